@@ -1,0 +1,128 @@
+// The controls: holds what the user has chosen and passes it on to the view and the panels.
+/* global FlameView, ForwardTree, Profile, ReversedTree, searchProfile */
+/* global byId, showHeader, showLegend, showSearchResult, showTooltip, showZoomStatus */
+"use strict";
+
+class Controls {
+  #profile;
+  #view;
+  #searchField = /** @type {HTMLInputElement} */ (byId("search"));
+  /** @type {Tree | undefined} */
+  #forwardTree;
+  /** @type {Tree | undefined} */
+  #reversedTree;
+  #reverse;
+  #inverted;
+  /** @type {Frame | null} */
+  #zoom = null;
+  /** @type {Matches | null} */
+  #matches = null;
+
+  /** @param {ProfileData} data */
+  constructor(data) {
+    const profile = new Profile(data);
+    this.#profile = profile;
+    this.#reverse = data.reverse;
+    this.#inverted = data.inverted;
+
+    showHeader(profile, data.title, data.summary);
+    showLegend(profile);
+    this.#showChoices();
+    this.#view = new FlameView(
+      {
+        profile,
+        minTotal: (profile.grandTotal * data.minWidth) / 100,
+        canvas: /** @type {HTMLCanvasElement} */ (byId("graph")),
+        scroller: byId("scroller"),
+        spacer: byId("spacer"),
+        onHover: (hover) => showTooltip(profile, hover),
+        onSelect: (frame) => this.#zoomTo(frame.depth === 0 ? null : frame),
+      },
+      this.#viewState(),
+    );
+
+    byId("reverse").addEventListener("click", () => this.#toggleReverse());
+    byId("invert").addEventListener("click", () => this.#toggleInverted());
+    byId("reset").addEventListener("click", () => this.#zoomTo(null));
+    this.#searchField.addEventListener("input", () => this.#search());
+    document.addEventListener("keydown", (event) => this.#onKey(event));
+    this.#focusGraph();
+  }
+
+  /** @returns {ViewState} */
+  #viewState() {
+    const tree = this.#reverse
+      ? (this.#reversedTree ??= new ReversedTree(this.#profile))
+      : (this.#forwardTree ??= new ForwardTree(this.#profile));
+    return { tree, zoom: this.#zoom, topDown: this.#reverse !== this.#inverted, matches: this.#matches };
+  }
+
+  #showChoices() {
+    byId("reverse").setAttribute("aria-pressed", String(this.#reverse));
+    byId("invert").setAttribute("aria-pressed", String(this.#inverted));
+    byId("reset").toggleAttribute("disabled", this.#zoom === null);
+    showZoomStatus(this.#profile, this.#zoom);
+  }
+
+  #update() {
+    this.#showChoices();
+    this.#view.show(this.#viewState());
+  }
+
+  /** Lets the arrow and page keys scroll. */
+  #focusGraph() {
+    byId("scroller").focus();
+  }
+
+  /** @param {Frame | null} frame */
+  #zoomTo(frame) {
+    this.#zoom = frame;
+    this.#update();
+  }
+
+  #toggleReverse() {
+    this.#reverse = !this.#reverse;
+    this.#zoomTo(null);
+  }
+
+  #toggleInverted() {
+    this.#inverted = !this.#inverted;
+    this.#update();
+  }
+
+  #search() {
+    const source = this.#searchField.value;
+    try {
+      this.#matches = source === "" ? null : searchProfile(this.#profile, new RegExp(source));
+      showSearchResult(this.#profile, this.#matches);
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) {
+        throw error;
+      }
+      this.#matches = null;
+      showSearchResult(this.#profile, error);
+    }
+    this.#update();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    const isTyping = event.target === this.#searchField;
+    const hasModifier = event.ctrlKey || event.metaKey;
+    if (hasModifier ? event.key === "f" : event.key === "/" && !isTyping) {
+      event.preventDefault();
+      this.#searchField.focus();
+      this.#searchField.select();
+    } else if (event.key === "Escape" && this.#zoom && !isTyping) {
+      this.#zoomTo(null);
+    } else if (event.key === "Escape") {
+      this.#searchField.value = "";
+      this.#search();
+      this.#focusGraph();
+    } else if (event.key === "Enter" && isTyping) {
+      this.#focusGraph();
+    }
+  }
+}
+
+new Controls(JSON.parse(byId("profile").textContent ?? ""));

@@ -1,0 +1,151 @@
+// What a flame graph needs from a tree, and the usual tree: merged from the roots.
+/* global KINDS */
+/* exported ForwardTree, isInRegion */
+"use strict";
+
+/**
+ * A stretch of the horizontal axis, which runs from zero to the profile's total.
+ * @typedef {{start: number, total: number}} Span
+ */
+
+/**
+ * One box of the graph: all nodes that have the same path of names.
+ * @typedef {object} Frame
+ * @property {number} nameId
+ * @property {number} depth Zero for the root.
+ * @property {number} start
+ * @property {number} total
+ * @property {number} self
+ * @property {number[]} kindTotals The total, split by kind.
+ */
+
+/**
+ * The part of a tree that is wanted: what overlaps `span` and is worth at least `minTotal`.
+ * @typedef {{span: Span, minTotal: number}} Region
+ */
+
+/**
+ * @typedef {object} Tree
+ * @property {(region: Region, firstDepth: number, lastDepth: number) => Frame[]} frames
+ *   The region's frames between two depths, both included, in no particular order.
+ * @property {(region: Region) => number} maxDepth No frame of the region is deeper than this.
+ */
+
+/**
+ * @param {Span} candidate
+ * @param {Region} region
+ * @returns {boolean}
+ */
+function isInRegion({ start, total }, { span, minTotal }) {
+  return total >= minTotal && start < span.start + span.total && span.start < start + total;
+}
+
+/**
+ * @typedef {object} Branch
+ * @property {number} start
+ * @property {number} total
+ * @property {number[]} nodes The profile nodes merged here.
+ * @property {Branch[] | null} children Null until first needed.
+ */
+
+/**
+ * Merges siblings by name, and only where someone looks.
+ * @implements {Tree}
+ */
+class ForwardTree {
+  #profile;
+  /** @type {Branch} */
+  #root;
+
+  /** @param {Profile} profile */
+  constructor(profile) {
+    this.#profile = profile;
+    this.#root = { start: 0, total: profile.grandTotal, nodes: [0], children: null };
+  }
+
+  /** @type {Tree["frames"]} */
+  frames(region, firstDepth, lastDepth) {
+    const frames = [];
+    let row = [this.#root];
+    for (let depth = 0; depth <= lastDepth && row.length > 0; depth++) {
+      if (depth >= firstDepth) {
+        frames.push(...row.map((branch) => this.#frame(branch, depth)));
+      }
+      row = this.#nextRow(row, region);
+    }
+    return frames;
+  }
+
+  /** @type {Tree["maxDepth"]} */
+  maxDepth(region) {
+    let depth = -1;
+    for (let row = [this.#root]; row.length > 0; row = this.#nextRow(row, region)) {
+      depth++;
+    }
+    return depth;
+  }
+
+  /**
+   * @param {Branch[]} row
+   * @param {Region} region
+   * @returns {Branch[]}
+   */
+  #nextRow(row, region) {
+    const next = [];
+    for (const branch of row) {
+      branch.children ??= this.#mergeChildren(branch);
+      for (const child of branch.children) {
+        if (isInRegion(child, region)) {
+          next.push(child);
+        }
+      }
+    }
+    return next;
+  }
+
+  /**
+   * @param {Branch} branch
+   * @returns {Branch[]} Sorted by name.
+   */
+  #mergeChildren(branch) {
+    const { nameId, subtreeEnd, total } = this.#profile;
+    const nodes = [];
+    for (const parent of branch.nodes) {
+      for (let node = parent + 1; node < subtreeEnd[parent]; node = subtreeEnd[node]) {
+        nodes.push(node);
+      }
+    }
+    nodes.sort((a, b) => nameId[a] - nameId[b]);
+
+    /** @type {Branch[]} */
+    const children = [];
+    let start = branch.start;
+    for (const node of nodes) {
+      const previous = children.at(-1);
+      if (previous && nameId[previous.nodes[0]] === nameId[node]) {
+        previous.nodes.push(node);
+        previous.total += total[node];
+      } else {
+        children.push({ start, total: total[node], nodes: [node], children: null });
+      }
+      start += total[node];
+    }
+    return children;
+  }
+
+  /**
+   * @param {Branch} branch
+   * @param {number} depth
+   * @returns {Frame}
+   */
+  #frame({ start, total, nodes }, depth) {
+    const profile = this.#profile;
+    const kindTotals = KINDS.map(() => 0);
+    let self = 0;
+    for (const node of nodes) {
+      kindTotals[profile.kind[node]] += profile.total[node];
+      self += profile.self[node];
+    }
+    return { nameId: profile.nameId[nodes[0]], depth, start, total, self, kindTotals };
+  }
+}

@@ -1,0 +1,200 @@
+// The window onto a tree: lays out the rows in sight, scrolls, and finds the frame under the pointer.
+/* global Palette, drawBoxes */
+/* exported FlameView */
+"use strict";
+
+/** In CSS pixels. */
+const ROW_HEIGHT = 18;
+
+/**
+ * @typedef {object} ViewState
+ * @property {Tree} tree
+ * @property {Frame | null} zoom The frame of `tree` that fills the width.
+ * @property {boolean} topDown
+ * @property {Matches | null} matches
+ */
+
+/** @typedef {{clientX: number, clientY: number}} Pointer */
+
+/**
+ * @typedef {object} ViewOptions
+ * @property {Profile} profile
+ * @property {number} minTotal Frames worth less stay hidden at any zoom.
+ * @property {HTMLCanvasElement} canvas
+ * @property {HTMLElement} scroller Lies over the canvas and receives the input.
+ * @property {HTMLElement} spacer Gives the scroller the height of the whole graph.
+ * @property {(hover: {frame: Frame, pointer: Pointer} | null) => void} onHover
+ * @property {(frame: Frame) => void} onSelect
+ */
+
+class FlameView {
+  #options;
+  #context;
+  #state;
+  #palette = new Palette();
+  /** @type {Box[]} */
+  #boxes = [];
+  /** @type {Box | undefined} */
+  #hovered;
+  /** @type {Pointer | null} */
+  #pointer = null;
+
+  /**
+   * @param {ViewOptions} options
+   * @param {ViewState} state
+   */
+  constructor(options, state) {
+    this.#options = options;
+    this.#context = /** @type {CanvasRenderingContext2D} */ (options.canvas.getContext("2d"));
+    this.#state = state;
+    this.#watchInput();
+    this.#watchScreen();
+    this.show(state);
+  }
+
+  /**
+   * Another tree opens at its root. Otherwise the same rows stay in sight.
+   * @param {ViewState} state
+   */
+  show(state) {
+    const { scroller } = this.#options;
+    const offset = state.tree === this.#state.tree ? this.#offsetFromRoot() : 0;
+    this.#state = state;
+    scroller.classList.toggle("top-down", state.topDown);
+    this.#resize();
+    scroller.scrollTop = state.topDown ? offset : -offset;
+    this.#layOut();
+  }
+
+  #watchInput() {
+    const { scroller, onSelect } = this.#options;
+    /** @param {Pointer | null} pointer */
+    const track = (pointer) => {
+      this.#pointer = pointer;
+      if (this.#updateHover()) {
+        this.#draw();
+      }
+    };
+    scroller.addEventListener("pointermove", track);
+    scroller.addEventListener("pointerleave", () => track(null));
+    scroller.addEventListener("scroll", () => this.#layOut());
+
+    // A click rounds its position, which can miss a thin frame. The press before it does not.
+    /** @type {Frame | undefined} */
+    let pressed;
+    scroller.addEventListener("pointerdown", (event) => {
+      pressed = this.#boxAt(event)?.frame;
+    });
+    scroller.addEventListener("click", () => pressed && onSelect(pressed));
+  }
+
+  #watchScreen() {
+    new ResizeObserver(() => this.show(this.#state)).observe(this.#options.scroller, { box: "border-box" });
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+      this.#palette = new Palette();
+      this.#draw();
+    });
+    this.#watchPixelRatio();
+  }
+
+  /** Moving the window to another screen can change the ratio without resizing anything. */
+  #watchPixelRatio() {
+    const onChange = () => {
+      this.show(this.#state);
+      this.#watchPixelRatio();
+    };
+    matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", onChange, { once: true });
+  }
+
+  /** @returns {number} How far the view is scrolled, in CSS pixels. */
+  #offsetFromRoot() {
+    const { scrollTop } = this.#options.scroller;
+    return Math.max(0, this.#state.topDown ? scrollTop : -scrollTop);
+  }
+
+  /** @returns {number} In device pixels. */
+  #rowHeight() {
+    return Math.round(ROW_HEIGHT * devicePixelRatio);
+  }
+
+  /** @returns {Region} The zoomed span, without frames narrower than a device pixel. */
+  #region() {
+    const { profile, minTotal, scroller } = this.#options;
+    const span = this.#state.zoom ?? { start: 0, total: profile.grandTotal };
+    // The width with any scroll bar, because whether there is one depends on the result.
+    const pixels = Math.max(1, scroller.offsetWidth * devicePixelRatio);
+    return { span, minTotal: Math.max(minTotal, span.total / pixels) };
+  }
+
+  #resize() {
+    const { canvas, scroller, spacer } = this.#options;
+    const rows = this.#state.tree.maxDepth(this.#region()) + 1;
+    spacer.style.height = `${(rows * this.#rowHeight()) / devicePixelRatio}px`;
+    canvas.width = Math.round(scroller.clientWidth * devicePixelRatio);
+    canvas.height = Math.round(scroller.clientHeight * devicePixelRatio);
+    canvas.style.width = `${canvas.width / devicePixelRatio}px`;
+    canvas.style.height = `${canvas.height / devicePixelRatio}px`;
+  }
+
+  #layOut() {
+    const { canvas } = this.#options;
+    const { tree, zoom, topDown } = this.#state;
+    const region = this.#region();
+    const { span } = region;
+    const height = this.#rowHeight();
+    const offset = Math.round(this.#offsetFromRoot() * devicePixelRatio);
+    const firstDepth = Math.floor(offset / height);
+    const lastDepth = Math.floor((offset + canvas.height) / height);
+    /** @param {number} value */
+    const toPixel = (value) => Math.round(Math.min(Math.max((value - span.start) / span.total, 0), 1) * canvas.width);
+
+    const frames = span.total > 0 ? tree.frames(region, firstDepth, lastDepth) : [];
+    this.#boxes = frames.map((frame) => {
+      const x = toPixel(frame.start);
+      const fromRoot = frame.depth * height - offset;
+      return {
+        frame,
+        isAncestor: zoom !== null && frame.depth < zoom.depth,
+        x,
+        y: topDown ? fromRoot : canvas.height - fromRoot - height,
+        width: toPixel(frame.start + frame.total) - x,
+        height,
+      };
+    });
+    this.#updateHover();
+    this.#draw();
+  }
+
+  /**
+   * @param {Pointer} pointer
+   * @returns {Box | undefined}
+   */
+  #boxAt({ clientX, clientY }) {
+    const { left, top } = this.#options.canvas.getBoundingClientRect();
+    const x = (clientX - left) * devicePixelRatio;
+    const y = (clientY - top) * devicePixelRatio;
+    return this.#boxes.find((box) => y >= box.y && y < box.y + box.height && x >= box.x && x < box.x + box.width);
+  }
+
+  /** @returns {boolean} Whether the hovered box has changed. */
+  #updateHover() {
+    const { scroller, onHover } = this.#options;
+    const pointer = this.#pointer;
+    const previous = this.#hovered;
+    this.#hovered = pointer ? this.#boxAt(pointer) : undefined;
+    scroller.classList.toggle("on-frame", this.#hovered !== undefined);
+    onHover(pointer && this.#hovered ? { frame: this.#hovered.frame, pointer } : null);
+    return this.#hovered !== previous;
+  }
+
+  #draw() {
+    drawBoxes(this.#context, {
+      boxes: this.#boxes,
+      hovered: this.#hovered,
+      names: this.#options.profile.names,
+      matches: this.#state.matches,
+      palette: this.#palette,
+      pixelRatio: devicePixelRatio,
+    });
+  }
+}
