@@ -1,0 +1,71 @@
+# make builds the product and installs nothing. make demo and make test first install what is missing.
+
+CFLAGS ?= -O2 -g
+JDK := $(if $(wildcard $(JAVA_HOME)/include/jvmti.h),$(JAVA_HOME),$(shell scripts/jdks.sh any))
+
+# CI sets WERROR=-Werror. A warning that is new in a user's compiler should not stop their build.
+WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wconversion -Wmissing-prototypes -Wvla
+PAGE_FILES := $(wildcard src/format/page/*)
+comma := ,
+space := $() $()
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -iquote src -isystem '$(JDK)/include' -isystem '$(JDK)/include/linux' \
+	-DPAGE_FILES='"$(subst $(space),$(comma),$(notdir $(PAGE_FILES)))"'
+# Sibling calls keep the thread hook's frame out of the application's stacks, whatever CFLAGS says.
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -foptimize-sibling-calls -fPIC -fvisibility=hidden \
+	-ffunction-sections -fdata-sections -MMD -MP
+
+sources = $(sort $(shell find $(addprefix src/,$(1)) -name '*.c'))
+objects = $(patsubst src/%.c,build/obj/%.o,$(call sources,$(1)))
+SHARED_LAYERS := base options profile format
+AGENT_LAYERS := $(SHARED_LAYERS) sigsafe native jvm source agent
+CLI_LAYERS := $(SHARED_LAYERS) cli
+DEMANGLER := -Wl,--exclude-libs,ALL $(shell $(CC) -print-file-name=libsupc++.a)
+
+LIBRARY := build/lib/libsonde.so
+PROGRAM := build/bin/sonde
+LINKS := build/lib/libasyncProfiler.so build/libasyncProfiler.so build/bin/asprof
+
+.PHONY: all clean demo prerequisites
+.DELETE_ON_ERROR:
+
+all: $(LIBRARY) $(PROGRAM) $(LINKS)
+
+# -z now keeps the lazy binder out of the handler. nodelete keeps the handler itself: the JVM closes a
+# library whose command failed.
+$(LIBRARY): $(call objects,$(AGENT_LAYERS)) src/agent/exports.map
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(DEMANGLER) -pthread -ldl \
+		-Wl,--version-script=src/agent/exports.map,-Bsymbolic,--gc-sections,-z,defs,-z,now,-z,nodelete
+
+$(PROGRAM): $(call objects,$(CLI_LAYERS))
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(CC) $(LDFLAGS) -o $@ $^ -Wl,--gc-sections
+
+build/lib/libasyncProfiler.so build/libasyncProfiler.so: | $(LIBRARY)
+	@ln -sfr $(LIBRARY) $@
+
+build/bin/asprof: | $(PROGRAM)
+	@ln -sfr $(PROGRAM) $@
+
+build/obj/%.o: src/%.c | prerequisites
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) -c -o $@ $<
+
+build/obj/format/page_files.o: $(PAGE_FILES)
+
+prerequisites:
+	@scripts/setup.sh --check build
+
+demo:
+	@scripts/setup.sh build
+	@$(MAKE) --no-print-directory -s -j$$(nproc) all
+	@scripts/demo.sh
+
+clean:
+	rm -rf build
+
+include test/rules.mk
+-include $(shell find build -name '*.d' 2>/dev/null)

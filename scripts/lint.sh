@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Runs every linter. The arguments are the C compiler's flags; make lint supplies them.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+mapfile -t c_files < <(find src test scripts -name '*.[ch]')
+mapfile -t shell_files < <(find profiler.sh scripts test .ci -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -name run)
+
+clang-format --dry-run --Werror "${c_files[@]}"
+shellcheck --external-sources --source-path=SCRIPTDIR "${shell_files[@]}"
+npx eslint .
+npx tsc -p .
+printf '%s\n' "${c_files[@]}" | grep '\.c$' | xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" 2>&1 |
+    { grep -v 'warnings\? generated' || true; }
+echo "Lint passed"

@@ -1,0 +1,99 @@
+#!/usr/bin/env bash
+# Installs what is missing on Debian or Ubuntu, and says what.
+#   setup.sh [--check] PURPOSE...    PURPOSE: build, test, lint, bench or jdks
+# With --check it installs nothing, and fails if something is missing.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=()
+
+# need PACKAGE TEST...: the package is wanted unless the test passes.
+need() {
+    "${@:2}" >/dev/null 2>&1 || packages+=("$1")
+}
+
+has_header() {
+    "${CC:-cc}" -E -include "$1" -x c /dev/null
+}
+
+has_archive() {
+    [[ -f $("${CC:-cc}" -print-file-name="$1") ]]
+}
+
+has_jdk() {
+    [[ -f ${JAVA_HOME:-}/include/jvmti.h || $(scripts/jdks.sh any) ]]
+}
+
+list_packages() {
+    case $1 in
+    build)
+        need gcc command -v "${CC:-cc}"
+        need g++ has_archive libsupc++.a
+        need libxxhash-dev has_header xxhash.h
+        need libhts-dev has_header htslib/khash.h
+        need default-jdk-headless has_jdk
+        ;;
+    test)
+        need libcmocka-dev has_archive libcmocka.so
+        need bats command -v bats
+        need libh2-java test -f /usr/share/java/h2.jar
+        need nodejs command -v node
+        need npm command -v npm
+        need chromium command -v chromium
+        need util-linux command -v setpriv
+        need bsdutils command -v script
+        need strace command -v strace
+        ;;
+    lint)
+        need clang-format command -v clang-format
+        need clang-tidy command -v clang-tidy
+        need shellcheck command -v shellcheck
+        ;;
+    bench) need libh2-java test -f /usr/share/java/h2.jar ;;
+    jdks) need openjdk-17-jdk-headless scripts/jdks.sh 17 ;;
+    *) echo "Unknown purpose: $1" >&2 && exit 2 ;;
+    esac
+}
+
+install_packages() {
+    if [[ $check_only ]] || ! command -v apt-get >/dev/null; then
+        echo "Missing: ${packages[*]} (by their Debian names). On Debian or Ubuntu, make demo installs them." >&2
+        exit 1
+    fi
+    echo "Installing ${packages[*]}"
+    local as_root=(env DEBIAN_FRONTEND=noninteractive)
+    ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${packages[@]}" >/dev/null
+}
+
+install_node_modules() {
+    [[ node_modules/.package-lock.json -nt package-lock.json ]] && return
+    echo "Installing the page's test tools into node_modules"
+    npm ci --silent --no-audit --no-fund
+}
+
+# Debian has one JDK; conda-forge has the others.
+install_jdks() {
+    local release home
+    for release in 8 11 21 25; do
+        home=$(scripts/jdks.sh cache)/$release
+        [[ -x $home/bin/javac ]] && continue
+        echo "Installing JDK $release into $home"
+        micromamba create -q -y -p "$home" -c conda-forge --no-deps "openjdk=$release" >/dev/null
+    done
+}
+
+check_only=
+if [[ ${1:-} == --check ]]; then
+    check_only=yes
+    shift
+fi
+for purpose; do list_packages "$purpose"; done
+((${#packages[@]} == 0)) || install_packages
+for purpose; do
+    case $purpose in
+    test | lint) install_node_modules ;;
+    jdks) install_jdks ;;
+    esac
+done

@@ -1,0 +1,34 @@
+/* A command and whoever gave it. Answers go back the way it came: to the CLI over its channel, or to the
+ * file or log that the option string names. */
+#pragma once
+#include "options/options.h"
+#include "profile/profile.h"
+
+struct request {
+    struct options options;
+    struct log log;
+    int channel; /* -1 if there is none, or no longer */
+    bool from_cli;
+    unsigned long files_written;
+    char *pending_log; /* what the CLI has not been sent yet */
+    size_t pending_log_size;
+};
+
+/* Each returns a request for the caller to free, or NULL after telling the giver why. */
+struct request *request_from_text(const char *options_or_null);
+struct request *request_from_cli(const char *channel_name);
+
+void request_free(struct request *request_or_null);
+
+/* Proves that the output file, if there is one for us to write, can be written. */
+bool request_check_file(const struct request *request, struct error *error);
+
+/* Each command ends with exactly one of these two. */
+bool request_answer(struct request *request, const char *text, struct error *error);
+void request_refuse(struct request *request, const struct error *error);
+
+bool request_wants_profile(const struct request *request);
+bool request_deliver(struct request *request, const struct profile *profile, struct error *error);
+
+/* Lets the CLI go. The run that it started writes its own file, and logs only where it was told to. */
+void request_detach(struct request *request);

@@ -1,0 +1,48 @@
+#include "agent/schedule.h"
+
+#include "base/clock.h"
+
+static uint64_t until_time_of_day(uint64_t seconds_past_midnight) {
+    const uint64_t now = clock_read(CLOCK_REALTIME);
+    const time_t whole_seconds = (time_t)(now / SECOND);
+    uint64_t then = 0;
+    for (int days = 0; days < 3 && then <= now; days++) {
+        struct tm day;
+        localtime_r(&whole_seconds, &day);
+        day = (struct tm){.tm_year = day.tm_year,
+                          .tm_mon = day.tm_mon,
+                          .tm_mday = day.tm_mday + days,
+                          .tm_hour = (int)(seconds_past_midnight / 3600),
+                          .tm_min = (int)(seconds_past_midnight / 60 % 60),
+                          .tm_sec = (int)(seconds_past_midnight % 60),
+                          .tm_isdst = -1};
+        then = (uint64_t)mktime(&day) * SECOND;
+    }
+    return then - now;
+}
+
+static uint64_t first_after(uint64_t start, struct when when) {
+    if (!when_is_set(when))
+        return UINT64_MAX;
+    return when.of_day ? until_time_of_day(when.seconds) + clock_now() : start + when.seconds * SECOND;
+}
+
+struct schedule schedule_new(struct when timeout, struct when loop) {
+    const uint64_t now = clock_now();
+    return (struct schedule){first_after(now, timeout), first_after(now, loop), loop};
+}
+
+enum due schedule_take_due(struct schedule *schedule, uint64_t now) {
+    if (now >= schedule->end)
+        return DUE_END;
+    if (now < schedule->next_loop)
+        return DUE_NOTHING;
+    while (schedule->next_loop <= now)
+        schedule->next_loop = first_after(schedule->next_loop, schedule->loop);
+    return DUE_LOOP;
+}
+
+uint64_t schedule_next(const struct schedule *schedule, uint64_t latest) {
+    const uint64_t due = schedule->end < schedule->next_loop ? schedule->end : schedule->next_loop;
+    return due < latest ? due : latest;
+}

@@ -1,0 +1,35 @@
+/* The data since the last start, and the engines that feed it while a run is on. The caller serialises. */
+#pragma once
+#include "jvm/java.h"
+#include "profile/profile.h"
+#include "source/source.h"
+
+struct session {
+    const struct java *java;
+    struct recording *recording;
+    struct sampling_settings settings;
+    struct source_info cpu_info;
+    struct profile_times times; /* of the runs that have ended */
+
+    /* While running */
+    struct recorder *recorder;
+    struct source *cpu;
+    uint64_t clock_at_start, cpu_at_start;
+
+    bool abandoned; /* a handler never returned, so the recording cannot be freed */
+};
+
+/* The caller owns the result, if not NULL, and frees it when it is not running. */
+struct session *session_new(const struct java *java, uint64_t memory_limit, struct error *error);
+void session_free(struct session *session_or_null);
+
+bool session_run(struct session *session, const struct sampling_settings *settings, struct error *error);
+void session_tend(struct session *session);
+void session_pause(struct session *session);
+
+/* Hands the data so far to a new, paused session, and goes on with none. No sample falls between. */
+struct session *session_split(struct session *session, struct error *error);
+
+/* The caller owns the result, if not NULL. `jvm_usable` says whether the JVM may be asked for thread names.
+ */
+struct profile *session_profile(const struct session *session, bool jvm_usable, struct error *error);

@@ -1,0 +1,22 @@
+/* Arrays that grow on the heap. Zero-initialised is empty; free(items) releases one. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARRAY(type)                                                                                          \
+    struct {                                                                                                 \
+        type *items;                                                                                         \
+        uint32_t count;                                                                                      \
+        uint32_t capacity;                                                                                   \
+    }
+
+/* Appends a value. False, with the array unchanged, when memory runs out. */
+#define ARRAY_PUSH(array, ...)                                                                               \
+    (array_make_room(&(array)->items, (array)->count, &(array)->capacity,                                    \
+                     sizeof(__typeof__(*(array)->items))) &&                                                 \
+     ((array)->items[(array)->count++] = (__VA_ARGS__), true))
+
+#define COUNT_OF(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
+
+bool array_make_room(void *items_pointer, uint32_t count, uint32_t *capacity, size_t item_size);

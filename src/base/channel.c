@@ -1,0 +1,71 @@
+#include "base/channel.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+socklen_t channel_address(const char *name, struct sockaddr_un *address) {
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "%s", name);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address->sun_path + 1));
+}
+
+bool channel_set_patience(int socket, unsigned seconds) {
+    const struct timeval limit = {.tv_sec = seconds};
+    return setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0 &&
+           setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0;
+}
+
+bool socket_send_all(int socket, const void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t sent =
+            TEMP_FAILURE_RETRY(send(socket, (const char *)bytes + done, size - done, MSG_NOSIGNAL));
+        if (sent < 0)
+            return false;
+        done += (size_t)sent;
+    }
+    return true;
+}
+
+static bool receive_all(int socket, void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = TEMP_FAILURE_RETRY(recv(socket, (char *)bytes + done, size - done, 0));
+        if (got <= 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
+bool channel_send(int socket, enum message_type type, const void *body, size_t size) {
+    const uint32_t header[2] = {type, (uint32_t)size};
+    return size <= UINT32_MAX && socket_send_all(socket, header, sizeof header) &&
+           socket_send_all(socket, body, size);
+}
+
+bool channel_send_text(int socket, enum message_type type, const char *text) {
+    return channel_send(socket, type, text, strlen(text));
+}
+
+bool channel_receive(int socket, size_t max_size, struct message *message) {
+    uint32_t header[2];
+    if (!receive_all(socket, header, sizeof header) || header[1] > max_size)
+        return false;
+    char *body = malloc((size_t)header[1] + 1);
+    if (!body || !receive_all(socket, body, header[1])) {
+        free(body);
+        return false;
+    }
+    body[header[1]] = '\0';
+    *message = (struct message){.type = header[0], .size = header[1], .body = body};
+    return true;
+}
+
+pid_t socket_peer(int socket) {
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
+}

@@ -1,0 +1,52 @@
+/* Messages between the CLI and the agent, over a socket that the CLI listens on. */
+#pragma once
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* An agent stays in its process for good, so it can meet a newer CLI. Raise this with any change to the
+ * messages or to format/wire.c. */
+#define CHANNEL_PROTOCOL "1"
+
+/* The agent option that names the socket. It is the whole option string. */
+#define CHANNEL_OPTION "channel="
+
+enum message_type {
+    MESSAGE_HELLO = 1, /* agent: CHANNEL_PROTOCOL */
+    MESSAGE_COMMAND,   /* CLI: option items, each ending in NUL */
+    MESSAGE_LOG,       /* agent: lines for stderr */
+    MESSAGE_PROFILE,   /* agent: a profile as format/wire.c writes it */
+    MESSAGE_REPLY,     /* agent: the command succeeded, with this text */
+    MESSAGE_ERROR,     /* agent: the command failed, for this reason */
+    MESSAGE_PROGRESS,  /* CLI, while collecting: empty. The agent answers with the samples so far, in decimal
+                        */
+    MESSAGE_EXITING,   /* agent, while collecting: the process is ending, and the profile follows */
+    MESSAGE_FINISH,    /* CLI, while collecting: stop and send the profile */
+};
+
+struct message {
+    uint32_t type;
+    uint32_t size;
+    char *body; /* the receiver frees it; followed by a NUL */
+};
+
+/* An address in the abstract namespace, which leaves no file behind. Returns its length. */
+socklen_t channel_address(const char *name, struct sockaddr_un *address);
+
+/* Bounds how long a send or receive waits for a peer that makes no progress. */
+bool channel_set_patience(int socket, unsigned seconds);
+
+bool channel_send(int socket, enum message_type type, const void *body, size_t size);
+bool channel_send_text(int socket, enum message_type type, const char *text);
+
+/* False when the peer has gone, stalls, or announces more than max_size bytes. */
+bool channel_receive(int socket, size_t max_size, struct message *message);
+
+/* Sends every byte, without SIGPIPE. */
+bool socket_send_all(int socket, const void *bytes, size_t size);
+
+/* The process at the other end, as the kernel says, or 0. */
+pid_t socket_peer(int socket);

@@ -1,0 +1,110 @@
+#include "base/output.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool cannot_write(const char *path, struct error *error) {
+    const int folder_size = (int)(file_name_of(path) - path);
+    if (errno == ENOENT && folder_size > 0)
+        return fail(error, "Cannot write %s: the folder %.*s does not exist", path, folder_size, path);
+    return fail_errno(error, "Cannot write %s", path);
+}
+
+/* A rename would turn a device, or a link such as /dev/stdout, into a plain file, and part hard links. */
+static bool is_replaceable(const struct stat *old) {
+    return S_ISREG(old->st_mode) && old->st_nlink == 1;
+}
+
+static int open_temporary(struct output *output, const struct stat *old) {
+    const int folder_size = (int)(file_name_of(output->path) - output->path);
+    char *name;
+    if (asprintf(&name, "%.*s.sonde-%d-%" PRIx64, folder_size, output->path, getpid(), clock_now()) < 0)
+        return -1;
+    const int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0) {
+        free(name);
+        return -1;
+    }
+    output->temporary = name;
+    if (old) {
+        /* Only root may keep another user's ownership; anyone else gets a file of their own. */
+        (void)!fchown(fd, old->st_uid, old->st_gid);
+        fchmod(fd, old->st_mode & 0777);
+    }
+    return fd;
+}
+
+static int open_descriptor(struct output *output) {
+    struct stat old;
+    if (lstat(output->path, &old) != 0)
+        return errno == ENOENT ? open_temporary(output, NULL) : -1;
+    if (is_replaceable(&old) && access(output->path, W_OK) == 0) {
+        const int fd = open_temporary(output, &old);
+        if (fd >= 0 || errno != EACCES)
+            return fd;
+    }
+    return open(output->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+}
+
+bool output_open(struct output *output, const char *path, struct error *error) {
+    *output = (struct output){.stream = path ? NULL : stdout};
+    if (!path)
+        return true;
+    output->path = strdup(path);
+    const int fd = output->path ? open_descriptor(output) : -1;
+    output->stream = fd < 0 ? NULL : fdopen(fd, "w");
+    if (output->stream)
+        return true;
+    cannot_write(path, error);
+    if (fd >= 0)
+        close(fd);
+    output_discard(output);
+    return false;
+}
+
+bool output_check(const char *path, struct error *error) {
+    struct stat old;
+    if (stat(path, &old) == 0) {
+        errno = EISDIR;
+        return (!S_ISDIR(old.st_mode) && access(path, W_OK) == 0) || cannot_write(path, error);
+    }
+    struct output trial;
+    if (!output_open(&trial, path, error))
+        return false;
+    output_discard(&trial);
+    return true;
+}
+
+bool output_commit(struct output *output, struct error *error) {
+    bool written = fflush(output->stream) == 0 && !ferror(output->stream);
+    if (written && output->path) {
+        written = fclose(output->stream) == 0 &&
+                  (!output->temporary || rename(output->temporary, output->path) == 0);
+        output->stream = NULL;
+    }
+    if (written) {
+        free(output->temporary);
+        output->temporary = NULL;
+    } else {
+        cannot_write(output->path ? output->path : "standard output", error);
+    }
+    output_discard(output);
+    return written;
+}
+
+void output_discard(struct output *output) {
+    if (output->path && output->stream)
+        fclose(output->stream);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
+    free(output->path);
+    *output = (struct output){0};
+}

@@ -1,0 +1,76 @@
+#include "base/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct proc_path proc_path(pid_t pid, const char *entry) {
+    struct proc_path path;
+    if (pid == PROC_SELF)
+        snprintf(path.text, sizeof path.text, "/proc/self/%s", entry);
+    else
+        snprintf(path.text, sizeof path.text, "/proc/%d/%s", pid, entry);
+    return path;
+}
+
+char *read_whole_file(const char *path, size_t *size_or_null) {
+    FILE *in = fopen(path, "re");
+    if (!in)
+        return NULL;
+    char *content = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&content, &size);
+    bool copied = out != NULL;
+    char block[4096];
+    for (size_t got; copied && (got = fread(block, 1, sizeof block, in)) > 0;)
+        copied = fwrite(block, 1, got, out) == got;
+    const int cause = errno;
+    copied = out && fclose(out) == 0 && copied && !ferror(in);
+    fclose(in);
+    if (!copied) {
+        free(content);
+        errno = cause;
+        return NULL;
+    }
+    if (size_or_null)
+        *size_or_null = size;
+    return content;
+}
+
+const char *proc_status_field(const char *status, const char *name) {
+    char label[64];
+    const int label_size = snprintf(label, sizeof label, "\n%s:", name);
+    const char *line = strstr(status, label);
+    return line ? line + label_size + strspn(line + label_size, " \t") : NULL;
+}
+
+bool proc_list_ids(const char *folder, pid_list *ids) {
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return false;
+    bool complete = true;
+    for (const struct dirent *entry; complete && (entry = readdir(entries));) {
+        char *end;
+        const long id = strtol(entry->d_name, &end, 10);
+        if (id > 0 && *end == '\0')
+            complete = ARRAY_PUSH(ids, (pid_t)id);
+    }
+    closedir(entries);
+    return complete;
+}
+
+char *proc_environment(pid_t pid, const char *name) {
+    size_t size;
+    char *all = read_whole_file(proc_path(pid, "environ").text, &size);
+    if (!all)
+        return NULL;
+    char *value = NULL;
+    const size_t name_size = strlen(name);
+    for (const char *item = all; !value && item < all + size; item += strlen(item) + 1)
+        if (strncmp(item, name, name_size) == 0 && item[name_size] == '=')
+            value = strdup(item + name_size + 1);
+    free(all);
+    return value;
+}

@@ -1,0 +1,47 @@
+/* What the user asked for, as plain values. src/options fills them; the other layers read them. */
+#pragma once
+#include "base/array.h"
+
+enum cpu_engine {
+    ENGINE_NONE,
+    ENGINE_BEST, /* perf events, or else per-thread timers */
+    ENGINE_PERF,
+    ENGINE_CTIMER,
+    ENGINE_ITIMER,
+};
+
+enum cstack { CSTACK_CFI, CSTACK_FRAME_POINTER, CSTACK_NONE };
+
+/* Fixed when a run starts. */
+struct sampling_settings {
+    enum cpu_engine engine;
+    uint64_t interval;
+    bool user_only, kernel_only;
+    int signal;     /* 0 leaves the choice to the engine */
+    int target_cpu; /* -1 for all */
+    uint32_t max_depth, cut_depth;
+    enum cstack cstack;
+    bool with_launcher;
+    bool by_thread, by_cpu, by_policy;
+    uint64_t memory_limit;
+};
+
+enum format { FORMAT_NONE, FORMAT_TEXT, FORMAT_COLLAPSED, FORMAT_FLAMEGRAPH };
+
+struct name_style {
+    bool simple, dotted, normalised, signatures, annotated, libraries, lines;
+};
+
+typedef ARRAY(const char *) pattern_list;
+
+/* Chosen anew for each output. */
+struct report_settings {
+    enum format format;
+    bool total; /* count nanoseconds or bytes, not samples */
+    struct name_style style;
+    pattern_list include, exclude;
+    uint32_t top_stacks, top_methods;
+    const char *title;
+    double min_width;
+    bool reverse, inverted;
+};

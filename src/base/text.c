@@ -1,0 +1,96 @@
+#include "base/text.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+enum { REPLACEMENT = 0xfffd, HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_SPAN = 0x400 };
+
+/* Consumes one sequence, or one byte if it is malformed. Surrogates pass. */
+static uint32_t decode(const uint8_t **cursor, const uint8_t *end) {
+    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
+    const uint8_t lead = *(*cursor)++;
+    if (lead < 0x80)
+        return lead ? lead : REPLACEMENT;
+    const int more = (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
+    if (more == 0 || lead > 0xf4 || end - *cursor < more)
+        return REPLACEMENT;
+    uint32_t code = lead & (0x3fU >> more);
+    for (int i = 0; i < more; i++) {
+        if (((*cursor)[i] & 0xc0) != 0x80)
+            return REPLACEMENT;
+        code = code << 6 | ((*cursor)[i] & 0x3f);
+    }
+    *cursor += more;
+    return code < smallest[more] || code > 0x10ffff ? REPLACEMENT : code;
+}
+
+static uint32_t decode_joining_surrogates(const uint8_t **cursor, const uint8_t *end) {
+    const uint32_t first = decode(cursor, end);
+    if (first - HIGH_SURROGATE >= 2 * SURROGATE_SPAN)
+        return first;
+    const uint8_t *next = *cursor;
+    const uint32_t second = next < end ? decode(&next, end) : 0;
+    if (first >= LOW_SURROGATE || second - LOW_SURROGATE >= SURROGATE_SPAN)
+        return REPLACEMENT;
+    *cursor = next;
+    return 0x10000 + (first - HIGH_SURROGATE) * SURROGATE_SPAN + (second - LOW_SURROGATE);
+}
+
+static char *encode(char *out, uint32_t code) {
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (char)(leads[more] | code >> (6 * more));
+    for (int i = more - 1; i >= 0; i--)
+        *out++ = (char)(0x80 | (code >> (6 * i) & 0x3f));
+    return out;
+}
+
+char *text_to_utf8(const char *bytes, size_t size) {
+    char *text = malloc(3 * size + 1);
+    if (!text)
+        return NULL;
+    char *out = text;
+    for (const uint8_t *cursor = (const uint8_t *)bytes, *end = cursor + size; cursor < end;)
+        out = encode(out, decode_joining_surrogates(&cursor, end));
+    *out++ = '\0';
+    char *fitted = realloc(text, (size_t)(out - text));
+    return fitted ? fitted : text;
+}
+
+static void blank_controls(char *text, uint32_t kept) {
+    char *out = text;
+    for (const uint8_t *cursor = (const uint8_t *)text, *end = cursor + strlen(text); cursor < end;) {
+        const uint8_t *start = cursor;
+        const uint32_t code = decode(&cursor, end);
+        if ((code < 0x20 && code != kept) || (code >= 0x7f && code < 0xa0) || code == 0x2028 ||
+            code == 0x2029)
+            *out++ = ' ';
+        else
+            while (start < cursor)
+                *out++ = (char)*start++;
+    }
+    *out = '\0';
+}
+
+void text_make_plain_lines(char *text) {
+    blank_controls(text, '\n');
+}
+
+void text_make_one_line(char *text) {
+    blank_controls(text, 0);
+}
+
+void text_make_one_field(char *text) {
+    text_make_one_line(text);
+    while ((text = strchr(text, ';')) != NULL)
+        *text = '|';
+}
+
+bool list_has_word(const char *list, const char *word) {
+    for (size_t size; *list; list += size + (list[size] == ' ')) {
+        size = strcspn(list, " ");
+        if (strlen(word) == size && memcmp(list, word, size) == 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,35 @@
+/* Names that come from the target, which may hold any bytes. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+/* Returns valid UTF-8 for the caller to free, or NULL. Accepts the JVM's modified UTF-8, which spells an
+ * emoji as two surrogates. NUL and whatever is not a character become U+FFFD. */
+char *text_to_utf8(const char *bytes, size_t size);
+
+/* Puts a space for each character of valid UTF-8 that could steer a terminal, but keeps the newlines. */
+void text_make_plain_lines(char *text);
+
+/* The same, for the newlines too. */
+void text_make_one_line(char *text);
+
+/* The same, and a bar for each semicolon, which parts the frames in collapsed output. */
+void text_make_one_field(char *text);
+
+/* `list` has one space between its words. */
+bool list_has_word(const char *list, const char *word);
+
+static inline bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool ends_with(const char *text, const char *suffix) {
+    const size_t size = strlen(text), suffix_size = strlen(suffix);
+    return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
+}
+
+static inline const char *file_name_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

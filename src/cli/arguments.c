@@ -1,0 +1,131 @@
+#include "cli/arguments.h"
+
+#include "base/text.h"
+#include "options/table.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { DEFAULT_SECONDS = 60 };
+
+static bool add_item(struct options *options, const char *name, const char *value, struct error *error) {
+    char *item;
+    if (asprintf(&item, "%s%s%s", name, value ? "=" : "", value ? value : "") < 0)
+        return fail_memory(error);
+    const bool added = options_add(options, item, error);
+    free(item);
+    return added;
+}
+
+/* Unlike the agent, the CLI refuses a name that it does not know. */
+static bool add_list(struct options *options, const char *prefix, const char *list, const char *what,
+                     struct error *error) {
+    char *text;
+    if (asprintf(&text, "%s%s", prefix, list) < 0)
+        return fail_memory(error);
+    uint32_t first = options->items.count;
+    bool valid = options_parse(options, text, error);
+    free(text);
+    for (; valid && first < options->items.count; first++)
+        if (!option_named(options->items.items[first]))
+            valid = fail(error, "Unknown %s '%s'; see --help", what, options->items.items[first]);
+    return valid;
+}
+
+static bool set_duration(struct arguments *arguments, const char *value, struct error *error) {
+    char *rest;
+    const bool is_number = isdigit((unsigned char)*value);
+    arguments->seconds = strtoull(value, &rest, 10);
+    return (is_number && arguments->seconds <= INT32_MAX && (!*rest || strcmp(rest, "s") == 0)) ||
+           fail(error, "Invalid duration '%s': -d takes a whole number of seconds, with no other unit",
+                value);
+}
+
+static bool take_flag(struct arguments *arguments, const char *flag, char *const **rest,
+                      struct error *error) {
+    const struct option *option = option_with_flag(flag);
+    if (!option && !list_has_word("-d -o --libpath", flag))
+        return fail(error, "Unrecognized option: %s", flag);
+    const bool takes_value = !option || option->value;
+    const char *value = takes_value ? *(*rest)++ : NULL;
+    if (takes_value && !value)
+        return fail(error, "%s needs a value", flag);
+    if (option == option_named("event") && !strchr(value, '/'))
+        return add_list(&arguments->options, "event=", value, "event", error);
+    if (option)
+        return add_item(&arguments->options, option->name, value, error);
+    if (strcmp(flag, "-d") == 0)
+        return set_duration(arguments, value, error);
+    if (strcmp(flag, "-o") == 0)
+        return add_list(&arguments->options, "", value, "format", error);
+    arguments->library = value;
+    return true;
+}
+
+static bool take_word(struct arguments *arguments, const char *word, bool is_last, struct error *error) {
+    const struct option *option = strchr(word, '=') ? NULL : option_named(word);
+    if (option && option->group == GROUP_ACTION && strcmp(option->name, word) == 0)
+        return options_add(&arguments->options, word, error);
+    if (list_has_word("load jcmd threaddump dumpheap inspectheap", word)) {
+        arguments->task = TASK_JVM_COMMAND;
+        arguments->jvm_command = word;
+        return true;
+    }
+    const bool is_target =
+        isdigit((unsigned char)*word) || strcmp(word, "jps") == 0 || (is_last && !arguments->target);
+    if (!is_target)
+        return fail(error, "Unrecognized option: %s", word);
+    if (arguments->target)
+        return fail(error, "Two targets were given, %s and %s", arguments->target, word);
+    arguments->target = word;
+    return true;
+}
+
+/* A detached run writes its file from the target's own directory. A percent sign in ours is no pattern. */
+static bool anchor_file(struct options *options, struct error *error) {
+    if (!options->file || options->file[0] == '/' || starts_with(options->file, "%{"))
+        return true;
+    char *folder = getcwd(NULL, 0), *path = NULL;
+    size_t size;
+    FILE *out = folder ? open_memstream(&path, &size) : NULL;
+    for (const char *at = folder; out && *at; at++)
+        fprintf(out, *at == '%' ? "%%%c" : "%c", *at);
+    if (out)
+        fprintf(out, "/%s", options->file);
+    const bool anchored = out && fclose(out) == 0 ? add_item(options, "file", path, error)
+                                                  : fail_errno(error, "Cannot find the current folder");
+    free(path);
+    free(folder);
+    return anchored;
+}
+
+static bool finish(struct options *options, struct error *error) {
+    const bool collects = options->action == ACTION_NONE || options->action == ACTION_COLLECT;
+    const bool detaches = when_is_set(options->timeout) || when_is_set(options->loop);
+    if (collects && !options_add(options, detaches ? "start" : "collect", error))
+        return false;
+    const bool target_writes = options->action == ACTION_START || options->action == ACTION_RESUME;
+    return (!target_writes || anchor_file(options, error)) && options_finish(options, error);
+}
+
+bool arguments_parse(struct arguments *arguments, int argc, char *const argv[], struct error *error) {
+    *arguments = (struct arguments){.seconds = DEFAULT_SECONDS};
+    options_init(&arguments->options);
+    char *const *rest = argv + 1;
+    while (rest < argv + argc && !(arguments->jvm_command && arguments->target)) {
+        const char *word = *rest++;
+        if (list_has_word("-h --help -v --version", word)) {
+            arguments->task = list_has_word("-h --help", word) ? TASK_HELP : TASK_VERSION;
+            return true;
+        }
+        if (!(*word == '-' ? take_flag(arguments, word, &rest, error)
+                           : take_word(arguments, word, !*rest, error)))
+            return false;
+    }
+    arguments->jvm_arguments = rest;
+    if (!arguments->jvm_command && !finish(&arguments->options, error))
+        return false;
+    return arguments->target ||
+           fail(error, "No target: give a pid, jps or an application's name; see --help");
+}

@@ -1,0 +1,177 @@
+#include "cli/command.h"
+
+#include "base/channel.h"
+#include "base/clock.h"
+#include "base/output.h"
+#include "base/proc.h"
+#include "base/text.h"
+#include "cli/interrupt.h"
+#include "cli/link.h"
+#include "cli/progress.h"
+#include "format/report.h"
+#include "format/summary.h"
+#include "format/wire.h"
+#include "options/file_pattern.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define PROGRESS_PERIOD (250 * MILLISECOND)
+
+struct command {
+    const struct arguments *arguments;
+    char *path; /* NULL for standard output */
+    struct link link;
+    struct profile *profile;
+    char *reply;
+    uint64_t samples;
+    bool target_exits;
+};
+
+/* What the target says reaches the terminal as plain text. */
+static char *printable(const char *bytes, size_t size) {
+    char *text = text_to_utf8(bytes, size);
+    if (text)
+        text_make_plain_lines(text);
+    return text;
+}
+
+static bool take_message(struct command *command, const struct message *message, struct error *error) {
+    if (message->type == MESSAGE_PROFILE) {
+        profile_free(command->profile);
+        command->profile = wire_read(message->body, message->size, error);
+        return command->profile != NULL;
+    }
+    if (message->type == MESSAGE_EXITING)
+        return command->target_exits = true;
+    char *text = printable(message->body, message->size);
+    if (!text)
+        return fail_memory(error);
+    if (message->type == MESSAGE_REPLY && !command->reply) {
+        command->reply = text;
+        return true;
+    }
+    if (message->type == MESSAGE_LOG)
+        fputs(text, stderr);
+    else if (message->type == MESSAGE_PROGRESS)
+        command->samples = strtoull(text, NULL, 10);
+    else
+        fail(error, "%s", text);
+    free(text);
+    return message->type == MESSAGE_LOG || message->type == MESSAGE_PROGRESS;
+}
+
+static bool receive(struct command *command, struct error *error) {
+    struct message message;
+    if (!channel_receive(command->link.channel, UINT32_MAX, &message))
+        return fail(error, "Process exited before it could send %s",
+                    command->reply ? "its profile: it was killed, or it crashed" : "an answer");
+    const bool taken = take_message(command, &message, error);
+    free(message.body);
+    return taken;
+}
+
+static bool await_message(struct command *command, struct error *error) {
+    if (wait_for(command->link.channel, -1, UINT64_MAX) == WOKEN_BY_INTERRUPT)
+        return fail(error, "Interrupted while waiting for the target; 'dump' can still fetch its data");
+    return receive(command, error);
+}
+
+/* Returns the word for how the time ended, or NULL on failure. */
+static const char *pass_the_time(struct command *command, struct error *error) {
+    const uint64_t began = clock_now(), seconds = command->arguments->seconds, end = began + seconds * SECOND;
+    uint64_t next_progress = progress_is_visible() ? began : UINT64_MAX;
+    while (!command->profile) {
+        const enum woken woken =
+            wait_for(command->link.channel, -1, next_progress < end ? next_progress : end);
+        if (woken == WOKEN_BY_INTERRUPT || clock_now() >= end)
+            return woken == WOKEN_BY_INTERRUPT ? "Interrupted" : "Done";
+        if (woken == WOKEN_BY_FIRST && !receive(command, error))
+            return NULL;
+        if (woken == WOKEN_BY_TIME) {
+            progress_show(clock_now() - began, seconds, command->samples);
+            channel_send(command->link.channel, MESSAGE_PROGRESS, NULL, 0);
+            next_progress = clock_now() + PROGRESS_PERIOD;
+        }
+    }
+    return command->target_exits ? "Process exited" : "Stopped by another command";
+}
+
+static bool collect(struct command *command, struct error *error) {
+    fprintf(stderr, "Profiling for %" PRIu64 " seconds\n", command->arguments->seconds);
+    const char *ending = pass_the_time(command, error);
+    progress_clear();
+    /* This fails if the target has just exited, and then its profile is already on the way. */
+    channel_send(command->link.channel, MESSAGE_FINISH, NULL, 0);
+    while (ending && !command->profile)
+        if (!await_message(command, error))
+            return false;
+    if (ending)
+        fprintf(stderr, "%s\n", ending);
+    return ending != NULL;
+}
+
+static bool save_profile(const struct command *command, struct error *error) {
+    const struct options *options = &command->arguments->options;
+    if (!report_save(command->profile, &options->report, command->path, error)) {
+        const struct error cause = *error;
+        if (command->target_exits)
+            return false;
+        return fail(error, "%s. The target still has the data: sonde dump -f FILE %d", cause.text,
+                    command->link.process.pid);
+    }
+    /* Text has the summary at its head. */
+    const bool just_shown = !command->path && options->report.format <= FORMAT_TEXT && progress_is_visible();
+    char *summary = options->log_level <= LOG_INFO && !just_shown ? summary_text(command->profile) : NULL;
+    if (summary) {
+        fputs(summary, stderr);
+        if (command->path)
+            fprintf(stderr, "Wrote %s\n", command->path);
+    }
+    free(summary);
+    return true;
+}
+
+static bool save_reply(const struct command *command, struct error *error) {
+    struct output output;
+    if (!output_open(&output, command->path, error))
+        return false;
+    fprintf(output.stream, "%s%s", command->reply, ends_with(command->reply, "\n") ? "" : "\n");
+    return output_commit(&output, error);
+}
+
+static bool converse(struct command *command, struct error *error) {
+    while (!command->reply)
+        if (!await_message(command, error))
+            return false;
+    const enum action action = command->arguments->options.action;
+    if (action == ACTION_COLLECT)
+        return collect(command, error) && save_profile(command, error);
+    if (action_starts(action))
+        return fputs(command->reply, stderr) >= 0;
+    return command->profile ? save_profile(command, error) : save_reply(command, error);
+}
+
+/* Before anything starts. A detached run's file is the target's to check. */
+static bool prepare_output(struct command *command, pid_t pid, struct error *error) {
+    const struct options *options = &command->arguments->options;
+    if (!options->file || options->action == ACTION_START || options->action == ACTION_RESUME)
+        return true;
+    command->path =
+        file_pattern_expand(options->file, &(struct pattern_values){pid, time(NULL), 0, proc_environment});
+    return command->path ? output_check(command->path, error) : fail_memory(error);
+}
+
+bool command_run(const struct arguments *arguments, pid_t pid, struct error *error) {
+    struct command command = {.arguments = arguments};
+    bool done = prepare_output(&command, pid, error) &&
+                link_open(&command.link, pid, arguments->library, &arguments->options, error);
+    if (done) {
+        done = converse(&command, error);
+        link_close(&command.link);
+    }
+    profile_free(command.profile);
+    free(command.reply);
+    free(command.path);
+    return done;
+}

@@ -1,0 +1,7 @@
+/* Has the agent carry out one command, and puts the result where the user asked. */
+#pragma once
+#include "cli/arguments.h"
+
+#include <sys/types.h>
+
+bool command_run(const struct arguments *arguments, pid_t pid, struct error *error);

@@ -1,0 +1,8 @@
+/* From what the user typed to a pid. */
+#pragma once
+#include "base/error.h"
+
+#include <sys/types.h>
+
+/* `target` is a pid, "jps" for the newest JVM, or the name that jps shows for an application. */
+bool find_target(const char *target, pid_t *pid, struct error *error);

@@ -1,0 +1,11 @@
+/* Ctrl-C and its kin, as something to wait for. They no longer end the CLI at once, so it can tidy up. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+void interrupt_catch(void);
+
+enum woken { WOKEN_BY_FIRST, WOKEN_BY_SECOND, WOKEN_BY_INTERRUPT, WOKEN_BY_TIME };
+
+/* Waits until one of two descriptors, either of which may be -1, can be read. Consumes an interrupt. */
+enum woken wait_for(int first, int second, uint64_t deadline);

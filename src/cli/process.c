@@ -1,0 +1,93 @@
+#include "cli/process.h"
+
+#include "base/clock.h"
+#include "base/proc.h"
+#include "base/text.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { STAT_FIELDS_BEFORE_START_TIME = 20 };
+
+/* The number at `index` in a status line, or its last number if there are fewer. */
+static uint64_t status_number(const char *status, const char *name, unsigned index, int base) {
+    const char *at = proc_status_field(status, name);
+    uint64_t number = 0;
+    for (unsigned i = 0; at && *at != '\n' && i <= index; i++)
+        number = strtoull(at, (char **)&at, base);
+    return number;
+}
+
+static uint64_t read_start_time(pid_t pid) {
+    char *stat = read_whole_file(proc_path(pid, "stat").text, NULL);
+    const char *at = stat ? strrchr(stat, ')') : NULL;
+    for (unsigned i = 0; at && i < STAT_FIELDS_BEFORE_START_TIME; i++)
+        at = strchr(at + 1, ' ');
+    const uint64_t started = at ? strtoull(at, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) : 0;
+    free(stat);
+    return started;
+}
+
+static void read_mappings(struct process *process) {
+    char *maps = read_whole_file(proc_path(process->pid, "maps").text, NULL), *rest;
+    process->inspectable = maps != NULL;
+    for (char *line = maps ? strtok_r(maps, "\n", &rest) : NULL; line; line = strtok_r(NULL, "\n", &rest)) {
+        const char *path = strchr(line, '/');
+        if (!path)
+            continue;
+        process->has_libjvm |= starts_with(file_name_of(path), "libjvm.so");
+        process->has_musl |= starts_with(file_name_of(path), "ld-musl-");
+        /* A JVM that monitors others maps their files too. */
+        if (strstr(path, "/hsperfdata_") && strtol(file_name_of(path), NULL, 10) == process->inner_pid)
+            snprintf(process->counters_path, sizeof process->counters_path, "%s", path);
+    }
+    free(maps);
+}
+
+bool process_read(struct process *process, pid_t pid, struct error *error) {
+    enum { EFFECTIVE = 1, INNERMOST = 32 };
+    char *status = pid > 0 ? read_whole_file(proc_path(pid, "status").text, NULL) : NULL;
+    const char *state = status ? proc_status_field(status, "State") : NULL;
+    if (!state || *state == 'Z' || *state == 'X') {
+        free(status);
+        return fail(error, "No such process: %d", pid);
+    }
+    const pid_t inner_pid = (pid_t)status_number(status, "NSpid", INNERMOST, 10),
+                group = (pid_t)status_number(status, "Tgid", 0, 10);
+    *process = (struct process){
+        .pid = pid,
+        .inner_pid = inner_pid ? inner_pid : pid,
+        .uid = (uid_t)status_number(status, "Uid", EFFECTIVE, 10),
+        .gid = (gid_t)status_number(status, "Gid", EFFECTIVE, 10),
+        .stopped = *state == 'T' || *state == 't',
+        .catches_sigquit = status_number(status, "SigCgt", 0, 16) >> (SIGQUIT - 1) & 1,
+        .started = read_start_time(pid),
+    };
+    const char *name = status + strlen("Name:\t");
+    snprintf(process->name, sizeof process->name, "%.*s", (int)strcspn(name, "\n"), name);
+    free(status);
+    read_mappings(process);
+    return group == pid || fail(error, "%d is a thread; its process is %d", pid, group);
+}
+
+bool process_has_thread(const struct process *process, const char *name) {
+    pid_list threads = {0};
+    proc_list_ids(proc_path(process->pid, "task").text, &threads);
+    bool found = false;
+    for (uint32_t i = 0; i < threads.count && !found; i++) {
+        char entry[48];
+        snprintf(entry, sizeof entry, "task/%d/comm", threads.items[i]);
+        char *comm = read_whole_file(proc_path(process->pid, entry).text, NULL);
+        found = comm && starts_with(comm, name);
+        free(comm);
+    }
+    free(threads.items);
+    return found;
+}
+
+char *process_path(const struct process *process, const char *inner_path) {
+    char *path;
+    return asprintf(&path, "%s%s", proc_path(process->pid, "root").text, inner_path) < 0 ? NULL : path;
+}

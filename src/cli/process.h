@@ -1,0 +1,30 @@
+/* The process to be profiled, as /proc shows it. */
+#pragma once
+#include "base/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct process {
+    pid_t pid;
+    pid_t inner_pid; /* what it calls itself, in its own PID namespace */
+    uid_t uid;
+    gid_t gid;
+    char name[16];
+    bool stopped;
+    bool catches_sigquit;
+    uint64_t started; /* on CLOCK_BOOTTIME */
+    /* False and empty if we may not look. */
+    bool inspectable;
+    bool has_libjvm, has_musl;
+    char counters_path[512]; /* the JVM's hsperfdata file in its own file system */
+};
+
+/* False if there is no such process, or it has ended. */
+bool process_read(struct process *process, pid_t pid, struct error *error);
+
+/* Whether one of its threads has this name, as cut to 15 bytes. */
+bool process_has_thread(const struct process *process, const char *name);
+
+/* A path of the process's own file system, as we reach it. For the caller to free, or NULL. */
+char *process_path(const struct process *process, const char *inner_path);

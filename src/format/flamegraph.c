@@ -1,0 +1,106 @@
+/* Fills page/page.html with its scripts, its style and the profile, as page/profile.js reads it. */
+#include "base/text.h"
+#include "format/page_files.h"
+#include "format/summary.h"
+#include "format/writers.h"
+#include "profile/calltree.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct page {
+    const struct report_settings *settings;
+    struct calltree tree;
+    const char *unit;
+    char *title, *summary;
+};
+
+/* Also escapes what could end the script element that holds it. */
+static void write_string(const char *text, size_t size, FILE *out) {
+    fputc('"', out);
+    for (const char *at = text; at < text + size; at++) {
+        if ((unsigned char)*at < 0x20 || strchr("\"\\<>&", *at))
+            fprintf(out, "\\u%04x", (unsigned)*at);
+        else
+            fputc(*at, out);
+    }
+    fputc('"', out);
+}
+
+static void write_header(const struct page *page, FILE *out) {
+    const struct report_settings *settings = page->settings;
+    fputs("{\"title\":", out);
+    write_string(page->title, strlen(page->title), out);
+    /* Not %f, which follows the application's locale. */
+    fprintf(out, ",\"unit\":\"%s\",\"reverse\":%s,\"inverted\":%s,\"minWidth\":%" PRIu64 "e-6,\"summary\":[",
+            page->unit, settings->reverse ? "true" : "false", settings->inverted ? "true" : "false",
+            (uint64_t)(settings->min_width * 1e6));
+    for (const char *line = page->summary, *end; (end = strchr(line, '\n')) != NULL; line = end + 1) {
+        fputs(line == page->summary ? "" : ",", out);
+        write_string(line, (size_t)(end - line), out);
+    }
+    fputc(']', out);
+}
+
+static void write_data(const struct page *page, FILE *out) {
+    static const char *const kinds[KIND_COUNT] = {[KIND_INTERPRETED] = "interpreted",
+                                                  [KIND_C1] = "c1",
+                                                  [KIND_COMPILED] = "compiled",
+                                                  [KIND_INLINED] = "inlined",
+                                                  [KIND_NATIVE] = "native",
+                                                  [KIND_CPP] = "cpp",
+                                                  [KIND_STUB] = "stub",
+                                                  [KIND_KERNEL] = "kernel",
+                                                  [KIND_MARKER] = "marker",
+                                                  [KIND_ROOT] = "thread"};
+    const struct calltree *tree = &page->tree;
+    write_header(page, out);
+    fputs(",\n\"frames\":[", out);
+    for (uint32_t i = 0; i < tree->captions.count; i++) {
+        fputs(i ? ",\n[" : "[", out);
+        write_string(calltree_name(tree, i), strlen(calltree_name(tree, i)), out);
+        fprintf(out, ",\"%s\"]", kinds[tree->captions.items[i].kind]);
+    }
+    fputs("],\n\"nodes\":[", out);
+    const char *separator = "";
+    for (uint32_t depth = 0, id = 0; (id = calltree_next(tree, id, &depth)) != 0; separator = ",") {
+        const struct call *call = &tree->calls.items[id];
+        fprintf(out, "%s%u,%u,%" PRIu64, separator, depth - 1, call->caption,
+                page->settings->total ? call->value : call->count);
+    }
+    fputs("]}", out);
+}
+
+static void fill_template(const struct page *page, FILE *out) {
+    static const char template[] = "page.html", opening[] = "/*{{", closing[] = "}}*/";
+    const char *rest = page_file(template, sizeof template - 1);
+    for (const char *marker; (marker = strstr(rest, opening)) != NULL;) {
+        const char *name = marker + sizeof opening - 1, *end = strstr(name, closing);
+        const char *file = page_file(name, (size_t)(end - name));
+        fwrite(rest, 1, (size_t)(marker - rest), out);
+        if (file)
+            fputs(file, out);
+        else
+            write_data(page, out);
+        rest = end + sizeof closing - 1;
+    }
+    fputs(rest, out);
+}
+
+bool write_flamegraph(const struct profile *profile, const struct report_settings *settings, FILE *out) {
+    const char *title = settings->title ? settings->title : "CPU profile";
+    struct page page = {
+        .settings = settings,
+        .unit = settings->total ? unit_name(profile, 0) : "samples",
+        .title = text_to_utf8(title, strlen(title)),
+        .summary = summary_text(profile),
+    };
+    const bool ready =
+        calltree_build(&page.tree, profile, 0, settings, KINDS_APART) && page.title && page.summary;
+    if (ready)
+        fill_template(&page, out);
+    calltree_clear(&page.tree);
+    free(page.title);
+    free(page.summary);
+    return ready;
+}

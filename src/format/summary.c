@@ -1,0 +1,73 @@
+#include "format/summary.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "profile/health.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* With fewer samples than this due, a gap in coverage may be chance. */
+enum { SAMPLES_TO_JUDGE = 100 };
+#define GOOD_COVERAGE 0.9
+
+static double seconds(uint64_t ns) {
+    return (double)ns / SECOND;
+}
+
+static void write_rate(const struct profile *profile, const struct event *event, const struct health *health,
+                       FILE *out) {
+    const uint64_t cpu = profile->times.cpu;
+    if (health->samples && cpu)
+        fprintf(out, ", %.0f per CPU second (asked for %.0f)", (double)health->samples / seconds(cpu),
+                1 / seconds(event->asked_interval));
+    fputc('\n', out);
+    if (event->interval > event->asked_interval)
+        fprintf(out, "The interval was %g ms, the shortest that this engine allows here\n",
+                (double)event->interval / MILLISECOND);
+    if (cpu / SAMPLES_TO_JUDGE > event->interval && (double)health->value < GOOD_COVERAGE * (double)cpu)
+        fprintf(out, "The samples stand for %.1f of the %.1f CPU seconds that the process used\n",
+                seconds(health->value), seconds(cpu));
+}
+
+static void write_losses(const struct event *event, const struct health *health, FILE *out) {
+    fprintf(out, "%" PRIu64 " lost, %" PRIu64 " broken", event->lost, health->broken);
+    if (health->broken)
+        fprintf(out, " (%.2f%%)", 100 * (double)health->broken / (double)health->samples);
+    for (unsigned i = 0; i < health->break_reasons; i++)
+        fprintf(out, "%s %" PRIu64 " %s", i ? "," : ":", health->breaks[i].samples, health->breaks[i].marker);
+    fputc('\n', out);
+    if (health->truncated)
+        fprintf(out, "%" PRIu64 " stacks were deeper than the limit; raise it with -j\n", health->truncated);
+    if (health->overflowed)
+        fprintf(out,
+                "%" PRIu64 " samples are under " NAME_OVERFLOW "; raise --memlimit to keep their stacks\n",
+                health->overflowed);
+}
+
+char *summary_text(const struct profile *profile) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    bool measured = true;
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        const struct event *event = &profile->events.items[i];
+        struct health health;
+        measured &= health_measure(&health, profile, i);
+        fprintf(out, "%s: %" PRIu64 " samples in %.1f s, engine %s", profile_text(profile, event->name),
+                health.samples, seconds(profile->times.duration), profile_text(profile, event->engine));
+        write_rate(profile, event, &health, out);
+        write_losses(event, &health, out);
+    }
+    for (uint32_t i = 0; i < profile->notes.count; i++)
+        fprintf(out, "%s\n", profile_text(profile, profile->notes.items[i]));
+    if (fclose(out) != 0 || !measured) {
+        free(text);
+        return NULL;
+    }
+    text_make_plain_lines(text);
+    return text;
+}

@@ -1,0 +1,10 @@
+/* One writer per format. Each returns false when memory runs out; the stream keeps its own errors. */
+#pragma once
+#include "base/settings.h"
+#include "profile/profile.h"
+
+#include <stdio.h>
+
+bool write_collapsed(const struct profile *profile, const struct report_settings *settings, FILE *out);
+bool write_text(const struct profile *profile, const struct report_settings *settings, FILE *out);
+bool write_flamegraph(const struct profile *profile, const struct report_settings *settings, FILE *out);

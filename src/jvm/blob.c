@@ -1,0 +1,51 @@
+#include "jvm/blob.h"
+
+#include <string.h>
+
+enum { SEGMENT_FREE = 0xff, MAX_HOPS = 1 << 14 };
+
+/* Each segment's byte says how far back to look for the start of its block. */
+static uintptr_t block_holding(const struct code_heap *heap, uintptr_t pc) {
+    uintptr_t segment = (pc - heap->low) >> heap->segment_shift;
+    for (unsigned hops = 0; hops < MAX_HOPS; hops++) {
+        const uint8_t back = peek8(heap->segment_map + segment);
+        if (back == 0)
+            return heap->low + (segment << heap->segment_shift);
+        if (back == SEGMENT_FREE || back > segment)
+            break;
+        segment -= back;
+    }
+    return 0;
+}
+
+static enum blob_kind kind_named(uintptr_t name) {
+    const uint64_t start = peek64(name);
+    if (memcmp(&start, "nmethod", sizeof start) == 0)
+        return BLOB_NMETHOD;
+    return memcmp(&start, "native nmethod", sizeof start) == 0 ? BLOB_NATIVE_WRAPPER : BLOB_STUB;
+}
+
+bool blob_find(const struct hotspot *vm, uintptr_t pc, struct blob *blob) {
+    const struct layout *layout = &vm->layout;
+    uintptr_t block = 0;
+    for (const struct code_heap *heap = vm->heaps; heap < vm->heaps + vm->heap_count; heap++)
+        if (pc >= heap->low && pc < heap->high)
+            block = block_holding(heap, pc);
+    if (!block || !peek8(block + layout->block_used.place))
+        return false;
+    blob->address = block + layout->block_size;
+    blob->name = field_word(blob->address, layout->blob_name);
+    blob->code = field_address(blob->address, layout->blob_code, blob->address);
+    blob->frame_words = field_signed(blob->address, layout->blob_frame_size);
+    blob->kind = blob->name ? kind_named(blob->name) : BLOB_STUB;
+    return blob->name && blob_holds(vm, blob, pc);
+}
+
+bool blob_holds(const struct hotspot *vm, const struct blob *blob, uintptr_t pc) {
+    return pc >= blob->code && pc <= blob->address + field_unsigned(blob->address, vm->layout.blob_size);
+}
+
+uintptr_t blob_frame_complete(const struct hotspot *vm, const struct blob *blob) {
+    const intptr_t offset = field_signed(blob->address, vm->layout.blob_frame_complete);
+    return offset < 0 ? 0 : blob->code + (uintptr_t)offset;
+}

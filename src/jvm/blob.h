@@ -1,0 +1,20 @@
+/* The piece of generated code that holds a pc. Signal-safe; needs the peek guard. */
+#pragma once
+#include "jvm/hotspot.h"
+
+enum blob_kind { BLOB_STUB, BLOB_NMETHOD, BLOB_NATIVE_WRAPPER };
+
+struct blob {
+    uintptr_t address;
+    uintptr_t name;
+    uintptr_t code;
+    intptr_t frame_words; /* the return address included; 0 or less if it has no fixed frame */
+    enum blob_kind kind;
+};
+
+bool blob_find(const struct hotspot *vm, uintptr_t pc, struct blob *blob);
+
+bool blob_holds(const struct hotspot *vm, const struct blob *blob, uintptr_t pc);
+
+/* The first pc at which the frame is built, or 0 if the JVM does not say. */
+uintptr_t blob_frame_complete(const struct hotspot *vm, const struct blob *blob);

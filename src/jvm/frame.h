@@ -1,0 +1,60 @@
+/* Steps from one complete HotSpot frame to its caller. Signal-safe; needs the peek guard. */
+#pragma once
+#include "jvm/blob.h"
+#include "jvm/method.h"
+
+struct java_frame {
+    uintptr_t pc, sp, fp;
+};
+
+/* Words from the frame pointer on x86-64. The JVM's tables state only some of them. */
+enum {
+    SLOT_CALLER_FP = 0,
+    SLOT_RETURN = 1,
+    SLOT_CALLER_SP = -1,
+    SLOT_METHOD = -3,
+    SLOT_CALL_WRAPPER = -6,
+};
+
+static inline intptr_t slot_bytecode(const struct hotspot *vm) {
+    return vm->layout.release == 8 ? -7 : -8;
+}
+
+static inline uintptr_t words_above(uintptr_t address, intptr_t words) {
+    return address + (uintptr_t)words * sizeof address;
+}
+
+/* The caller whose stack pointer is `sp`, if its callee saved fp below the return address. */
+static inline struct java_frame frame_ending_at(const struct stack_memory *stack, uintptr_t sp) {
+    return (struct java_frame){stack_word(stack, sp, -1), sp, stack_word(stack, sp, -2)};
+}
+
+static inline struct java_frame compiled_caller(const struct stack_memory *stack, struct java_frame frame,
+                                                const struct blob *blob) {
+    return frame_ending_at(stack, words_above(frame.sp, blob->frame_words));
+}
+
+/* A compiled caller's sp is not where the frame ends, because adapters make room for arguments between. */
+static inline struct java_frame interpreted_caller(const struct stack_memory *stack, uintptr_t fp) {
+    return (struct java_frame){stack_word(stack, fp, SLOT_RETURN), stack_word(stack, fp, SLOT_CALLER_SP),
+                               stack_word(stack, fp, SLOT_CALLER_FP)};
+}
+
+/* The Java frame that a JavaFrameAnchor records; its sp is 0 if there is none. */
+struct java_frame frame_at_anchor(const struct hotspot *vm, const struct stack_memory *stack,
+                                  uintptr_t anchor);
+
+/* The anchor in an entry frame, where native code called Java. 0 if the frame is not one. */
+uintptr_t frame_entry_anchor(const struct hotspot *vm, const struct stack_memory *stack,
+                             struct java_frame frame);
+
+/* Whether a few frames from this one on fit together. It tells a return address from a stale copy. */
+bool frame_is_plausible(const struct hotspot *vm, const struct stack_memory *stack, struct java_frame frame);
+
+/* Whether fp leads to a method and a position in it. */
+bool frame_is_interpreted(const struct hotspot *vm, const struct stack_memory *stack, uintptr_t fp);
+
+/* The stub through which a virtual thread returns into frames that are still frozen. */
+static inline bool blob_is_return_barrier(const struct blob *blob) {
+    return blob->kind == BLOB_STUB && peek_starts_with(blob->name, "StubRoutines (continuation");
+}

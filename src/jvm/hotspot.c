@@ -1,0 +1,102 @@
+#include "jvm/hotspot.h"
+
+#include "jvm/x86_code.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FLAG_ORIGIN_MASK = 0xf };
+
+/* HotSpot keeps the current thread under a key that it does not export. */
+static bool find_thread_key(struct hotspot *vm) {
+    const pid_t tid = gettid();
+    for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++) {
+        const uintptr_t thread = (uintptr_t)pthread_getspecific(key);
+        const uintptr_t depth =
+            thread ? field_word(thread, vm->layout.thread_stack_base) - (uintptr_t)__builtin_frame_address(0)
+                   : 0;
+        if (thread && hotspot_thread_id(vm, thread) == tid &&
+            depth < field_word(thread, vm->layout.thread_stack_size)) {
+            vm->thread_key = key;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_code_heap(struct hotspot *vm, uintptr_t heap) {
+    const struct layout *layout = &vm->layout;
+    const struct code_heap found = {
+        .low = field_word(heap + layout->heap_memory.place, layout->space_low),
+        .high = field_word(heap + layout->heap_memory.place, layout->space_limit),
+        .segment_map = field_word(heap + layout->heap_segment_map.place, layout->space_low),
+        .segment_shift = (unsigned)field_signed(heap, layout->heap_segment_shift),
+    };
+    if (vm->heap_count == 0 || found.low < vm->code_low)
+        vm->code_low = found.low;
+    if (found.high > vm->code_high)
+        vm->code_high = found.high;
+    vm->heaps[vm->heap_count++] = found;
+}
+
+static void find_code_heaps(struct hotspot *vm) {
+    const uintptr_t heaps = field_word(0, vm->layout.code_heaps);
+    if (vm->layout.release == 8) {
+        add_code_heap(vm, heaps);
+        return;
+    }
+    const uintptr_t data = field_word(heaps, vm->layout.array_data);
+    for (intptr_t i = 0; i < field_signed(heaps, vm->layout.array_length) && i < MAX_CODE_HEAPS; i++)
+        add_code_heap(vm, peek64(data + (uintptr_t)i * sizeof data));
+}
+
+static void find_interpreter(struct hotspot *vm) {
+    const struct layout *layout = &vm->layout;
+    const uintptr_t queue = field_word(0, layout->interpreter_code);
+    vm->interpreter_low = field_word(queue, layout->queue_buffer);
+    vm->interpreter_high = vm->interpreter_low + field_unsigned(queue, layout->queue_end);
+    for (uintptr_t codelet = vm->interpreter_low, end; codelet < vm->interpreter_high; codelet = end) {
+        end = codelet + field_unsigned(codelet, layout->codelet_size);
+        if (end <= codelet)
+            return;
+        char description[64];
+        peek_string(description, field_word(codelet, layout->codelet_description), sizeof description);
+        if (strstr(description, "method entry point") && vm->entry_count < MAX_METHOD_ENTRIES)
+            vm->entries[vm->entry_count++] =
+                (struct method_entry){codelet, end, x86_find_frame_push(codelet, end)};
+    }
+}
+
+bool hotspot_inspect(struct hotspot *vm, void *library, struct error *error) {
+    *vm = (struct hotspot){0};
+    struct vmstructs tables;
+    if (!vmstructs_open(&tables, library))
+        return fail(error, "This JVM is not HotSpot, the only one that sonde can read");
+    if (!layout_read(&vm->layout, &tables, error))
+        return false;
+    if (!find_thread_key(vm))
+        return fail(error, "Cannot find where this JVM keeps the current thread");
+    vm->address_in_libjvm = tables.fields.first;
+    find_code_heaps(vm);
+    find_interpreter(vm);
+    vm->call_stub_return = field_word(0, vm->layout.call_stub_return);
+    if (!hotspot_generated(vm, vm->interpreter_low) || !hotspot_generated(vm, vm->call_stub_return) ||
+        !vm->entry_count)
+        return fail(error, "This JVM's code cache is not laid out as sonde expects");
+    return true;
+}
+
+void hotspot_request_precise_scopes(void *library) {
+    struct vmstructs tables;
+    struct layout layout;
+    struct error ignored;
+    if (!vmstructs_open(&tables, library) || !layout_read_fields(&layout, &tables, &ignored))
+        return;
+    const char *name;
+    for (uintptr_t flag = field_word(0, layout.flags);
+         (name = (const char *)field_word(flag, layout.flag_name)); flag += layout.flag_size)
+        if (strcmp(name, "DebugNonSafepoints") == 0 &&
+            (field_signed(flag, layout.flag_origin) & FLAG_ORIGIN_MASK) == 0)
+            *(bool *)field_word(flag, layout.flag_address) = true;
+}

@@ -1,0 +1,52 @@
+/* What we know of the running JVM. None of it changes after start-up. */
+#pragma once
+#include "jvm/layout.h"
+
+#include <pthread.h>
+
+enum { MAX_CODE_HEAPS = 8, MAX_METHOD_ENTRIES = 64 };
+
+struct code_heap {
+    uintptr_t low, high;
+    uintptr_t segment_map;
+    unsigned segment_shift;
+};
+
+/* Interpreter code that is entered with a method's caller still on top. */
+struct method_entry {
+    uintptr_t begin, end;
+    uintptr_t frame_push; /* the instruction that begins the frame; `end` if it builds none */
+};
+
+struct hotspot {
+    struct layout layout;
+    uintptr_t address_in_libjvm;
+    pthread_key_t thread_key;
+    uintptr_t code_low, code_high;
+    struct code_heap heaps[MAX_CODE_HEAPS];
+    unsigned heap_count;
+    uintptr_t interpreter_low, interpreter_high;
+    struct method_entry entries[MAX_METHOD_ENTRIES];
+    unsigned entry_count;
+    uintptr_t call_stub_return;
+};
+
+/* Call on a thread of a JVM that has started. `library` is a handle to libjvm. Needs the peek guard. */
+bool hotspot_inspect(struct hotspot *vm, void *library, struct error *error);
+
+/* Makes the compilers record where inlined code begins and ends, not only at safepoints. It holds for
+ * methods compiled from now on, and respects a value that the user chose. Works before the JVM starts. */
+void hotspot_request_precise_scopes(void *library);
+
+/* The kernel's id of a JavaThread. Signal-safe; needs the peek guard. */
+static inline int32_t hotspot_thread_id(const struct hotspot *vm, uintptr_t thread) {
+    return (int32_t)peek32(field_word(thread, vm->layout.thread_os_thread) + vm->layout.os_thread_id.place);
+}
+
+static inline bool hotspot_generated(const struct hotspot *vm, uintptr_t pc) {
+    return pc >= vm->code_low && pc < vm->code_high;
+}
+
+static inline bool hotspot_interprets(const struct hotspot *vm, uintptr_t pc) {
+    return pc >= vm->interpreter_low && pc < vm->interpreter_high;
+}

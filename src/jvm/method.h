@@ -1,0 +1,29 @@
+/* Reads a HotSpot Method. Signal-safe; needs the peek guard. */
+#pragma once
+#include "jvm/layout.h"
+#include "sigsafe/store.h"
+
+struct method {
+    uintptr_t constant_part;
+    uintptr_t code;
+    uint32_t code_size;
+};
+
+void method_open(const struct layout *layout, uintptr_t address, struct method *method);
+
+/* A bytecode pointer can be trusted no more than the frame that it came from, so this checks both. */
+static inline bool method_runs(const struct method *method, uintptr_t bytecode) {
+    return method->constant_part && (method->code_size == 0 || bytecode - method->code < method->code_size);
+}
+
+/* Whether this memory looks like a method at all. */
+bool method_is_sound(const struct layout *layout, const struct method *method);
+
+/* Copies "class NUL name NUL signature" into the store, so that it outlives the class. The copy is found
+ * by its content, because the addresses of an unloaded class are soon reused. False if not sound.
+ * `name` is 0 if the store is full. */
+bool method_name(const struct layout *layout, const struct method *method, struct store *store,
+                 char *workspace, uint32_t *name);
+
+/* 0 if unknown. */
+uint16_t method_line(const struct layout *layout, const struct method *method, uint32_t bci);

@@ -1,0 +1,210 @@
+#include "jvm/top_frame.h"
+
+#include "jvm/nmethod.h"
+#include "jvm/x86_code.h"
+
+enum {
+    MAX_PUSHED_BY_STUB = 48, /* words */
+    MAX_PUSHED_BY_CALLER = 4,
+    MAX_ADAPTER_BYTES = 256 * 16,
+    MAX_STUB_FRAME_BYTES = 1 << 14,
+};
+
+static uintptr_t reg(const struct top_frame *top, unsigned dwarf_register) {
+    return top->registers->value[dwarf_register];
+}
+
+static uintptr_t word_at_sp(const struct top_frame *top, intptr_t index) {
+    return stack_word(top->stack, reg(top, DWARF_SP), index);
+}
+
+static bool try_caller(struct top_frame *top, struct java_frame caller) {
+    top->caller = caller;
+    return caller.sp >= reg(top, DWARF_SP) && frame_is_plausible(top->vm, top->stack, caller);
+}
+
+/* The caller's fp is still, or again, in its register. */
+static bool try_return(struct top_frame *top, uintptr_t return_address, uintptr_t caller_sp) {
+    return try_caller(top, (struct java_frame){return_address, caller_sp, reg(top, DWARF_FP)});
+}
+
+static bool try_return_at(struct top_frame *top, intptr_t index) {
+    return try_return(top, word_at_sp(top, index), words_above(reg(top, DWARF_SP), index + 1));
+}
+
+static bool try_frame_of(struct top_frame *top, intptr_t words) {
+    return try_caller(top, frame_ending_at(top->stack, words_above(reg(top, DWARF_SP), words)));
+}
+
+/* Interpreter */
+
+static const struct method_entry *entry_holding(const struct hotspot *vm, uintptr_t pc) {
+    for (const struct method_entry *entry = vm->entries; entry < vm->entries + vm->entry_count; entry++)
+        if (pc >= entry->begin && pc < entry->end)
+            return entry;
+    return NULL;
+}
+
+/* The return address passes through rax while the locals are cleared. r13 is the caller's sp. */
+static bool before_interpreter_frame(struct top_frame *top, bool fp_pushed) {
+    const uintptr_t caller_sp = reg(top, DWARF_R13);
+    top->method = reg(top, DWARF_RBX);
+    return try_return(top, word_at_sp(top, fp_pushed), caller_sp) ||
+           try_return(top, reg(top, DWARF_RAX), caller_sp);
+}
+
+/* Each slot is in its register until it has been pushed. */
+static bool in_interpreter_frame(struct top_frame *top) {
+    const uintptr_t sp = reg(top, DWARF_SP), fp = reg(top, DWARF_FP);
+    const intptr_t lowest_slot = (intptr_t)(sp - fp) / (intptr_t)sizeof sp,
+                   bytecode_slot = slot_bytecode(top->vm);
+    struct java_frame caller = interpreted_caller(top->stack, fp);
+    if (lowest_slot > SLOT_CALLER_SP)
+        caller.sp = reg(top, DWARF_R13);
+    top->method = lowest_slot > SLOT_METHOD ? reg(top, DWARF_RBX) : stack_word(top->stack, fp, SLOT_METHOD);
+    struct method method;
+    method_open(&top->vm->layout, top->method, &method);
+    /* The slot is refreshed only at calls. */
+    if (method_runs(&method, reg(top, DWARF_R13)))
+        top->bytecode = reg(top, DWARF_R13);
+    else if (lowest_slot <= bytecode_slot)
+        top->bytecode = stack_word(top->stack, fp, bytecode_slot);
+    return fp >= sp && try_caller(top, caller);
+}
+
+bool top_frame_in_interpreter(struct top_frame *top) {
+    const uintptr_t pc = reg(top, DWARF_PC);
+    const struct method_entry *entry = entry_holding(top->vm, pc);
+    if (entry && pc <= entry->frame_push + 1)
+        return before_interpreter_frame(top, pc > entry->frame_push);
+    const struct exit_state exit =
+        top->registers->interrupted ? x86_interpreter_exit(pc) : (struct exit_state){0};
+    if (exit.phase == EXIT_NOT_BEGUN)
+        return in_interpreter_frame(top);
+    return try_return(top,
+                      exit.phase == EXIT_RETURN_POPPED ? reg(top, exit.return_register) : word_at_sp(top, 0),
+                      reg(top, exit.sp_register));
+}
+
+/* Compiled code */
+
+static bool in_fixed_frame(struct top_frame *top, const struct blob *blob, uintptr_t complete) {
+    const uintptr_t pc = reg(top, DWARF_PC);
+    enum frame_phase phase = FRAME_BUILT;
+    if (blob->kind != BLOB_STUB && pc <= nmethod_verified_entry(top->vm, blob))
+        phase = FRAME_ABSENT;
+    else if (top->registers->interrupted)
+        phase = x86_frame_phase(pc, complete, blob->frame_words);
+    /* A wrapper keeps a frame pointer, and removes its frame in one instruction. */
+    if (blob->kind == BLOB_NATIVE_WRAPPER && pc >= complete &&
+        reg(top, DWARF_FP) >= words_above(reg(top, DWARF_SP), blob->frame_words))
+        phase = FRAME_ABSENT;
+    switch (phase) {
+    case FRAME_ABSENT:
+        return try_return_at(top, 0);
+    case FRAME_FP_PUSHED:
+        return try_frame_of(top, 2);
+    case FRAME_FP_UNSAVED:
+        return try_return_at(top, blob->frame_words - 1);
+    default:
+        return try_frame_of(top, blob->frame_words);
+    }
+}
+
+/* A direct call that goes into another method cannot be the one that led here. */
+static bool could_have_called(const struct top_frame *top, const struct blob *blob) {
+    const uintptr_t target = direct_call_target(top->caller.pc);
+    struct blob called;
+    return !target || !blob_find(top->vm, target, &called) || called.kind != BLOB_NMETHOD ||
+           called.address == blob->address;
+}
+
+/* Slow paths push arguments or spill registers, and some leave the method after removing its frame. */
+static bool in_slow_path(struct top_frame *top, const struct blob *blob) {
+    for (intptr_t pushed = 1; pushed <= MAX_PUSHED_BY_CALLER; pushed++)
+        if (try_frame_of(top, blob->frame_words + pushed) && could_have_called(top, blob))
+            return true;
+    const intptr_t spilled = (intptr_t)x86_words_spilled(reg(top, DWARF_PC));
+    return (try_frame_of(top, blob->frame_words + spilled) && could_have_called(top, blob)) ||
+           (try_return_at(top, 0) && could_have_called(top, blob));
+}
+
+/* Stubs */
+
+/* The return address passes through rax while arguments are rearranged, and r13 marks where it was. */
+static bool in_adapter(struct top_frame *top) {
+    const uintptr_t sp = reg(top, DWARF_SP), mark = reg(top, DWARF_R13), in_transit = reg(top, DWARF_RAX);
+    const bool marked = mark - sp <= MAX_ADAPTER_BYTES;
+    return (marked && mark > sp && try_return(top, word_at_sp(top, 0), mark)) || try_return_at(top, 0) ||
+           (marked && try_return(top, in_transit, mark)) || try_return(top, in_transit, sp) ||
+           (marked && try_return(top, stack_word(top->stack, mark, 0), words_above(mark, 1)));
+}
+
+static bool try_caller_with_arguments(struct top_frame *top, struct java_frame caller) {
+    for (intptr_t pushed = 0; pushed <= MAX_PUSHED_BY_CALLER; pushed++)
+        if (try_caller(top, (struct java_frame){caller.pc, words_above(caller.sp, pushed), caller.fp}))
+            return true;
+    return false;
+}
+
+static bool calls_into(const struct top_frame *top, uintptr_t return_address, const struct blob *blob) {
+    return hotspot_generated(top->vm, return_address) &&
+           blob_holds(top->vm, blob, direct_call_target(return_address));
+}
+
+/* For stubs that push a few registers: the nearest return address whose call leads to this one. */
+static bool by_calling_instruction(struct top_frame *top, const struct blob *blob) {
+    for (intptr_t index = 0; index < MAX_PUSHED_BY_STUB; index++) {
+        if (!calls_into(top, word_at_sp(top, index), blob))
+            continue;
+        struct java_frame caller = frame_ending_at(top->stack, words_above(reg(top, DWARF_SP), index + 1));
+        if (reg(top, DWARF_FP) != words_above(caller.sp, -2))
+            caller.fp = reg(top, DWARF_FP);
+        if (try_caller_with_arguments(top, caller))
+            return true;
+    }
+    return false;
+}
+
+/* Such a caller cannot be checked here; the walk goes on from it as from another top frame. */
+static bool is_irregular_caller(const struct top_frame *top, uintptr_t return_address) {
+    struct blob blob;
+    if (!return_address || !follows_call(return_address))
+        return false;
+    return !hotspot_generated(top->vm, return_address) ||
+           (return_address != top->vm->call_stub_return && !hotspot_interprets(top->vm, return_address) &&
+            blob_find(top->vm, return_address, &blob) && blob.kind == BLOB_STUB);
+}
+
+/* A stub that keeps no frame pointer leaves an older frame's in the register. */
+static bool by_frame_pointer(struct top_frame *top) {
+    const uintptr_t fp = reg(top, DWARF_FP);
+    if (fp - reg(top, DWARF_SP) > MAX_STUB_FRAME_BYTES || frame_is_interpreted(top->vm, top->stack, fp))
+        return false;
+    const struct java_frame caller = frame_ending_at(top->stack, words_above(fp, 2));
+    /* The entry barrier pushes a word before it saves fp. */
+    const struct java_frame past_barrier = {stack_word(top->stack, fp, 2), words_above(fp, 3), caller.fp};
+    if (try_caller_with_arguments(top, caller) || try_caller(top, past_barrier))
+        return true;
+    top->caller = caller;
+    return is_irregular_caller(top, caller.pc);
+}
+
+static bool in_frameless_code(struct top_frame *top, const struct blob *blob) {
+    if (peek_starts_with(blob->name, "I2C/C2I"))
+        return in_adapter(top);
+    const bool fp_just_pushed = word_at_sp(top, 0) == reg(top, DWARF_FP);
+    if (try_return_at(top, 0) || (fp_just_pushed && try_return_at(top, 1)) ||
+        by_calling_instruction(top, blob) || by_frame_pointer(top))
+        return true;
+    top->caller =
+        (struct java_frame){word_at_sp(top, 0), words_above(reg(top, DWARF_SP), 1), reg(top, DWARF_FP)};
+    return is_irregular_caller(top, top->caller.pc);
+}
+
+bool top_frame_in_blob(struct top_frame *top, const struct blob *blob) {
+    const uintptr_t complete = blob->frame_words > 0 ? blob_frame_complete(top->vm, blob) : 0;
+    if (complete && in_fixed_frame(top, blob, complete))
+        return true;
+    return blob->kind == BLOB_NMETHOD ? in_slow_path(top, blob) : in_frameless_code(top, blob);
+}

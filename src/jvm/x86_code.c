@@ -1,0 +1,133 @@
+#include "jvm/x86_code.h"
+
+#include "base/array.h"
+#include "native/registers.h"
+
+enum { PUSH_FP = 0x55, POP_FP = 0x5d, RET = 0xc3, LEAVE = 0xc9, JMP = 0xe9, MAX_PROLOGUE_BYTES = 128 };
+
+#define MATCHES(pc, bytes) matches(pc, bytes, sizeof(bytes) - 1)
+
+static bool matches(uintptr_t pc, const char *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        if (peek8(pc + i) != (uint8_t)bytes[i])
+            return false;
+    return true;
+}
+
+static bool is_mov_fp_sp(uintptr_t pc) {
+    return MATCHES(pc, "\x48\x8b\xec") || MATCHES(pc, "\x48\x89\xe5");
+}
+
+uintptr_t x86_find_frame_push(uintptr_t begin, uintptr_t end) {
+    while (begin < end && !(peek8(begin) == PUSH_FP && is_mov_fp_sp(begin + 1)))
+        begin++;
+    return begin;
+}
+
+enum stack_operation { ADD_SP = 0xc4, SUB_SP = 0xec };
+
+/* The operand of "add rsp, N" or "sub rsp, N" at pc, or -1. */
+static intptr_t stack_adjustment(uintptr_t pc, enum stack_operation operation) {
+    const uint32_t start = peek32(pc), opcode = (uint32_t)operation << 16 | 0x8148;
+    if ((start & 0xffffff) == (opcode | 0x0200))
+        return (intptr_t)(start >> 24);
+    return (start & 0xffffff) == opcode ? (intptr_t)peek32(pc + 3) : -1;
+}
+
+static enum frame_phase prologue_phase(uintptr_t pc, uintptr_t complete, intptr_t frame_bytes) {
+    if (peek8(pc) == PUSH_FP || MATCHES(pc, "\x89\x84\x24") /* the stack bang */)
+        return FRAME_ABSENT;
+    for (uintptr_t at = pc; at < complete && at < pc + MAX_PROLOGUE_BYTES; at++) {
+        const intptr_t lowered = stack_adjustment(at, SUB_SP);
+        if (lowered == frame_bytes - 8)
+            return FRAME_ABSENT;
+        if (lowered == frame_bytes - 16)
+            return at == pc || is_mov_fp_sp(pc) ? FRAME_FP_PUSHED : FRAME_ABSENT;
+    }
+    const bool saves_fp = MATCHES(pc, "\x48\x89\x6c\x24") || MATCHES(pc, "\x48\x89\xac\x24");
+    return saves_fp ? FRAME_FP_UNSAVED : FRAME_BUILT;
+}
+
+/* What can stand between "pop rbp" and the return, in or out of line. */
+static const struct {
+    char start[4];
+    uint8_t start_size, size;
+} return_polls[] = {
+    {"\x49\x3b\xa7", 3, 7}, /* cmp rsp, [r15 + disp32] */
+    {"\x49\x3b\x67", 3, 4}, /* cmp rsp, [r15 + disp8] */
+    {"\x0f\x87", 2, 6},     /* ja */
+    {"\x4d\x8b\x97", 3, 7}, /* mov r10, [r15 + disp32] */
+    {"\x4d\x8b\x57", 3, 4}, /* mov r10, [r15 + disp8] */
+    {"\x49\xba", 2, 10},    /* movabs r10 */
+    {"\x41\x85\x02", 3, 3}, /* test [r10], eax */
+    {"\x85\x05", 2, 6},     /* test [rip + disp32], eax */
+    {"\xc5\xf8\x77", 3, 3}, /* vzeroupper */
+};
+
+static bool only_polls_before_return(uintptr_t pc) {
+    for (unsigned steps = 0; steps < 4 && peek8(pc) != RET; steps++) {
+        const uintptr_t before = pc;
+        for (size_t i = 0; i < COUNT_OF(return_polls) && pc == before; i++)
+            if (matches(pc, return_polls[i].start, return_polls[i].start_size))
+                pc += return_polls[i].size;
+        if (pc == before)
+            return false;
+    }
+    return peek8(pc) == RET;
+}
+
+static bool jumps_after_removing_frame(uintptr_t pc, intptr_t frame_bytes) {
+    return peek8(pc) == JMP && peek8(pc - 1) == POP_FP &&
+           (stack_adjustment(pc - 5, ADD_SP) == frame_bytes - 16 ||
+            stack_adjustment(pc - 8, ADD_SP) == frame_bytes - 16);
+}
+
+enum frame_phase x86_frame_phase(uintptr_t pc, uintptr_t complete, intptr_t frame_words) {
+    const intptr_t frame_bytes = frame_words * (intptr_t)sizeof(uintptr_t);
+    if (pc < complete)
+        return prologue_phase(pc, complete, frame_bytes);
+    if (peek8(pc) == POP_FP)
+        return FRAME_FP_PUSHED;
+    return only_polls_before_return(pc) || jumps_after_removing_frame(pc, frame_bytes) ? FRAME_ABSENT
+                                                                                       : FRAME_BUILT;
+}
+
+uintptr_t x86_words_spilled(uintptr_t pc) {
+    enum { MAX_RESTORE_BYTES = 512 };
+    for (uintptr_t at = pc; at < pc + MAX_RESTORE_BYTES; at++) {
+        const intptr_t raised = stack_adjustment(at, ADD_SP);
+        if (raised > 0)
+            return (uintptr_t)raised / sizeof(uintptr_t);
+    }
+    return 0;
+}
+
+enum { DWARF_RDI = 5, DWARF_R11 = 11 };
+
+/* After "leave", each pops the return address, restores the caller's sp and ends with a jump. */
+static const struct {
+    char pop_and_restore[6], jump[4];
+    uint8_t size, jump_size, return_register, sp_register;
+} interpreter_exits[] = {
+    {"\x41\x5d\x48\x8b\xe3", "\x41\xff\xe5", 5, 3, DWARF_R13, DWARF_RBX}, /* return bytecodes */
+    {"\x5f\x49\x8b\xe3", "\xff\xe7", 4, 2, DWARF_RDI, DWARF_R11},         /* native methods */
+};
+
+struct exit_state x86_interpreter_exit(uintptr_t pc) {
+    enum { FLAG_STORE_BYTES = 8, MAX_TAIL_BYTES = 32 };
+    for (size_t i = 0; i < COUNT_OF(interpreter_exits); i++) {
+        const char *pop = interpreter_exits[i].pop_and_restore;
+        const size_t size = interpreter_exits[i].size;
+        struct exit_state state = {EXIT_RETURN_ON_STACK, interpreter_exits[i].return_register,
+                                   interpreter_exits[i].sp_register};
+        if (matches(pc, pop, size) || (peek8(pc - 1) == LEAVE && matches(pc + FLAG_STORE_BYTES, pop, size)))
+            return state;
+        state.phase = EXIT_RETURN_POPPED;
+        for (uintptr_t at = pc - 1; at > pc - MAX_TAIL_BYTES &&
+                                    !matches(at, interpreter_exits[i].jump, interpreter_exits[i].jump_size);
+             at--)
+            if (matches(at, pop, size))
+                return state;
+    }
+    return (struct exit_state){.phase = EXIT_NOT_BEGUN};
+}

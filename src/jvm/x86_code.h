@@ -1,0 +1,35 @@
+/* Recognises the instructions with which HotSpot builds and removes frames on x86-64. Signal-safe; needs
+ * the peek guard. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The first "push rbp; mov rbp, rsp" in the range, or `end`. */
+uintptr_t x86_find_frame_push(uintptr_t begin, uintptr_t end);
+
+enum frame_phase {
+    FRAME_ABSENT,     /* the return address is at sp[0] */
+    FRAME_FP_PUSHED,  /* it is at sp[1], above the caller's fp */
+    FRAME_FP_UNSAVED, /* the frame has its size, but the caller's fp is still in the register */
+    FRAME_BUILT,
+};
+
+/* For code from the compilers. `complete` is where the JVM says that the prologue is over. */
+enum frame_phase x86_frame_phase(uintptr_t pc, uintptr_t complete, intptr_t frame_words);
+
+/* How many words the code soon after pc takes off the stack in one step, as a slow path does that spilled
+ * registers around a call. 0 if it does not. */
+uintptr_t x86_words_spilled(uintptr_t pc);
+
+enum interpreter_exit {
+    EXIT_NOT_BEGUN,
+    EXIT_RETURN_ON_STACK, /* the frame is gone; the return address is at sp[0] */
+    EXIT_RETURN_POPPED,   /* it is in `return_register` */
+};
+
+struct exit_state {
+    enum interpreter_exit phase;
+    unsigned return_register, sp_register; /* DWARF numbers; the second holds the caller's sp */
+};
+
+struct exit_state x86_interpreter_exit(uintptr_t pc);

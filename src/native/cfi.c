@@ -1,0 +1,192 @@
+#include "native/cfi.h"
+
+enum {
+    CFA_NOP = 0x00,
+    CFA_ADVANCE_LOC1 = 0x02,
+    CFA_ADVANCE_LOC2 = 0x03,
+    CFA_ADVANCE_LOC4 = 0x04,
+    CFA_OFFSET_EXTENDED = 0x05,
+    CFA_RESTORE_EXTENDED = 0x06,
+    CFA_UNDEFINED = 0x07,
+    CFA_SAME_VALUE = 0x08,
+    CFA_REGISTER = 0x09,
+    CFA_REMEMBER_STATE = 0x0a,
+    CFA_RESTORE_STATE = 0x0b,
+    CFA_DEF_CFA = 0x0c,
+    CFA_DEF_CFA_REGISTER = 0x0d,
+    CFA_DEF_CFA_OFFSET = 0x0e,
+    CFA_DEF_CFA_EXPRESSION = 0x0f,
+    CFA_EXPRESSION = 0x10,
+    CFA_OFFSET_EXTENDED_SF = 0x11,
+    CFA_DEF_CFA_SF = 0x12,
+    CFA_DEF_CFA_OFFSET_SF = 0x13,
+    CFA_VAL_OFFSET = 0x14,
+    CFA_VAL_OFFSET_SF = 0x15,
+    CFA_VAL_EXPRESSION = 0x16,
+    CFA_GNU_ARGS_SIZE = 0x2e,
+    /* These three hold their operand in the low six bits. */
+    CFA_ADVANCE_LOC = 0x40,
+    CFA_OFFSET = 0x80,
+    CFA_RESTORE = 0xc0,
+    OP_BREG0 = 0x70,
+    MAX_REMEMBERED = 4,
+};
+
+struct machine {
+    const struct fde *fde;
+    uintptr_t location;
+    struct cfi_rule *rule;
+    struct cfi_rule initial, remembered[MAX_REMEMBERED];
+    unsigned remembered_count;
+};
+
+static int column_of(uint64_t dwarf_register) {
+    for (int column = 0; column < PRESERVED_REGISTERS; column++)
+        if (preserved_registers[column] == dwarf_register)
+            return column;
+    return -1;
+}
+
+static void save(struct machine *machine, uint64_t dwarf_register, enum saved_how how, uint64_t base,
+                 uint64_t offset) {
+    const int column = column_of(dwarf_register);
+    if (base >= DWARF_REGISTERS || (int64_t)offset != (int16_t)offset)
+        how = SAVED_UNSUPPORTED;
+    if (column >= 0)
+        machine->rule->saved[column] = (struct saved_register){(uint8_t)how, (uint8_t)base, (int16_t)offset};
+}
+
+static void restore(struct machine *machine, uint64_t dwarf_register) {
+    const int column = column_of(dwarf_register);
+    if (column >= 0)
+        machine->rule->saved[column] = machine->initial.saved[column];
+}
+
+/* Compilers and the signal trampoline only ever say "at this register plus that". */
+static void save_by_expression(struct machine *machine, uint64_t dwarf_register, struct cursor expression) {
+    const uint8_t base = (uint8_t)(cursor_byte(&expression) - OP_BREG0);
+    const uint64_t offset = cursor_sleb(&expression);
+    save(machine, dwarf_register, expression.at == expression.end ? SAVED_AT_REGISTER : SAVED_UNSUPPORTED,
+         base, offset);
+}
+
+static bool run_register_instruction(struct machine *machine, uint8_t code, struct cursor *program) {
+    const uint64_t target = cursor_uleb(program);
+    switch (code) {
+    case CFA_OFFSET_EXTENDED:
+    case CFA_OFFSET_EXTENDED_SF:
+        save(machine, target, SAVED_AT_CFA, 0,
+             cursor_leb(program, code == CFA_OFFSET_EXTENDED_SF) * machine->fde->data_unit);
+        return true;
+    case CFA_RESTORE_EXTENDED:
+        restore(machine, target);
+        return true;
+    case CFA_UNDEFINED:
+    case CFA_SAME_VALUE:
+        save(machine, target, code == CFA_UNDEFINED ? SAVED_UNDEFINED : SAVED_SAME, 0, 0);
+        return true;
+    case CFA_REGISTER:
+        save(machine, target, SAVED_IN_REGISTER, cursor_uleb(program), 0);
+        return true;
+    case CFA_EXPRESSION:
+        save_by_expression(machine, target, cursor_block(program));
+        return true;
+    case CFA_VAL_EXPRESSION:
+        cursor_block(program);
+        save(machine, target, SAVED_UNSUPPORTED, 0, 0);
+        return true;
+    case CFA_VAL_OFFSET:
+    case CFA_VAL_OFFSET_SF:
+        cursor_uleb(program);
+        save(machine, target, SAVED_UNSUPPORTED, 0, 0);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool set_cfa_register(struct cfi_rule *rule, uint64_t dwarf_register) {
+    rule->cfa_expression = 0;
+    rule->cfa_register = (uint8_t)dwarf_register;
+    return dwarf_register < DWARF_REGISTERS;
+}
+
+static bool run_instruction(struct machine *machine, struct cursor *program) {
+    const struct fde *fde = machine->fde;
+    struct cfi_rule *rule = machine->rule;
+    const uint8_t code = cursor_byte(program), operand = code & 0x3f;
+    switch (code < CFA_ADVANCE_LOC ? code : code - operand) {
+    case CFA_NOP:
+        return true;
+    case CFA_ADVANCE_LOC:
+        machine->location += operand * fde->code_unit;
+        return true;
+    case CFA_ADVANCE_LOC1:
+    case CFA_ADVANCE_LOC2:
+    case CFA_ADVANCE_LOC4:
+        machine->location += cursor_fixed(program, 1U << (code - CFA_ADVANCE_LOC1)) * fde->code_unit;
+        return true;
+    case CFA_OFFSET:
+        save(machine, operand, SAVED_AT_CFA, 0, cursor_uleb(program) * fde->data_unit);
+        return true;
+    case CFA_RESTORE:
+        restore(machine, operand);
+        return true;
+    case CFA_REMEMBER_STATE:
+        if (machine->remembered_count == MAX_REMEMBERED)
+            return false;
+        machine->remembered[machine->remembered_count++] = *rule;
+        return true;
+    case CFA_RESTORE_STATE:
+        if (machine->remembered_count == 0)
+            return false;
+        *rule = machine->remembered[--machine->remembered_count];
+        return true;
+    case CFA_DEF_CFA:
+    case CFA_DEF_CFA_SF: {
+        const uint64_t base = cursor_uleb(program);
+        rule->cfa_offset =
+            (int32_t)(code == CFA_DEF_CFA ? cursor_uleb(program) : cursor_sleb(program) * fde->data_unit);
+        return set_cfa_register(rule, base);
+    }
+    case CFA_DEF_CFA_REGISTER:
+        return set_cfa_register(rule, cursor_uleb(program));
+    case CFA_DEF_CFA_OFFSET:
+        rule->cfa_offset = (int32_t)cursor_uleb(program);
+        return !rule->cfa_expression;
+    case CFA_DEF_CFA_OFFSET_SF:
+        rule->cfa_offset = (int32_t)(cursor_sleb(program) * fde->data_unit);
+        return !rule->cfa_expression;
+    case CFA_DEF_CFA_EXPRESSION: {
+        const struct cursor expression = cursor_block(program);
+        rule->cfa_expression = expression.at;
+        rule->cfa_offset = (int32_t)(expression.end - expression.at);
+        return expression.at != 0;
+    }
+    case CFA_GNU_ARGS_SIZE:
+        cursor_uleb(program);
+        return true;
+    default:
+        return run_register_instruction(machine, code, program);
+    }
+}
+
+static bool run(struct machine *machine, struct cursor program, uintptr_t pc) {
+    while (program.at < program.end && machine->location <= pc)
+        if (!run_instruction(machine, &program))
+            return false;
+    return program.at <= program.end;
+}
+
+void cfi_rule_at(uintptr_t eh_frame_hdr, uintptr_t pc, struct cfi_rule *rule) {
+    *rule = (struct cfi_rule){.saved = {{.how = SAVED_UNSUPPORTED}}};
+    struct fde fde;
+    if (!eh_frame_find(eh_frame_hdr, pc, &fde))
+        return;
+    struct machine machine = {.fde = &fde, .location = fde.function, .rule = rule};
+    if (!run(&machine, fde.common_program, pc))
+        return;
+    machine.initial = *rule;
+    rule->found = run(&machine, fde.own_program, pc);
+    rule->signal_frame = fde.signal_frame;
+}

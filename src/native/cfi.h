@@ -1,0 +1,34 @@
+/* Runs a function's call frame instructions up to a pc, which gives the rule for reaching its caller.
+ * Signal-safe; needs the peek guard. */
+#pragma once
+#include "native/eh_frame.h"
+#include "native/registers.h"
+
+enum saved_how {
+    SAVED_SAME,
+    SAVED_UNDEFINED,
+    SAVED_AT_CFA,      /* in memory at the CFA plus offset */
+    SAVED_AT_REGISTER, /* in memory at `base` plus offset */
+    SAVED_IN_REGISTER,
+    SAVED_UNSUPPORTED,
+};
+
+struct saved_register {
+    uint8_t how;
+    uint8_t base;
+    int16_t offset;
+};
+
+/* The CFA is the caller's stack pointer: a register plus an offset, or an expression's result. */
+struct cfi_rule {
+    uintptr_t cfa_expression;
+    int32_t cfa_offset; /* or the expression's size */
+    uint8_t cfa_register;
+    bool signal_frame;
+    bool found;
+    struct saved_register saved[PRESERVED_REGISTERS];
+};
+_Static_assert(sizeof(struct cfi_rule) == 48, "one is cached for every native pc sampled");
+
+/* Leaves `found` false if there is no usable information. */
+void cfi_rule_at(uintptr_t eh_frame_hdr, uintptr_t pc, struct cfi_rule *rule);

@@ -1,0 +1,98 @@
+#include "native/eh_frame.h"
+
+enum {
+    POINTER_FORMAT = 0x0f,
+    POINTER_ULEB = 0x01,
+    POINTER_SIGNED = 0x08,
+    POINTER_BASE = 0x70,
+    POINTER_PC_RELATIVE = 0x10,
+    TABLE_ENCODING = 0x3b, /* 32-bit offsets from the header: the only kind that linkers write */
+    MAX_RECORD_BYTES = 1 << 20,
+};
+
+static uintptr_t read_pointer(struct cursor *cursor, uint8_t encoding) {
+    static const uint8_t sizes[8] = {8, 0, 2, 4, 8, 8, 8, 8};
+    const uintptr_t base = (encoding & POINTER_BASE) == POINTER_PC_RELATIVE ? cursor->at : 0;
+    const unsigned format = encoding & POINTER_FORMAT & ~POINTER_SIGNED;
+    if (format == POINTER_ULEB)
+        return base + cursor_leb(cursor, encoding & POINTER_SIGNED);
+    return base + (encoding & POINTER_SIGNED ? (uintptr_t)cursor_fixed_signed(cursor, sizes[format])
+                                             : cursor_fixed(cursor, sizes[format]));
+}
+
+static uintptr_t search_table(uintptr_t header, uintptr_t pc) {
+    if (peek8(header) != 1 || peek8(header + 3) != TABLE_ENCODING)
+        return 0;
+    struct cursor cursor = {header + 4, header + 32};
+    read_pointer(&cursor, peek8(header + 1));
+    uintptr_t low = 0, high = (uint32_t)read_pointer(&cursor, peek8(header + 2));
+    while (low < high) {
+        const uintptr_t middle = (low + high) / 2;
+        if (header + (uintptr_t)(int32_t)peek32(cursor.at + middle * 8) <= pc)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? header + (uintptr_t)(int32_t)peek32(cursor.at + low * 8 - 4) : 0;
+}
+
+static struct cursor open_record(uintptr_t record) {
+    const uint32_t size = peek32(record);
+    return (struct cursor){record + 4, record + 4 + (size <= MAX_RECORD_BYTES ? size : 0)};
+}
+
+struct cie {
+    uint8_t pointer_encoding;
+    bool augmented;
+};
+
+static bool read_augmentation(struct cursor *letters, struct cursor data, struct cie *cie, struct fde *fde) {
+    for (uint8_t letter; (letter = cursor_byte(letters)) != 0;) {
+        if (letter == 'R')
+            cie->pointer_encoding = cursor_byte(&data);
+        else if (letter == 'P')
+            read_pointer(&data, cursor_byte(&data));
+        else if (letter == 'L')
+            cursor_byte(&data);
+        else if (letter == 'S')
+            fde->signal_frame = true;
+        else
+            return false;
+    }
+    return true;
+}
+
+static bool read_cie(uintptr_t record, struct cie *cie, struct fde *fde) {
+    struct cursor cursor = open_record(record);
+    const uint64_t id = cursor_fixed(&cursor, 4);
+    const uint8_t version = cursor_byte(&cursor);
+    struct cursor letters = cursor;
+    while (cursor_byte(&cursor) != 0) {
+    }
+    fde->code_unit = cursor_uleb(&cursor);
+    fde->data_unit = cursor_sleb(&cursor);
+    cursor_uleb(&cursor); /* the return address column, which the ABI fixes */
+    const uint8_t first_letter = cursor_byte(&letters);
+    cie->augmented = first_letter == 'z';
+    if (cie->augmented ? !read_augmentation(&letters, cursor_block(&cursor), cie, fde) : first_letter != 0)
+        return false;
+    fde->common_program = cursor;
+    return id == 0 && (version == 1 || version == 3) && cursor.at <= cursor.end;
+}
+
+bool eh_frame_find(uintptr_t header, uintptr_t pc, struct fde *fde) {
+    const uintptr_t record = header ? search_table(header, pc) : 0;
+    if (!record)
+        return false;
+    *fde = (struct fde){0};
+    struct cursor cursor = open_record(record);
+    struct cie cie = {0};
+    if (!read_cie(record + 4 - cursor_fixed(&cursor, 4), &cie, fde))
+        return false;
+    fde->function = read_pointer(&cursor, cie.pointer_encoding);
+    const uintptr_t size = read_pointer(&cursor, cie.pointer_encoding & POINTER_FORMAT);
+    if (cie.augmented)
+        cursor_block(&cursor);
+    fde->own_program = cursor;
+    return pc - fde->function < size && cursor.at <= cursor.end;
+}

@@ -1,0 +1,13 @@
+/* Finds a function's call frame information in a mapped .eh_frame. Signal-safe; needs the peek guard. */
+#pragma once
+#include "native/dwarf_cursor.h"
+
+struct fde {
+    uintptr_t function;
+    struct cursor common_program, own_program;
+    uint64_t code_unit, data_unit;
+    bool signal_frame;
+};
+
+/* `header` is the address of .eh_frame_hdr. False if no sound entry covers pc. */
+bool eh_frame_find(uintptr_t header, uintptr_t pc, struct fde *fde);

@@ -1,0 +1,150 @@
+#include "native/modules.h"
+
+#include "sigsafe/peek.h"
+
+#include <limits.h>
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { MAX_LINKS = 1 << 16, MAX_SEGMENTS = 64 };
+_Static_assert(PATH_MAX <= MODULE_HEAD_BYTES, "a path is copied through the workspace");
+
+uint64_t module_hash_head(const void *head, size_t size) {
+    return XXH3_64bits(head, size);
+}
+
+static uint64_t hash_mapped_head(const struct module *module, char *workspace) {
+    peek_copy(workspace, module->low, module->head_size);
+    return module_hash_head(workspace, module->head_size);
+}
+
+static void find_build_id(struct module *module, uintptr_t notes, size_t size) {
+    const uintptr_t end = notes + (size < MODULE_HEAD_BYTES ? size : MODULE_HEAD_BYTES);
+    while (notes + sizeof(Elf64_Nhdr) <= end) {
+        Elf64_Nhdr note;
+        peek_copy(&note, notes, sizeof note);
+        const uintptr_t name = notes + sizeof note, content = name + ((note.n_namesz + 3UL) & ~3UL);
+        if (note.n_type == NT_GNU_BUILD_ID && peek_starts_with(name, "GNU") &&
+            note.n_descsz >= sizeof(uint64_t) && note.n_descsz <= BUILD_ID_MAX) {
+            module->build_id_address = content;
+            module->build_id_size = note.n_descsz;
+            peek_copy(module->build_id, content, note.n_descsz);
+        }
+        notes = content + ((note.n_descsz + 3UL) & ~3UL);
+    }
+}
+
+static bool read_headers(struct module *module) {
+    const size_t count = peek16(module->low + offsetof(Elf64_Ehdr, e_phnum));
+    if (!peek_starts_with(module->low, ELFMAG) || count > MAX_SEGMENTS)
+        return false;
+    const uintptr_t segments = module->low + peek64(module->low + offsetof(Elf64_Ehdr, e_phoff));
+    for (size_t i = 0; i < count; i++) {
+        Elf64_Phdr segment;
+        peek_copy(&segment, segments + i * sizeof segment, sizeof segment);
+        const uintptr_t address = module->bias + segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && address + segment.p_memsz > module->high)
+            module->high = address + segment.p_memsz;
+        if (segment.p_type == PT_LOAD && address == module->low)
+            module->head_size =
+                segment.p_filesz < MODULE_HEAD_BYTES ? (uint32_t)segment.p_filesz : MODULE_HEAD_BYTES;
+        else if (segment.p_type == PT_GNU_EH_FRAME)
+            module->eh_frame_hdr = address;
+        else if (segment.p_type == PT_DYNAMIC)
+            module->dynamic = address;
+        else if (segment.p_type == PT_NOTE)
+            find_build_id(module, address, segment.p_filesz);
+    }
+    return module->head_size != 0 && module->high - module->low <= UINT32_MAX;
+}
+
+/* Two handlers may add the same module at once. Each copy is valid. */
+static struct module *publish(struct modules *modules, const struct module *found, char *workspace) {
+    uint32_t id = atomic_load(&modules->count);
+    do {
+        if (id == MODULES_MAX)
+            return NULL;
+    } while (!atomic_compare_exchange_weak(&modules->count, &id, id + 1));
+    struct module *module = &modules->items[id];
+    memcpy(module, found, offsetof(struct module, ready));
+    module->head_hash = hash_mapped_head(module, workspace);
+    atomic_store_explicit(&module->ready, true, memory_order_release);
+    return module;
+}
+
+/* The loader may be changing its list, so nothing read from it counts until the headers agree. */
+static struct module *discover(struct modules *modules, uintptr_t address, char *workspace) {
+    uintptr_t nearest = 0, nearest_bias = 0, link = modules->first_link;
+    for (unsigned i = 0; link && i < MAX_LINKS;
+         i++, link = peek64(link + offsetof(struct link_map, l_next))) {
+        const uintptr_t bias = peek64(link + offsetof(struct link_map, l_addr));
+        if (bias <= address && bias > nearest_bias) {
+            nearest = link;
+            nearest_bias = bias;
+        }
+    }
+    struct module found = {.low = nearest_bias, .bias = nearest_bias};
+    if (!nearest || !read_headers(&found) || !module_holds(&found, address) ||
+        found.dynamic != peek64(nearest + offsetof(struct link_map, l_ld)))
+        return NULL;
+    const size_t size = peek_string(workspace, peek64(nearest + offsetof(struct link_map, l_name)), PATH_MAX);
+    found.path = store_name(modules->store, workspace, size);
+    return publish(modules, &found, workspace);
+}
+
+bool module_is_loaded(const struct module *module, char *workspace) {
+    if (module->permanent)
+        return true;
+    if (!module->build_id_size)
+        return hash_mapped_head(module, workspace) == module->head_hash;
+    const uint64_t mapped = peek64(module->build_id_address);
+    return memcmp(&mapped, module->build_id, sizeof mapped) == 0;
+}
+
+const struct module *modules_find(struct modules *modules, uintptr_t address, char *workspace) {
+    for (uint32_t id = atomic_load(&modules->count); id-- > 0;) {
+        const struct module *module = &modules->items[id];
+        if (atomic_load_explicit(&module->ready, memory_order_acquire) && module_holds(module, address) &&
+            module_is_loaded(module, workspace))
+            return module;
+    }
+    return discover(modules, address, workspace);
+}
+
+void modules_mark_permanent(struct modules *modules, uintptr_t address) {
+    char workspace[MODULE_HEAD_BYTES];
+    const struct module *module = modules_find(modules, address, workspace);
+    if (module)
+        modules->items[module_id(modules, module)].permanent = true;
+}
+
+/* The loader's list gives the executable no name, and no base unless it is position-independent. */
+static void add_executable(struct modules *modules, const struct link_map *link) {
+    struct module found = {
+        .low = getauxval(AT_PHDR) & -getauxval(AT_PAGESZ), .bias = link->l_addr, .permanent = true};
+    char workspace[MODULE_HEAD_BYTES];
+    const ssize_t size = readlink("/proc/self/exe", workspace, sizeof workspace);
+    found.path = store_name(modules->store, workspace, size > 0 ? (size_t)size : 0);
+    if (read_headers(&found))
+        publish(modules, &found, workspace);
+}
+
+struct modules *modules_new(struct store *store) {
+    struct modules *modules = pages_reserve(sizeof *modules);
+    if (!modules)
+        return NULL;
+    modules->store = store;
+    modules->rules.arena = &store->arena;
+    modules->first_link = (uintptr_t)_r_debug.r_map;
+    add_executable(modules, _r_debug.r_map);
+    return modules;
+}
+
+void modules_free(struct modules *modules_or_null) {
+    pages_release(modules_or_null, sizeof *modules_or_null);
+}

@@ -1,0 +1,52 @@
+/* The executable and libraries that samples have touched. A handler finds each on first contact, from the
+ * loader's own list, so there is nothing to scan at the start and a library loaded later is no different.
+ * A module keeps its id for good: one loaded at a closed one's address gets another. */
+#pragma once
+#include "sigsafe/store.h"
+
+enum { MODULES_MAX = 4096, MODULE_HEAD_BYTES = 4096, BUILD_ID_MAX = 32 };
+
+struct module {
+    uintptr_t low, high;    /* the ELF header, and the end of the last segment */
+    uintptr_t bias;         /* added to the file's addresses */
+    uintptr_t eh_frame_hdr; /* 0 if there is none, like the next two */
+    uintptr_t dynamic;
+    uintptr_t build_id_address;
+    uint8_t build_id[BUILD_ID_MAX];
+    uint32_t build_id_size;
+    uint32_t head_size; /* the start of the file, as mapped: it identifies the module */
+    uint64_t head_hash;
+    uint32_t path; /* in the store's names */
+    bool permanent;
+    _Atomic bool ready;
+};
+
+struct modules {
+    struct store *store;
+    uintptr_t first_link;
+    struct table rules; /* a cache for the unwinder */
+    _Atomic uint32_t count;
+    struct module items[MODULES_MAX];
+};
+
+/* All functions need the peek guard. The first three are not signal-safe. */
+struct modules *modules_new(struct store *store);
+void modules_free(struct modules *modules_or_null);
+
+/* Promises that the module at this address is never unloaded, which saves checking it. */
+void modules_mark_permanent(struct modules *modules, uintptr_t address);
+
+/* The module that is at this address now, or NULL. `workspace` has MODULE_HEAD_BYTES. */
+const struct module *modules_find(struct modules *modules, uintptr_t address, char *workspace);
+
+bool module_is_loaded(const struct module *module, char *workspace);
+
+uint64_t module_hash_head(const void *head, size_t size);
+
+static inline bool module_holds(const struct module *module, uintptr_t address) {
+    return address >= module->low && address < module->high;
+}
+
+static inline uint32_t module_id(const struct modules *modules, const struct module *module) {
+    return (uint32_t)(module - modules->items);
+}

@@ -1,0 +1,66 @@
+/* The x86-64 registers of one frame, by their DWARF numbers. */
+#pragma once
+#include "sigsafe/peek.h"
+
+#include <ucontext.h>
+
+#ifndef __x86_64__
+#error "sonde runs on x86-64 only"
+#endif
+
+enum {
+    DWARF_RAX = 0,
+    DWARF_RBX = 3,
+    DWARF_FP = 6,
+    DWARF_SP = 7,
+    DWARF_R12 = 12,
+    DWARF_R13 = 13,
+    DWARF_R15 = 15,
+    DWARF_PC = 16,
+    DWARF_REGISTERS
+};
+
+/* A function may keep data this far below its stack pointer. */
+enum { RED_ZONE_BYTES = 128 };
+
+struct registers {
+    uintptr_t value[DWARF_REGISTERS]; /* 0 where unknown */
+    bool interrupted;                 /* the pc is the next instruction to run, not a return address */
+};
+
+/* The registers that a callee preserves, and the pc. */
+enum { PRESERVED_REGISTERS = 7 };
+static const uint8_t preserved_registers[PRESERVED_REGISTERS] = {
+    DWARF_PC, DWARF_FP, DWARF_RBX, DWARF_R12, DWARF_R13, DWARF_R13 + 1, DWARF_R15};
+
+static inline void registers_from_context(struct registers *registers, const ucontext_t *context) {
+    static const uint8_t order[DWARF_REGISTERS] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                                   REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                                   REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    for (unsigned i = 0; i < DWARF_REGISTERS; i++)
+        registers->value[i] = (uintptr_t)context->uc_mcontext.gregs[order[i]];
+    registers->interrupted = true;
+}
+
+static inline void registers_from_frame(struct registers *registers, uintptr_t pc, uintptr_t sp,
+                                        uintptr_t fp) {
+    *registers = (struct registers){.value = {[DWARF_PC] = pc, [DWARF_SP] = sp, [DWARF_FP] = fp}};
+}
+
+/* Where the direct call before a return address goes, or 0 if there is none. */
+static inline uintptr_t direct_call_target(uintptr_t return_address) {
+    if (peek8(return_address - 5) == 0xe8)
+        return return_address + (uintptr_t)(int32_t)peek32(return_address - 4);
+    /* movabs r10, target; call r10 */
+    if (peek32(return_address - 4) >> 8 == 0xd2ff41 && peek16(return_address - 13) == 0xba49)
+        return peek64(return_address - 11);
+    return 0;
+}
+
+static inline bool follows_call(uintptr_t return_address) {
+    static const uint8_t indirect_lengths[] = {2, 3, 4, 6, 7};
+    for (unsigned i = 0; i < sizeof indirect_lengths; i++)
+        if ((peek16(return_address - indirect_lengths[i]) & 0x38ff) == 0x10ff)
+            return true;
+    return peek8(return_address - 5) == 0xe8;
+}

@@ -1,0 +1,106 @@
+#include "native/unwind.h"
+
+#include "native/cfi.h"
+#include "native/dwarf_expression.h"
+
+enum { MAX_FRAMES = 1 << 17 };
+enum step { STEP_CALLER, STEP_ROOT, STEP_BROKEN };
+
+static const struct cfi_rule *rule_for(struct modules *modules, const struct module *module, uintptr_t pc,
+                                       struct cfi_rule *spare) {
+    const struct key key = {.number = (uint64_t)module_id(modules, module) << 32 | (pc - module->low)};
+    const uint32_t cached = table_find(&modules->rules, &key);
+    if (cached)
+        return table_value(&modules->rules, cached);
+    cfi_rule_at(module->eh_frame_hdr, pc, spare);
+    table_intern(&modules->rules, &key, spare, sizeof *spare);
+    return spare;
+}
+
+static uintptr_t recover(struct saved_register saved, uintptr_t present, uintptr_t cfa,
+                         const struct registers *registers, const struct stack_memory *stack) {
+    switch (saved.how) {
+    case SAVED_SAME:
+        return present;
+    case SAVED_AT_CFA:
+        return stack_word(stack, cfa + (uintptr_t)saved.offset, 0);
+    case SAVED_AT_REGISTER:
+        return stack_word(stack, registers->value[saved.base] + (uintptr_t)saved.offset, 0);
+    case SAVED_IN_REGISTER:
+        return registers->value[saved.base];
+    default:
+        return 0;
+    }
+}
+
+static enum step step_by_rule(const struct cfi_rule *rule, const struct stack_memory *stack,
+                              struct registers *registers) {
+    if (rule->saved[0].how == SAVED_UNDEFINED)
+        return STEP_ROOT;
+    const uintptr_t expression = rule->cfa_expression, offset = (uintptr_t)rule->cfa_offset;
+    const uintptr_t cfa =
+        expression ? dwarf_evaluate((struct cursor){expression, expression + offset}, registers, stack)
+                   : registers->value[rule->cfa_register] + offset;
+    /* A handler may have run on another stack, and vfork keeps its return address in a register. */
+    const uintptr_t least = registers->value[DWARF_SP] + (rule->saved[0].how != SAVED_IN_REGISTER);
+    if (cfa < least && !rule->signal_frame)
+        return STEP_BROKEN;
+    uintptr_t recovered[PRESERVED_REGISTERS];
+    for (unsigned i = 0; i < PRESERVED_REGISTERS; i++)
+        recovered[i] =
+            recover(rule->saved[i], registers->value[preserved_registers[i]], cfa, registers, stack);
+    for (unsigned i = 0; i < PRESERVED_REGISTERS; i++)
+        registers->value[preserved_registers[i]] = recovered[i];
+    registers->value[DWARF_SP] = cfa;
+    registers->value[DWARF_RAX] = 0;
+    registers->interrupted = rule->signal_frame;
+    return STEP_CALLER;
+}
+
+static enum step step_by_frame_pointer(const struct stack_memory *stack, struct registers *registers) {
+    const uintptr_t fp = registers->value[DWARF_FP];
+    if (fp < registers->value[DWARF_SP] || !stack_holds(stack, fp))
+        return STEP_BROKEN;
+    registers_from_frame(registers, stack_word(stack, fp, 1), fp + 2 * sizeof fp, stack_word(stack, fp, 0));
+    return STEP_CALLER;
+}
+
+/* Assembly routines often lack CFI, and most are leaves that never touch the stack. */
+static enum step step_from_bare_leaf(const struct stack_memory *stack, struct registers *registers) {
+    const uintptr_t return_address = stack_word(stack, registers->value[DWARF_SP], 0);
+    if (!registers->interrupted || !return_address || !follows_call(return_address))
+        return STEP_BROKEN;
+    registers->value[DWARF_PC] = return_address;
+    registers->value[DWARF_SP] += sizeof return_address;
+    registers->interrupted = false;
+    return STEP_CALLER;
+}
+
+enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stack_memory *stack,
+                              struct registers *registers, struct trace *trace) {
+    const struct module *module = NULL;
+    for (unsigned i = 0; i < MAX_FRAMES && !trace->overrun; i++) {
+        uintptr_t pc = registers->value[DWARF_PC];
+        if (pc >= unwinder->generated_low && pc < unwinder->generated_high)
+            return UNWIND_GENERATED;
+        pc -= !registers->interrupted; /* a call can be the last instruction of its function */
+        if (!module || !module_holds(module, pc))
+            module = modules_find(unwinder->modules, pc, trace->workspace);
+        if (!module)
+            return UNWIND_BROKEN;
+        if (unwinder->frames != NATIVE_HIDDEN)
+            trace_push(trace, raw_make(RAW_NATIVE, module_id(unwinder->modules, module),
+                                       (uint32_t)(pc - module->low)));
+
+        struct cfi_rule spare;
+        const struct cfi_rule *rule = rule_for(unwinder->modules, module, pc, &spare);
+        enum step step;
+        if (unwinder->frames == NATIVE_BY_FRAME_POINTER && rule->saved[0].how != SAVED_UNDEFINED)
+            step = step_by_frame_pointer(stack, registers);
+        else
+            step = rule->found ? step_by_rule(rule, stack, registers) : step_from_bare_leaf(stack, registers);
+        if (step != STEP_CALLER)
+            return step == STEP_ROOT ? UNWIND_ROOT : UNWIND_BROKEN;
+    }
+    return trace->overrun ? UNWIND_ROOT : UNWIND_BROKEN;
+}

@@ -1,0 +1,132 @@
+#include "options/options.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "options/setters.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_DEPTH = 2048, DEFAULT_TOP_STACKS = 100, DEFAULT_TOP_METHODS = 200 };
+
+void options_init(struct options *options) {
+    *options = (struct options){
+        .sampling = {.interval = 10 * MILLISECOND,
+                     .target_cpu = -1,
+                     .max_depth = DEFAULT_DEPTH,
+                     .cut_depth = DEFAULT_DEPTH,
+                     .memory_limit = 256 << 20},
+        .log_level = LOG_INFO,
+    };
+}
+
+void options_clear(struct options *options) {
+    for (uint32_t i = 0; i < options->items.count; i++)
+        free(options->items.items[i]);
+    free(options->items.items);
+    free(options->report.include.items);
+    free(options->report.exclude.items);
+    options_init(options);
+}
+
+bool options_add(struct options *options, const char *item, struct error *error) {
+    char *copy = strdup(item);
+    if (!copy || !ARRAY_PUSH(&options->items, copy)) {
+        free(copy);
+        return fail_memory(error);
+    }
+    const struct option *option = option_named(copy);
+    if (!option || option->group == GROUP_OBSOLETE)
+        return true;
+    const char *equals = strchr(copy, '='), *value = equals && equals[1] ? equals + 1 : NULL;
+    if (!value && option->value && option->value[0] != '[')
+        return fail(error, "The option %s needs a value", option->name);
+    if (option->set)
+        return option->set(options, option, value, error);
+    return (!option->value && !value_means_on(value)) || note_unbuilt(options);
+}
+
+/* async-profiler's own CLI escapes a title for HTML, and its commas likewise. */
+static void unescape_title(char *title) {
+    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&#44;"};
+    for (char *at = title; (at = strchr(at, '&')) != NULL; at++) {
+        for (size_t i = 0; i < COUNT_OF(entities); i++) {
+            if (starts_with(at, entities[i])) {
+                memmove(at + 1, at + strlen(entities[i]), strlen(at + strlen(entities[i])) + 1);
+                *at = "&<>,"[i];
+                break;
+            }
+        }
+    }
+}
+
+bool options_parse(struct options *options, const char *text, struct error *error) {
+    char *copy = strdup(text), *rest;
+    bool valid = copy || fail_memory(error);
+    for (char *item = valid ? strtok_r(copy, ",", &rest) : NULL; valid && item;
+         item = strtok_r(NULL, ",", &rest)) {
+        if (option_named(item) == option_named("title"))
+            unescape_title(item);
+        valid = options_add(options, item, error);
+    }
+    free(copy);
+    return valid;
+}
+
+static void choose_format_by_file(struct options *options) {
+    struct report_settings *report = &options->report;
+    if (ends_with(options->file, ".html"))
+        report->format = FORMAT_FLAMEGRAPH;
+    else if (ends_with(options->file, ".collapsed") || ends_with(options->file, ".folded"))
+        report->format = FORMAT_COLLAPSED;
+    else if (ends_with(options->file, ".jfr") || ends_with(options->file, ".svg"))
+        options->unbuilt_output = strrchr(options->file, '.') + 1;
+}
+
+static bool check_sampling(struct options *options, struct error *error) {
+    struct sampling_settings *sampling = &options->sampling;
+    if (options->unknown_event)
+        return fail(error, "Unknown event '%s'; use cpu, cpu-clock, ctimer or itimer",
+                    options->unknown_event);
+    if (options->unbuilt_start)
+        return fail(error, "'%s' is not built yet in this version of sonde", options->unbuilt_start);
+    if (sampling->user_only && sampling->kernel_only)
+        return fail(error, "alluser and allkernel together leave nothing to sample");
+    if (when_is_set(options->loop) && !options->file)
+        return fail(error, "loop needs a file to write each profile to");
+    if (!sampling->engine)
+        sampling->engine = ENGINE_BEST;
+    return true;
+}
+
+bool options_finish(struct options *options, struct error *error) {
+    struct report_settings *report = &options->report;
+    if (!report->format && !options->unbuilt_output && options->file)
+        choose_format_by_file(options);
+    if (!report->format) {
+        report->top_stacks = DEFAULT_TOP_STACKS;
+        report->top_methods = DEFAULT_TOP_METHODS;
+    }
+    if (!options->action && (report->format || options->unbuilt_output || options->file))
+        options->action = ACTION_DUMP;
+    const bool samples = action_starts(options->action) || options->action == ACTION_CHECK;
+    if (options->unbuilt_output &&
+        (samples || options->action == ACTION_STOP || options->action == ACTION_DUMP))
+        return fail(error,
+                    "The format '%s' is not built yet in this version of sonde; use flamegraph (.html), "
+                    "collapsed, flat or traces",
+                    options->unbuilt_output);
+    return !samples || check_sampling(options, error);
+}
+
+void options_warn(const struct options *options, const struct log *log) {
+    for (uint32_t i = 0; i < options->items.count; i++) {
+        const char *item = options->items.items[i];
+        const struct option *option = option_named(item);
+        if (!option)
+            log_line(log, LOG_WARN, "Unknown argument: %.*s", (int)strcspn(item, "="), item);
+        else if (option->group == GROUP_OBSOLETE)
+            log_line(log, LOG_WARN, "%s has no effect: %s", option->name, option->help);
+        else if (option->set == set_cstack && !list_has_word("vm vmx dwarf fp no", strchr(item, '=') + 1))
+            log_line(log, LOG_WARN, "%s is taken as cstack=no", item);
+    }
+}

@@ -1,0 +1,64 @@
+/* One command, from an agent option string or from the CLI's flags. */
+#pragma once
+#include "base/error.h"
+#include "base/log.h"
+#include "base/settings.h"
+
+enum action {
+    ACTION_NONE,
+    ACTION_COLLECT,
+    ACTION_START,
+    ACTION_RESUME,
+    ACTION_STOP,
+    ACTION_DUMP,
+    ACTION_STATUS,
+    ACTION_METRICS,
+    ACTION_LIST,
+    ACTION_CHECK,
+    ACTION_VERSION,
+};
+
+/* A span of time, or the next time that the local clock shows this many seconds past midnight. */
+struct when {
+    uint64_t seconds;
+    bool of_day;
+};
+
+struct options {
+    enum action action;
+    struct sampling_settings sampling;
+    struct report_settings report;
+    const char *file; /* a pattern; see file_pattern.h */
+    const char *log;
+    enum log_level log_level;
+    bool quiet;
+    struct when timeout, loop;
+
+    ARRAY(char *) items; /* "name" or "name=value" as given; the strings above point into these */
+    const char *unknown_event;
+    const char *unbuilt_start;  /* the first item that asks for sampling that we cannot do yet */
+    const char *unbuilt_output; /* likewise for a format */
+};
+
+void options_init(struct options *options);
+void options_clear(struct options *options);
+
+/* Copies the item. A name that is not known is no error; see options_warn. */
+bool options_add(struct options *options, const char *item, struct error *error);
+
+/* Items separated by commas. */
+bool options_parse(struct options *options, const char *text, struct error *error);
+
+/* Applies the defaults that depend on other options, and refuses what cannot be done. */
+bool options_finish(struct options *options, struct error *error);
+
+/* Says which items have no effect. */
+void options_warn(const struct options *options, const struct log *log);
+
+static inline bool action_starts(enum action action) {
+    return action == ACTION_COLLECT || action == ACTION_START || action == ACTION_RESUME;
+}
+
+static inline bool when_is_set(struct when when) {
+    return when.seconds || when.of_day;
+}

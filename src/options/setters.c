@@ -1,0 +1,219 @@
+#include "options/setters.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "options/number.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+
+enum { MAX_DEPTH = 1 << 16, MAX_CPU = 1 << 15 };
+#define MAX_SECONDS (UINT64_C(3650) * 86400)
+
+static void *member(struct options *options, const struct option *option) {
+    return (char *)options + option->argument;
+}
+
+static const char *present_item(const struct options *options) {
+    return options->items.items[options->items.count - 1];
+}
+
+bool note_unbuilt(struct options *options) {
+    if (!options->unbuilt_start)
+        options->unbuilt_start = present_item(options);
+    return true;
+}
+
+bool value_means_on(const char *value_or_null) {
+    static const char *const offs[] = {"false", "no", "off", "0"};
+    for (size_t i = 0; value_or_null && i < COUNT_OF(offs); i++)
+        if (strcasecmp(value_or_null, offs[i]) == 0)
+            return false;
+    return true;
+}
+
+/* Every setter has the same parameters, and few need them all. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define SETTER(name)                                                                                         \
+    bool name(struct options *options, const struct option *option, const char *value, struct error *error)
+
+SETTER(set_action) {
+    options->action = (enum action)option->argument;
+    return true;
+}
+
+SETTER(set_switch) {
+    *(bool *)member(options, option) = value_means_on(value);
+    return true;
+}
+
+SETTER(set_text) {
+    *(const char **)member(options, option) = value;
+    return true;
+}
+
+SETTER(add_pattern) {
+    return ARRAY_PUSH((pattern_list *)member(options, option), value) || fail_memory(error);
+}
+
+SETTER(set_log_level) {
+    for (enum log_level level = 0; level < LOG_LEVEL_COUNT; level++) {
+        if (strcasecmp(value, log_level_names[level]) == 0) {
+            options->log_level = level;
+            return true;
+        }
+    }
+    return fail(error, "Unknown log level '%s'; use %s", value, option->help);
+}
+
+/* Perf's names and forms, and Class.method. */
+static bool is_unbuilt_event(const char *name) {
+    static const char names[] =
+        "alloc lock wall nativemem nativelock page-faults context-switches cs task-clock cycles "
+        "instructions cache-references cache-misses branch-instructions branches branch-misses "
+        "bus-cycles ref-cycles L1-dcache-load-misses LLC-load-misses dTLB-load-misses malloc";
+    const bool is_raw = name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEF")];
+    return list_has_word(names, name) || is_raw || strpbrk(name, ":/.");
+}
+
+SETTER(set_event) {
+    static const char *const names[] = {[ENGINE_BEST] = "cpu",
+                                        [ENGINE_PERF] = "cpu-clock",
+                                        [ENGINE_CTIMER] = "ctimer",
+                                        [ENGINE_ITIMER] = "itimer"};
+    const char *name = option->value ? value : option->name;
+    for (enum cpu_engine engine = ENGINE_BEST; engine < COUNT_OF(names); engine++) {
+        if (strcmp(name, names[engine]) != 0)
+            continue;
+        if (options->sampling.engine)
+            return fail(error, "Duplicate event argument");
+        options->sampling.engine = engine;
+        return true;
+    }
+    if (is_unbuilt_event(name))
+        return note_unbuilt(options);
+    if (!options->unknown_event)
+        options->unknown_event = name;
+    return true;
+}
+
+SETTER(set_interval) {
+    return number_parse(option->name, value, NUMBER_NANOSECONDS, 1, 3600 * SECOND, member(options, option),
+                        error);
+}
+
+/* Reads "N" or "N/M". M is `*second` unchanged if absent. */
+static bool parse_pair(const char *name, const char *value, uint64_t most, uint64_t *first, uint64_t *second,
+                       struct error *error) {
+    char head[32];
+    const size_t size = strcspn(value, "/");
+    snprintf(head, sizeof head, "%.*s", (int)size, value);
+    return number_parse(name, head, NUMBER_PLAIN, 1, most, first, error) &&
+           (!value[size] || number_parse(name, value + size + 1, NUMBER_PLAIN, 1, most, second, error));
+}
+
+SETTER(set_depth) {
+    uint64_t limit, kept = MAX_DEPTH;
+    if (!parse_pair(option->name, value, MAX_DEPTH, &limit, &kept, error))
+        return false;
+    options->sampling.max_depth = (uint32_t)limit;
+    options->sampling.cut_depth = (uint32_t)(kept < limit ? kept : limit);
+    return true;
+}
+
+SETTER(set_signal) {
+    uint64_t for_cpu, for_wall;
+    if (!parse_pair(option->name, value, NSIG - 1, &for_cpu, &for_wall, error))
+        return false;
+    options->sampling.signal = (int)for_cpu;
+    return true;
+}
+
+SETTER(set_cstack) {
+    struct sampling_settings *sampling = &options->sampling;
+    sampling->cstack = list_has_word("vm vmx dwarf", value) ? CSTACK_CFI
+                       : strcmp(value, "fp") == 0           ? CSTACK_FRAME_POINTER
+                                                            : CSTACK_NONE;
+    sampling->with_launcher |= strcmp(value, "vmx") == 0;
+    return strcmp(value, "unwind") != 0 || note_unbuilt(options);
+}
+
+SETTER(set_features) {
+    static const char *const unbuilt[] = {"stats", "jnienv", "agct", "vtable", "comptask", "pcaddr"};
+    options->sampling.with_launcher |= strstr(value, "mixed") != NULL;
+    for (size_t i = 0; i < COUNT_OF(unbuilt); i++)
+        if (strstr(value, unbuilt[i]))
+            return note_unbuilt(options);
+    return strstr(value, "mixed") || fail(error, "Unknown feature '%s'; the only one is mixed", value);
+}
+
+SETTER(set_memory_limit) {
+    uint64_t *limit = &options->sampling.memory_limit;
+    const bool valid = number_parse(option->name, value, NUMBER_BYTES, 0, UINT64_MAX, limit, error);
+    if (*limit == 0)
+        *limit = UINT64_MAX;
+    return valid;
+}
+
+SETTER(set_when) {
+    struct when *when = member(options, option);
+    when->of_day = strchr(value, ':') != NULL;
+    if (!when->of_day)
+        return number_parse(option->name, value, NUMBER_SECONDS, 0, MAX_SECONDS, &when->seconds, error);
+    struct tm time = {0};
+    const char *rest =
+        strptime(value, strchr(value, ':') == strrchr(value, ':') ? "%H:%M" : "%H:%M:%S", &time);
+    when->seconds = ((uint64_t)time.tm_hour * 60 + (uint64_t)time.tm_min) * 60 + (uint64_t)time.tm_sec;
+    return (rest && !*rest) ||
+           fail(error, "Invalid %s: '%s' is not a time of day such as 23:59:00", option->name, value);
+}
+
+SETTER(set_target_cpu) {
+    uint64_t cpu = 0;
+    const bool all = strcmp(value, "-1") == 0,
+               valid = all || number_parse(option->name, value, NUMBER_PLAIN, 0, MAX_CPU, &cpu, error);
+    options->sampling.target_cpu = all ? -1 : (int)cpu;
+    return valid;
+}
+
+/* Old scripts choose the counter by the value: collapsed=total. */
+SETTER(set_format) {
+    options->report.format = (enum format)option->argument;
+    options->unbuilt_output = NULL;
+    if (value && list_has_word("total samples", value))
+        options->report.total = strcmp(value, "total") == 0;
+    return true;
+}
+
+SETTER(set_text_format) {
+    uint64_t count = 0;
+    options->report.format = FORMAT_TEXT;
+    options->unbuilt_output = NULL;
+    const bool valid =
+        !value || number_parse(option->name, value, NUMBER_PLAIN, 0, UINT32_MAX, &count, error);
+    *(uint32_t *)member(options, option) = value ? (uint32_t)count : UINT32_MAX;
+    return valid;
+}
+
+SETTER(set_unbuilt_format) {
+    options->unbuilt_output = present_item(options);
+    return true;
+}
+
+SETTER(set_samples) {
+    options->report.total = !value_means_on(value);
+    return true;
+}
+
+/* Not strtod, which follows the application's locale. */
+SETTER(set_min_width) {
+    const locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
+    if (!plain)
+        return fail_memory(error);
+    char *rest;
+    const double width = options->report.min_width = strtod_l(value, &rest, plain);
+    freelocale(plain);
+    return (!*rest && width >= 0 && width <= 100) ||
+           fail(error, "Invalid minwidth: '%s' is not a percentage", value);
+}

@@ -1,0 +1,14 @@
+/* How each kind of option reads its value. Private to this folder. */
+#pragma once
+#include "options/table.h"
+
+option_setter set_action, set_switch, set_text, add_pattern, set_log_level;
+option_setter set_event, set_interval, set_depth, set_cstack, set_features, set_memory_limit, set_when,
+    set_target_cpu, set_signal;
+option_setter set_format, set_text_format, set_unbuilt_format, set_samples, set_min_width;
+
+/* A switch is on unless its value says otherwise. */
+bool value_means_on(const char *value_or_null);
+
+/* Notes that the item being added asks for sampling that is not built. Always true. */
+bool note_unbuilt(struct options *options);

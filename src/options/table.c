@@ -1,0 +1,131 @@
+#include "options/table.h"
+
+#include "base/text.h"
+#include "options/setters.h"
+
+#include <string.h>
+
+#define AT(member) offsetof(struct options, member)
+
+const char *const option_group_titles[GROUP_COUNT] = {
+    [GROUP_ACTION] = "Actions",
+    [GROUP_SAMPLING] = "Sampling",
+    [GROUP_FORMAT] = "Formats, for -o",
+    [GROUP_OUTPUT] = "Output",
+    [GROUP_LOG] = "Messages",
+    [GROUP_OBSOLETE] = "Accepted for old scripts, with a warning that they have no effect",
+    [GROUP_UNBUILT] = "Known, but not built yet, and refused",
+};
+
+// clang-format off
+const struct option option_table[] = {
+    {GROUP_ACTION, "collect", NULL, NULL, set_action, ACTION_COLLECT, "Profile for -d seconds and write the result (the CLI's default)"},
+    {GROUP_ACTION, "start", NULL, NULL, set_action, ACTION_START, "Clear the data, start profiling and return"},
+    {GROUP_ACTION, "resume", NULL, NULL, set_action, ACTION_RESUME, "Start profiling and keep the earlier data"},
+    {GROUP_ACTION, "stop", NULL, NULL, set_action, ACTION_STOP, "Stop profiling and write the result"},
+    {GROUP_ACTION, "dump", NULL, NULL, set_action, ACTION_DUMP, "Write the result so far, without stopping"},
+    {GROUP_ACTION, "status", NULL, NULL, set_action, ACTION_STATUS, "Say whether a run is active"},
+    {GROUP_ACTION, "metrics", NULL, NULL, set_action, ACTION_METRICS, "Print the profiler's own counters"},
+    {GROUP_ACTION, "meminfo", NULL, NULL, set_action, ACTION_METRICS, "The old name of metrics"},
+    {GROUP_ACTION, "list", NULL, NULL, set_action, ACTION_LIST, "List the events that work in the target"},
+    {GROUP_ACTION, "check", NULL, NULL, set_action, ACTION_CHECK, "Answer OK if the event can be used"},
+    {GROUP_ACTION, "version", NULL, NULL, set_action, ACTION_VERSION, "Print the async-profiler version whose interface the agent has"},
+
+    {GROUP_SAMPLING, "event", "-e --event", "EVENT", set_event, 0, "cpu (default: perf events, or else ctimer), cpu-clock (perf events only), ctimer or itimer"},
+    {GROUP_SAMPLING, "cpu", NULL, NULL, set_event, 0, "Short for event=cpu"},
+    {GROUP_SAMPLING, "interval", "-i --interval", "TIME", set_interval, AT(sampling.interval), "CPU time between samples, in ns or with a unit: us, ms, s (10ms)"},
+    {GROUP_SAMPLING, "threads", "-t --threads", NULL, set_switch, AT(sampling.by_thread), "Keep threads apart"},
+    {GROUP_SAMPLING, "jstackdepth", "-j --jstackdepth", "N[/M]", set_depth, 0, "Cut stacks deeper than N frames to the top M (2048)"},
+    {GROUP_SAMPLING, "cstack", "--cstack --call-graph", "MODE", set_cstack, 0, "Native frames: vm or dwarf (by CFI; default), vmx (with mixed), fp or no"},
+    {GROUP_SAMPLING, "features", "-F --features", "LIST", set_features, 0, "mixed: also the native frames below a thread's first Java method"},
+    {GROUP_SAMPLING, "memlimit", "--memlimit", "BYTES", set_memory_limit, 0, "Ceiling for stored stacks, with a unit: k, m, g (256m; at most 2g)"},
+    {GROUP_SAMPLING, "timeout", "--timeout", "WHEN", set_when, AT(timeout), "Stop and write the file after 30s, 5m, 1h, 1d, or at hh:mm:ss"},
+    {GROUP_SAMPLING, "loop", "--loop", "WHEN", set_when, AT(loop), "Write the file and begin a new profile that often"},
+    {GROUP_SAMPLING, "alluser", "--all-user", NULL, set_switch, AT(sampling.user_only), "Leave out time in the kernel"},
+    {GROUP_SAMPLING, "allkernel", "--all-kernel", NULL, set_switch, AT(sampling.kernel_only), "Leave out time outside the kernel"},
+    {GROUP_SAMPLING, "sched", "--sched", NULL, set_switch, AT(sampling.by_policy), "Keep scheduling policies apart"},
+    {GROUP_SAMPLING, "record-cpu", "--record-cpu", NULL, set_switch, AT(sampling.by_cpu), "Keep processors apart"},
+    {GROUP_SAMPLING, "target-cpu", "--target-cpu", "N", set_target_cpu, 0, "Keep only the samples taken on this processor"},
+    {GROUP_SAMPLING, "signal", "--signal", "N", set_signal, 0, "The signal to sample with (SIGTRAP with perf events, else SIGPROF)"},
+
+    {GROUP_FORMAT, "flamegraph", NULL, NULL, set_format, FORMAT_FLAMEGRAPH, "A self-contained page; the default for .html"},
+    {GROUP_FORMAT, "collapsed", NULL, NULL, set_format, FORMAT_COLLAPSED, "One line per stack; the default for .collapsed and .folded"},
+    {GROUP_FORMAT, "folded", NULL, NULL, set_format, FORMAT_COLLAPSED, "The old name of collapsed"},
+    {GROUP_FORMAT, "traces", NULL, "[N]", set_text_format, AT(report.top_stacks), "Text: the N hottest stacks. Other files get traces=100,flat=200"},
+    {GROUP_FORMAT, "flat", NULL, "[N]", set_text_format, AT(report.top_methods), "Text: the N hottest methods"},
+    {GROUP_FORMAT, "summary", NULL, NULL, set_format, FORMAT_TEXT, "Text: the heading, which traces and flat also have"},
+
+    {GROUP_OUTPUT, "file", "-f --file", "PATH", set_text, AT(file), "Where to write; may hold %p, %t, %n, %n{MAX} and %{ENV}"},
+    {GROUP_OUTPUT, "total", "--total", NULL, set_switch, AT(report.total), "Count nanoseconds"},
+    {GROUP_OUTPUT, "samples", "--samples", NULL, set_samples, 0, "Count samples (default)"},
+    {GROUP_OUTPUT, "include", "-I --include", "PATTERN", add_pattern, AT(report.include), "Keep only stacks with this frame or thread; * may be first or last"},
+    {GROUP_OUTPUT, "exclude", "-X --exclude", "PATTERN", add_pattern, AT(report.exclude), "Drop stacks with this frame or thread"},
+    {GROUP_OUTPUT, "lines", "--lines", NULL, set_switch, AT(report.style.lines), "Add line numbers to Java frames"},
+    {GROUP_OUTPUT, "simple", "-s --simple", NULL, set_switch, AT(report.style.simple), "Leave out packages"},
+    {GROUP_OUTPUT, "dot", "--dot", NULL, set_switch, AT(report.style.dotted), "Write packages with dots"},
+    {GROUP_OUTPUT, "norm", "-n --norm", NULL, set_switch, AT(report.style.normalised), "Leave out the numbers that end the names of hidden classes"},
+    {GROUP_OUTPUT, "sig", "-g --sig", NULL, set_switch, AT(report.style.signatures), "Add signatures"},
+    {GROUP_OUTPUT, "ann", "-a --ann", NULL, set_switch, AT(report.style.annotated), "Mark Java frames: _[0] interpreted, _[1] C1, _[j] C2, _[i] inlined"},
+    {GROUP_OUTPUT, "lib", "-l --lib", NULL, set_switch, AT(report.style.libraries), "Put the library before a native name"},
+    {GROUP_OUTPUT, "title", "--title", "TEXT", set_text, AT(report.title), "The page's title"},
+    {GROUP_OUTPUT, "minwidth", "--minwidth", "PERCENT", set_min_width, 0, "Hide narrower frames on the page"},
+    {GROUP_OUTPUT, "reverse", "--reverse", NULL, set_switch, AT(report.reverse), "Open the page with stacks merged from their leaves, drawn downwards"},
+    {GROUP_OUTPUT, "inverted", "--inverted", NULL, set_switch, AT(report.inverted), "Open the page the other way up"},
+
+    {GROUP_LOG, "loglevel", "-L --log", "LEVEL", set_log_level, 0, "trace, debug, info (default), warn, error or none"},
+    {GROUP_LOG, "log", NULL, "PATH", set_text, AT(log), "Where the agent's messages go: a file, stdout (default) or stderr"},
+    {GROUP_LOG, "quiet", NULL, NULL, set_switch, AT(quiet), "Do not answer start and stop"},
+
+    {GROUP_OBSOLETE, "framebuf", "-b", "N", NULL, 0, "the store grows by itself, up to memlimit"},
+    {GROUP_OBSOLETE, "width", "--width", "N", NULL, 0, "the page fits its window"},
+    {GROUP_OBSOLETE, "height", "--height", "N", NULL, 0, "the page fits its window"},
+    {GROUP_OBSOLETE, "safemode", "--safe-mode", "N", NULL, 0, "every read of a stack is guarded"},
+    {GROUP_OBSOLETE, "mcache", NULL, "[AGE]", NULL, 0, "names are copied when they are sampled"},
+
+    {GROUP_UNBUILT, "alloc", "--alloc", "[BYTES]", NULL, 0, NULL},
+    {GROUP_UNBUILT, "live", "--live", NULL, NULL, 0, NULL},
+    {GROUP_UNBUILT, "tlab", "--tlab", NULL, NULL, 0, NULL},
+    {GROUP_UNBUILT, "lock", "--lock", "[TIME]", NULL, 0, NULL},
+    {GROUP_UNBUILT, "wall", "--wall", "[TIME]", NULL, 0, NULL},
+    {GROUP_UNBUILT, "nobatch", "--nobatch", NULL, NULL, 0, NULL},
+    {GROUP_UNBUILT, "filter", "--filter", "[IDS]", NULL, 0, NULL},
+    {GROUP_UNBUILT, "all", "--all", NULL, NULL, 0, NULL},
+    {GROUP_UNBUILT, "fdtransfer", "--fdtransfer", NULL, NULL, 0, NULL},
+    {GROUP_UNBUILT, "ratelimit", "--ratelimit", "LIMITS", NULL, 0, NULL},
+    {GROUP_UNBUILT, "chunksize", "--chunksize", "BYTES", NULL, 0, NULL},
+    {GROUP_UNBUILT, "chunktime", "--chunktime", "TIME", NULL, 0, NULL},
+    {GROUP_UNBUILT, "clock", "--clock", "SOURCE", NULL, 0, NULL},
+    {GROUP_UNBUILT, "nativemem", "--nativemem", "[BYTES]", NULL, 0, NULL},
+    {GROUP_UNBUILT, "nofree", "--nofree", NULL, NULL, 0, NULL},
+    {GROUP_UNBUILT, "nativelock", "--nativelock", "[TIME]", NULL, 0, NULL},
+    {GROUP_UNBUILT, "trace", "--trace", "METHOD", NULL, 0, NULL},
+    {GROUP_UNBUILT, "begin", "--begin", "FUNCTION", NULL, 0, NULL},
+    {GROUP_UNBUILT, "end", "--end", "FUNCTION", NULL, 0, NULL},
+    {GROUP_UNBUILT, "nostop", "--nostop", NULL, NULL, 0, NULL},
+    {GROUP_UNBUILT, "ttsp", "--ttsp", NULL, NULL, 0, NULL},
+    {GROUP_UNBUILT, "proc", "--proc", "[TIME]", NULL, 0, NULL},
+    {GROUP_UNBUILT, "jfropts", "--jfropts", "OPTIONS", set_unbuilt_format, 0, NULL},
+    {GROUP_UNBUILT, "jfrsync", "--jfrsync", "[CONFIG]", set_unbuilt_format, 0, NULL},
+    {GROUP_UNBUILT, "jfr", NULL, NULL, set_unbuilt_format, 0, NULL},
+    {GROUP_UNBUILT, "otlp", NULL, NULL, set_unbuilt_format, 0, NULL},
+    {GROUP_UNBUILT, "tree", NULL, NULL, set_unbuilt_format, 0, NULL},
+    {GROUP_UNBUILT, "svg", NULL, NULL, set_unbuilt_format, 0, NULL},
+};
+// clang-format on
+
+const size_t option_count = COUNT_OF(option_table);
+
+const struct option *option_named(const char *item) {
+    const size_t size = strcspn(item, "=");
+    for (const struct option *option = option_table; option < option_table + option_count; option++)
+        if (strlen(option->name) == size && strncasecmp(option->name, item, size) == 0)
+            return option;
+    return NULL;
+}
+
+const struct option *option_with_flag(const char *flag) {
+    for (const struct option *option = option_table; option < option_table + option_count; option++)
+        if (option->flags && list_has_word(option->flags, flag))
+            return option;
+    return NULL;
+}

@@ -1,0 +1,11 @@
+/* The include and exclude patterns: a whole name, with an optional * first or last. */
+#pragma once
+#include "base/settings.h"
+
+/* What the names of a stack have matched. Combine those of its frames with |. */
+typedef uint8_t matches;
+
+matches filter_match(const struct report_settings *settings, const char *name);
+
+/* Exclusion wins. */
+bool filter_keeps(const struct report_settings *settings, matches found);

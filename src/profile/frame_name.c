@@ -1,0 +1,54 @@
+#include "profile/frame_name.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool starts_number(const char *separator) {
+    return (*separator == '/' || *separator == '.') && isdigit((unsigned char)separator[1]);
+}
+
+/* A hidden class ends in a number that differs from run to run: Foo$$Lambda.0x00007f12. */
+static void write_class(const char *name, const struct name_style *style, FILE *out) {
+    const char *end = name + strlen(name), *number = end;
+    while (number > name && *number != '/' && *number != '.')
+        number--;
+    number = starts_number(number) ? number : end;
+    const char *package_end = memrchr(name, '/', (size_t)(number - name));
+    for (const char *at = style->simple && package_end ? package_end + 1 : name;
+         at < (style->normalised ? number : end); at++)
+        fputc(style->dotted && *at == '/' && at != number ? '.' : *at, out);
+}
+
+char *frame_name(const struct profile *profile, const struct frame *frame, const struct name_style *style) {
+    char *name = NULL;
+    size_t size;
+    FILE *out = open_memstream(&name, &size);
+    if (!out)
+        return NULL;
+    if (kind_is_java(frame->kind)) {
+        write_class(profile_text(profile, frame->owner), style, out);
+        fputc('.', out);
+    } else if (style->libraries && frame->owner) {
+        fprintf(out, "%s`", file_name_of(profile_text(profile, frame->owner)));
+    }
+    fputs(profile_text(profile, frame->name), out);
+    for (const char *at = profile_text(profile, frame->signature); style->signatures && *at; at++)
+        fputc(*at == ';' ? '|' : *at, out);
+    if (style->lines && frame->line)
+        fprintf(out, ":%u", frame->line);
+    if (fclose(out) == 0)
+        return name;
+    free(name);
+    return NULL;
+}
+
+const char *frame_suffix(uint32_t kind, const struct name_style *style) {
+    static const char *const java[] = {
+        [KIND_INTERPRETED] = "_[0]", [KIND_C1] = "_[1]", [KIND_COMPILED] = "_[j]", [KIND_INLINED] = "_[i]"};
+    if (kind == KIND_KERNEL)
+        return "_[k]";
+    return style->annotated && kind_is_java(kind) ? java[kind] : "";
+}

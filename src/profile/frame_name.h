@@ -1,0 +1,10 @@
+/* Spells a frame in the style that the user chose. */
+#pragma once
+#include "base/settings.h"
+#include "profile/profile.h"
+
+/* For the caller to free, or NULL. It has no suffix. */
+char *frame_name(const struct profile *profile, const struct frame *frame, const struct name_style *style);
+
+/* What collapsed and text output append to show the kind, such as "_[k]". Static; often empty. */
+const char *frame_suffix(uint32_t kind, const struct name_style *style);

@@ -1,0 +1,19 @@
+/* How much of an event's data is not what the user hoped for. */
+#pragma once
+#include "profile/profile.h"
+
+enum { MAX_BREAK_REASONS = 12 };
+
+struct health {
+    uint64_t samples, value;
+    uint64_t truncated, overflowed;
+    uint64_t broken; /* the sum of `breaks` */
+    struct break_count {
+        const char *marker; /* borrowed from the profile */
+        uint64_t samples;
+    } breaks[MAX_BREAK_REASONS];
+    unsigned break_reasons;
+};
+
+/* A sample counts under the marker nearest its root. False when memory runs out. */
+bool health_measure(struct health *health, const struct profile *profile, uint32_t event);

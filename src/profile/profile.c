@@ -1,0 +1,65 @@
+#include "profile/profile.h"
+
+#include <stdlib.h>
+
+struct profile *profile_new(void) {
+    struct profile *profile = calloc(1, sizeof *profile);
+    if (profile && ARRAY_PUSH(&profile->frames, (struct frame){.kind = KIND_MARKER}) &&
+        ARRAY_PUSH(&profile->stacks, (struct stack){0}) &&
+        ARRAY_PUSH(&profile->threads, (struct thread){0}) && ARRAY_PUSH(&profile->labels, (struct label){0}))
+        return profile;
+    profile_free(profile);
+    return NULL;
+}
+
+void profile_free(struct profile *profile_or_null) {
+    struct profile *profile = profile_or_null;
+    if (!profile)
+        return;
+    strings_clear(&profile->strings);
+    free(profile->frames.items);
+    free(profile->stacks.items);
+    free(profile->threads.items);
+    free(profile->labels.items);
+    free(profile->events.items);
+    free(profile->samples.items);
+    free(profile->notes.items);
+    free(profile);
+}
+
+void profile_add_note(struct profile *profile, const char *text) {
+    if (*text)
+        profile->out_of_memory |= !ARRAY_PUSH(&profile->notes, strings_add(&profile->strings, text));
+}
+
+bool profile_is_sound(const struct profile *profile) {
+    const uint32_t strings = strings_end(&profile->strings);
+    bool sound = !profile->out_of_memory && !profile->strings.out_of_memory && profile->events.count > 0;
+    for (uint32_t i = 0; i < profile->frames.count; i++) {
+        const struct frame *frame = &profile->frames.items[i];
+        sound &= frame->kind < KIND_COUNT && frame->owner < strings && frame->name < strings &&
+                 frame->signature < strings;
+    }
+    for (uint32_t i = 1; i < profile->stacks.count; i++)
+        sound &=
+            profile->stacks.items[i].caller < i && profile->stacks.items[i].frame < profile->frames.count;
+    for (uint32_t i = 0; i < profile->threads.count; i++)
+        sound &= profile->threads.items[i].name < strings;
+    for (uint32_t i = 1; i < profile->labels.count; i++) {
+        const struct label *label = &profile->labels.items[i];
+        sound &= label->previous < i && label->key < strings && label->value < strings;
+    }
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        const struct event *event = &profile->events.items[i];
+        sound &= event->name < strings && event->engine < strings && event->unit < UNIT_COUNT;
+    }
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        const struct sample *sample = &profile->samples.items[i];
+        sound &= sample->event < profile->events.count && sample->thread < profile->threads.count &&
+                 sample->labels < profile->labels.count && sample->stack > 0 &&
+                 sample->stack < profile->stacks.count;
+    }
+    for (uint32_t i = 0; i < profile->notes.count; i++)
+        sound &= profile->notes.items[i] < strings;
+    return sound;
+}

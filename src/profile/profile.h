@@ -1,0 +1,105 @@
+/* A profile with its names resolved. Every writer consumes this, and every reader fills it.
+ * Rows refer to each other by index. In frames, stacks, threads and labels, row 0 means "none". */
+#pragma once
+#include "profile/strings.h"
+
+enum frame_kind {
+    KIND_INTERPRETED,
+    KIND_C1,
+    KIND_COMPILED,
+    KIND_INLINED,
+    KIND_NATIVE,
+    KIND_CPP,
+    KIND_STUB,
+    KIND_KERNEL,
+    KIND_MARKER, /* stands for frames that are missing */
+    KIND_ROOT,   /* a thread or a label, shown as a frame */
+    KIND_COUNT
+};
+
+static inline bool kind_is_java(uint32_t kind) {
+    return kind <= KIND_INLINED;
+}
+
+/* Markers that say something about the samples under them. Every other marker is a break in the walk. */
+#define NAME_TRUNCATED "[truncated]"
+#define NAME_OVERFLOW "[storage_overflow]"
+#define NAME_NO_JAVA_FRAME "[no_Java_frame]"
+
+struct frame {
+    uint32_t kind;
+    uint32_t owner; /* a class as the JVM spells it, or a library */
+    uint32_t name;
+    uint32_t signature; /* a Java descriptor, or C++ parameters */
+    uint32_t line, bci; /* a line of 0 is unknown */
+};
+
+/* Stacks form a tree in which a caller comes before its callees. Equal stacks need not share a row. */
+struct stack {
+    uint32_t caller, frame;
+};
+
+struct thread {
+    uint32_t id, name;
+};
+
+/* A set of labels is a list, each row naming the one before it. */
+struct label {
+    uint32_t previous, key, value;
+};
+
+enum unit { UNIT_NANOSECONDS, UNIT_BYTES, UNIT_COUNT };
+
+struct event {
+    uint32_t name, engine;
+    uint64_t unit;
+    uint64_t asked_interval, interval;
+    uint64_t lost;
+};
+
+struct sample {
+    uint32_t event, thread, labels, stack;
+    uint64_t time; /* nanoseconds since the epoch; 0 for a sum over the whole run */
+    uint64_t count, value;
+};
+
+struct profile_times {
+    uint64_t start; /* nanoseconds since the epoch */
+    uint64_t duration;
+    uint64_t cpu; /* what the process used meanwhile, by its own clock */
+};
+
+struct profile {
+    struct strings strings;
+    ARRAY(struct frame) frames;
+    ARRAY(struct stack) stacks;
+    ARRAY(struct thread) threads;
+    ARRAY(struct label) labels;
+    ARRAY(struct event) events;
+    ARRAY(struct sample) samples;
+    ARRAY(uint32_t) notes; /* sentences for the reader */
+    struct profile_times times;
+    bool out_of_memory;
+};
+
+/* The caller owns the result, if not NULL. */
+struct profile *profile_new(void);
+void profile_free(struct profile *profile_or_null);
+
+/* Appends a row and gives its index. A failure gives 0 and is remembered, so check once, at the end. */
+#define PROFILE_ADD(profile, table, ...)                                                                     \
+    (ARRAY_PUSH(&(profile)->table, __VA_ARGS__) ? (profile)->table.count - 1                                 \
+                                                : ((profile)->out_of_memory = true, 0U))
+
+void profile_add_note(struct profile *profile, const char *text);
+
+/* Whether it has an event, every addition succeeded and every reference is in range. Writers rely on that. */
+bool profile_is_sound(const struct profile *profile);
+
+static inline const char *profile_text(const struct profile *profile, uint32_t id) {
+    return strings_get(&profile->strings, id);
+}
+
+static inline const char *unit_name(const struct profile *profile, uint32_t event) {
+    return profile->events.items[event].unit == UNIT_BYTES ? "bytes" : "ns";
+}

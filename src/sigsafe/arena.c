@@ -1,0 +1,40 @@
+#include "sigsafe/arena.h"
+
+#include <sys/mman.h>
+
+void *pages_reserve(size_t size) {
+    void *pages =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    /* A first touch in the handler should clear one page, not two megabytes. */
+    madvise(pages, size, MADV_NOHUGEPAGE);
+    return pages;
+}
+
+void pages_release(void *pages_or_null, size_t size) {
+    if (pages_or_null)
+        munmap(pages_or_null, size);
+}
+
+bool arena_init(struct arena *arena, size_t size) {
+    arena->size = size < ARENA_MAX_BYTES ? size : ARENA_MAX_BYTES;
+    arena->base = pages_reserve(arena->size);
+    atomic_init(&arena->used, ARENA_WORD);
+    return arena->base != NULL;
+}
+
+void arena_destroy(struct arena *arena) {
+    pages_release(arena->base, arena->size);
+}
+
+uint32_t arena_take(struct arena *arena, size_t size) {
+    size = arena_round(size);
+    const size_t offset = atomic_fetch_add_explicit(&arena->used, size, memory_order_relaxed);
+    return offset + size <= arena->size ? (uint32_t)(offset / ARENA_WORD) : 0;
+}
+
+size_t arena_bytes_used(const struct arena *arena) {
+    const size_t used = atomic_load_explicit(&arena->used, memory_order_relaxed);
+    return used < arena->size ? used : arena->size;
+}

@@ -1,0 +1,15 @@
+#include "sigsafe/gate.h"
+
+#include <time.h>
+
+enum { PAUSE_NS = 100 * 1000, MAX_PAUSES = 50 * 1000 };
+
+bool gate_replace(struct gate *gate, void *next) {
+    atomic_store(&gate->state, next);
+    for (unsigned pauses = 0; atomic_load(&gate->inside) != 0; pauses++) {
+        if (pauses == MAX_PAUSES)
+            return false;
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    }
+    return true;
+}

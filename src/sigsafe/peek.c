@@ -1,0 +1,99 @@
+#include "sigsafe/peek.h"
+
+#include "sigsafe/chain.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <ucontext.h>
+
+/* The linker's bounds of this binary's code. */
+extern const uint8_t own_code_begin[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+extern const uint8_t own_code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
+
+static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER;
+static unsigned guard_users;
+static struct chain segv_chain, bus_chain;
+
+static void peek_on_signal(int signal, siginfo_t *info, void *context) {
+    static const uint8_t mark[] = {PEEK_MARK};
+    ucontext_t *interrupted = context;
+    if (info && interrupted && info->si_code > 0) {
+        greg_t *pc = &interrupted->uc_mcontext.gregs[REG_RIP];
+        const uint8_t *code = (const uint8_t *)*pc;
+        if (code > own_code_begin + sizeof mark && code < own_code_end &&
+            memcmp(code - 1 - sizeof mark, mark, sizeof mark) == 0) {
+            *pc += code[-1];
+            return;
+        }
+    }
+    chain_forward(signal == SIGSEGV ? &segv_chain : &bus_chain, signal, info, context);
+}
+
+/* The earlier handler runs inside ours, so ours takes its mask and its choice of stack. */
+static void guard(struct chain *chain, int signal) {
+    struct sigaction action;
+    sigaction(signal, NULL, &action);
+    action.sa_sigaction = peek_on_signal;
+    action.sa_flags &= SA_ONSTACK | SA_NODEFER | SA_RESTART;
+    chain_install(chain, signal, &action);
+}
+
+void peek_guard_acquire(void) {
+    pthread_mutex_lock(&guard_lock);
+    if (guard_users++ == 0) {
+        guard(&segv_chain, SIGSEGV);
+        guard(&bus_chain, SIGBUS);
+    }
+    pthread_mutex_unlock(&guard_lock);
+}
+
+void peek_guard_release(void) {
+    pthread_mutex_lock(&guard_lock);
+    if (--guard_users == 0) {
+        chain_remove(&segv_chain, SIGSEGV);
+        chain_remove(&bus_chain, SIGBUS);
+    }
+    pthread_mutex_unlock(&guard_lock);
+}
+
+void peek_copy(void *to, uintptr_t from, size_t size) {
+    uint8_t *out = to;
+    uint64_t word;
+    if (size < sizeof word) {
+        for (size_t i = 0; i < size; i++)
+            out[i] = peek8(from + i);
+        return;
+    }
+    const size_t last = size - sizeof word;
+    for (size_t i = 0; i < last; i += sizeof word) {
+        word = peek64(from + i);
+        memcpy(out + i, &word, sizeof word);
+    }
+    word = peek64(from + last);
+    memcpy(out + last, &word, sizeof word);
+}
+
+size_t peek_string(char *to, uintptr_t from, size_t capacity) {
+    size_t size = 0;
+    while (size + 1 < capacity && (to[size] = (char)peek8(from + size)) != '\0')
+        size++;
+    to[size] = '\0';
+    return size;
+}
+
+bool peek_starts_with(uintptr_t text, const char *prefix) {
+    for (; *prefix; prefix++, text++)
+        if (peek8(text) != (uint8_t)*prefix)
+            return false;
+    return true;
+}
+
+bool poke_swap(uintptr_t address, uintptr_t expected, uintptr_t desired) {
+    bool swapped;
+    /* The test clears the zero flag, which a faulting swap leaves alone. */
+    __asm__ volatile("test %%rsp, %%rsp\n" PEEK_GUARDED("lock cmpxchgq %3, (%2)")
+                     : "=@ccz"(swapped), "+a"(expected)
+                     : "r"(address), "r"(desired)
+                     : "memory");
+    return swapped;
+}

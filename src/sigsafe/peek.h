@@ -1,0 +1,54 @@
+/* Loads from addresses that may be unmapped. A load that faults yields 0. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Loads are safe only between these two, which nest. Any thread. Not signal-safe. */
+void peek_guard_acquire(void);
+void peek_guard_release(void);
+
+/* A no-op before the instruction marks it for the fault handler, and holds its length in the last byte. */
+#define PEEK_MARK 0x0f, 0x1f, 0x80, 0x73, 0x6e, 0x64
+#define PEEK_QUOTE(...) #__VA_ARGS__
+#define PEEK_EXPAND(...) PEEK_QUOTE(__VA_ARGS__)
+#define PEEK_GUARDED(instruction) ".byte " PEEK_EXPAND(PEEK_MARK) ", 2f - 1f\n1: " instruction "\n2:"
+
+#define PEEK_DEFINE(name, type, instruction)                                                                 \
+    static inline type name(uintptr_t address) {                                                             \
+        uint64_t value = 0;                                                                                  \
+        __asm__ volatile(PEEK_GUARDED(instruction) : "+r"(value) : "r"(address) : "memory");                 \
+        return (type)value;                                                                                  \
+    }
+
+PEEK_DEFINE(peek8, uint8_t, "movzbl (%1), %k0")
+PEEK_DEFINE(peek16, uint16_t, "movzwl (%1), %k0")
+PEEK_DEFINE(peek32, uint32_t, "movl (%1), %k0")
+PEEK_DEFINE(peek64, uint64_t, "movq (%1), %0")
+
+/* Signal-safe, as are all below. What cannot be read arrives as zeros. */
+void peek_copy(void *to, uintptr_t from, size_t size);
+
+/* Copies at most capacity - 1 bytes and a NUL. Returns the length. */
+size_t peek_string(char *to, uintptr_t from, size_t capacity);
+
+bool peek_starts_with(uintptr_t text, const char *prefix);
+
+/* Compare-and-swap. False if the word differs or is not writable. */
+bool poke_swap(uintptr_t address, uintptr_t expected, uintptr_t desired);
+
+/* The part of a stack that a walker may read. A copy of a stack lies `shift` bytes from the original. */
+struct stack_memory {
+    uintptr_t low, high;
+    uintptr_t shift;
+};
+
+static inline bool stack_holds(const struct stack_memory *stack, uintptr_t address) {
+    return address >= stack->low && address < stack->high && address % sizeof(uintptr_t) == 0;
+}
+
+/* The word `index` words from `base`, or 0. */
+static inline uintptr_t stack_word(const struct stack_memory *stack, uintptr_t base, intptr_t index) {
+    const uintptr_t address = base + (uintptr_t)index * sizeof(uintptr_t);
+    return stack_holds(stack, address) ? peek64(address + stack->shift) : 0;
+}

@@ -1,0 +1,55 @@
+/* The samples of a run, counted by stack, under one memory ceiling. Every function but the first two is
+ * signal-safe, and any number of threads may call them at once. */
+#pragma once
+#include "sigsafe/table.h"
+#include "sigsafe/trace.h"
+
+enum { STORE_EVENTS = 1 };
+enum { STACK_EMPTY = 0, STACK_OVERFLOW = 1 }; /* no entry has either id */
+
+struct tally {
+    _Atomic uint64_t count; /* samples */
+    _Atomic uint64_t value; /* what they stand for, in the event's unit */
+};
+
+/* What tells samples apart. It is hashed as bytes, so it has no padding. */
+struct sample_key {
+    uint32_t stack;
+    uint32_t thread; /* a struct thread_record, or 0 */
+    uint16_t event;
+    uint16_t cpu;    /* plus one; 0 if not recorded */
+    uint32_t policy; /* the scheduling policy, likewise */
+};
+
+struct event_totals {
+    _Atomic uint64_t samples; /* those in `overflow` included */
+    _Atomic uint64_t lost;    /* due, but never recorded */
+    struct tally overflow;
+};
+
+struct store {
+    struct arena arena;
+    struct table names;   /* bytes */
+    struct table stacks;  /* the callers' stack id, and a run of frames */
+    struct table samples; /* struct sample_key to struct tally */
+    struct table threads; /* see thread_record.h */
+    struct event_totals totals[STORE_EVENTS];
+};
+
+/* The caller owns the result, if not NULL. */
+struct store *store_new(size_t max_bytes);
+void store_free(struct store *store_or_null);
+
+/* Copies the bytes. 0 when full. */
+uint32_t store_name(struct store *store, const char *bytes, size_t size);
+
+/* The id of the stack that has `frames`, leaf first, on top of `callers`. Stacks share their equal
+ * bottoms, so a deep one costs little more than what is new in it. */
+uint32_t store_stack(struct store *store, uint32_t callers, const raw_frame *frames, size_t depth);
+
+/* Counts under `overflow` if the sample is new and there is no room. */
+void store_count(struct store *store, const struct sample_key *key, uint64_t count, uint64_t value);
+
+static inline void store_lose(struct store *store, unsigned event, uint64_t count) {
+    atomic_fetch_add_explicit(&store->totals[event].lost, count, memory_order_relaxed);
+}

@@ -1,0 +1,78 @@
+/* A stack as the handler records it: one tagged word per frame, leaf first. */
+#pragma once
+#include "sigsafe/arena.h"
+
+typedef uint64_t raw_frame;
+
+enum raw_tag {
+    RAW_MARKER,      /* low: enum marker */
+    RAW_INTERPRETED, /* the four Java tags have id: the method's name, low: line and bci */
+    RAW_C1,
+    RAW_C2,
+    RAW_INLINED,
+    RAW_STUB,        /* id: the blob's name, low: the offset in the code cache if the blob holds many stubs */
+    RAW_NATIVE,      /* id: the module, low: the offset from its lowest address */
+    RAW_KERNEL = 15, /* the address itself, whose top bits are all set */
+};
+
+enum marker {
+    MARKER_UNKNOWN, /* native code that could not be unwound */
+    MARKER_BREAK_COMPILED,
+    MARKER_BREAK_INTERPRETED,
+    MARKER_BREAK_STUB,
+    MARKER_BREAK_DEOPT,
+    MARKER_BREAK_CONTINUATION,
+    MARKER_TRUNCATED,
+    MARKER_NO_JAVA_FRAME,
+    MARKER_OVERFLOW,
+    MARKER_COUNT
+};
+
+static inline raw_frame raw_make(enum raw_tag tag, uint32_t id, uint32_t low) {
+    return (uint64_t)tag << (32 + ARENA_ID_BITS) | (uint64_t)id << 32 | low;
+}
+
+static inline raw_frame raw_marker(enum marker marker) {
+    return raw_make(RAW_MARKER, 0, marker);
+}
+
+static inline raw_frame raw_java(enum raw_tag tag, uint32_t method, uint16_t line, uint16_t bci) {
+    return raw_make(tag, method, (uint32_t)line << 16 | bci);
+}
+
+static inline enum raw_tag raw_tag(raw_frame frame) {
+    return (enum raw_tag)(frame >> (32 + ARENA_ID_BITS));
+}
+
+static inline uint32_t raw_id(raw_frame frame) {
+    return (uint32_t)(frame >> 32) % (1U << ARENA_ID_BITS);
+}
+
+static inline uint32_t raw_low(raw_frame frame) {
+    return (uint32_t)frame;
+}
+
+static inline uint16_t raw_line(raw_frame frame) {
+    return (uint16_t)(frame >> 16);
+}
+
+static inline uint16_t raw_bci(raw_frame frame) {
+    return (uint16_t)frame;
+}
+
+/* Three JVM symbols of the greatest length fit. */
+enum { TRACE_WORKSPACE_BYTES = 3 << 16 };
+
+struct trace {
+    raw_frame *frames;
+    uint32_t depth, capacity;
+    bool overrun;    /* a frame did not fit */
+    char *workspace; /* for walkers, which keep large buffers off the interrupted thread's stack */
+};
+
+static inline void trace_push(struct trace *trace, raw_frame frame) {
+    if (trace->depth < trace->capacity)
+        trace->frames[trace->depth++] = frame;
+    else
+        trace->overrun = true;
+}

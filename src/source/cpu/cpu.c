@@ -1,0 +1,89 @@
+#include "source/cpu/cpu.h"
+
+#include "base/clock.h"
+#include "source/cpu/itimer.h"
+#include "source/cpu/thread_clocks.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A sample takes some tens of microseconds. Faster than this, the application would hardly run. */
+#define SHORTEST_PERIOD (100 * MICROSECOND)
+
+static uint64_t at_least(uint64_t value, uint64_t floor) {
+    return value > floor ? value : floor;
+}
+
+static bool perf_works(const struct perf_plan *plan, struct error *why_not) {
+    struct perf_clock trial;
+    if (perf_clock_open(&trial, plan, gettid(), plan->period, 0)) {
+        perf_clock_close(&trial);
+        return true;
+    }
+    if (errno == EACCES && !plan->user_only)
+        return fail(
+            why_not,
+            "perf events may not watch the kernel here (sysctl kernel.perf_event_paranoid=1 allows it)");
+    return fail_errno(why_not, "perf events are not available");
+}
+
+/* Perf events that may not watch the kernel would leave its time out of the profile, so timers come first. */
+static bool make_plan(const struct sampling_settings *settings, struct clock_plan *plan,
+                      struct source_info *info, struct error *error) {
+    const bool one_mode_only = settings->user_only || settings->kernel_only;
+    const bool wants_perf = settings->engine == ENGINE_BEST || settings->engine == ENGINE_PERF;
+    if (one_mode_only && !wants_perf)
+        return fail(error, "Only perf events can tell user time from kernel time; use -e cpu");
+    if (settings->engine == ENGINE_ITIMER && settings->signal && settings->signal != SIGPROF)
+        return fail(error, "itimer can only use signal %d; use -e ctimer", SIGPROF);
+
+    const int signal = settings->signal ? settings->signal : SIGPROF;
+    *plan = (struct clock_plan){
+        .perf = {at_least(settings->interval, SHORTEST_PERIOD),
+                 !settings->signal && perf_can_trap() ? SIGTRAP : signal, settings->user_only,
+                 settings->kernel_only, settings->cstack != CSTACK_NONE},
+        .with_timers = !one_mode_only,
+    };
+    *info = (struct source_info){0};
+    plan->with_perf = wants_perf && perf_works(&plan->perf, error);
+    if (plan->with_perf) {
+        plan->timer = (struct timer_plan){plan->perf.period, scheduler_tick(), plan->perf.signal};
+        info->engine = "perf_events";
+    } else if (settings->engine == ENGINE_PERF || one_mode_only) {
+        return false;
+    } else {
+        plan->timer =
+            (struct timer_plan){at_least(plan->perf.period, scheduler_tick()), scheduler_tick(), signal};
+        info->engine = settings->engine == ENGINE_ITIMER ? "itimer" : "ctimer";
+    }
+    info->interval = plan->timer.period;
+    if (wants_perf && !plan->with_perf)
+        snprintf(info->choice, sizeof info->choice, "Using ctimer, without kernel frames: %.200s",
+                 error->text);
+    if (settings->engine == ENGINE_ITIMER)
+        snprintf(info->choice, sizeof info->choice,
+                 "itimer is one timer for all threads, so their shares can be uneven");
+    return true;
+}
+
+bool cpu_check(const struct sampling_settings *settings, struct source_info *info, struct error *error) {
+    struct clock_plan plan;
+    return make_plan(settings, &plan, info, error);
+}
+
+struct source *cpu_start(struct recorder *recorder, struct error *error) {
+    struct clock_plan plan;
+    struct source_info info;
+    if (!make_plan(&recorder->settings, &plan, &info, error))
+        return NULL;
+    struct source *source = recorder->settings.engine == ENGINE_ITIMER
+                                ? itimer_start(info.interval, recorder, error)
+                                : thread_clocks_start(&plan, recorder, error);
+    if (source) {
+        memcpy(info.shortfall, source->info.shortfall, sizeof info.shortfall);
+        source->info = info;
+    }
+    return source;
+}

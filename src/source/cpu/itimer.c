@@ -1,0 +1,66 @@
+#include "source/cpu/itimer.h"
+
+#include "base/clock.h"
+#include "source/signals.h"
+
+#include <sys/time.h>
+
+static struct gate gate;
+static struct itimer {
+    struct source source;
+    struct recorder *recorder;
+    uint64_t period;
+    _Atomic uint64_t periods_counted;
+} timer;
+
+static uint64_t periods_used(uint64_t period) {
+    return clock_read(CLOCK_PROCESS_CPUTIME_ID) / period;
+}
+
+/* Signals that fall due together arrive as one, and this timer reports no overrun. The clock tells. */
+static uint64_t claim_periods(struct itimer *running) {
+    const uint64_t used = periods_used(running->period);
+    uint64_t counted = atomic_load(&running->periods_counted), count;
+    do
+        count = used > counted + 2 ? used - counted - 1 : 1;
+    while (!atomic_compare_exchange_weak(&running->periods_counted, &counted, counted + count));
+    return count;
+}
+
+static bool itimer_on_signal(int signal, const siginfo_t *info, const ucontext_t *context) {
+    struct itimer *running = signal == SIGPROF && info->si_code == SI_KERNEL ? gate_enter(&gate) : NULL;
+    if (!running)
+        return false;
+    const uint64_t count = claim_periods(running);
+    recorder_sample(running->recorder, EVENT_CPU, context, count, count * running->period);
+    gate_leave(&gate);
+    return true;
+}
+
+static bool arm(uint64_t period) {
+    const struct timeval span = {(time_t)(period / SECOND), (suseconds_t)(period % SECOND / MICROSECOND)};
+    return setitimer(ITIMER_PROF, &(struct itimerval){span, span}, NULL) == 0;
+}
+
+static bool stop(struct source *source) {
+    (void)source;
+    arm(0);
+    return gate_replace(&gate, NULL);
+}
+
+struct source *itimer_start(uint64_t period, struct recorder *recorder, struct error *error) {
+    struct itimerval present;
+    if (getitimer(ITIMER_PROF, &present) == 0 && timerisset(&present.it_value)) {
+        fail(error, "The process's one profiling timer is in use; try -e ctimer");
+        return NULL;
+    }
+    if (!signals_listen(SIGPROF, itimer_on_signal, error))
+        return NULL;
+    timer = (struct itimer){{.stop = stop}, recorder, period, periods_used(period)};
+    gate_open(&gate, &timer);
+    if (arm(period))
+        return &timer.source;
+    fail_errno(error, "Cannot start the profiling timer");
+    stop(&timer.source);
+    return NULL;
+}

@@ -1,0 +1,40 @@
+/* A perf event that interrupts one thread after each period of its CPU time, and brings kernel frames. */
+#pragma once
+#include "source/source.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+struct perf_plan {
+    uint64_t period;
+    int signal; /* SIGTRAP asks the kernel for its cheaper, synchronous delivery */
+    bool user_only, kernel_only, kernel_frames;
+};
+
+struct perf_clock {
+    int fd;
+    uint64_t id; /* tells our descriptor from one that the application has put in its place */
+    struct perf_event_mmap_page *ring;
+    uint64_t first_period; /* 0 once it has passed */
+    /* The last signal's stack and period, and its recording if the ring was full then. */
+    struct sample_key flooded_stack;
+    uint64_t flooded_step;
+    const struct recording *flooded_recording;
+};
+
+/* Whether this kernel delivers SIGTRAP safely, and no debugger would stop for it. */
+bool perf_can_trap(void);
+
+/* The event does not run until perf_clock_enable. `token` comes back with a SIGTRAP. Sets errno on failure.
+ */
+bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid_t tid, uint64_t first_period,
+                     uint64_t token);
+void perf_clock_enable(const struct perf_clock *clock);
+void perf_clock_disable(const struct perf_clock *clock);
+
+/* Returns how many samples were taken and never delivered, as when the thread blocks the signal. */
+uint64_t perf_clock_close(struct perf_clock *clock);
+
+/* Records what is in the ring. On the clock's own thread only. Signal-safe. */
+void perf_clock_take(struct perf_clock *clock, const struct perf_plan *plan, struct recorder *recorder,
+                     const ucontext_t *context);

@@ -1,0 +1,15 @@
+/* Gives every thread, present or future, a CPU clock of its own: a perf event where one can be spared,
+ * and a timer otherwise. */
+#pragma once
+#include "source/cpu/perf_clock.h"
+#include "source/cpu/timer_clock.h"
+
+struct clock_plan {
+    bool with_perf, with_timers;
+    struct perf_plan perf;
+    struct timer_plan timer; /* has the same period and signal */
+};
+
+/* One at a time. Needs the peek guard until stopped. */
+struct source *thread_clocks_start(const struct clock_plan *plan, struct recorder *recorder,
+                                   struct error *error);

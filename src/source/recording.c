@@ -1,0 +1,27 @@
+#include "source/recording.h"
+
+#include <stdlib.h>
+
+struct recording *recording_new(const struct hotspot *vm, size_t max_bytes) {
+    struct recording *recording = calloc(1, sizeof *recording);
+    if (!recording || !(recording->store = store_new(max_bytes)) ||
+        !(recording->modules = modules_new(recording->store))) {
+        recording_free(recording);
+        return NULL;
+    }
+    modules_mark_permanent(recording->modules, vm->address_in_libjvm);
+    struct walker *walker = &recording->walker;
+    walker->vm = vm;
+    walker->store = recording->store;
+    walker->native = (struct unwinder){recording->modules, NATIVE_BY_CFI, vm->code_low, vm->code_high};
+    walker->sites.arena = &recording->store->arena;
+    return recording;
+}
+
+void recording_free(struct recording *recording_or_null) {
+    if (!recording_or_null)
+        return;
+    modules_free(recording_or_null->modules);
+    store_free(recording_or_null->store);
+    free(recording_or_null);
+}

@@ -1,0 +1,13 @@
+/* The data of one or more runs, in the form that handlers write. It outlives them. */
+#pragma once
+#include "jvm/walk.h"
+
+struct recording {
+    struct store *store;
+    struct modules *modules;
+    struct walker walker;
+};
+
+/* The caller owns the result, if not NULL; `vm` must outlive it. Needs the peek guard. */
+struct recording *recording_new(const struct hotspot *vm, size_t max_bytes);
+void recording_free(struct recording *recording_or_null);

@@ -1,0 +1,85 @@
+#include "source/signals.h"
+
+#include "base/array.h"
+#include "sigsafe/chain.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+enum {
+    MAX_LISTENERS = 4,
+    /* Our own frames, and the kernel's frame for a guarded load that faults. */
+    STACK_NEEDED = 12 * 1024,
+};
+
+static struct chain chains[NSIG];
+static signal_listener *_Atomic listeners[MAX_LISTENERS];
+static sigset_t faults;
+
+static bool has_stack_room(const ucontext_t *context) {
+    const uintptr_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)context->uc_stack.ss_sp;
+    return room >= context->uc_stack.ss_size || room >= STACK_NEEDED;
+}
+
+static bool offer(int signal, const siginfo_t *info, const ucontext_t *context) {
+    /* We may have interrupted the JVM's own fault handler, and a fault while faults are blocked is fatal.
+     * The kernel restores the mask on return. */
+    if (sigismember(&context->uc_sigmask, SIGSEGV) || sigismember(&context->uc_sigmask, SIGBUS))
+        pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+    const ucontext_t *walkable = has_stack_room(context) ? context : NULL;
+    signal_listener *listener;
+    for (unsigned i = 0; i < MAX_LISTENERS && (listener = listeners[i]) != NULL; i++)
+        if (listener(signal, info, walkable))
+            return true;
+    return false;
+}
+
+static void sampling_on_signal(int signal, siginfo_t *info, void *context) {
+    const int saved_errno = errno;
+    /* Another library's handler may call this one with no arguments. */
+    const bool ours = info && context && offer(signal, info, context);
+    errno = saved_errno;
+    if (!ours)
+        chain_forward(&chains[signal], signal, info, context);
+}
+
+/* Signals that neither the JVM nor a shell gives a meaning to. NIO uses SIGRTMAX - 2. */
+static bool is_spare(int signal) {
+    static const int spare[] = {SIGPROF, SIGVTALRM, SIGALRM, SIGUSR1, SIGSTKFLT,
+                                SIGPWR,  SIGIO,     SIGURG,  SIGTRAP};
+    for (size_t i = 0; i < COUNT_OF(spare); i++)
+        if (signal == spare[i])
+            return true;
+    return signal >= SIGRTMIN && signal <= SIGRTMAX && signal != SIGRTMAX - 2;
+}
+
+/* Go's stacks are too small for a handler, and its own are on the alternate stack, SIGURG's among them.
+ * Elsewhere an alternate stack is more often the one that is too small. */
+static int stack_choice(int signal) {
+    struct sigaction own, urgent;
+    sigaction(signal, NULL, &own);
+    sigaction(SIGURG, NULL, &urgent);
+    return (own.sa_flags | urgent.sa_flags) & SA_ONSTACK;
+}
+
+bool signals_listen(int signal, signal_listener *listener, struct error *error) {
+    if (!is_spare(signal))
+        return fail(error, "Signal %d has another job in a JVM; choose one such as %d or %d", signal, SIGPROF,
+                    SIGVTALRM);
+    unsigned slot = 0;
+    while (slot < MAX_LISTENERS - 1 && listeners[slot] && listeners[slot] != listener)
+        slot++;
+    listeners[slot] = listener;
+
+    /* No other handler may cut a sample short, or it would keep its buffer for good. */
+    struct sigaction action = {.sa_sigaction = sampling_on_signal,
+                               .sa_flags = SA_RESTART | stack_choice(signal)};
+    sigfillset(&action.sa_mask);
+    static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+    for (size_t i = 0; i < COUNT_OF(fault_signals); i++) {
+        sigaddset(&faults, fault_signals[i]);
+        sigdelset(&action.sa_mask, fault_signals[i]);
+    }
+    return chain_install(&chains[signal], signal, &action) ||
+           fail_errno(error, "Cannot handle signal %d", signal);
+}

@@ -1,0 +1,15 @@
+/* The one handler for every sampling signal. It stays installed after a run, because a signal that is
+ * still pending would otherwise end the process. */
+#pragma once
+#include "base/error.h"
+
+#include <signal.h>
+#include <ucontext.h>
+
+/* Returns whether the signal was its own; if no listener's, it goes to the process's earlier handler.
+ * `context` is NULL where there is too little stack to walk. A listener runs in the handler, and its name
+ * ends in _on_signal so that the build can check what it calls. */
+typedef bool signal_listener(int signal, const siginfo_t *info, const ucontext_t *context);
+
+/* Not signal-safe; the caller serialises. A listener is never removed. */
+bool signals_listen(int signal, signal_listener *listener, struct error *error);

@@ -1,0 +1,62 @@
+#include "source/thread_hook.h"
+
+#include "native/imports.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+static void (*_Atomic start_callback)(void), (*_Atomic end_callback)(void);
+static pthread_key_t end_key;
+static bool has_end_key;
+static uint64_t hooked_generation;
+
+struct launch {
+    void *(*routine)(void *);
+    void *argument;
+};
+
+static void on_thread_end(void *unused) {
+    (void)unused;
+    end_callback();
+}
+
+/* Ends in a tail call, so it leaves no frame in the thread's stacks. */
+static void *begin_thread(void *allocated) {
+    const struct launch launch = *(struct launch *)allocated;
+    free(allocated);
+    pthread_setspecific(end_key, &end_key);
+    start_callback();
+    return launch.routine(launch.argument);
+}
+
+static int create_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+                         void *argument) {
+    struct launch *launch = malloc(sizeof *launch);
+    if (!launch)
+        return pthread_create(thread, attributes, routine, argument);
+    *launch = (struct launch){routine, argument};
+    const int result = pthread_create(thread, attributes, begin_thread, launch);
+    if (result != 0)
+        free(launch);
+    return result;
+}
+
+void thread_hook_install(void (*on_start)(void), void (*on_end)(void)) {
+    start_callback = on_start;
+    end_callback = on_end;
+    has_end_key = has_end_key || pthread_key_create(&end_key, on_thread_end) == 0;
+    hooked_generation = 0;
+    thread_hook_refresh();
+}
+
+void thread_hook_refresh(void) {
+    const uint64_t generation = imports_generation();
+    if (has_end_key && generation != hooked_generation)
+        imports_redirect("pthread_create", (uintptr_t)pthread_create, (uintptr_t)create_thread);
+    hooked_generation = generation;
+}
+
+void thread_hook_remove(void) {
+    imports_redirect("pthread_create", (uintptr_t)create_thread, (uintptr_t)pthread_create);
+}

@@ -1,0 +1,21 @@
+# Tests, lint and benchmarks. Included by the Makefile.
+
+.PHONY: test test-programs lint bench
+
+include test/unit/rules.mk test/targets/rules.mk
+
+test:
+	@scripts/setup.sh build test
+	@$(MAKE) --no-print-directory -s -j$$(nproc) all test-programs
+	@test/run
+
+test-programs: $(UNIT_TESTS) $(TARGET_PROGRAMS)
+
+lint:
+	@scripts/setup.sh build test lint
+	@scripts/lint.sh $(SOURCE_FLAGS) -iquote test
+
+bench:
+	@scripts/setup.sh build bench
+	@$(MAKE) --no-print-directory -s -j$$(nproc) all $(BENCH_PROGRAMS)
+	@test/bench/run

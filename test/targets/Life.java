@@ -1,0 +1,13 @@
+/** Says "ready", and keeps a target going for the milliseconds in its first argument, or two minutes. */
+final class Life {
+    private final long end;
+
+    Life(String[] args) {
+        end = System.nanoTime() + (args.length > 0 ? Long.parseLong(args[0]) : 120000) * 1000000;
+        System.out.println("ready");
+    }
+
+    boolean goesOn() {
+        return System.nanoTime() < end;
+    }
+}
