@@ -1,0 +1,85 @@
+# Shared by the end-to-end tests. Each test works in a folder of its own, and ends what it started.
+# shellcheck disable=SC2034 # the variables are for the tests
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+SONDE=$ROOT/profiler.sh
+AGENT=$ROOT/build/lib/libsonde.so
+CLASSES=$ROOT/build/test/classes
+STARTED=()
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+    local pid
+    for pid in "${STARTED[@]}"; do end_process "$pid"; done
+}
+
+fail() {
+    echo "$*" >&2
+    return 1
+}
+
+# Sets JDK, JAVA and RELEASE. With no argument it takes the newest JDK found.
+use_jdk() {
+    [[ -f $BATS_RUN_TMPDIR/jdks ]] || "$ROOT/scripts/jdks.sh" >"$BATS_RUN_TMPDIR/jdks"
+    read -r RELEASE JDK < <(grep "^${1:-[0-9]*} " "$BATS_RUN_TMPDIR/jdks" | tail -n 1) || true
+    JAVA=$JDK/bin/java
+    [[ $JDK ]] && return
+    [[ ${REQUIRE_ALL_JDKS:-} ]] || skip "JDK ${1:-} is not installed"
+    fail "JDK ${1:-} is not installed"
+}
+
+# await WHAT COMMAND...: polls until the command succeeds. The limit only keeps a failure from hanging.
+await() {
+    local end=$((SECONDS + 60))
+    until "${@:2}"; do
+        ((SECONDS < end)) || fail "gave up waiting for $1" || return
+        sleep 0.02
+    done
+}
+
+# Runs a command in the background, with its output in target.out, and sets PID.
+launch() {
+    "$@" >target.out 2>&1 3>&- &
+    PID=$!
+    STARTED+=("$PID")
+}
+
+# Launches java with these arguments, and waits until it prints "ready".
+start_java() {
+    [[ ${JAVA:-} ]] || use_jdk
+    : >target.out
+    launch "$JAVA" -cp "$CLASSES" "$@"
+    await "the target to be ready" grep -q '^ready' target.out
+}
+
+# Only while it is still our child, since the id of one that has been waited for may be another's by now.
+end_process() {
+    jobs -p | grep -qx "$1" || return 0
+    kill -KILL "$1" 2>/dev/null || true
+    wait "$1" 2>/dev/null || true
+    rm -rf "/tmp/.java_pid$1" /tmp/hsperfdata_*/"$1"
+}
+
+# samples FILE [REGEX]: the sum of the counts on the collapsed lines that match.
+samples() {
+    { grep -aE -- "${2:-}" "$1" || true; } | awk '{ sum += $NF } END { printf "%.0f\n", sum }'
+}
+
+expect_stack() {
+    grep -qaE -- "$2" "$1" || fail "no stack matches $2 in:"$'\n'"$(head -c 3000 "$1")"
+}
+
+expect_no_stack() {
+    [[ -s $1 ]] || fail "$1 is empty or missing" || return
+    if grep -m 3 -aE -- "$2" "$1"; then fail "these stacks should not match $2"; fi
+}
+
+# expect_between LOW VALUE HIGH WHAT. The first three may be awk expressions.
+expect_between() {
+    awk "BEGIN { exit !(($1) <= ($2) && ($2) <= ($3)) }" || fail "$4 is $2, not between $1 and $3"
+}
