@@ -36,7 +36,7 @@ list_packages() {
     test)
         need libcmocka-dev has_archive libcmocka.so
         need bats command -v bats
-        need libh2-java test -f /usr/share/java/h2.jar
+        list_packages bench
         need nodejs command -v node
         need npm command -v npm
         need chromium command -v chromium
@@ -49,7 +49,10 @@ list_packages() {
         need clang-tidy command -v clang-tidy
         need shellcheck command -v shellcheck
         ;;
-    bench) need libh2-java test -f /usr/share/java/h2.jar ;;
+    bench)
+        need libh2-java test -f /usr/share/java/h2.jar
+        need libasm-java test -f /usr/share/java/asm-tree.jar
+        ;;
     jdks) need openjdk-17-jdk-headless scripts/jdks.sh 17 ;;
     *) echo "Unknown purpose: $1" >&2 && exit 2 ;;
     esac

@@ -2,14 +2,14 @@
 
 .PHONY: test test-programs lint bench
 
-include test/unit/rules.mk test/targets/rules.mk
+include test/unit/rules.mk test/targets/rules.mk test/tools/rules.mk
 
 test:
 	@scripts/setup.sh build test
 	@$(MAKE) --no-print-directory -s -j$$(nproc) all test-programs
 	@test/run
 
-test-programs: $(UNIT_TESTS) $(TARGET_PROGRAMS)
+test-programs: $(UNIT_TESTS) $(TARGET_PROGRAMS) $(H2_JAR)
 
 lint:
 	@scripts/setup.sh build test lint

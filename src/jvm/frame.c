@@ -42,8 +42,9 @@ bool frame_is_plausible(const struct hotspot *vm, const struct stack_memory *sta
             return false;
         if (blob_is_return_barrier(&blob))
             return true;
-        if (blob.frame_words <= 0 || (blob.kind == BLOB_NMETHOD &&
-                                      !follows_call(nmethod_true_pc(vm, &blob, stack, frame.sp, frame.pc))))
+        if (blob.frame_words <= 0 || frame.sp % FRAME_ALIGNMENT != 0 ||
+            (blob.kind == BLOB_NMETHOD &&
+             !follows_call(nmethod_true_pc(vm, &blob, stack, frame.sp, frame.pc))))
             return false;
         frame = compiled_caller(stack, frame, &blob);
     }

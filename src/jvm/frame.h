@@ -7,6 +7,8 @@ struct java_frame {
     uintptr_t pc, sp, fp;
 };
 
+enum { FRAME_ALIGNMENT = 16 }; /* of a compiled frame's sp */
+
 /* Words from the frame pointer on x86-64. The JVM's tables state only some of them. */
 enum {
     SLOT_CALLER_FP = 0,

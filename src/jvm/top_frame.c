@@ -5,7 +5,9 @@
 
 enum {
     MAX_PUSHED_BY_STUB = 48, /* words */
-    MAX_PUSHED_BY_CALLER = 4,
+    MAX_SEARCH_WORDS = 4,
+    NEAR_BYTES = 48, /* of code */
+    FAR_BYTES = 512,
     MAX_ADAPTER_BYTES = 256 * 16,
     MAX_STUB_FRAME_BYTES = 1 << 14,
 };
@@ -88,6 +90,48 @@ bool top_frame_in_interpreter(struct top_frame *top) {
 
 /* Compiled code */
 
+/* The JVM patches call sites, so a direct call may lead to a newer compilation by now, but seldom to another
+ * method. A stale return address that a sibling left behind usually does. */
+static bool could_have_called(const struct top_frame *top, const struct blob *blob) {
+    const struct vm_field method = top->vm->layout.nmethod_method;
+    const uintptr_t target = direct_call_target(top->caller.pc);
+    struct blob called;
+    return !target || blob_holds(top->vm, blob, target) || !blob_find(top->vm, target, &called) ||
+           called.kind != BLOB_NMETHOD ||
+           field_word(called.address, method) == field_word(blob->address, method);
+}
+
+static bool try_frame_with(struct top_frame *top, const struct blob *blob, intptr_t extra_words) {
+    return try_frame_of(top, blob->frame_words + extra_words) && could_have_called(top, blob);
+}
+
+static intptr_t words_borrowed(const struct top_frame *top, uintptr_t complete, uintptr_t reach) {
+    const uintptr_t pc = reg(top, DWARF_PC);
+    return x86_words_borrowed(pc - complete > reach ? pc - reach : complete, pc);
+}
+
+/* The frame is built, but the method may have more than the frame on the stack. */
+static bool in_method_body(struct top_frame *top, const struct blob *blob, uintptr_t complete) {
+    const uintptr_t sp = reg(top, DWARF_SP);
+    /* A string search pushes the true sp, which leaves this one misaligned. */
+    const intptr_t to_saved_sp = (intptr_t)(word_at_sp(top, 0) - sp) / (intptr_t)sizeof sp;
+    if (sp % FRAME_ALIGNMENT != 0 && to_saved_sp > 0 && to_saved_sp <= MAX_SEARCH_WORDS &&
+        try_frame_with(top, blob, to_saved_sp))
+        return true;
+    const intptr_t pushed = x86_words_pushed(reg(top, DWARF_PC));
+    const intptr_t borrowed =
+        words_borrowed(top, complete, top->registers->interrupted ? NEAR_BYTES : FAR_BYTES);
+    if ((borrowed && try_frame_with(top, blob, borrowed + pushed)) || try_frame_with(top, blob, pushed) ||
+        try_frame_with(top, blob, words_borrowed(top, complete, FAR_BYTES)))
+        return true;
+    for (intptr_t extra = 0; extra <= MAX_SEARCH_WORDS; extra++)
+        if (try_frame_with(top, blob, extra))
+            return true;
+    /* A return poll's slow path runs without the frame. Failing that, the call site was redirected. */
+    return (try_return_at(top, 0) && could_have_called(top, blob)) ||
+           try_frame_of(top, blob->frame_words + pushed);
+}
+
 static bool in_fixed_frame(struct top_frame *top, const struct blob *blob, uintptr_t complete) {
     const uintptr_t pc = reg(top, DWARF_PC);
     enum frame_phase phase = FRAME_BUILT;
@@ -97,8 +141,8 @@ static bool in_fixed_frame(struct top_frame *top, const struct blob *blob, uintp
         phase = x86_frame_phase(pc, complete, blob->frame_words);
     /* A wrapper keeps a frame pointer, and removes its frame in one instruction. */
     if (blob->kind == BLOB_NATIVE_WRAPPER && pc >= complete &&
-        reg(top, DWARF_FP) >= words_above(reg(top, DWARF_SP), blob->frame_words))
-        phase = FRAME_ABSENT;
+        reg(top, DWARF_FP) != words_above(reg(top, DWARF_SP), blob->frame_words - 2) && try_return_at(top, 0))
+        return true;
     switch (phase) {
     case FRAME_ABSENT:
         return try_return_at(top, 0);
@@ -107,26 +151,9 @@ static bool in_fixed_frame(struct top_frame *top, const struct blob *blob, uintp
     case FRAME_FP_UNSAVED:
         return try_return_at(top, blob->frame_words - 1);
     default:
-        return try_frame_of(top, blob->frame_words);
+        return blob->kind == BLOB_NMETHOD && pc >= complete ? in_method_body(top, blob, complete)
+                                                            : try_frame_of(top, blob->frame_words);
     }
-}
-
-/* A direct call that goes into another method cannot be the one that led here. */
-static bool could_have_called(const struct top_frame *top, const struct blob *blob) {
-    const uintptr_t target = direct_call_target(top->caller.pc);
-    struct blob called;
-    return !target || !blob_find(top->vm, target, &called) || called.kind != BLOB_NMETHOD ||
-           called.address == blob->address;
-}
-
-/* Slow paths push arguments or spill registers, and some leave the method after removing its frame. */
-static bool in_slow_path(struct top_frame *top, const struct blob *blob) {
-    for (intptr_t pushed = 1; pushed <= MAX_PUSHED_BY_CALLER; pushed++)
-        if (try_frame_of(top, blob->frame_words + pushed) && could_have_called(top, blob))
-            return true;
-    const intptr_t spilled = (intptr_t)x86_words_spilled(reg(top, DWARF_PC));
-    return (try_frame_of(top, blob->frame_words + spilled) && could_have_called(top, blob)) ||
-           (try_return_at(top, 0) && could_have_called(top, blob));
 }
 
 /* Stubs */
@@ -140,11 +167,11 @@ static bool in_adapter(struct top_frame *top) {
            (marked && try_return(top, stack_word(top->stack, mark, 0), words_above(mark, 1)));
 }
 
+/* A caller that pushed arguments pops them when the stub returns. */
 static bool try_caller_with_arguments(struct top_frame *top, struct java_frame caller) {
-    for (intptr_t pushed = 0; pushed <= MAX_PUSHED_BY_CALLER; pushed++)
-        if (try_caller(top, (struct java_frame){caller.pc, words_above(caller.sp, pushed), caller.fp}))
-            return true;
-    return false;
+    if (hotspot_generated(top->vm, caller.pc) && !hotspot_interprets(top->vm, caller.pc))
+        caller.sp = words_above(caller.sp, x86_words_pushed(caller.pc));
+    return try_caller(top, caller);
 }
 
 static bool calls_into(const struct top_frame *top, uintptr_t return_address, const struct blob *blob) {
@@ -194,17 +221,20 @@ static bool in_frameless_code(struct top_frame *top, const struct blob *blob) {
     if (peek_starts_with(blob->name, "I2C/C2I"))
         return in_adapter(top);
     const bool fp_just_pushed = word_at_sp(top, 0) == reg(top, DWARF_FP);
-    if (try_return_at(top, 0) || (fp_just_pushed && try_return_at(top, 1)) ||
+    const struct java_frame at_top = {word_at_sp(top, 0), words_above(reg(top, DWARF_SP), 1),
+                                      reg(top, DWARF_FP)};
+    if (try_caller_with_arguments(top, at_top) || (fp_just_pushed && try_return_at(top, 1)) ||
         by_calling_instruction(top, blob) || by_frame_pointer(top))
         return true;
-    top->caller =
-        (struct java_frame){word_at_sp(top, 0), words_above(reg(top, DWARF_SP), 1), reg(top, DWARF_FP)};
+    /* An exception travels with the address that it is to return to in rdx. */
+    if (top->registers->interrupted && try_return(top, reg(top, DWARF_RDX), reg(top, DWARF_SP)))
+        return true;
+    top->caller = at_top;
     return is_irregular_caller(top, top->caller.pc);
 }
 
 bool top_frame_in_blob(struct top_frame *top, const struct blob *blob) {
     const uintptr_t complete = blob->frame_words > 0 ? blob_frame_complete(top->vm, blob) : 0;
-    if (complete && in_fixed_frame(top, blob, complete))
-        return true;
-    return blob->kind == BLOB_NMETHOD ? in_slow_path(top, blob) : in_frameless_code(top, blob);
+    return (complete && in_fixed_frame(top, blob, complete)) ||
+           (blob->kind != BLOB_NMETHOD && in_frameless_code(top, blob));
 }

@@ -35,8 +35,14 @@ static enum next go_to(struct walk *walk, struct java_frame caller) {
     return BY_FRAME;
 }
 
+/* The other registers keep their values, since small stubs leave alone those that a callee must preserve. */
 static enum next go_to_irregular(struct walk *walk, struct java_frame caller) {
-    registers_from_frame(walk->registers, caller.pc, caller.sp, caller.fp);
+    uintptr_t *value = walk->registers->value;
+    value[DWARF_PC] = caller.pc;
+    value[DWARF_SP] = caller.sp;
+    value[DWARF_FP] = caller.fp;
+    value[DWARF_RAX] = 0;
+    walk->registers->interrupted = false;
     return BY_REGISTERS;
 }
 
@@ -115,6 +121,7 @@ static enum next step_blob(struct walk *walk) {
         return broken(walk, MARKER_BREAK_CONTINUATION);
     if (blob.frame_words <= 0)
         return go_to_irregular(walk, walk->frame);
+    walk->deoptimising &= blob.kind == BLOB_STUB; /* the compiled frame has not been replaced yet */
     const uint32_t first = walk->trace->depth;
     if (!push_blob(walk, &blob, walk->frame, false))
         return broken(walk, break_in(&blob));

@@ -92,12 +92,34 @@ enum frame_phase x86_frame_phase(uintptr_t pc, uintptr_t complete, intptr_t fram
                                                                                        : FRAME_BUILT;
 }
 
-uintptr_t x86_words_spilled(uintptr_t pc) {
-    enum { MAX_RESTORE_BYTES = 512 };
-    for (uintptr_t at = pc; at < pc + MAX_RESTORE_BYTES; at++) {
-        const intptr_t raised = stack_adjustment(at, ADD_SP);
-        if (raised > 0)
-            return (uintptr_t)raised / sizeof(uintptr_t);
+/* Skips a run of pushes or of pops, of any register but rsp and rbp, and returns how many there were. */
+static intptr_t skip_run(uintptr_t *pc, uint8_t first_opcode) {
+    enum { HIGH_REGISTER = 0x41, MAX_RUN = 16 };
+    intptr_t count = 0;
+    for (; count < MAX_RUN; count++) {
+        const bool high = peek8(*pc) == HIGH_REGISTER;
+        const uint8_t number = (uint8_t)(peek8(*pc + high) - first_opcode);
+        if (number > 7 || (!high && (number == 4 || number == 5)))
+            break;
+        *pc += 1U + high;
+    }
+    return count;
+}
+
+intptr_t x86_words_pushed(uintptr_t pc) {
+    enum { PUSH = 0x50, POP = 0x58, CALL = 0xe8, CALL_BYTES = 5 };
+    const intptr_t pushes = skip_run(&pc, PUSH);
+    if (peek8(pc) == CALL)
+        pc += CALL_BYTES;
+    const intptr_t pops = skip_run(&pc, POP);
+    return pops > pushes ? pops - pushes : 0;
+}
+
+intptr_t x86_words_borrowed(uintptr_t from, uintptr_t pc) {
+    for (uintptr_t at = pc - 4; at >= from && stack_adjustment(at, ADD_SP) < 0; at--) {
+        const intptr_t lowered = stack_adjustment(at, SUB_SP);
+        if (lowered > 0)
+            return lowered / (intptr_t)sizeof(uintptr_t);
     }
     return 0;
 }

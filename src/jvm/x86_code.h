@@ -17,9 +17,12 @@ enum frame_phase {
 /* For code from the compilers. `complete` is where the JVM says that the prologue is over. */
 enum frame_phase x86_frame_phase(uintptr_t pc, uintptr_t complete, intptr_t frame_words);
 
-/* How many words the code soon after pc takes off the stack in one step, as a slow path does that spilled
- * registers around a call. 0 if it does not. */
-uintptr_t x86_words_spilled(uintptr_t pc);
+/* The words that are on the stack as arguments of a stub call at or around pc: push, push, call, pop, pop. */
+intptr_t x86_words_pushed(uintptr_t pc);
+
+/* The words by which the code in [from, pc) last lowered sp, if it has not raised it since. Barriers and
+ * string searches borrow stack this way. Reading backwards can misjudge, so this is only a hint. */
+intptr_t x86_words_borrowed(uintptr_t from, uintptr_t pc);
 
 enum interpreter_exit {
     EXIT_NOT_BEGUN,

@@ -10,6 +10,7 @@
 
 enum {
     DWARF_RAX = 0,
+    DWARF_RDX = 1,
     DWARF_RBX = 3,
     DWARF_FP = 6,
     DWARF_SP = 7,
