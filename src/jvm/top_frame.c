@@ -5,7 +5,7 @@
 
 enum {
     MAX_PUSHED_BY_STUB = 48, /* words */
-    MAX_SEARCH_WORDS = 4,
+    MAX_SEARCH_WORDS = 8,
     NEAR_BYTES = 48, /* of code */
     FAR_BYTES = 512,
     MAX_ADAPTER_BYTES = 256 * 16,
@@ -113,9 +113,9 @@ static intptr_t words_borrowed(const struct top_frame *top, uintptr_t complete, 
 /* The frame is built, but the method may have more than the frame on the stack. */
 static bool in_method_body(struct top_frame *top, const struct blob *blob, uintptr_t complete) {
     const uintptr_t sp = reg(top, DWARF_SP);
-    /* A string search pushes the true sp, which leaves this one misaligned. */
+    /* A string search keeps the true sp on top of what it has pushed. */
     const intptr_t to_saved_sp = (intptr_t)(word_at_sp(top, 0) - sp) / (intptr_t)sizeof sp;
-    if (sp % FRAME_ALIGNMENT != 0 && to_saved_sp > 0 && to_saved_sp <= MAX_SEARCH_WORDS &&
+    if (to_saved_sp > 0 && to_saved_sp <= MAX_SEARCH_WORDS && x86_searches_string(reg(top, DWARF_PC)) &&
         try_frame_with(top, blob, to_saved_sp))
         return true;
     const intptr_t pushed = x86_words_pushed(reg(top, DWARF_PC));
@@ -162,9 +162,11 @@ static bool in_fixed_frame(struct top_frame *top, const struct blob *blob, uintp
 static bool in_adapter(struct top_frame *top) {
     const uintptr_t sp = reg(top, DWARF_SP), mark = reg(top, DWARF_R13), in_transit = reg(top, DWARF_RAX);
     const bool marked = mark - sp <= MAX_ADAPTER_BYTES;
-    return (marked && mark > sp && try_return(top, word_at_sp(top, 0), mark)) || try_return_at(top, 0) ||
-           (marked && try_return(top, in_transit, mark)) || try_return(top, in_transit, sp) ||
-           (marked && try_return(top, stack_word(top->stack, mark, 0), words_above(mark, 1)));
+    const bool popped = marked && stack_word(top->stack, mark, -1) == in_transit;
+    return (popped && try_return(top, in_transit, mark)) ||
+           (marked && mark > sp && try_return(top, word_at_sp(top, 0), mark)) || try_return_at(top, 0) ||
+           (marked && try_return(top, stack_word(top->stack, mark, 0), words_above(mark, 1))) ||
+           try_return(top, in_transit, sp);
 }
 
 /* A caller that pushed arguments pops them when the stub returns. */
@@ -204,9 +206,11 @@ static bool is_irregular_caller(const struct top_frame *top, uintptr_t return_ad
 }
 
 /* A stub that keeps no frame pointer leaves an older frame's in the register. */
-static bool by_frame_pointer(struct top_frame *top) {
-    const uintptr_t fp = reg(top, DWARF_FP);
-    if (fp - reg(top, DWARF_SP) > MAX_STUB_FRAME_BYTES || frame_is_interpreted(top->vm, top->stack, fp))
+static bool by_frame_pointer(struct top_frame *top, const struct blob *blob) {
+    const uintptr_t pc = reg(top, DWARF_PC), fp = reg(top, DWARF_FP);
+    const bool never_set = pc - blob->code < FAR_BYTES && x86_find_frame_push(blob->code, pc) == pc;
+    if (never_set || fp - reg(top, DWARF_SP) > MAX_STUB_FRAME_BYTES ||
+        frame_is_interpreted(top->vm, top->stack, fp))
         return false;
     const struct java_frame caller = frame_ending_at(top->stack, words_above(fp, 2));
     /* The entry barrier pushes a word before it saves fp. */
@@ -224,7 +228,7 @@ static bool in_frameless_code(struct top_frame *top, const struct blob *blob) {
     const struct java_frame at_top = {word_at_sp(top, 0), words_above(reg(top, DWARF_SP), 1),
                                       reg(top, DWARF_FP)};
     if (try_caller_with_arguments(top, at_top) || (fp_just_pushed && try_return_at(top, 1)) ||
-        by_calling_instruction(top, blob) || by_frame_pointer(top))
+        by_calling_instruction(top, blob) || by_frame_pointer(top, blob))
         return true;
     /* An exception travels with the address that it is to return to in rdx. */
     if (top->registers->interrupted && try_return(top, reg(top, DWARF_RDX), reg(top, DWARF_SP)))

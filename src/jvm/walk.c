@@ -161,7 +161,11 @@ static enum next step_top_frame(struct walk *walk) {
     struct blob blob;
     if (++walk->irregular_frames > MAX_IRREGULAR_FRAMES || !blob_find(walk->vm, frame.pc, &blob))
         return broken(walk, MARKER_BREAK_STUB);
-    if (!push_blob(walk, &blob, frame, walk->registers->interrupted) || !top_frame_in_blob(&top, &blob))
+    /* These two rebuild the stack below them. */
+    walk->deoptimising = blob.kind == BLOB_STUB && (peek_starts_with(blob.name, "DeoptimizationBlob") ||
+                                                    peek_starts_with(blob.name, "UncommonTrapBlob"));
+    if (!push_blob(walk, &blob, frame, walk->registers->interrupted) || walk->deoptimising ||
+        !top_frame_in_blob(&top, &blob))
         return broken(walk, break_in(&blob));
     return hotspot_generated(walk->vm, top.caller.pc) ? go_to(walk, top.caller)
                                                       : go_to_irregular(walk, top.caller);

@@ -5,6 +5,9 @@
 
 enum { PUSH_FP = 0x55, POP_FP = 0x5d, RET = 0xc3, LEAVE = 0xc9, JMP = 0xe9, MAX_PROLOGUE_BYTES = 128 };
 
+#define STACK_BANG "\x89\x84\x24" /* mov [rsp - N], eax */
+enum { STACK_BANG_BYTES = 7 };
+
 #define MATCHES(pc, bytes) matches(pc, bytes, sizeof(bytes) - 1)
 
 static bool matches(uintptr_t pc, const char *bytes, size_t size) {
@@ -34,8 +37,12 @@ static intptr_t stack_adjustment(uintptr_t pc, enum stack_operation operation) {
     return (start & 0xffffff) == opcode ? (intptr_t)peek32(pc + 3) : -1;
 }
 
+static bool follows_fp_push(uintptr_t pc) {
+    return peek8(pc - 1) == PUSH_FP || (peek8(pc - 4) == PUSH_FP && is_mov_fp_sp(pc - 3));
+}
+
 static enum frame_phase prologue_phase(uintptr_t pc, uintptr_t complete, intptr_t frame_bytes) {
-    if (peek8(pc) == PUSH_FP || MATCHES(pc, "\x89\x84\x24") /* the stack bang */)
+    if (peek8(pc) == PUSH_FP || MATCHES(pc, STACK_BANG))
         return FRAME_ABSENT;
     for (uintptr_t at = pc; at < complete && at < pc + MAX_PROLOGUE_BYTES; at++) {
         const intptr_t lowered = stack_adjustment(at, SUB_SP);
@@ -86,7 +93,11 @@ enum frame_phase x86_frame_phase(uintptr_t pc, uintptr_t complete, intptr_t fram
     const intptr_t frame_bytes = frame_words * (intptr_t)sizeof(uintptr_t);
     if (pc < complete)
         return prologue_phase(pc, complete, frame_bytes);
-    if (peek8(pc) == POP_FP)
+    /* C1 puts the entry from a running loop, with a prologue of its own, among the method's blocks. */
+    const uintptr_t past_bang = pc + (MATCHES(pc, STACK_BANG) ? STACK_BANG_BYTES : 0);
+    if (peek8(past_bang) == PUSH_FP && stack_adjustment(past_bang + 1, SUB_SP) == frame_bytes - 16)
+        return FRAME_ABSENT;
+    if (peek8(pc) == POP_FP || (follows_fp_push(pc) && stack_adjustment(pc, SUB_SP) == frame_bytes - 16))
         return FRAME_FP_PUSHED;
     return only_polls_before_return(pc) || jumps_after_removing_frame(pc, frame_bytes) ? FRAME_ABSENT
                                                                                        : FRAME_BUILT;
@@ -119,9 +130,20 @@ intptr_t x86_words_borrowed(uintptr_t from, uintptr_t pc) {
     for (uintptr_t at = pc - 4; at >= from && stack_adjustment(at, ADD_SP) < 0; at--) {
         const intptr_t lowered = stack_adjustment(at, SUB_SP);
         if (lowered > 0)
-            return lowered / (intptr_t)sizeof(uintptr_t);
+            return follows_fp_push(at) ? 0 : lowered / (intptr_t)sizeof(uintptr_t);
     }
     return 0;
+}
+
+bool x86_searches_string(uintptr_t pc) {
+    enum { REACH = 320, PCMPESTRI = 0x613a0f66, VPCMPESTRI = 0x6179e3c4, VEX_REGISTER_BITS = 0xe000 };
+    for (uintptr_t at = pc - REACH; at < pc + REACH; at++) {
+        const uint32_t start = peek32(at);
+        /* A prefix for high registers may come between the first byte and the rest. */
+        if ((start | 0xff) == (PCMPESTRI | 0xff) || (start | VEX_REGISTER_BITS) == VPCMPESTRI)
+            return true;
+    }
+    return false;
 }
 
 enum { DWARF_RDI = 5, DWARF_R11 = 11 };

@@ -24,6 +24,9 @@ intptr_t x86_words_pushed(uintptr_t pc);
  * string searches borrow stack this way. Reading backwards can misjudge, so this is only a hint. */
 intptr_t x86_words_borrowed(uintptr_t from, uintptr_t pc);
 
+/* Whether pc is near the instruction with which the intrinsic for String.indexOf compares text. */
+bool x86_searches_string(uintptr_t pc);
+
 enum interpreter_exit {
     EXIT_NOT_BEGUN,
     EXIT_RETURN_ON_STACK, /* the frame is gone; the return address is at sp[0] */

@@ -14,9 +14,9 @@ import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 
 /**
- * Holds collapsed stacks with line numbers (the second argument) against the bytecode in a jar (the first):
+ * Holds collapsed stacks with lines and annotations (the second argument) against the bytecode in a jar (the first):
  * where one of its methods is shown calling another, that line must have such a call.
- * Prints the false calls, then "SAMPLES_CHECKED SAMPLES_WITH_A_FALSE_CALL".
+ * Prints the false calls, then the samples checked, those with a false call, and those with a false inlined call.
  */
 public class CheckCalls {
     private static final Set<String> classes = new HashSet<>();
@@ -47,21 +47,24 @@ public class CheckCalls {
                 index(type);
             }
         }
-        long checked = 0, withFalseCall = 0;
+        long checked = 0, falseCalls = 0, falseInlines = 0;
         for (String line : Files.readAllLines(Paths.get(args[1]))) {
             String[] frames = line.substring(0, line.lastIndexOf(' ')).split(";");
             long count = Long.parseLong(line.substring(line.lastIndexOf(' ') + 1));
-            boolean anyChecked = false, anyFalse = false;
+            boolean anyChecked = false, falseCall = false, falseInline = false;
             for (int i = 1; i < frames.length; i++) {
                 if (!isInJar(frames[i - 1]) || !isInJar(frames[i])) continue;
                 anyChecked = true;
-                if (calls.contains(frames[i - 1] + " " + frames[i].replaceAll(".*\\.|:.*", ""))) continue;
-                anyFalse = true;
-                System.out.println(frames[i - 1] + " does not call " + frames[i] + " (" + count + " samples)");
+                String site = frames[i - 1].replaceAll("_\\[.]$", "");
+                if (calls.contains(site + " " + frames[i].replaceAll(".*\\.|(:\\d+)?_\\[.]$", ""))) continue;
+                falseInline |= frames[i].endsWith("_[i]");
+                falseCall |= !frames[i].endsWith("_[i]");
+                System.out.println(site + " does not call " + frames[i] + " (" + count + " samples)");
             }
             checked += anyChecked ? count : 0;
-            withFalseCall += anyFalse ? count : 0;
+            falseCalls += falseCall ? count : 0;
+            falseInlines += falseInline ? count : 0;
         }
-        System.out.println(checked + " " + withFalseCall);
+        System.out.println(checked + " " + falseCalls + " " + falseInlines);
     }
 }
