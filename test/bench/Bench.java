@@ -1,0 +1,143 @@
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Measures each tool in turn, round after round, and prints a table. docs/performance.md has the method. */
+public class Bench {
+    private static final Path BIN = Path.of(System.getProperty("java.home"), "bin");
+    private static final String CLASSES = "build/bench/classes:build/test/classes:build/test/h2.jar";
+
+    private final List<Tool> tools = new ArrayList<>();
+    private final Map<String, Map<Tool, List<Double>>> rows = new LinkedHashMap<>();
+    private final Path work;
+
+    private Bench(Path work) {
+        this.work = work;
+    }
+
+    static long numberAfter(String label, String text) {
+        Matcher found = Pattern.compile(label + "\\s+(\\d+)").matcher(text);
+        if (!found.find()) throw new IllegalStateException("No " + label + " in: " + text);
+        return Long.parseLong(found.group(1));
+    }
+
+    private static String run(List<String> command) throws IOException, InterruptedException {
+        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        if (process.waitFor() != 0) throw new IllegalStateException(command + " failed: " + output);
+        return output;
+    }
+
+    private static double secondsToRun(List<String> command) throws IOException, InterruptedException {
+        long start = System.nanoTime();
+        run(command);
+        return (System.nanoTime() - start) / 1e9;
+    }
+
+    private static List<String> java(List<String> options, List<String> program) {
+        List<String> command = new ArrayList<>(List.of(BIN.resolve("java").toString(), "-cp", CLASSES));
+        command.addAll(options);
+        command.addAll(program);
+        return command;
+    }
+
+    private void record(String row, Tool tool, double value) {
+        rows.computeIfAbsent(row, key -> new LinkedHashMap<>()).computeIfAbsent(tool, key -> new ArrayList<>()).add(value);
+    }
+
+    private void measureSample(int depth) throws IOException, InterruptedException {
+        List<String> program = List.of("Stalls", "" + depth, "3");
+        long undisturbed = numberAfter("stalled", run(java(List.of(), program)));
+        for (Tool tool : tools) {
+            String output = run(java(tool.jvmOptions(), program));
+            double perSample = (numberAfter("stalled", output) - undisturbed) / 1e3 / tool.samples(output);
+            record("One sample at depth " + depth + ", us", tool, perSample);
+        }
+    }
+
+    /** An unprofiled run on either side of the others allows for a machine whose speed drifts. */
+    private void measureSlowdown(String name, List<String> program) throws IOException, InterruptedException {
+        double before = secondsToRun(java(List.of(), program));
+        Map<Tool, Double> times = new LinkedHashMap<>();
+        for (Tool tool : tools) times.put(tool, secondsToRun(java(tool.jvmOptions(), program)));
+        double plain = (before + secondsToRun(java(List.of(), program))) / 2;
+        times.forEach((tool, time) -> record("Slowdown of " + name + ", %", tool, 100 * (time / plain - 1)));
+    }
+
+    private static double residentMegabytes(Process process) throws IOException {
+        return numberAfter("VmRSS:", Files.readString(Path.of("/proc/" + process.pid() + "/status"))) / 1024.0;
+    }
+
+    private void measureAttach(Tool tool) throws IOException, InterruptedException {
+        Process target = new ProcessBuilder(java(List.of(), List.of("ManyClasses", "50000"))).redirectErrorStream(true).start();
+        try (BufferedReader output = new BufferedReader(new InputStreamReader(target.getInputStream(), StandardCharsets.UTF_8))) {
+            if (!"ready".equals(output.readLine())) throw new IllegalStateException("ManyClasses did not start");
+            Thread.sleep(1000);
+            double before = residentMegabytes(target);
+            record("First attach, ms", tool, 1000 * secondsToRun(tool.attachCommand(target.pid())));
+            Thread.sleep(1000);
+            record("Resident memory added, MB", tool, residentMegabytes(target) - before);
+            target.destroy();
+            target.waitFor();
+        } finally {
+            target.destroyForcibly();
+        }
+    }
+
+    private List<String> javacProgram() throws IOException, InterruptedException {
+        Path sources = work.resolve("sources");
+        run(java(List.of(), List.of("JavacSources", sources.toString(), "150")));
+        try (Stream<Path> files = Files.list(sources)) {
+            Path list = Files.write(work.resolve("sources.txt"), files.map(Path::toString).sorted().collect(Collectors.toList()));
+            return List.of("com.sun.tools.javac.Main", "-d", work.resolve("compiled").toString(), "@" + list);
+        }
+    }
+
+    private static String medianAndQuartiles(List<Double> values) {
+        Collections.sort(values);
+        int last = values.size() - 1;
+        double median = (values.get(last / 2) + values.get((last + 1) / 2)) / 2;
+        return String.format("%.1f (%.1f to %.1f)", median, values.get(last / 4), values.get(last - last / 4));
+    }
+
+    private void print(List<Tool> columns) {
+        System.out.println(columns.stream().map(tool -> tool.name).collect(Collectors.joining(" | ", "| | ", " |")));
+        System.out.println("|---".repeat(columns.size() + 1) + "|");
+        rows.forEach((row, cells) -> System.out.println(columns.stream().map(tool -> medianAndQuartiles(cells.get(tool)))
+                .collect(Collectors.joining(" | ", "| " + row + " | ", " |"))));
+    }
+
+    /** Arguments: a scratch folder, the number of rounds, the rows wanted, and the peer's build folder or "". */
+    public static void main(String[] args) throws IOException, InterruptedException {
+        Bench bench = new Bench(Path.of(args[0]));
+        bench.tools.add(Tool.profiler("sonde", Path.of("build").toAbsolutePath(), bench.work));
+        bench.tools.add(Tool.emptyHandler(Path.of("build/bench/libempty.so").toAbsolutePath()));
+        bench.tools.add(Tool.flightRecorder(bench.work));
+        if (!args[3].isEmpty()) bench.tools.add(Tool.profiler("async-profiler", Path.of(args[3]), bench.work));
+        List<Tool> columns = List.copyOf(bench.tools);
+        List<String> javac = bench.javacProgram();
+        String wanted = args[2];
+        for (int round = 1, rounds = Integer.parseInt(args[1]); round <= rounds; round++) {
+            System.err.println("Round " + round + " of " + rounds);
+            if (wanted.contains("sample")) for (int depth : new int[] {10, 100, 1000}) bench.measureSample(depth);
+            if (wanted.contains("javac")) bench.measureSlowdown("javac", javac);
+            if (wanted.contains("h2")) bench.measureSlowdown("H2", List.of("H2Queries", "1500"));
+            if (wanted.contains("attach")) for (Tool tool : bench.tools) bench.measureAttach(tool);
+            Collections.rotate(bench.tools, 1);
+        }
+        System.out.println("JDK " + Runtime.version() + "; median, and the quartiles of the rounds");
+        bench.print(columns);
+    }
+}
