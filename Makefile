@@ -25,7 +25,7 @@ LIBRARY := build/lib/libsonde.so
 PROGRAM := build/bin/sonde
 LINKS := build/lib/libasyncProfiler.so build/libasyncProfiler.so build/bin/asprof
 
-.PHONY: all clean demo prerequisites
+.PHONY: all clean demo docs prerequisites
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) $(PROGRAM) $(LINKS)
@@ -63,6 +63,13 @@ demo:
 	@scripts/setup.sh build
 	@$(MAKE) --no-print-directory -s -j$$(nproc) all
 	@scripts/demo.sh
+
+docs: build/options.md
+	cp $< docs/options.md
+
+build/options.md: scripts/option_reference.c $(call objects,base options)
+	@$(CC) $(SOURCE_FLAGS) $(WARNINGS) -o build/option_reference $^
+	@build/option_reference >$@
 
 clean:
 	rm -rf build

@@ -9,7 +9,7 @@ test:
 	@$(MAKE) --no-print-directory -s -j$$(nproc) all test-programs
 	@test/run
 
-test-programs: $(UNIT_TESTS) $(TARGET_PROGRAMS) $(H2_JAR)
+test-programs: $(UNIT_TESTS) $(TARGET_PROGRAMS) $(H2_JAR) build/options.md
 
 lint:
 	@scripts/setup.sh build test lint

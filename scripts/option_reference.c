@@ -1,0 +1,53 @@
+/* Prints docs/options.md from the table of options. make docs runs it. */
+#include "base/text.h"
+#include "options/table.h"
+
+static void write_flags(const struct option *option) {
+    const char *value = option->value ? option->value : "";
+    const bool optional = *value == '[';
+    for (const char *flag = option->flags; flag && *flag; flag += strspn(flag, " ")) {
+        const int size = (int)strcspn(flag, " ");
+        printf("%s`%.*s%s%.*s`", flag == option->flags ? "" : ", ", size, flag, *value ? " " : "",
+               (int)strlen(value) - 2 * optional, value + optional);
+        flag += size;
+    }
+}
+
+static void write_item(const struct option *option) {
+    const char *value = option->value ? option->value : "";
+    printf("`%s%s%s`", option->name, *value == '[' ? "[=" : *value ? "=" : "", value + (*value == '['));
+}
+
+static void write_group(enum option_group group) {
+    const bool has_flags = group != GROUP_ACTION && group != GROUP_FORMAT;
+    printf("\n## %s\n\n", option_group_titles[group]);
+    if (group != GROUP_UNBUILT)
+        printf(has_flags ? "| Flag | Agent option | %s |\n|---|---|---|\n" : "| Name | %s |\n|---|---|\n",
+               group == GROUP_OBSOLETE ? "Why" : "Meaning");
+    for (const struct option *option = option_table; option < option_table + option_count; option++) {
+        if (option->group == group && group == GROUP_UNBUILT) {
+            printf("`%s`\n", option->name);
+        } else if (option->group == group) {
+            printf("| ");
+            write_flags(option);
+            printf("%s", has_flags ? " | " : "");
+            write_item(option);
+            printf(" | %s |\n", option->help);
+        }
+    }
+}
+
+int main(void) {
+    puts("<!-- Written by make docs from src/options/table.c. -->\n"
+         "# Options\n\n"
+         "```\n"
+         "sonde [action] [options] <pid | jps | application name>\n"
+         "java -agentpath:libsonde.so=start,option,option=value ...\n"
+         "```\n\n"
+         "The CLI has four flags of its own: `-d SECONDS` (60), `-o FORMAT`, `--libpath PATH` and "
+         "`--version`.\n"
+         "[Usage](usage.md) has the syntax of values and the replies.");
+    for (enum option_group group = 0; group < GROUP_COUNT; group++)
+        write_group(group);
+    return 0;
+}
