@@ -4,6 +4,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 UNIT_TESTS := $(patsubst test/unit/%.c,build/test/unit/%,$(wildcard test/unit/*_test.c))
 UNIT_HELPERS := $(patsubst %.c,build/test/obj/%.o,$(filter-out %_test.c,$(wildcard test/unit/*.c)))
 UNIT_PRODUCT := $(patsubst %.c,build/test/obj/%.o,$(filter-out %/main.c %/entry.c,$(call sources,$(AGENT_LAYERS) cli)))
+STACK_USE_TEST := build/test/unit/stack_use_test
 
 build/test/obj/%.o: %.c | prerequisites
 	@mkdir -p $(@D)
@@ -15,6 +16,26 @@ build/test/product.a: $(UNIT_PRODUCT) $(UNIT_HELPERS)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(UNIT_TESTS): build/test/unit/%: build/test/obj/test/unit/%.o build/test/product.a
+$(filter-out $(STACK_USE_TEST),$(UNIT_TESTS)): build/test/unit/%: build/test/obj/test/unit/%.o build/test/product.a
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) -o $@ $^ $(DEMANGLER) -lcmocka -pthread -ldl -lm
+
+# Sanitizers inflate frames, so this one takes the objects that ship, bound early as the library is.
+$(STACK_USE_TEST): test/unit/stack_use_test.c $(call objects,base sigsafe native jvm source)
+	@mkdir -p $(@D)
+	@$(CC) $(SOURCE_FLAGS) -iquote test -Wall -Wextra $(WERROR) $(CFLAGS) -o $@ $^ $(DEMANGLER) \
+		-Wl,--gc-sections,-z,now -lcmocka -pthread -ldl
+
+# Libraries of one size, so that one can take another's address. Those named *_bare have no build id.
+PLUGIN_FLAGS_red := -DCOLOUR=red -Wl,--build-id,-z,lazy,--hash-style=gnu
+PLUGIN_FLAGS_tan := -DCOLOUR=tan -Wl,--build-id,-z,now,-z,relro,--hash-style=sysv
+PLUGIN_FLAGS_red_bare := -DCOLOUR=red -Wl,--build-id=none,-z,relro -fno-plt
+PLUGIN_FLAGS_tan_bare := -DCOLOUR=tan -Wl,--build-id=none,-z,relro -fno-plt
+PLUGIN_FLAGS_fixed := -DCOLOUR=red -Wl,-z,lazy,-Ttext-segment=0x40000000
+PLUGINS := $(patsubst %,build/test/unit/lib%.so,red tan red_bare tan_bare fixed)
+
+$(PLUGINS): build/test/unit/lib%.so: test/unit/fixtures/plugin.c test/unit/rules.mk
+	@mkdir -p $(@D)
+	@$(CC) -O1 -fomit-frame-pointer -shared -fPIC $(PLUGIN_FLAGS_$*) -o $@ $<
+
+$(UNIT_TESTS): | $(PLUGINS)

@@ -1,0 +1,27 @@
+#include "base/idmap.h"
+#include "unit/unit.h"
+
+TEST(agrees_with_an_array) {
+    uint32_t model[500] = {0};
+    struct idmap map = {0};
+    uint64_t seed = 1;
+    for (uint32_t step = 1; step < 20000; step++) {
+        const uint64_t slot = random_below(&seed, COUNT_OF(model)), key = slot << 32 | slot % 3;
+        uint32_t id = 0;
+        assert_int_equal(idmap_get(&map, key, &id), model[slot] != 0);
+        assert_int_equal(id, model[slot]);
+        model[slot] = random_below(&seed, 3) ? step : 0;
+        if (model[slot])
+            assert_true(idmap_put(&map, key, step));
+        else
+            idmap_remove(&map, key);
+    }
+    idmap_clear(&map);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(agrees_with_an_array),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
