@@ -6,8 +6,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static bool cannot_write(const char *path, struct error *error) {
@@ -20,6 +23,36 @@ static bool cannot_write(const char *path, struct error *error) {
 /* A rename would turn a device, or a link such as /dev/stdout, into a plain file, and part hard links. */
 static bool is_replaceable(const struct stat *old) {
     return S_ISREG(old->st_mode) && old->st_nlink == 1;
+}
+
+/* Where a symbolic link leads, for the caller to free, or NULL. Two kinds are left to the kernel: another
+ * user's, which it may refuse to follow, and those in /proc, which stand for open files. */
+static char *own_link_target(const char *path) {
+    const int link = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (link < 0)
+        return NULL;
+    struct stat status;
+    struct statfs volume;
+    const bool is_own = fstat(link, &status) == 0 && S_ISLNK(status.st_mode) && status.st_uid == geteuid() &&
+                        fstatfs(link, &volume) == 0 && volume.f_type != PROC_SUPER_MAGIC;
+    char text[PATH_MAX], *target;
+    const ssize_t size = is_own ? readlinkat(link, "", text, sizeof text) : 0;
+    close(link);
+    if (size <= 0)
+        return NULL;
+    const int folder_size = text[0] == '/' ? 0 : (int)(file_name_of(path) - path);
+    return asprintf(&target, "%.*s%.*s", folder_size, path, (int)size, text) < 0 ? NULL : target;
+}
+
+/* The file behind a link is replaced as safely as any other. For the caller to free, or NULL. */
+static char *follow_own_links(const char *path) {
+    enum { MAX_LINKS = 40 };
+    char *followed = strdup(path), *target;
+    for (int i = 0; followed && i < MAX_LINKS && (target = own_link_target(followed)) != NULL; i++) {
+        free(followed);
+        followed = target;
+    }
+    return followed;
 }
 
 static int open_temporary(struct output *output, const struct stat *old) {
@@ -57,7 +90,7 @@ bool output_open(struct output *output, const char *path, struct error *error) {
     *output = (struct output){.stream = path ? NULL : stdout};
     if (!path)
         return true;
-    output->path = strdup(path);
+    output->path = follow_own_links(path);
     const int fd = output->path ? open_descriptor(output) : -1;
     output->stream = fd < 0 ? NULL : fdopen(fd, "w");
     if (output->stream)
