@@ -14,13 +14,14 @@ bool fail(struct error *error, const char *format, ...) {
 }
 
 bool fail_errno(struct error *error, const char *format, ...) {
-    const int cause = errno;
+    const char *cause = strerror(errno);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->text, sizeof error->text, format, arguments);
+    /* A long path is cut rather than the cause. */
+    vsnprintf(error->text, sizeof error->text - strlen(": ") - strlen(cause), format, arguments);
     va_end(arguments);
     const size_t used = strlen(error->text);
-    snprintf(error->text + used, sizeof error->text - used, ": %s", strerror(cause));
+    snprintf(error->text + used, sizeof error->text - used, ": %s", cause);
     return false;
 }
 

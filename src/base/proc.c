@@ -40,10 +40,11 @@ char *read_whole_file(const char *path, size_t *size_or_null) {
 }
 
 const char *proc_status_field(const char *status, const char *name) {
-    char label[64];
-    const int label_size = snprintf(label, sizeof label, "\n%s:", name);
-    const char *line = strstr(status, label);
-    return line ? line + label_size + strspn(line + label_size, " \t") : NULL;
+    const size_t size = strlen(name);
+    for (const char *at = status; (at = strstr(at, name)) != NULL; at++)
+        if ((at == status || at[-1] == '\n') && at[size] == ':')
+            return at + size + 1 + strspn(at + size + 1, " \t");
+    return NULL;
 }
 
 bool proc_list_ids(const char *folder, pid_list *ids) {
