@@ -23,7 +23,7 @@ bool chain_install(struct chain *chain, int signal, const struct sigaction *acti
 
 void chain_remove(struct chain *chain, int signal) {
     struct sigaction current;
-    if (sigaction(signal, NULL, &current) == 0 && current.sa_sigaction == chain->handler &&
+    if (chain->handler && sigaction(signal, NULL, &current) == 0 && current.sa_sigaction == chain->handler &&
         sigaction(signal, &chain->earlier, NULL) == 0)
         chain->handler = NULL;
 }
@@ -35,13 +35,16 @@ static bool is_fault(int signal, const siginfo_t *info) {
 
 void chain_forward(const struct chain *chain, int signal, siginfo_t *info, void *context) {
     const struct sigaction *earlier = &chain->earlier;
+    static const struct sigaction by_default = {.sa_handler = SIG_DFL};
     if (is_function(earlier)) {
+        /* A one-shot crash handler returns, and counts on the repeated fault to end the process. */
+        if ((unsigned)earlier->sa_flags & SA_RESETHAND && is_fault(signal, info))
+            sigaction(signal, &by_default, NULL);
         if (earlier->sa_flags & SA_SIGINFO)
             earlier->sa_sigaction(signal, info, context);
         else
             earlier->sa_handler(signal);
     } else if (is_fault(signal, info)) {
-        static const struct sigaction by_default = {.sa_handler = SIG_DFL};
         sigaction(signal, &by_default, NULL);
         raise(signal);
     }
