@@ -26,7 +26,7 @@ static const Elf64_Phdr *segment_holding(const struct dl_phdr_info *module, uint
 static void redirect_slot(const struct dl_phdr_info *module, uintptr_t slot,
                           const struct redirection *wanted) {
     const uintptr_t target = peek64(slot);
-    const bool awaits_binding = module->dlpi_addr && segment_holding(module, PT_LOAD, target);
+    const bool awaits_binding = segment_holding(module, PT_LOAD, target) != NULL;
     if ((target != wanted->from && !awaits_binding) || poke_swap(slot, target, wanted->to))
         return;
     const size_t page_size = getauxval(AT_PAGESZ);

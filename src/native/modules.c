@@ -1,6 +1,6 @@
 #include "native/modules.h"
 
-#include "sigsafe/peek.h"
+#include "native/dynamic.h"
 
 #include <limits.h>
 #include <link.h>
@@ -11,7 +11,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { MAX_LINKS = 1 << 16, MAX_SEGMENTS = 64 };
+enum { MAX_LINKS = 1 << 16, MAX_SEGMENTS = 64, PAGE_BYTES = 4096 };
 _Static_assert(PATH_MAX <= MODULE_HEAD_BYTES, "a path is copied through the workspace");
 
 uint64_t module_hash_head(const void *head, size_t size) {
@@ -77,24 +77,55 @@ static struct module *publish(struct modules *modules, const struct module *foun
     return module;
 }
 
+static uintptr_t bias_of(uintptr_t link) {
+    return peek64(link + offsetof(struct link_map, l_addr));
+}
+
+static uintptr_t dynamic_of(uintptr_t link) {
+    return peek64(link + offsetof(struct link_map, l_ld));
+}
+
 /* The loader may be changing its list, so nothing read from it counts until the headers agree. */
-static struct module *discover(struct modules *modules, uintptr_t address, char *workspace) {
-    uintptr_t nearest = 0, nearest_bias = 0, link = modules->first_link;
-    for (unsigned i = 0; link && i < MAX_LINKS;
-         i++, link = peek64(link + offsetof(struct link_map, l_next))) {
-        const uintptr_t bias = peek64(link + offsetof(struct link_map, l_addr));
-        if (bias <= address && bias > nearest_bias) {
-            nearest = link;
-            nearest_bias = bias;
-        }
-    }
-    struct module found = {.low = nearest_bias, .bias = nearest_bias};
-    if (!nearest || !read_headers(&found) || !module_holds(&found, address) ||
-        found.dynamic != peek64(nearest + offsetof(struct link_map, l_ld)))
+static struct module *add_if_it_holds(struct modules *modules, uintptr_t link, uintptr_t header,
+                                      uintptr_t address, char *workspace) {
+    if (!link)
         return NULL;
-    const size_t size = peek_string(workspace, peek64(nearest + offsetof(struct link_map, l_name)), PATH_MAX);
+    struct module found = {.low = header, .bias = bias_of(link)};
+    if (!read_headers(&found) || !module_holds(&found, address) || found.dynamic != dynamic_of(link))
+        return NULL;
+    const size_t size = peek_string(workspace, peek64(link + offsetof(struct link_map, l_name)), PATH_MAX);
     found.path = store_name(modules->store, workspace, size);
     return publish(modules, &found, workspace);
+}
+
+/* Linkers put the symbol hash table just after the headers. */
+static uintptr_t header_by_hash_table(uintptr_t link) {
+    const uintptr_t dynamic = dynamic_of(link), bias = bias_of(link);
+    const uintptr_t table = dynamic_address(dynamic, bias, DT_HASH);
+    return (table ? table : dynamic_address(dynamic, bias, DT_GNU_HASH)) / PAGE_BYTES * PAGE_BYTES;
+}
+
+/* A library's header is at its bias, unless it was linked for a fixed address. Such a one is known by its
+ * dynamic section, which is the first above its code. */
+static struct module *discover(struct modules *modules, uintptr_t address, char *workspace) {
+    uintptr_t below = 0, nearest_bias = 0, above = 0, nearest_dynamic = UINTPTR_MAX,
+              link = modules->first_link;
+    for (unsigned i = 0; link && i < MAX_LINKS;
+         i++, link = peek64(link + offsetof(struct link_map, l_next))) {
+        const uintptr_t bias = bias_of(link), dynamic = dynamic_of(link);
+        if (bias <= address && bias > nearest_bias) {
+            below = link;
+            nearest_bias = bias;
+        }
+        if (dynamic > address && dynamic < nearest_dynamic) {
+            above = link;
+            nearest_dynamic = dynamic;
+        }
+    }
+    struct module *module = add_if_it_holds(modules, below, nearest_bias, address, workspace);
+    return module || !above
+               ? module
+               : add_if_it_holds(modules, above, header_by_hash_table(above), address, workspace);
 }
 
 bool module_is_loaded(const struct module *module, char *workspace) {
