@@ -150,7 +150,7 @@ static bool run_instruction(struct machine *machine, struct cursor *program) {
         return set_cfa_register(rule, base);
     }
     case CFA_DEF_CFA_REGISTER:
-        return set_cfa_register(rule, cursor_uleb(program));
+        return !rule->cfa_expression && set_cfa_register(rule, cursor_uleb(program));
     case CFA_DEF_CFA_OFFSET:
         rule->cfa_offset = (int32_t)cursor_uleb(program);
         return !rule->cfa_expression;

@@ -4,14 +4,15 @@
 
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status); // NOLINT: libsupc++'s name
 
-/* The parameters are the last parenthesis, since the name can hold others: Foo::operator()(int). */
+/* The parameters are the last parenthesis, since the name can hold others: Foo::operator()(int). Only
+ * qualifiers may follow them. */
 static size_t parameters_start(const char *text, size_t size) {
     const char *close = memrchr(text, ')', size);
     int depth = 0;
     for (const char *at = close; at && at > text; at--) {
         depth += (*at == ')') - (*at == '(');
         if (depth == 0)
-            return memchr(close, ':', (size_t)(text + size - close)) ? size : (size_t)(at - text);
+            return close + strcspn(close, ":>}") < text + size ? size : (size_t)(at - text);
     }
     return size;
 }

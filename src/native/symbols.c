@@ -14,7 +14,8 @@ static int by_address(const void *left, const void *right) {
 }
 
 void symbols_sort(struct symbol_query *queries, size_t count) {
-    qsort(queries, count, sizeof *queries, by_address);
+    if (count)
+        qsort(queries, count, sizeof *queries, by_address);
 }
 
 static size_t first_at_or_after(const struct symbol_query *queries, size_t count, uint64_t address) {

@@ -1,0 +1,49 @@
+#include "native/symbols.h"
+#include "unit/scratch.h"
+
+#define KERNEL UINT64_C(0xffffffff00000000)
+
+TEST(each_address_gets_the_nearest_code_symbol_below_it) {
+    static const char list[] = "ffffffff00001000 T _stext\n"
+                               "ffffffff00001000 T startup\n"
+                               "ffffffff00002000 t do_read\n"
+                               "ffffffff00002008 d a_variable\n"
+                               "nonsense\n"
+                               "ffffffff00009000 t late\t[ext4]\n"
+                               "ffffffff00008000 W early\t[xfs]";
+    static const struct {
+        uint64_t offset;
+        const char *name;
+    } cases[] = {{0x9001, "late"},    {0xfff, "(null)"},   {0x1fff, "startup"}, {0x2000, "do_read"},
+                 {0x2010, "do_read"}, {0x2010, "do_read"}, {0x8fff, "early"}};
+    struct symbol_query queries[COUNT_OF(cases)];
+    for (uint32_t i = 0; i < COUNT_OF(cases); i++)
+        queries[i] = (struct symbol_query){.address = KERNEL + cases[i].offset, .frame = i};
+    scratch_write("kallsyms", list, sizeof list - 1);
+    symbols_sort(queries, COUNT_OF(cases));
+    symbols_name_in_kernel("kallsyms", queries, COUNT_OF(cases));
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_owned_string(queries[i].name, cases[queries[i].frame].name);
+}
+
+TEST(a_missing_list_or_hidden_addresses_name_nothing) {
+    static const char list[] = "0000000000000000 T startup\n0000000000000000 t do_read\n";
+    struct symbol_query query = {.address = KERNEL};
+    scratch_write("kallsyms", list, sizeof list - 1);
+    symbols_name_in_kernel("kallsyms", &query, 1);
+    symbols_name_in_kernel("missing", &query, 1);
+    assert_null(query.name);
+}
+
+TEST(an_empty_array_of_queries_is_no_undefined_behaviour) {
+    symbols_sort(NULL, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(each_address_gets_the_nearest_code_symbol_below_it),
+        scratch_test(a_missing_list_or_hidden_addresses_name_nothing),
+        scratch_test(an_empty_array_of_queries_is_no_undefined_behaviour),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
