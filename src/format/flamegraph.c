@@ -34,7 +34,7 @@ static void write_header(const struct page *page, FILE *out) {
     /* Not %f, which follows the application's locale. */
     fprintf(out, ",\"unit\":\"%s\",\"reverse\":%s,\"inverted\":%s,\"minWidth\":%" PRIu64 "e-6,\"summary\":[",
             page->unit, settings->reverse ? "true" : "false", settings->inverted ? "true" : "false",
-            (uint64_t)(settings->min_width * 1e6));
+            (uint64_t)(settings->min_width * 2e6 + 1) / 2 /* to the nearest */);
     for (const char *line = page->summary, *end; (end = strchr(line, '\n')) != NULL; line = end + 1) {
         fputs(line == page->summary ? "" : ",", out);
         write_string(line, (size_t)(end - line), out);

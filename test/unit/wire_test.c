@@ -1,0 +1,86 @@
+#include "format/wire.h"
+#include "unit/made_profile.h"
+#include "unit/unit.h"
+#include "unit/utf8.h"
+
+static struct error error;
+
+static char *varied_bytes(size_t *size) {
+    struct profile *profile = varied_profile();
+    char *bytes = wire_write(profile, size);
+    profile_free(profile);
+    return bytes;
+}
+
+/* A block of just that size lets ASan see a read past the end. */
+static char *exact_copy(const char *bytes, size_t size) {
+    return memcpy(malloc(size + !size), bytes, size);
+}
+
+TEST(a_round_trip_changes_nothing) {
+    struct profile *sent = varied_profile();
+    size_t size, size_again;
+    char *bytes = wire_write(sent, &size);
+    struct profile *received = wire_read(bytes, size, &error);
+    assert_non_null(received);
+    char *again = wire_write(received, &size_again),
+         *expected = rendered(sent, (struct report_settings){.top_stacks = 9});
+    assert_int_equal(size_again, size);
+    assert_memory_equal(again, bytes, size);
+    assert_owned_string(rendered(received, (struct report_settings){.top_stacks = 9}), expected);
+    free(expected);
+    free(again);
+    free(bytes);
+    profile_free(received);
+    profile_free(sent);
+}
+
+TEST(every_truncation_and_a_trailing_byte_are_refused) {
+    size_t size;
+    char *bytes = varied_bytes(&size);
+    for (size_t cut = 0; cut < size; cut++) {
+        char *part = exact_copy(bytes, cut);
+        assert_null(wire_read(part, cut, &error));
+        free(part);
+    }
+    assert_null(wire_read(bytes, size + 1, &error)); /* the stream's closing NUL */
+    assert_contains(error.text, "damaged");
+    free(bytes);
+}
+
+TEST(whatever_is_accepted_is_safe_for_every_writer) {
+    enum { ROUNDS = 3000 };
+    size_t size;
+    char *bytes = varied_bytes(&size);
+    uint64_t seed = 1;
+    unsigned accepted = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        char *damaged = exact_copy(bytes, size);
+        corrupt(damaged, size, &seed);
+        struct profile *profile = wire_read(damaged, size, &error);
+        const bool styled = round % 2;
+        struct report_settings settings = {.top_stacks = 9,
+                                           .top_methods = 9,
+                                           .style = {styled, styled, styled, styled, styled, styled, styled}};
+        for (settings.format = FORMAT_TEXT; profile && settings.format <= FORMAT_FLAMEGRAPH;
+             settings.format++) {
+            char *text = rendered(profile, settings);
+            assert_true(is_utf8(text));
+            free(text);
+        }
+        accepted += profile != NULL;
+        profile_free(profile);
+        free(damaged);
+    }
+    assert_in_range(accepted, ROUNDS / 20, ROUNDS - 1);
+    free(bytes);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_round_trip_changes_nothing),
+        cmocka_unit_test(every_truncation_and_a_trailing_byte_are_refused),
+        cmocka_unit_test(whatever_is_accepted_is_safe_for_every_writer),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

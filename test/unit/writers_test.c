@@ -1,0 +1,125 @@
+#include "unit/made_profile.h"
+#include "unit/unit.h"
+#include "unit/utf8.h"
+
+#define AS(...) ((struct report_settings){.format = __VA_ARGS__})
+
+static size_t occurrences(const char *text, char wanted) {
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == wanted;
+    return count;
+}
+
+/* The content of the page's data element, cut as a browser cuts it. */
+static char *page_data(const struct profile *profile, struct report_settings settings) {
+    static const char opening[] = "type=\"application/json\">";
+    char *page = rendered(profile, settings);
+    assert_true(is_utf8(page));
+    assert_null(strstr(page, "/*{{"));
+    const char *data = strstr(page, opening) + sizeof opening - 1;
+    char *copy = strndup(data, (size_t)(strstr(data, "</script") - data));
+    free(page);
+    return copy;
+}
+
+TEST(collapsed_has_labels_then_the_thread_then_frames) {
+    struct profile *profile = varied_profile();
+    assert_owned_string(rendered(profile, AS(FORMAT_COLLAPSED)),
+                        "[CPU-3];[SCHED_IDLE];[main tid=12];p/A.run;read 3\n[tid=13];[unknown];write 1\n");
+    char *total = rendered(profile, AS(FORMAT_COLLAPSED, .total = true));
+    assert_contains(total, ";read 30000000\n");
+    free(total);
+    profile_free(profile);
+}
+
+TEST(text_ranks_stacks_and_leaves) {
+    struct profile *profile = made_profile();
+    add_samples(profile, "p/A.f;read", 3);
+    add_samples(profile, "p/A.g;read", 3);
+    add_samples(profile, "p/A.f;p/A.h", 4);
+    assert_owned_string(rendered(profile, AS(FORMAT_TEXT, .top_stacks = 1, .top_methods = 5)),
+                        "--- Execution profile ---\n"
+                        "Total samples       : 10\n"
+                        "cpu: 10 samples in 2.0 s, engine ctimer\n"
+                        "0 lost, 0 broken\n\n"
+                        "--- 40000000 ns (40.00%), 4 samples\n"
+                        "  [ 0] p.A.h\n"
+                        "  [ 1] p.A.f\n\n"
+                        "          ns  percent  samples  top\n"
+                        "  ----------  -------  -------  ---\n"
+                        "    60000000   60.00%        6  read\n"
+                        "    40000000   40.00%        4  p.A.h\n");
+    profile_free(profile);
+}
+
+TEST(the_page_carries_its_settings_and_the_tree) {
+    struct profile *profile = made_profile();
+    add_samples(profile, "A.f;read", 3);
+    assert_owned_string(page_data(profile, AS(FORMAT_FLAMEGRAPH, .title = "</script>\xff", .total = true,
+                                              .reverse = true, .min_width = 2.01)),
+                        "{\"title\":\"\\u003c/script\\u003e\xef\xbf\xbd\",\"unit\":\"ns\",\"reverse\":true,"
+                        "\"inverted\":false,\"minWidth\":2010000e-6,"
+                        "\"summary\":[\"cpu: 3 samples in 2.0 s, engine ctimer\",\"0 lost, 0 broken\"],\n"
+                        "\"frames\":[[\"\",\"marker\"],\n[\"A.f\",\"compiled\"],\n[\"read\",\"native\"]],\n"
+                        "\"nodes\":[0,1,0,1,2,30000000]}");
+    profile_free(profile);
+}
+
+TEST(a_hostile_name_stays_one_whole_frame) {
+    struct profile *profile = made_profile();
+    add_samples(profile, "f", 1)->thread =
+        add_thread(profile, 1, "x;y\n</script>\"\\\xed\xa0\xbd\xed\xb8\x80\xff");
+#define SHOWN "[x|y </script>\"\\\xf0\x9f\x98\x80\xef\xbf\xbd tid=1]"
+    assert_owned_string(rendered(profile, AS(FORMAT_COLLAPSED)), SHOWN ";f 1\n");
+    char *text = rendered(profile, AS(FORMAT_TEXT, .top_stacks = 1));
+    assert_contains(text, "  [ 1] " SHOWN "\n");
+    char *data = page_data(profile, AS(FORMAT_FLAMEGRAPH));
+    assert_contains(data,
+                    "\"[x;y\\u000a\\u003c/script\\u003e\\u0022\\u005c\xf0\x9f\x98\x80\xef\xbf\xbd tid=1]\"");
+    free(data);
+    free(text);
+    profile_free(profile);
+}
+
+TEST(an_empty_profile_is_written) {
+    struct profile *profile = made_profile();
+    assert_owned_string(rendered(profile, AS(FORMAT_COLLAPSED)), "");
+    char *text = rendered(profile, AS(FORMAT_TEXT, .top_stacks = 1, .top_methods = 1)),
+         *data = page_data(profile, AS(FORMAT_FLAMEGRAPH));
+    assert_contains(text, "Total samples       : 0\n");
+    assert_contains(data, "\"nodes\":[]}");
+    free(data);
+    free(text);
+    profile_free(profile);
+}
+
+TEST(a_stack_of_5000_frames_is_written_whole) {
+    static char path[2 * 5000];
+    for (size_t i = 0; i + 1 < sizeof path; i++)
+        path[i] = i % 2 ? ';' : 'f';
+    struct profile *profile = made_profile();
+    add_samples(profile, path, 9);
+    char *collapsed = rendered(profile, AS(FORMAT_COLLAPSED)),
+         *text = rendered(profile, AS(FORMAT_TEXT, .top_stacks = 1)),
+         *data = page_data(profile, AS(FORMAT_FLAMEGRAPH));
+    assert_int_equal(occurrences(collapsed, ';'), 4999);
+    assert_contains(text, "[4999] f\n\n");
+    assert_contains(data, ",4999,1,9]}");
+    free(data);
+    free(text);
+    free(collapsed);
+    profile_free(profile);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(collapsed_has_labels_then_the_thread_then_frames),
+        cmocka_unit_test(text_ranks_stacks_and_leaves),
+        cmocka_unit_test(the_page_carries_its_settings_and_the_tree),
+        cmocka_unit_test(a_hostile_name_stays_one_whole_frame),
+        cmocka_unit_test(an_empty_profile_is_written),
+        cmocka_unit_test(a_stack_of_5000_frames_is_written_whole),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
