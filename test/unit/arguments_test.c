@@ -1,0 +1,91 @@
+#include "base/text.h"
+#include "cli/arguments.h"
+#include "unit/unit.h"
+
+static struct arguments arguments;
+static const struct options *const options = &arguments.options;
+static struct error error;
+
+#define ACCEPTS(...) accepts((char *[]){"sonde", __VA_ARGS__, NULL})
+#define CHECK_REFUSED(cause, ...) (assert_false(ACCEPTS(__VA_ARGS__)), check_cause(cause))
+
+static bool accepts(char *const argv[]) {
+    int argc = 0;
+    while (argv[argc])
+        argc++;
+    options_clear(&arguments.options);
+    return arguments_parse(&arguments, argc, argv, &error);
+}
+
+static void check_cause(const char *cause) {
+    assert_contains(error.text, cause);
+}
+
+TEST(a_pid_alone_collects_for_a_minute) {
+    assert_true(ACCEPTS("123"));
+    assert_int_equal(options->action, ACTION_COLLECT);
+    assert_int_equal(arguments.seconds, 60);
+    assert_string_equal(arguments.target, "123");
+}
+
+TEST(words_come_in_any_order_and_values_keep_their_commas) {
+    assert_true(ACCEPTS("jps", "-f", "/a b,c.html", "stop", "--title", "x,&lt;", "-I", "f(a,b)"));
+    assert_int_equal(options->action, ACTION_STOP);
+    assert_int_equal(options->report.format, FORMAT_FLAMEGRAPH);
+    assert_string_equal(options->file, "/a b,c.html");
+    assert_string_equal(options->report.title, "x,&lt;");
+    assert_string_equal(options->report.include.items[0], "f(a,b)");
+}
+
+TEST(a_name_is_a_target_only_at_the_end) {
+    assert_true(ACCEPTS("-d", "5", "Main"));
+    assert_string_equal(arguments.target, "Main");
+    CHECK_REFUSED("Unrecognized option: Main", "Main", "-t");
+}
+
+TEST(old_scripts_work) {
+    assert_true(ACCEPTS("-b", "9", "--width", "9", "--height", "9", "--all-kernel", "--dot", "-o",
+                        "summary,traces=3,flat=4", "1"));
+    assert_int_equal(options->report.top_methods, 4);
+    assert_true(options->sampling.kernel_only && options->report.style.dotted);
+    assert_true(ACCEPTS("-o", "collapsed=total", "1") && options->report.total);
+}
+
+TEST(a_timeout_detaches_and_anchors_the_file_here) {
+    assert_true(ACCEPTS("--timeout", "5", "-f", "%p.html", "1"));
+    assert_int_equal(options->action, ACTION_START);
+    assert_true(options->file[0] == '/' && ends_with(options->file, "/%p.html"));
+}
+
+TEST(what_follows_the_target_of_a_jvm_command_is_not_ours) {
+    char *const argv[] = {"sonde", "jcmd", "1", "-h", NULL};
+    assert_true(accepts(argv));
+    assert_int_equal(arguments.task, TASK_JVM_COMMAND);
+    assert_ptr_equal(arguments.jvm_arguments, argv + 3);
+    assert_true(ACCEPTS("-h") && arguments.task == TASK_HELP);
+}
+
+TEST(mistakes_are_named) {
+    CHECK_REFUSED("Unrecognized option: --bogus", "--bogus", "1");
+    CHECK_REFUSED("Unrecognized option: --title=x", "--title=x", "1");
+    CHECK_REFUSED("needs a value", "1", "-i");
+    CHECK_REFUSED("Invalid duration", "-d", "5m", "1");
+    CHECK_REFUSED("Unknown event", "-e", "bogus", "1");
+    CHECK_REFUSED("bogus", "-o", "bogus", "1");
+    CHECK_REFUSED("not built yet", "--alloc", "1m", "1");
+    CHECK_REFUSED("Two targets", "1", "2");
+    CHECK_REFUSED("No target", "start");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_pid_alone_collects_for_a_minute),
+        cmocka_unit_test(words_come_in_any_order_and_values_keep_their_commas),
+        cmocka_unit_test(a_name_is_a_target_only_at_the_end),
+        cmocka_unit_test(old_scripts_work),
+        cmocka_unit_test(a_timeout_detaches_and_anchors_the_file_here),
+        cmocka_unit_test(what_follows_the_target_of_a_jvm_command_is_not_ours),
+        cmocka_unit_test(mistakes_are_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,32 @@
+#include "options/file_pattern.h"
+#include "unit/unit.h"
+
+static char *environment(pid_t pid, const char *name) {
+    return pid == 42 && strcmp(name, "HOST") == 0 ? strdup("a%p") : NULL;
+}
+
+static char *expanded(const char *pattern) {
+    setenv("TZ", "EAST-2", 1);
+    tzset();
+    return file_pattern_expand(pattern, &(struct pattern_values){42, 86400 + 61, 7, environment});
+}
+
+TEST(every_pattern_expands_once) {
+    assert_owned_string(expanded("%p-%t.html"), "42-19700102-020101.html");
+    assert_owned_string(expanded("%n,%n{5}"), "7,2");
+    assert_owned_string(expanded("%{HOST}/%{UNSET}/%%p"), "a%p//%p");
+}
+
+TEST(anything_else_stays) {
+    assert_owned_string(expanded("%x 100%"), "%x 100%");
+    assert_owned_string(expanded("%{HOST"), "%{HOST");
+    assert_owned_string(expanded("%n{5"), "7{5");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_pattern_expands_once),
+        cmocka_unit_test(anything_else_stays),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

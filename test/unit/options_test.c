@@ -1,0 +1,196 @@
+#include "base/clock.h"
+#include "options/table.h"
+#include "unit/unit.h"
+
+static struct options options;
+static struct error error;
+
+static bool accepts(const char *text) {
+    options_clear(&options);
+    return options_parse(&options, text, &error) && options_finish(&options, &error);
+}
+
+/* Valid until the next text is parsed. */
+static const struct options *parsed(const char *text) {
+    if (!accepts(text))
+        fail_msg("%s: %s", text, error.text);
+    return &options;
+}
+
+static void check_refused(const char *text, const char *cause) {
+    if (accepts(text))
+        fail_msg("%s was accepted", text);
+    assert_contains(error.text, cause);
+}
+
+static char *warnings_for(const char *text) {
+    char *lines;
+    size_t size;
+    FILE *out = open_memstream(&lines, &size);
+    options_warn(parsed(text), &(struct log){out, LOG_INFO});
+    fclose(out);
+    return lines;
+}
+
+TEST(defaults) {
+    const struct sampling_settings *sampling = &parsed("start")->sampling;
+    assert_int_equal(sampling->engine, ENGINE_BEST);
+    assert_int_equal(sampling->interval, 10 * MILLISECOND);
+    assert_int_equal(sampling->max_depth, 2048);
+    assert_int_equal(sampling->target_cpu, -1);
+    assert_int_equal(options.log_level, LOG_INFO);
+}
+
+TEST(the_last_action_and_format_win_and_empty_items_are_skipped) {
+    assert_int_equal(parsed(",start,,jfr,flamegraph,STOP,Collapsed,")->action, ACTION_STOP);
+    assert_int_equal(options.report.format, FORMAT_COLLAPSED);
+}
+
+TEST(a_format_or_file_alone_means_dump) {
+    assert_int_equal(parsed("flat")->action, ACTION_DUMP);
+    assert_int_equal(parsed("file=x")->action, ACTION_DUMP);
+    assert_int_equal(parsed("threads")->action, ACTION_NONE);
+}
+
+TEST(the_extension_decides_only_when_no_format_is_named) {
+    assert_int_equal(parsed("file=x.html")->report.format, FORMAT_FLAMEGRAPH);
+    assert_int_equal(parsed("file=x.folded")->report.format, FORMAT_COLLAPSED);
+    assert_int_equal(parsed("file=x.collapsed")->report.format, FORMAT_COLLAPSED);
+    assert_int_equal(parsed("collapsed,file=x.jfr")->report.format, FORMAT_COLLAPSED);
+    assert_int_equal(parsed("file=x.txt")->report.top_stacks, 100);
+    assert_int_equal(options.report.top_methods, 200);
+    assert_false(accepts("file=x.svg"));
+    assert_contains(error.text, ".html");
+}
+
+TEST(text_formats_combine) {
+    assert_int_equal(parsed("summary,traces=5,flat")->report.top_stacks, 5);
+    assert_int_equal(options.report.top_methods, UINT32_MAX);
+    assert_int_equal(parsed("flat=3")->report.top_stacks, 0);
+}
+
+TEST(switches_and_counters_heed_their_values) {
+    assert_true(parsed("threads")->sampling.by_thread);
+    assert_true(parsed("threads=true")->sampling.by_thread);
+    assert_false(parsed("threads,threads=false")->sampling.by_thread);
+    assert_true(parsed("collapsed=total")->report.total);
+    assert_false(parsed("total,collapsed=samples")->report.total);
+    assert_false(parsed("total,samples")->report.total);
+}
+
+TEST(units_count_by_their_first_letter) {
+    static const struct {
+        const char *text;
+        uint64_t interval;
+    } cases[] = {{"interval=7", 7},         {"interval=7ns", 7},         {"interval=7us", 7000},
+                 {"interval=7MS", 7000000}, {"interval=2s", 2000000000}, {"interval=2k", 2048},
+                 {"interval=1g", 1 << 30},  {"interval=0x10", 16},       {"interval=010", 8}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(parsed(cases[i].text)->sampling.interval, cases[i].interval);
+    assert_int_equal(parsed("memlimit=512KB")->sampling.memory_limit, 512 << 10);
+    assert_int_equal(parsed("memlimit=3m")->sampling.memory_limit, 3 << 20);
+    assert_int_equal(parsed("timeout=5m")->timeout.seconds, 300);
+    assert_int_equal(parsed("timeout=1d")->timeout.seconds, 86400);
+}
+
+TEST(bad_numbers_are_refused_with_their_cause) {
+    check_refused("start,interval=0", "between");
+    check_refused("start,interval=-1", "whole number");
+    check_refused("start,interval=1.5ms", "whole number");
+    check_refused("start,interval=5x", "unknown unit");
+    check_refused("start,interval", "needs a value");
+    check_refused("start,memlimit=99999999999999999999", "between");
+    check_refused("start,memlimit=17179869184g", "between");
+    check_refused("dump,minwidth=nan", "percentage");
+    check_refused("start,timeout=24:00:00", "time of day");
+}
+
+TEST(times_of_day) {
+    assert_int_equal(parsed("start,loop=01:02:03,file=x")->loop.seconds, 3723);
+    assert_true(when_is_set(parsed("start,timeout=00:00:00")->timeout));
+    check_refused("start,loop=1m", "file");
+}
+
+TEST(events) {
+    assert_int_equal(parsed("start,cpu")->sampling.engine, ENGINE_BEST);
+    assert_int_equal(parsed("start,EVENT=itimer")->sampling.engine, ENGINE_ITIMER);
+    assert_int_equal(parsed("start,event=ctimer")->sampling.engine, ENGINE_CTIMER);
+    check_refused("start,event=CPU", "Unknown event");
+    check_refused("start,event=cpu,event=itimer", "Duplicate event argument");
+}
+
+TEST(stack_settings) {
+    assert_int_equal(parsed("jstackdepth=100/10")->sampling.cut_depth, 10);
+    assert_int_equal(parsed("jstackdepth=100/200")->sampling.cut_depth, 100);
+    assert_int_equal(parsed("cstack=dwarf")->sampling.cstack, CSTACK_CFI);
+    assert_int_equal(parsed("cstack=fp")->sampling.cstack, CSTACK_FRAME_POINTER);
+    assert_int_equal(parsed("cstack=lbr")->sampling.cstack, CSTACK_NONE);
+    assert_true(parsed("cstack=vmx")->sampling.with_launcher);
+    assert_true(parsed("features=mixed")->sampling.with_launcher);
+    assert_int_equal(parsed("signal=27/26")->sampling.signal, 27);
+}
+
+TEST(output_settings) {
+    assert_int_equal(parsed("include=a*,include=b=c,exclude=d")->report.include.count, 2);
+    assert_string_equal(options.report.include.items[1], "b=c");
+    assert_string_equal(parsed("title=&lt;a&#44; b&gt; &amp;lt; &")->report.title, "<a, b> &lt; &");
+    assert_true(parsed("minwidth=0.5")->report.min_width == 0.5);
+    assert_int_equal(parsed("loglevel=Warn")->log_level, LOG_WARN);
+}
+
+TEST(what_is_not_built_is_refused_at_start_and_ignored_later) {
+    static const char *const items[] = {"alloc",        "event=cpu,alloc=1m", "event=wall", "lock=1ms",
+                                        "live",         "event=cycles",       "event=A.b",  "filter=1-5",
+                                        "chunksize=1m", "features=vtable"};
+    for (size_t i = 0; i < COUNT_OF(items); i++) {
+        char text[64];
+        snprintf(text, sizeof text, "start,%s", items[i]);
+        check_refused(text, "not built yet");
+        snprintf(text, sizeof text, "%s,collapsed,%s", i % 2 ? "stop" : "dump", items[i]);
+        parsed(text);
+    }
+    check_refused("start,file=x.jfr", "not built yet");
+    check_refused("dump,otlp", "not built yet");
+}
+
+TEST(unknown_and_obsolete_names_only_warn) {
+    assert_owned_string(warnings_for("start,threads"), "");
+    assert_owned_string(warnings_for("start,bogus=1"), "[WARN] Unknown argument: bogus\n");
+    char *lines = warnings_for("start,framebuf=5");
+    assert_contains(lines, "[WARN] framebuf has no effect");
+    free(lines);
+}
+
+TEST(no_row_of_the_table_hides_another_or_crashes_on_a_value) {
+    static const char *const values[] = {"", "=", "=/", "=:", "=1/", "=-", "=0x", "=\xff", "=&"};
+    for (const struct option *option = option_table; option < option_table + option_count; option++) {
+        assert_ptr_equal(option_named(option->name), option);
+        for (size_t i = 0; i < COUNT_OF(values); i++) {
+            char text[64];
+            snprintf(text, sizeof text, "start,%s%s", option->name, values[i]);
+            if (accepts(text))
+                free(warnings_for(text));
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(defaults),
+        cmocka_unit_test(the_last_action_and_format_win_and_empty_items_are_skipped),
+        cmocka_unit_test(a_format_or_file_alone_means_dump),
+        cmocka_unit_test(the_extension_decides_only_when_no_format_is_named),
+        cmocka_unit_test(text_formats_combine),
+        cmocka_unit_test(switches_and_counters_heed_their_values),
+        cmocka_unit_test(units_count_by_their_first_letter),
+        cmocka_unit_test(bad_numbers_are_refused_with_their_cause),
+        cmocka_unit_test(times_of_day),
+        cmocka_unit_test(events),
+        cmocka_unit_test(stack_settings),
+        cmocka_unit_test(output_settings),
+        cmocka_unit_test(what_is_not_built_is_refused_at_start_and_ignored_later),
+        cmocka_unit_test(unknown_and_obsolete_names_only_warn),
+        cmocka_unit_test(no_row_of_the_table_hides_another_or_crashes_on_a_value),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

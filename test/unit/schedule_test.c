@@ -1,0 +1,42 @@
+#include "agent/schedule.h"
+#include "base/clock.h"
+#include "unit/unit.h"
+
+TEST(without_a_timeout_or_loop_nothing_is_ever_due) {
+    struct schedule schedule = schedule_new((struct when){0}, (struct when){0});
+    assert_int_equal(schedule_take_due(&schedule, UINT64_MAX - 1), DUE_NOTHING);
+    assert_int_equal(schedule_next(&schedule, 5), 5);
+}
+
+TEST(loops_keep_their_rhythm_skip_what_they_missed_and_yield_to_the_end) {
+    struct schedule schedule = schedule_new((struct when){.seconds = 50}, (struct when){.seconds = 10});
+    const uint64_t start = schedule.end - 50 * SECOND;
+    assert_int_equal(schedule_take_due(&schedule, start + 10 * SECOND - 1), DUE_NOTHING);
+    assert_int_equal(schedule_take_due(&schedule, start + 10 * SECOND), DUE_LOOP);
+    assert_int_equal(schedule_take_due(&schedule, start + 35 * SECOND), DUE_LOOP);
+    assert_int_equal(schedule_take_due(&schedule, start + 35 * SECOND), DUE_NOTHING);
+    assert_int_equal(schedule_next(&schedule, UINT64_MAX), start + 40 * SECOND);
+    assert_int_equal(schedule_take_due(&schedule, start + 50 * SECOND), DUE_END);
+}
+
+static uint64_t hours_until_clock_shows(uint64_t hours_ahead) {
+    setenv("TZ", "EAST-2", 1);
+    tzset();
+    const uint64_t local = (uint64_t)time(NULL) + (2 + hours_ahead) * 3600 + 1800;
+    const struct schedule schedule = schedule_new((struct when){local % 86400, true}, (struct when){0});
+    return (schedule.end - clock_now()) / SECOND / 3600;
+}
+
+TEST(a_time_of_day_is_the_next_one_on_the_local_clock) {
+    assert_int_equal(hours_until_clock_shows(0), 0);
+    assert_int_equal(hours_until_clock_shows(23), 23);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(without_a_timeout_or_loop_nothing_is_ever_due),
+        cmocka_unit_test(loops_keep_their_rhythm_skip_what_they_missed_and_yield_to_the_end),
+        cmocka_unit_test(a_time_of_day_is_the_next_one_on_the_local_clock),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
