@@ -1,6 +1,7 @@
 #include "format/summary.h"
 
 #include "base/clock.h"
+#include "base/plain_numbers.h"
 #include "base/text.h"
 #include "profile/health.h"
 
@@ -53,6 +54,7 @@ char *summary_text(const struct profile *profile) {
     if (!out)
         return NULL;
     bool measured = true;
+    const locale_t locale = plain_numbers_begin();
     for (uint32_t i = 0; i < profile->events.count; i++) {
         const struct event *event = &profile->events.items[i];
         struct health health;
@@ -62,6 +64,7 @@ char *summary_text(const struct profile *profile) {
         write_rate(profile, event, &health, out);
         write_losses(event, &health, out);
     }
+    plain_numbers_end(locale);
     for (uint32_t i = 0; i < profile->notes.count; i++)
         fprintf(out, "%s\n", profile_text(profile, profile->notes.items[i]));
     if (fclose(out) != 0 || !measured) {

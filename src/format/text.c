@@ -1,4 +1,5 @@
 /* The hottest stacks, then the hottest methods, for a terminal. */
+#include "base/plain_numbers.h"
 #include "format/summary.h"
 #include "format/writers.h"
 #include "profile/calltree.h"
@@ -69,11 +70,13 @@ bool write_text(const struct profile *profile, const struct report_settings *set
     const bool written = rows != NULL;
     if (written) {
         const char *unit = unit_name(profile, 0);
+        const locale_t locale = plain_numbers_begin();
         fprintf(out, "--- Execution profile ---\nTotal samples       : %" PRIu64 "\n%s\n", tree.count,
                 summary);
         write_stacks(&tree, rows, rank(&tree, false, rows, settings->top_stacks), unit, out);
         if (settings->top_methods)
             write_methods(&tree, rows, rank(&tree, true, rows, settings->top_methods), unit, out);
+        plain_numbers_end(locale);
     }
     free(rows);
     free(summary);

@@ -38,4 +38,10 @@ $(PLUGINS): build/test/unit/lib%.so: test/unit/fixtures/plugin.c test/unit/rules
 	@mkdir -p $(@D)
 	@$(CC) -O1 -fomit-frame-pointer -shared -fPIC $(PLUGIN_FLAGS_$*) -o $@ $<
 
-$(UNIT_TESTS): | $(PLUGINS)
+# localedef complains of the categories that are left out, and writes the one that is there.
+COMMA_LOCALE := build/test/unit/comma/LC_NUMERIC
+$(COMMA_LOCALE): test/unit/fixtures/comma.locale test/unit/fixtures/comma.charmap
+	@mkdir -p $(@D)
+	@localedef -c -i $< -f $(word 2,$^) $(@D) 2>/dev/null || test -s $@
+
+$(UNIT_TESTS): | $(PLUGINS) $(COMMA_LOCALE)

@@ -2,6 +2,9 @@
 #include "unit/unit.h"
 #include "unit/utf8.h"
 
+#include <errno.h>
+#include <locale.h>
+
 #define AS(...) ((struct report_settings){.format = __VA_ARGS__})
 
 static size_t occurrences(const char *text, char wanted) {
@@ -50,6 +53,23 @@ TEST(text_ranks_stacks_and_leaves) {
                         "  ----------  -------  -------  ---\n"
                         "    60000000   60.00%        6  read\n"
                         "    40000000   40.00%        4  p.A.h\n");
+    profile_free(profile);
+}
+
+TEST(numbers_ignore_the_locale_of_the_application_and_leave_it_alone) {
+    char *folder =
+        strndup(program_invocation_name, (size_t)(program_invocation_short_name - program_invocation_name));
+    setenv("LOCPATH", *folder ? folder : ".", 1);
+    free(folder);
+    assert_non_null(setlocale(LC_NUMERIC, "comma"));
+    struct profile *profile = varied_profile();
+    char *text = rendered(profile, AS(FORMAT_TEXT, .top_stacks = 1)), own[8];
+    snprintf(own, sizeof own, "%.1f", 1.5);
+    setlocale(LC_NUMERIC, "C");
+    assert_string_equal(own, "1,5");
+    assert_contains(text, " in 2.0 s");
+    assert_contains(text, "(75.00%)");
+    free(text);
     profile_free(profile);
 }
 
@@ -116,6 +136,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(collapsed_has_labels_then_the_thread_then_frames),
         cmocka_unit_test(text_ranks_stacks_and_leaves),
+        cmocka_unit_test(numbers_ignore_the_locale_of_the_application_and_leave_it_alone),
         cmocka_unit_test(the_page_carries_its_settings_and_the_tree),
         cmocka_unit_test(a_hostile_name_stays_one_whole_frame),
         cmocka_unit_test(an_empty_profile_is_written),
