@@ -1,0 +1,26 @@
+import java.io.File;
+import java.util.Random;
+
+/** Nearly every sample has a deep stack of its own, so a profile is soon large. Ends on the file "return.go". */
+public class CliManyStacks {
+    static final Random random = new Random(1);
+    static volatile long value;
+
+    static void descend(int depth) {
+        if (depth == 0) {
+            for (int i = 0; i < 100000; i++) value++;
+        } else if (random.nextBoolean()) {
+            descend(depth - 1);
+        } else {
+            aside(depth - 1);
+        }
+    }
+
+    static void aside(int depth) {
+        descend(depth);
+    }
+
+    public static void main(String[] args) {
+        for (Life life = new Life(args); life.goesOn() && !new File("return.go").exists(); ) descend(1000);
+    }
+}
