@@ -24,7 +24,11 @@ static uint64_t until_time_of_day(uint64_t seconds_past_midnight) {
 static uint64_t first_after(uint64_t start, struct when when) {
     if (!when_is_set(when))
         return UINT64_MAX;
-    return when.of_day ? until_time_of_day(when.seconds) + clock_now() : start + when.seconds * SECOND;
+    if (!when.of_day)
+        return start + when.seconds * SECOND;
+    /* Our clock is read last, since a loop that came early would come twice. */
+    const uint64_t wait = until_time_of_day(when.seconds);
+    return clock_now() + wait;
 }
 
 struct schedule schedule_new(struct when timeout, struct when loop) {

@@ -61,12 +61,14 @@ static void unescape_title(char *title) {
 
 bool options_parse(struct options *options, const char *text, struct error *error) {
     char *copy = strdup(text), *rest;
-    bool valid = copy || fail_memory(error);
-    for (char *item = valid ? strtok_r(copy, ",", &rest) : NULL; valid && item;
-         item = strtok_r(NULL, ",", &rest)) {
+    if (!copy)
+        return fail_memory(error);
+    bool valid = true;
+    struct error later_error;
+    for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
         if (option_named(item) == option_named("title"))
             unescape_title(item);
-        valid = options_add(options, item, error);
+        valid &= options_add(options, item, valid ? error : &later_error);
     }
     free(copy);
     return valid;
@@ -78,8 +80,8 @@ static void choose_format_by_file(struct options *options) {
         report->format = FORMAT_FLAMEGRAPH;
     else if (ends_with(options->file, ".collapsed") || ends_with(options->file, ".folded"))
         report->format = FORMAT_COLLAPSED;
-    else if (ends_with(options->file, ".jfr") || ends_with(options->file, ".svg"))
-        options->unbuilt_output = strrchr(options->file, '.') + 1;
+    else if (ends_with(options->file, ".jfr"))
+        options->unbuilt_output = "jfr";
 }
 
 static bool check_sampling(struct options *options, struct error *error) {
@@ -109,13 +111,22 @@ bool options_finish(struct options *options, struct error *error) {
     if (!options->action && (report->format || options->unbuilt_output || options->file))
         options->action = ACTION_DUMP;
     const bool samples = action_starts(options->action) || options->action == ACTION_CHECK;
-    if (options->unbuilt_output &&
-        (samples || options->action == ACTION_STOP || options->action == ACTION_DUMP))
+    const bool reports = samples || options->action == ACTION_STOP || options->action == ACTION_DUMP;
+    if (reports && !report->format && !options->unbuilt_output && options->file &&
+        ends_with(options->file, ".svg"))
+        return fail(error, "SVG format is obsolete, use .html for FlameGraph");
+    if (reports && options->unbuilt_output)
         return fail(error,
                     "The format '%s' is not built yet in this version of sonde; use flamegraph (.html), "
                     "collapsed, flat or traces",
                     options->unbuilt_output);
     return !samples || check_sampling(options, error);
+}
+
+static bool is_unknown_cstack(const struct option *option, const char *item) {
+    const char *equals = strchr(item, '=');
+    return option->set == set_cstack && equals && equals[1] &&
+           !list_has_word("vm vmx dwarf fp no unwind", equals + 1);
 }
 
 void options_warn(const struct options *options, const struct log *log) {
@@ -126,7 +137,7 @@ void options_warn(const struct options *options, const struct log *log) {
             log_line(log, LOG_WARN, "Unknown argument: %.*s", (int)strcspn(item, "="), item);
         else if (option->group == GROUP_OBSOLETE)
             log_line(log, LOG_WARN, "%s has no effect: %s", option->name, option->help);
-        else if (option->set == set_cstack && !list_has_word("vm vmx dwarf fp no", strchr(item, '=') + 1))
+        else if (is_unknown_cstack(option, item))
             log_line(log, LOG_WARN, "%s is taken as cstack=no", item);
     }
 }

@@ -46,7 +46,7 @@ void options_clear(struct options *options);
 /* Copies the item. A name that is not known is no error; see options_warn. */
 bool options_add(struct options *options, const char *item, struct error *error);
 
-/* Items separated by commas. */
+/* Items separated by commas. Reports the first bad one but reads on, since log= may follow it. */
 bool options_parse(struct options *options, const char *text, struct error *error);
 
 /* Applies the defaults that depend on other options, and refuses what cannot be done. */

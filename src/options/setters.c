@@ -34,9 +34,10 @@ bool value_means_on(const char *value_or_null) {
 }
 
 /* Every setter has the same parameters, and few need them all. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define MAYBE_UNUSED __attribute__((unused))
 #define SETTER(name)                                                                                         \
-    bool name(struct options *options, const struct option *option, const char *value, struct error *error)
+    bool name(struct options *options, MAYBE_UNUSED const struct option *option,                             \
+              MAYBE_UNUSED const char *value, MAYBE_UNUSED struct error *error)
 
 SETTER(set_action) {
     options->action = (enum action)option->argument;
@@ -83,6 +84,8 @@ SETTER(set_event) {
                                         [ENGINE_CTIMER] = "ctimer",
                                         [ENGINE_ITIMER] = "itimer"};
     const char *name = option->value ? value : option->name;
+    if (!option->value && !value_means_on(value))
+        return true;
     for (enum cpu_engine engine = ENGINE_BEST; engine < COUNT_OF(names); engine++) {
         if (strcmp(name, names[engine]) != 0)
             continue;
@@ -165,7 +168,7 @@ SETTER(set_when) {
     const char *rest =
         strptime(value, strchr(value, ':') == strrchr(value, ':') ? "%H:%M" : "%H:%M:%S", &time);
     when->seconds = ((uint64_t)time.tm_hour * 60 + (uint64_t)time.tm_min) * 60 + (uint64_t)time.tm_sec;
-    return (rest && !*rest) ||
+    return (rest && !*rest && time.tm_sec < 60) ||
            fail(error, "Invalid %s: '%s' is not a time of day such as 23:59:00", option->name, value);
 }
 
@@ -198,7 +201,8 @@ SETTER(set_text_format) {
 
 SETTER(set_unbuilt_format) {
     options->unbuilt_output = present_item(options);
-    return true;
+    /* A later format replaces a format, but not a setting that implies one, such as jfrsync. */
+    return !option->flags || note_unbuilt(options);
 }
 
 SETTER(set_samples) {

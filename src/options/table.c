@@ -80,6 +80,7 @@ const struct option option_table[] = {
     {GROUP_OBSOLETE, "width", "--width", "N", NULL, 0, "the page fits its window"},
     {GROUP_OBSOLETE, "height", "--height", "N", NULL, 0, "the page fits its window"},
     {GROUP_OBSOLETE, "safemode", "--safe-mode", "N", NULL, 0, "every read of a stack is guarded"},
+    {GROUP_OBSOLETE, "svg", NULL, NULL, NULL, 0, "the file's extension chooses the format; use .html"},
     {GROUP_OBSOLETE, "mcache", NULL, "[AGE]", NULL, 0, "names are copied when they are sampled"},
 
     {GROUP_UNBUILT, "alloc", "--alloc", "[BYTES]", NULL, 0, NULL},
@@ -109,7 +110,6 @@ const struct option option_table[] = {
     {GROUP_UNBUILT, "jfr", NULL, NULL, set_unbuilt_format, 0, NULL},
     {GROUP_UNBUILT, "otlp", NULL, NULL, set_unbuilt_format, 0, NULL},
     {GROUP_UNBUILT, "tree", NULL, NULL, set_unbuilt_format, 0, NULL},
-    {GROUP_UNBUILT, "svg", NULL, NULL, set_unbuilt_format, 0, NULL},
 };
 // clang-format on
 
