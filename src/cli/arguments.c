@@ -42,15 +42,9 @@ static bool set_duration(struct arguments *arguments, const char *value, struct 
                 value);
 }
 
-static bool take_flag(struct arguments *arguments, const char *flag, char *const **rest,
-                      struct error *error) {
+static bool take_flag_value(struct arguments *arguments, const char *flag, const char *value,
+                            struct error *error) {
     const struct option *option = option_with_flag(flag);
-    if (!option && !list_has_word("-d -o --libpath", flag))
-        return fail(error, "Unrecognized option: %s", flag);
-    const bool takes_value = !option || option->value;
-    const char *value = takes_value ? *(*rest)++ : NULL;
-    if (takes_value && !value)
-        return fail(error, "%s needs a value", flag);
     if (option == option_named("event") && !strchr(value, '/'))
         return add_list(&arguments->options, "event=", value, "event", error);
     if (option)
@@ -63,6 +57,18 @@ static bool take_flag(struct arguments *arguments, const char *flag, char *const
     return true;
 }
 
+static bool take_flag(struct arguments *arguments, const char *flag, char *const **rest,
+                      struct error *error) {
+    const struct option *option = option_with_flag(flag);
+    if (!option && !list_has_word("-d -o --libpath", flag))
+        return fail(error, "Unrecognized option: %s", flag);
+    if (option && !option->value)
+        return add_item(&arguments->options, option->name, NULL, error);
+    const char *value = *(*rest)++;
+    return value && *value ? take_flag_value(arguments, flag, value, error)
+                           : fail(error, "%s needs a value", flag);
+}
+
 static bool take_word(struct arguments *arguments, const char *word, bool is_last, struct error *error) {
     const struct option *option = strchr(word, '=') ? NULL : option_named(word);
     if (option && option->group == GROUP_ACTION && strcmp(option->name, word) == 0)
@@ -72,8 +78,8 @@ static bool take_word(struct arguments *arguments, const char *word, bool is_las
         arguments->jvm_command = word;
         return true;
     }
-    const bool is_target =
-        isdigit((unsigned char)*word) || strcmp(word, "jps") == 0 || (is_last && !arguments->target);
+    const bool may_be_name = !arguments->target && (is_last || arguments->jvm_command);
+    const bool is_target = isdigit((unsigned char)*word) || strcmp(word, "jps") == 0 || may_be_name;
     if (!is_target)
         return fail(error, "Unrecognized option: %s", word);
     if (arguments->target)
@@ -113,7 +119,7 @@ bool arguments_parse(struct arguments *arguments, int argc, char *const argv[], 
     *arguments = (struct arguments){.seconds = DEFAULT_SECONDS};
     options_init(&arguments->options);
     char *const *rest = argv + 1;
-    while (rest < argv + argc && !(arguments->jvm_command && arguments->target)) {
+    while (rest < argv + argc && *rest && !(arguments->jvm_command && arguments->target)) {
         const char *word = *rest++;
         if (list_has_word("-h --help -v --version", word)) {
             arguments->task = list_has_word("-h --help", word) ? TASK_HELP : TASK_VERSION;

@@ -13,7 +13,7 @@ struct entry {
     uint32_t data_offset;
 };
 
-char *counter_text_in(const char *bytes, size_t size, const char *name) {
+static const char *find_data(const char *bytes, size_t size, const char *name, size_t *data_size) {
     uint32_t first = 0;
     if (size >= FIRST_ENTRY_AT + sizeof first)
         memcpy(&first, bytes + FIRST_ENTRY_AT, sizeof first);
@@ -24,22 +24,49 @@ char *counter_text_in(const char *bytes, size_t size, const char *name) {
         if (entry.size < sizeof entry || entry.size > size - at)
             break;
         if (entry.name_offset + name_size <= entry.size && entry.data_offset < entry.size &&
-            memcmp(bytes + at + entry.name_offset, name, name_size) == 0)
-            return strndup(bytes + at + entry.data_offset, entry.size - entry.data_offset);
+            memcmp(bytes + at + entry.name_offset, name, name_size) == 0) {
+            *data_size = entry.size - entry.data_offset;
+            return bytes + at + entry.data_offset;
+        }
     }
     return NULL;
 }
 
-char *counter_text(const struct process *process, const char *name) {
+char *counter_text_in(const char *bytes, size_t size, const char *name) {
+    size_t data_size;
+    const char *data = find_data(bytes, size, name, &data_size);
+    return data ? strndup(data, data_size) : NULL;
+}
+
+static char *read_counters(const struct process *process, size_t *size) {
     char *path = *process->counters_path ? process_path(process, process->counters_path) : NULL;
     const int fd = path ? open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
     free(path);
+    *size = 0;
     if (fd < 0)
         return NULL;
     char *bytes = malloc(MAX_FILE_BYTES);
-    const ssize_t size = bytes ? read(fd, bytes, MAX_FILE_BYTES) : 0;
-    char *text = size > 0 ? counter_text_in(bytes, (size_t)size, name) : NULL;
-    free(bytes);
+    const ssize_t got = bytes ? read(fd, bytes, MAX_FILE_BYTES) : 0;
+    if (got > 0)
+        *size = (size_t)got;
     close(fd);
+    return bytes;
+}
+
+char *counter_text(const struct process *process, const char *name) {
+    size_t size;
+    char *bytes = read_counters(process, &size), *text = bytes ? counter_text_in(bytes, size, name) : NULL;
+    free(bytes);
     return text;
+}
+
+bool counter_number(const struct process *process, const char *name, int64_t *number) {
+    size_t size, data_size;
+    char *bytes = read_counters(process, &size);
+    const char *data = bytes ? find_data(bytes, size, name, &data_size) : NULL;
+    const bool found = data && data_size >= sizeof *number;
+    if (found)
+        memcpy(number, data, sizeof *number);
+    free(bytes);
+    return found;
 }

@@ -7,22 +7,29 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+/* Under -jar, the class path is the jar, and the command begins with it. Its path may hold spaces. */
+static bool runs_jar(const char *command, const char *class_path) {
+    if (!class_path || !strpbrk(class_path, "./") || !starts_with(command, class_path))
+        return false;
+    const char next = command[strlen(class_path)];
+    return next == ' ' || next == '\0';
+}
+
 /* jps shows a jar's file name, or the main class without its module and package. */
 static bool runs_application(const struct process *process, const char *wanted) {
     char *command = counter_text(process, "sun.rt.javaCommand");
     if (!command)
         return false;
-    char *jar_end = strstr(command, ".jar");
+    char *class_path = counter_text(process, "java.property.java.class.path");
     bool same;
-    if (jar_end && (jar_end[4] == ' ' || !jar_end[4]) &&
-        (*command == '/' || !memchr(command, ' ', (size_t)(jar_end - command)))) {
-        jar_end[4] = '\0';
-        same = strcmp(file_name_of(command), wanted) == 0;
+    if (runs_jar(command, class_path)) {
+        same = strcmp(file_name_of(class_path), wanted) == 0;
     } else {
         command[strcspn(command, " ")] = '\0';
         const char *main_class = file_name_of(command), *package_end = strrchr(main_class, '.');
         same = strcmp(main_class, wanted) == 0 || (package_end && strcmp(package_end + 1, wanted) == 0);
     }
+    free(class_path);
     free(command);
     return same;
 }

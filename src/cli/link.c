@@ -7,12 +7,14 @@
 #include "cli/attach.h"
 #include "cli/interrupt.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -33,13 +35,26 @@ static bool locate_library(const char *given, char path[PATH_MAX], struct error 
     return *path == '/' || fail_errno(error, "Cannot find the agent library %s", given ? given : beside);
 }
 
-/* An abstract name is seen only in the network namespace where its socket was made. */
-static int socket_beside(pid_t pid) {
+static bool same_file(int first, int second) {
+    struct stat one, other;
+    return fstat(first, &one) == 0 && fstat(second, &other) == 0 && one.st_ino == other.st_ino;
+}
+
+/* An abstract name is seen only in the network namespace where its socket was made. A process that we may not
+ * look at is left for the attach to explain. */
+static int socket_beside(pid_t pid, struct error *error) {
     const int own = open(proc_path(PROC_SELF, "ns/net").text, O_RDONLY | O_CLOEXEC);
     const int theirs = open(proc_path(pid, "ns/net").text, O_RDONLY | O_CLOEXEC);
-    const bool entered = own >= 0 && theirs >= 0 && setns(theirs, CLONE_NEWNET) == 0;
-    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (entered)
+    const bool apart = own >= 0 && theirs >= 0 && !same_file(own, theirs);
+    int fd = -1;
+    if (apart && setns(theirs, CLONE_NEWNET) != 0)
+        fail(error,
+             "No permission to enter the network namespace of process %d. Run sonde inside it, or as root "
+             "with CAP_SYS_ADMIN",
+             pid);
+    else if ((fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) < 0)
+        fail_errno(error, "Cannot open a socket for the agent");
+    if (apart)
         setns(own, CLONE_NEWNET);
     close(own);
     close(theirs);
@@ -47,9 +62,11 @@ static int socket_beside(pid_t pid) {
 }
 
 static int listen_for_agent(pid_t pid, char *option, size_t option_size, struct error *error) {
+    const int fd = socket_beside(pid, error);
+    if (fd < 0)
+        return -1;
     uint64_t random;
-    const int fd = getrandom(&random, sizeof random, 0) == sizeof random ? socket_beside(pid) : -1;
-    if (fd >= 0) {
+    if (getrandom(&random, sizeof random, 0) == sizeof random) {
         snprintf(option, option_size, CHANNEL_OPTION "sonde-%016" PRIx64, random);
         struct sockaddr_un address;
         const socklen_t address_size = channel_address(option + strlen(CHANNEL_OPTION), &address);
@@ -61,20 +78,24 @@ static int listen_for_agent(pid_t pid, char *option, size_t option_size, struct 
     return -1;
 }
 
-static bool readable_by(const struct process *process, const char *path) {
+static bool readable_by(const struct process *process, const char *absolute_path) {
+    const int root = open(proc_path(process->pid, "root").text, O_PATH | O_CLOEXEC);
     const uid_t uid = geteuid();
-    const bool switched = seteuid(process->uid) == 0, readable = eaccess(path, R_OK) == 0;
-    if (switched && seteuid(uid) != 0)
+    const gid_t gid = getegid();
+    const bool switched = setegid(process->gid) == 0 && seteuid(process->uid) == 0;
+    const bool readable = !switched || faccessat(root, absolute_path + 1, R_OK, AT_EACCESS) == 0;
+    if (seteuid(uid) != 0 || setegid(gid) != 0)
         abort();
+    close(root);
     return readable;
 }
 
 /* JDK 8 gives no reason, and later ones give only the loader's. */
 static const char *likely_cause(const struct process *process, const char *library) {
     char *path = process_path(process, library);
-    struct statvfs mount;
+    struct statvfs mount = {0};
     const char *cause = NULL;
-    if (!path || statvfs(path, &mount) != 0)
+    if (!path || (statvfs(path, &mount) != 0 && errno != EACCES))
         cause = "that file does not exist in its file system. Copy it there, and name it with --libpath";
     else if (!readable_by(process, path))
         cause = "its user may not read that file. Copy it to where that user can, and name it with --libpath";
@@ -94,16 +115,16 @@ static bool explain_refusal(struct link *link, const char *library, struct error
     const int status = attach_read_reply(link->attach_socket, out);
     link->attach_socket = -1;
     fclose(out);
-    struct process now;
-    if (!process_read(&now, link->process.pid, error))
-        return fail(error, "Process exited");
+    const pid_t pid = link->process.pid;
+    if (status == ATTACH_NO_STATUS || process_has_ended(pid))
+        return fail(error, "Process exited, or closed the connection without an answer");
     const char *cause = likely_cause(&link->process, library);
     if (cause)
-        return fail(error, "JVM %d cannot load %s: %s", now.pid, library, cause);
+        return fail(error, "JVM %d cannot load %s: %s", pid, library, cause);
     char *text = text_to_utf8(reply, strlen(reply));
     if (text)
         text_make_one_line(text);
-    fail(error, "JVM %d did not connect sonde's agent %s (status %d): %s", now.pid, library, status,
+    fail(error, "JVM %d did not connect sonde's agent %s (status %d): %s", pid, library, status,
          text && *text ? text : "it gave no reason");
     free(text);
     return false;

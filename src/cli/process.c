@@ -38,6 +38,7 @@ static void read_mappings(struct process *process) {
         if (!path)
             continue;
         process->has_libjvm |= starts_with(file_name_of(path), "libjvm.so");
+        process->has_launcher |= starts_with(file_name_of(path), "libjli.so");
         process->has_musl |= starts_with(file_name_of(path), "ld-musl-");
         /* A JVM that monitors others maps their files too. */
         if (strstr(path, "/hsperfdata_") && strtol(file_name_of(path), NULL, 10) == process->inner_pid)
@@ -46,11 +47,22 @@ static void read_mappings(struct process *process) {
     free(maps);
 }
 
+static bool is_alive(const char *state_or_null) {
+    return state_or_null && *state_or_null != 'Z' && *state_or_null != 'X';
+}
+
+bool process_has_ended(pid_t pid) {
+    char *status = read_whole_file(proc_path(pid, "status").text, NULL);
+    const bool alive = status && is_alive(proc_status_field(status, "State"));
+    free(status);
+    return !alive;
+}
+
 bool process_read(struct process *process, pid_t pid, struct error *error) {
     enum { EFFECTIVE = 1, INNERMOST = 32 };
     char *status = pid > 0 ? read_whole_file(proc_path(pid, "status").text, NULL) : NULL;
     const char *state = status ? proc_status_field(status, "State") : NULL;
-    if (!state || *state == 'Z' || *state == 'X') {
+    if (!is_alive(state)) {
         free(status);
         return fail(error, "No such process: %d", pid);
     }

@@ -16,12 +16,15 @@ struct process {
     uint64_t started; /* on CLOCK_BOOTTIME */
     /* False and empty if we may not look. */
     bool inspectable;
-    bool has_libjvm, has_musl;
+    bool has_libjvm, has_launcher, has_musl;
     char counters_path[512]; /* the JVM's hsperfdata file in its own file system */
 };
 
 /* False if there is no such process, or it has ended. */
 bool process_read(struct process *process, pid_t pid, struct error *error);
+
+/* Also if its parent has not waited for it yet. */
+bool process_has_ended(pid_t pid);
 
 /* Whether one of its threads has this name, as cut to 15 bytes. */
 bool process_has_thread(const struct process *process, const char *name);

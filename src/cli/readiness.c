@@ -10,28 +10,35 @@
 #include <unistd.h>
 
 #define TIME_TO_EXEC (400 * MILLISECOND)
+#define USUAL_TIME_TO_START (600 * MILLISECOND)
 #define TIME_TO_START (10 * SECOND)
 
 static uint64_t age_of(const struct process *process) {
     return clock_read(CLOCK_BOOTTIME) - process->started;
 }
 
-static bool is_launcher(const struct process *process) {
-    return strcmp(process->name, "java") == 0;
+static bool looks_like_jvm(const struct process *process) {
+    return process->has_launcher || (process->has_libjvm && *process->counters_path);
 }
 
-/* The kernel knows these threads by name, except in early JDK 8. The first reads SIGQUIT; the second is
- * there from the start under -Xrs; the last starts after both would have. */
+/* Before that, SIGQUIT may kill it, and it may refuse agents. With no counters its threads have to tell: the
+ * Service Thread comes after signals and attach are set up, and the Notification Thread, since JDK 14, after
+ * all else. Early JDK 8 does not tell the kernel their names. */
 static bool has_started(const struct process *process) {
-    return process->has_libjvm &&
-           (process_has_thread(process, "Signal Dispatch") ||
-            process_has_thread(process, "Attach Listener") || process_has_thread(process, "Service Thread") ||
-            ((is_launcher(process) || *process->counters_path) && age_of(process) > TIME_TO_START));
+    int64_t start_ended;
+    if (!process->has_libjvm)
+        return false;
+    if (counter_number(process, "sun.rt.createVmEndTime", &start_ended))
+        return start_ended != 0 || age_of(process) > TIME_TO_START;
+    if (process_has_thread(process, "Service Thread"))
+        return age_of(process) > USUAL_TIME_TO_START || process_has_thread(process, "Notification Th");
+    return looks_like_jvm(process) && age_of(process) > TIME_TO_START;
 }
 
 static bool may_yet_start(const struct process *process) {
-    const bool looks_like_jvm = process->has_libjvm && (is_launcher(process) || *process->counters_path);
-    return age_of(process) < (looks_like_jvm ? TIME_TO_START + SECOND : TIME_TO_EXEC);
+    if (looks_like_jvm(process) || (process->has_libjvm && process_has_thread(process, "VM Thread")))
+        return age_of(process) < TIME_TO_START + SECOND;
+    return age_of(process) < TIME_TO_EXEC;
 }
 
 bool readiness_await_jvm(struct process *process, pid_t pid, struct error *error) {
@@ -40,17 +47,18 @@ bool readiness_await_jvm(struct process *process, pid_t pid, struct error *error
             return fail(error,
                         "No permission: process %d belongs to user %d. Run sonde as that user, or as root",
                         pid, process->uid);
-        if (!process->inspectable)
+        if (!process->inspectable && !process_has_ended(pid))
             return fail(
                 error,
                 "No permission to inspect process %d, which has privileges that we lack. Run sonde as root",
                 pid);
         if (process->stopped)
             return fail(error, "Process %d is stopped; continue it first", pid);
+        /* It may have set its handlers since we looked. */
         if (has_started(process))
-            return true;
+            return process_read(process, pid, error);
         if (!may_yet_start(process))
-            return fail(error, "Process %d (%s) is not a HotSpot JVM", pid, process->name);
+            return fail(error, "Process %d (%s) is not a running HotSpot JVM", pid, process->name);
         if (wait_for(-1, -1, clock_now() + 10 * MILLISECOND) == WOKEN_BY_INTERRUPT)
             return fail(error, "Interrupted");
     }
