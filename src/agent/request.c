@@ -10,8 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A CLI that is stopped must not hold up the JVM's attach listener, or its exit, for longer. */
-enum { PATIENCE_SECONDS = 5, MAX_COMMAND_BYTES = 1 << 20 };
+/* A CLI that is stopped holds up the JVM's attach listener, or its exit, for at most twice this. */
+enum { PATIENCE_SECONDS = 3, MAX_COMMAND_BYTES = 1 << 20 };
 
 static struct request *new_request(int channel) {
     struct request *request = calloc(1, sizeof *request);
@@ -190,11 +190,14 @@ bool request_wants_profile(const struct request *request) {
 static bool send_profile(int channel, const struct profile *profile, struct error *error) {
     size_t size;
     char *bytes = wire_write(profile, &size);
-    const bool sent =
-        bytes ? channel_send(channel, MESSAGE_PROFILE, bytes, size) || fail(error, "The CLI has gone")
-              : fail_memory(error);
+    if (!bytes)
+        return fail_memory(error);
+    const bool sent = channel_send(channel, MESSAGE_PROFILE, bytes, size);
     free(bytes);
-    return sent;
+    /* Nothing can follow half a message, and each try would wait again. */
+    if (!sent)
+        shutdown(channel, SHUT_WR);
+    return sent || fail(error, "The CLI has gone");
 }
 
 bool request_deliver(struct request *request, const struct profile *profile, struct error *error) {

@@ -14,7 +14,10 @@
 #include "options/file_pattern.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define PROGRESS_PERIOD (250 * MILLISECOND)
 
@@ -61,11 +64,20 @@ static bool take_message(struct command *command, const struct message *message,
     return message->type == MESSAGE_LOG || message->type == MESSAGE_PROGRESS;
 }
 
+static bool explain_lost_channel(const struct command *command, struct error *error) {
+    const pid_t pid = command->link.process.pid;
+    if (command->target_exits)
+        return fail(error, "Process exited, and could not wait for sonde to take its profile");
+    if (!command->reply)
+        return fail(error, "Process exited, or gave up waiting for sonde, before it could send an answer");
+    return fail(error, "Process %d exited before it could send its profile: it was killed, or it crashed",
+                pid);
+}
+
 static bool receive(struct command *command, struct error *error) {
     struct message message;
     if (!channel_receive(command->link.channel, UINT32_MAX, &message))
-        return fail(error, "Process exited before it could send %s",
-                    command->reply ? "its profile: it was killed, or it crashed" : "an answer");
+        return explain_lost_channel(command, error);
     const bool taken = take_message(command, &message, error);
     free(message.body);
     return taken;
@@ -111,8 +123,15 @@ static bool collect(struct command *command, struct error *error) {
     return ending != NULL;
 }
 
+static bool output_can_block(const char *path) {
+    struct stat file;
+    return (path ? stat(path, &file) : fstat(STDOUT_FILENO, &file)) == 0 && !S_ISREG(file.st_mode);
+}
+
 static bool save_profile(const struct command *command, struct error *error) {
     const struct options *options = &command->arguments->options;
+    if (output_can_block(command->path))
+        interrupt_release();
     if (!report_save(command->profile, &options->report, command->path, error)) {
         const struct error cause = *error;
         if (command->target_exits)
@@ -133,11 +152,30 @@ static bool save_profile(const struct command *command, struct error *error) {
 }
 
 static bool save_reply(const struct command *command, struct error *error) {
+    if (output_can_block(command->path))
+        interrupt_release();
     struct output output;
     if (!output_open(&output, command->path, error))
         return false;
     fprintf(output.stream, "%s%s", command->reply, ends_with(command->reply, "\n") ? "" : "\n");
     return output_commit(&output, error);
+}
+
+/* A private /tmp or a container can give the same path another meaning. */
+static void warn_of_hidden_file(const struct command *command) {
+    const struct options *options = &command->arguments->options;
+    const char *file = options->file;
+    char *folder = file && *file == '/' ? strndup(file, (size_t)(file_name_of(file) - file)) : NULL;
+    char *inner = folder ? process_path(&command->link.process, folder) : NULL;
+    struct stat ours, theirs;
+    if (inner && stat(inner, &theirs) == 0 &&
+        (stat(folder, &ours) != 0 || ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino))
+        log_line(&(struct log){stderr, options->log_level}, LOG_WARN,
+                 "The target has a %s of its own, and writes there. To get the profile here, use stop or "
+                 "dump with -f",
+                 folder);
+    free(inner);
+    free(folder);
 }
 
 static bool converse(struct command *command, struct error *error) {
@@ -147,8 +185,11 @@ static bool converse(struct command *command, struct error *error) {
     const enum action action = command->arguments->options.action;
     if (action == ACTION_COLLECT)
         return collect(command, error) && save_profile(command, error);
-    if (action_starts(action))
-        return fputs(command->reply, stderr) >= 0;
+    if (action_starts(action)) {
+        warn_of_hidden_file(command);
+        fputs(command->reply, stderr);
+        return true;
+    }
     return command->profile ? save_profile(command, error) : save_reply(command, error);
 }
 
@@ -157,6 +198,8 @@ static bool prepare_output(struct command *command, pid_t pid, struct error *err
     const struct options *options = &command->arguments->options;
     if (!options->file || options->action == ACTION_START || options->action == ACTION_RESUME)
         return true;
+    /* Ctrl-C also ends the tee that reads our messages, and that must not cost the file. */
+    signal(SIGPIPE, SIG_IGN);
     command->path =
         file_pattern_expand(options->file, &(struct pattern_values){pid, time(NULL), 0, proc_environment});
     return command->path ? output_check(command->path, error) : fail_memory(error);

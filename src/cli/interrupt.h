@@ -5,7 +5,11 @@
 
 void interrupt_catch(void);
 
+/* From now on they end the CLI again. For a write that may block for good and leaves nothing to tidy. */
+void interrupt_release(void);
+
 enum woken { WOKEN_BY_FIRST, WOKEN_BY_SECOND, WOKEN_BY_INTERRUPT, WOKEN_BY_TIME };
 
-/* Waits until one of two descriptors, either of which may be -1, can be read. Consumes an interrupt. */
+/* Waits until one of two descriptors, either of which may be -1, can be read. Consumes an interrupt;
+ * those in the second after it count as the same one. */
 enum woken wait_for(int first, int second, uint64_t deadline);
