@@ -1,0 +1,251 @@
+#!/usr/bin/env bats
+# Attach works or names the cause, and never harms the target.
+# shellcheck disable=SC2030,SC2031,SC2154,SC2153 # bats and the helpers set these variables
+# shellcheck disable=SC2016 # quoted scripts are for an inner shell
+
+load common
+load control
+
+attach_disabled() {
+    use_jdk "$1"
+    for counters in + -; do
+        start_java -XX:+DisableAttachMechanism "-XX:${counters}UsePerfData" Idle
+        refused "^Attach is disabled in JVM $PID" -d 1 "$PID"
+        expect_unharmed
+        end_process "$PID"
+    done
+}
+
+@test "JDK 8: attach disabled, with and without perf data" { attach_disabled 8; }
+@test "JDK 17: attach disabled, with and without perf data" { attach_disabled 17; }
+@test "JDK 25: attach disabled, with and without perf data" { attach_disabled 25; }
+
+@test "attach disabled through the environment" {
+    JAVA_TOOL_OPTIONS=-XX:+DisableAttachMechanism start_java -XX:-UsePerfData Idle
+    refused '^Attach is disabled' -d 1 "$PID"
+    expect_unharmed
+}
+
+@test "a JVM that dies while it is asked to listen leaves no trigger file" {
+    # The one way to disable attach that cannot be seen from outside, which keeps the CLI waiting.
+    echo +DisableAttachMechanism >flags
+    start_java -XX:Flags=flags -XX:-UsePerfData Idle
+    launch_cli status "$PID"
+    await "the trigger file" test -e "/tmp/.attach_pid$PID"
+    end_process "$PID"
+    expect_exit 1 "$CLI"
+    expect_equal "$(cat cli.err)" "Process exited"
+    expect_no_litter
+}
+
+@test "JDK 21: agents forbidden" {
+    use_jdk 21
+    start_java -XX:-EnableDynamicAgentLoading Idle
+    refused 'EnableDynamicAgentLoading' -d 1 "$PID"
+    expect_unharmed
+}
+
+@test "a process that is no JVM gets no SIGQUIT, even if it is called java" {
+    cp "$BASH" java
+    mkfifo silence
+    for shell in "$BASH" ./java; do
+        : >target.out
+        # A shell cannot trap a signal that was ignored at its start, as SIGQUIT is in the background.
+        launch env --default-signal=QUIT "$shell" -c 'trap "echo QUIT" QUIT; echo ready; read -r <>silence'
+        await "the shell" grep -q ready target.out
+        refused "^Process $PID \\(${shell##*/}\\) is not a running HotSpot JVM$" -d 1 "$PID"
+        refused 'not a running HotSpot JVM' threaddump "$PID"
+        expect_unharmed
+        expect_equal "$(cat target.out)" ready
+    done
+}
+
+@test "a stopped JVM is refused" {
+    start_java Idle
+    kill -STOP "$PID"
+    await "it to stop" grep -q '^State:.T' "/proc/$PID/status"
+    refused 'is stopped' status "$PID"
+    kill -CONT "$PID"
+    burn first
+    expect_unharmed
+}
+
+reduced_signals() {
+    use_jdk "$1"
+    : >target.out
+    launch env --default-signal=QUIT "$JAVA" -Xrs -cp "$CLASSES" Idle
+    await "the target to be ready" grep -q ready target.out
+    await "its socket" test -S "/tmp/.java_pid$PID"
+    sonde -d 0 "$PID"
+    rm "/tmp/.java_pid$PID"
+    refused '-Xrs' -d 0 "$PID"
+    expect_unharmed
+}
+
+@test "JDK 8: -Xrs works through its socket, and gets no SIGQUIT without it" { reduced_signals 8; }
+@test "JDK 17: -Xrs works through its socket, and gets no SIGQUIT without it" { reduced_signals 17; }
+@test "JDK 25: -Xrs works through its socket, and gets no SIGQUIT without it" { reduced_signals 25; }
+
+just_launched() {
+    use_jdk "$1"
+    for flag in -XX:+UsePerfData -XX:-UsePerfData -Xrs; do
+        launch env --default-signal=QUIT "$JAVA" "$flag" -cp "$CLASSES" Idle
+        until [[ /proc/$PID/exe -ef $JAVA ]] || has_ended "$PID"; do :; done
+        sonde start "$PID"
+        await "the target to be ready" grep -q ready target.out
+        expect_unharmed
+        end_process "$PID"
+    done
+}
+
+@test "JDK 8: a JVM that was just launched is waited for" { just_launched 8; }
+@test "JDK 11: a JVM that was just launched is waited for" { just_launched 11; }
+@test "JDK 17: a JVM that was just launched is waited for" { just_launched 17; }
+@test "JDK 21: a JVM that was just launched is waited for" { just_launched 21; }
+@test "JDK 25: a JVM that was just launched is waited for" { just_launched 25; }
+
+first_attaches_at_once() {
+    use_jdk "$1"
+    start_java Idle
+    local clis=() cli
+    for _ in 1 2 3 4 5 6; do
+        "$SONDE" status "$PID" >>replies 3>&- &
+        clis+=($!)
+    done
+    for cli in "${clis[@]}"; do wait "$cli"; done
+    expect_equal "$(uniq -c replies | xargs)" "6 Profiler is not active"
+    expect_unharmed
+}
+
+@test "JDK 8: several first attaches at once bring no thread dump" { first_attaches_at_once 8; }
+@test "JDK 25: several first attaches at once bring no thread dump" { first_attaches_at_once 25; }
+
+socket_removed() {
+    use_jdk "$1"
+    start_java Idle
+    sonde start "$PID"
+    rm "/tmp/.java_pid$PID"
+    run "$SONDE" status "$PID"
+    # Only later updates of JDK 8 and 11 make a new one.
+    if ((RELEASE <= 11 && status)); then
+        expect_match "$output" 'has been removed'
+    else
+        expect_match "$output" '^Profiling is running'
+        expect_unharmed
+    fi
+}
+
+@test "JDK 8: a removed attach socket" { socket_removed 8; }
+@test "JDK 11: a removed attach socket" { socket_removed 11; }
+@test "JDK 17: a removed attach socket" { socket_removed 17; }
+@test "JDK 21: a removed attach socket" { socket_removed 21; }
+@test "JDK 25: a removed attach socket" { socket_removed 25; }
+
+# other_user RELEASE [ARGUMENTS FOR SETPRIV]
+other_user() {
+    need_root
+    need_namespaces
+    use_jdk "$1"
+    publish
+    start_idle_as_nobody "${@:2}"
+    mkdir -m 700 private
+    cp "$AGENT" private/
+    refused 'its user may not read that file.*--libpath' -d 1 --libpath private/libsonde.so -f out.html "$PID"
+    [[ ! -e out.html ]]
+
+    SONDE=$PUBLIC/bin/sonde
+    begin_collecting -f private/out.collapsed
+    burn first
+    kill -TERM "$CLI"
+    expect_exit 0 "$CLI"
+    expect_burns private/out.collapsed first 1
+    expect_equal "$(stat -c %u private/out.collapsed)" 0
+    expect_unharmed
+}
+
+@test "JDK 8: root profiles another user's JVM, if that user can read the library" { other_user 8; }
+@test "JDK 25: root profiles another user's JVM, if that user can read the library" { other_user 25; }
+@test "root profiles a service that holds a capability" {
+    other_user 25 --inh-caps +net_bind_service --ambient-caps +net_bind_service
+}
+
+@test "a user profiles their own JVM" {
+    need_root
+    need_namespaces
+    use_jdk
+    publish
+    start_idle_as_nobody
+    run -0 "${NOBODY[@]}" bin/sonde start "$PID"
+    burn first
+    run -0 "${NOBODY[@]}" bin/sonde stop -f out.collapsed "$PID"
+    expect_burns out.collapsed first 1
+}
+
+# start_isolated SCRIPT [FLAGS FOR UNSHARE]: runs the script, then Idle, with mounts of their own.
+start_isolated() {
+    need_namespaces
+    [[ ${JAVA:-} ]] || use_jdk
+    : >target.out
+    launch unshare --mount "${@:2}" sh -c "$1"' && exec "$@"' - "$JAVA" -cp "$CLASSES" Idle
+    await "the target to be ready" grep -q '^ready' target.out
+}
+
+@test "a library on a noexec mount" {
+    mkdir mount
+    start_isolated "mount -t tmpfs -o noexec tmpfs mount && cp '$AGENT' mount"
+    refused 'noexec mount.*--libpath' -d 1 --libpath "$PWD/mount/libsonde.so" "$PID"
+    expect_unharmed
+}
+
+@test "a target that cannot see the library is told where a copy is" {
+    mkdir mount
+    start_isolated "mount -t tmpfs tmpfs mount && cp '$AGENT' mount && mount -t tmpfs tmpfs '${AGENT%/*}'"
+    refused 'does not exist in its file system.*--libpath' -d 1 "$PID"
+    sonde -d 0 --libpath "$PWD/mount/libsonde.so" "$PID"
+}
+
+@test "a library that is not our agent" {
+    start_java Idle
+    echo text >libtext.so
+    refused "did not connect sonde's agent .*libtext\\.so" -d 1 --libpath libtext.so "$PID"
+    expect_unharmed
+}
+
+@test "a read-only /tmp" {
+    need_product_outside_tmp
+    start_isolated 'mount -t tmpfs -o ro tmpfs /tmp'
+    refused 'its /tmp: Read-only file system' -d 1 "$PID"
+    expect_unharmed
+}
+
+@test "with a private /tmp, a file that the target will write there brings a warning" {
+    need_product_outside_tmp
+    start_isolated 'mount -t tmpfs tmpfs /tmp'
+    sonde start -f /tmp/out.html "$PID"
+    expect_match "$stderr" '\[WARN\] The target has a /tmp/ of its own'
+    sonde stop -f out.html "$PID"
+    grep -q '</html>' out.html
+}
+
+own_namespaces() {
+    need_product_outside_tmp
+    use_jdk "$1"
+    start_isolated 'mount -t tmpfs tmpfs /tmp' --net --pid --fork --kill-child --mount-proc
+    read -r PID < <(cat "/proc/$PID/task/$PID/children" && echo)
+    begin_collecting -f "$PWD/out-%p.collapsed"
+    burn first
+    kill -TERM "$CLI"
+    expect_exit 0 "$CLI"
+    expect_burns "out-$PID.collapsed" first 1
+    expect_equal "$(find "/proc/$PID/root/tmp/" -name '.attach_pid*')" ""
+    expect_unharmed
+}
+
+@test "JDK 8: a target with its own pids, network and /tmp, by its outer pid" { own_namespaces 8; }
+@test "JDK 25: a target with its own pids, network and /tmp, by its outer pid" { own_namespaces 25; }
+
+@test "a network namespace that we may not enter" {
+    start_isolated true --net setpriv --bounding-set -sys_admin
+    expect_failure 'network namespace' setpriv --bounding-set -sys_admin "$SONDE" -d 1 "$PID"
+    expect_unharmed
+}
