@@ -98,9 +98,11 @@ bool capture_begin(struct capture *capture, struct recorder *recorder, unsigned 
     const int cpu = sched_getcpu();
     if (settings->target_cpu >= 0 && cpu != settings->target_cpu)
         return false;
-    *capture = (struct capture){
-        .recorder = recorder, .recording = gate_enter(&recorder->recording), .key.event = (uint16_t)event};
-    struct store *store = capture->recording->store;
+    struct recording *recording = gate_enter(&recorder->recording);
+    if (!recording)
+        return false;
+    *capture = (struct capture){.recorder = recorder, .recording = recording, .key.event = (uint16_t)event};
+    struct store *store = recording->store;
     capture->buffer = context ? take_buffer(recorder, (unsigned)cpu) : NULL;
     if (!capture->buffer) {
         store_lose(store, event, count);
@@ -140,6 +142,8 @@ void recorder_sample(struct recorder *recorder, unsigned event, const ucontext_t
 
 void recorder_lose(struct recorder *recorder, unsigned event, uint64_t count) {
     const struct recording *recording = gate_enter(&recorder->recording);
+    if (!recording)
+        return;
     store_lose(recording->store, event, count);
     gate_leave(&recorder->recording);
 }

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 enum {
     MAX_LISTENERS = 4,
@@ -82,4 +83,13 @@ bool signals_listen(int signal, signal_listener *listener, struct error *error) 
     }
     return chain_install(&chains[signal], signal, &action) ||
            fail_errno(error, "Cannot handle signal %d", signal);
+}
+
+void signals_report_takeover(int signal, char *note, size_t capacity) {
+    struct sigaction current;
+    if (sigaction(signal, NULL, &current) == 0 && current.sa_sigaction != sampling_on_signal)
+        snprintf(note, capacity,
+                 "Another handler has taken signal %d. Unless it passes ours on, samples are missing; "
+                 "choose another with --signal",
+                 signal);
 }

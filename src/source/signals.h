@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <signal.h>
+#include <stddef.h>
 #include <ucontext.h>
 
 /* Returns whether the signal was its own; if no listener's, it goes to the process's earlier handler.
@@ -13,3 +14,6 @@ typedef bool signal_listener(int signal, const siginfo_t *info, const ucontext_t
 
 /* Not signal-safe; the caller serialises. A listener is never removed. */
 bool signals_listen(int signal, signal_listener *listener, struct error *error);
+
+/* Writes a warning to `note` if a later handler stands in front of ours, and may keep our signals. */
+void signals_report_takeover(int signal, char *note, size_t capacity);

@@ -3,13 +3,13 @@
 #include "native/imports.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 static void (*_Atomic start_callback)(void), (*_Atomic end_callback)(void);
 static pthread_key_t end_key;
 static bool has_end_key;
 static uint64_t hooked_generation;
+static bool hooked_last_time;
 
 struct launch {
     void *(*routine)(void *);
@@ -50,11 +50,15 @@ void thread_hook_install(void (*on_start)(void), void (*on_end)(void)) {
     thread_hook_refresh();
 }
 
-void thread_hook_refresh(void) {
+/* The loader lists a library before it has filled in its imports, so each change gets a second look. */
+bool thread_hook_refresh(void) {
     const uint64_t generation = imports_generation();
-    if (has_end_key && generation != hooked_generation)
+    const bool changed = generation != hooked_generation;
+    if (has_end_key && (changed || hooked_last_time))
         imports_redirect("pthread_create", (uintptr_t)pthread_create, (uintptr_t)create_thread);
     hooked_generation = generation;
+    hooked_last_time = changed;
+    return changed;
 }
 
 void thread_hook_remove(void) {

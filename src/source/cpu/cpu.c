@@ -19,7 +19,7 @@ static uint64_t at_least(uint64_t value, uint64_t floor) {
 static bool perf_works(const struct perf_plan *plan, struct error *why_not) {
     struct perf_clock trial;
     if (perf_clock_open(&trial, plan, gettid(), plan->period, 0)) {
-        perf_clock_close(&trial);
+        perf_clock_close(&trial, plan);
         return true;
     }
     if (errno == EACCES && !plan->user_only)
@@ -75,7 +75,7 @@ bool cpu_check(const struct sampling_settings *settings, struct source_info *inf
 
 struct source *cpu_start(struct recorder *recorder, struct error *error) {
     struct clock_plan plan;
-    struct source_info info;
+    struct source_info info = {0};
     if (!make_plan(&recorder->settings, &plan, &info, error))
         return NULL;
     struct source *source = recorder->settings.engine == ENGINE_ITIMER

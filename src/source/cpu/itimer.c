@@ -42,6 +42,10 @@ static bool arm(uint64_t period) {
     return setitimer(ITIMER_PROF, &(struct itimerval){span, span}, NULL) == 0;
 }
 
+static void tend(struct source *source) {
+    signals_report_takeover(SIGPROF, source->info.shortfall, sizeof source->info.shortfall);
+}
+
 static bool stop(struct source *source) {
     (void)source;
     arm(0);
@@ -56,7 +60,7 @@ struct source *itimer_start(uint64_t period, struct recorder *recorder, struct e
     }
     if (!signals_listen(SIGPROF, itimer_on_signal, error))
         return NULL;
-    timer = (struct itimer){{.stop = stop}, recorder, period, periods_used(period)};
+    timer = (struct itimer){{.tend = tend, .stop = stop}, recorder, period, periods_used(period)};
     gate_open(&gate, &timer);
     if (arm(period))
         return &timer.source;

@@ -17,8 +17,13 @@ enum {
     RING_BYTES = PAGE_BYTES,
     MAPPING_BYTES = PAGE_BYTES + RING_BYTES,
     MAX_KERNEL_FRAMES = 127,
-    MAX_RECORD_BYTES = (MAX_KERNEL_FRAMES + 3) * sizeof(uint64_t),
 };
+
+/* The words of a sample in the ring. Its time is the event's count: how long the thread had run. */
+enum { WORD_HEADER, WORD_TIME, WORD_DEPTH, WORD_FRAMES };
+
+/* With the kernel's mark before the frames, and its three-word note of an earlier loss. */
+enum { MAX_RECORD_BYTES = (WORD_FRAMES + 1 + MAX_KERNEL_FRAMES + 3) * sizeof(uint64_t) };
 
 /* Before 6.1, a SIGTRAP could be lost, or forced on a thread that had blocked it, which is fatal. */
 bool perf_can_trap(void) {
@@ -48,7 +53,7 @@ bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_period = first_period,
-        .sample_type = PERF_SAMPLE_CALLCHAIN,
+        .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN,
         .disabled = true,
         .exclude_kernel = plan->user_only,
         .exclude_user = plan->kernel_only,
@@ -63,7 +68,7 @@ bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid
     const int fd = (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd < 0)
         return false;
-    *clock = (struct perf_clock){.fd = fd, .first_period = first_period};
+    *clock = (struct perf_clock){.fd = fd, .hurried = true};
     if (ioctl(fd, PERF_EVENT_IOC_ID, &clock->id) == 0 && (traps || route_signal(fd, plan->signal, tid))) {
         clock->ring = mmap(NULL, MAPPING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
         if (clock->ring != MAP_FAILED)
@@ -89,47 +94,46 @@ void perf_clock_disable(const struct perf_clock *clock) {
         ioctl(clock->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-/* Records are whole words, and may wrap around. */
-static uint64_t ring_word(const struct perf_clock *clock, uint64_t position) {
-    const uint64_t *words = (const uint64_t *)((const char *)clock->ring + PAGE_BYTES);
-    return words[position % RING_BYTES / sizeof *words];
+/* 0 if it cannot be told. By system call, since read is a cancellation point. */
+static uint64_t time_run(const struct perf_clock *clock) {
+    uint64_t time = 0;
+    if (owns_descriptor(clock))
+        syscall(SYS_read, clock->fd, &time, sizeof time);
+    return time;
 }
 
-static struct perf_event_header header_at(const struct perf_clock *clock, uint64_t position) {
-    const uint64_t word = ring_word(clock, position);
-    const uint16_t size = (uint16_t)(word >> 48);
-    return (struct perf_event_header){.type = (uint32_t)word,
-                                      .size = size < sizeof word ? sizeof word : size};
+static bool set_full_period(struct perf_clock *clock, const struct perf_plan *plan) {
+    return !atomic_exchange(&clock->hurried, false) ||
+           (owns_descriptor(clock) && ioctl(clock->fd, PERF_EVENT_IOC_PERIOD, &plan->period) == 0);
+}
+
+void perf_clock_settle(struct perf_clock *clock, const struct perf_plan *plan) {
+    if (clock->hurried && time_run(clock) > 2 * plan->period)
+        set_full_period(clock, plan);
+}
+
+/* Records are whole words, and may wrap around. */
+static uint64_t record_word(const struct perf_clock *clock, uint64_t record, uint64_t index) {
+    const uint64_t *words = (const uint64_t *)((const char *)clock->ring + PAGE_BYTES);
+    return words[(record / sizeof *words + index) % (RING_BYTES / sizeof *words)];
+}
+
+static uint64_t record_after(const struct perf_clock *clock, uint64_t record) {
+    const uint64_t size = record_word(clock, record, WORD_HEADER) >> 48;
+    return record + (size < sizeof size ? sizeof size : size);
 }
 
 static uint64_t ring_head(const struct perf_clock *clock) {
     return __atomic_load_n(&clock->ring->data_head, __ATOMIC_ACQUIRE);
 }
 
-static uint64_t samples_before(const struct perf_clock *clock, uint64_t head) {
-    uint64_t count = 0;
-    for (uint64_t at = clock->ring->data_tail; at < head; at += header_at(clock, at).size)
-        count += header_at(clock, at).type == PERF_RECORD_SAMPLE;
-    return clock->first_period && count ? 1 : count;
-}
-
-uint64_t perf_clock_close(struct perf_clock *clock) {
-    if (owns_descriptor(clock))
-        close(clock->fd);
-    if (!clock->ring)
-        return 0;
-    const uint64_t undelivered = samples_before(clock, ring_head(clock));
-    munmap(clock->ring, MAPPING_BYTES);
-    return undelivered;
-}
-
 static void count_sample(const struct perf_clock *clock, uint64_t record, struct capture *capture,
                          uint64_t period) {
     raw_frame *frames = (raw_frame *)capture->trace.workspace;
     size_t depth = 0;
-    const uint64_t listed = ring_word(clock, record + sizeof record);
+    const uint64_t listed = record_word(clock, record, WORD_DEPTH);
     for (uint64_t i = 0; i < listed && depth < MAX_KERNEL_FRAMES; i++) {
-        const uint64_t address = ring_word(clock, record + (2 + i) * sizeof record);
+        const uint64_t address = record_word(clock, record, WORD_FRAMES + i);
         if (address < PERF_CONTEXT_MAX && raw_tag(address) == RAW_KERNEL) {
             frames[depth] = address - (depth > 0); /* a call can end its function */
             depth++;
@@ -138,54 +142,61 @@ static void count_sample(const struct perf_clock *clock, uint64_t record, struct
     capture_count(capture, frames, depth, 1, period);
 }
 
-/* A long system call fills the ring. The kernel reports how many did not fit only with the next sample,
- * by when the thread is elsewhere. They belong to the stack that made the call. */
-static void count_flood(const struct perf_clock *clock, uint64_t count, struct capture *capture,
-                        uint64_t period) {
-    if (clock->flooded_recording == capture->recording)
-        store_count(capture->recording->store, &clock->flooded_stack, count, count * period);
-    else
-        store_lose(capture->recording->store, EVENT_CPU, count);
+/* How many samples the ring stands for, up to `head`. They are also counted, if there is a capture. */
+static uint64_t tally_ring(const struct perf_clock *clock, uint64_t head, uint64_t period,
+                           struct capture *capture_or_null) {
+    const uint64_t tail = clock->ring->data_tail;
+    uint64_t count = 0, due = 0;
+    for (uint64_t at = tail; at < head; at = record_after(clock, at)) {
+        const uint64_t time = record_word(clock, at, WORD_TIME);
+        /* Until the handler first runs, the event repeats its short first period, so some are not due. */
+        if ((uint32_t)record_word(clock, at, WORD_HEADER) != PERF_RECORD_SAMPLE ||
+            (!clock->begun && time < due))
+            continue;
+        due = (count && !clock->begun ? due : time) + period;
+        count++;
+        if (capture_or_null)
+            count_sample(clock, at, capture_or_null, period);
+    }
+    /* A long system call fills the ring. The kernel would report what did not fit only with a later sample,
+     * which may never come, so the event's own time tells. */
+    const uint64_t now = count && head - tail > RING_BYTES - MAX_RECORD_BYTES ? time_run(clock) : 0;
+    const uint64_t unwritten = now > due ? (now - due) / period + 1 : 0;
+    if (unwritten && capture_or_null)
+        capture_count(capture_or_null, NULL, 0, unwritten, unwritten * period);
+    return count + unwritten;
 }
 
-static void count_records(struct perf_clock *clock, uint64_t head, struct capture *capture, uint64_t period) {
-    /* Until the handler first runs, the event repeats its short first period. */
-    const uint64_t step = clock->first_period ? clock->first_period : period;
-    uint64_t elapsed = period - step;
-    for (uint64_t at = clock->ring->data_tail; at < head; at += header_at(clock, at).size) {
-        const uint32_t type = header_at(clock, at).type;
-        if (type == PERF_RECORD_SAMPLE && (elapsed += step) >= period) {
-            elapsed -= period;
-            count_sample(clock, at, capture, period);
-        } else if (type == PERF_RECORD_LOST) {
-            count_flood(clock, ring_word(clock, at + 2 * sizeof at) * clock->flooded_step / period, capture,
-                        period);
-        }
-    }
-    clock->flooded_step = step;
-    clock->flooded_stack = capture->key;
-    clock->flooded_recording =
-        head - clock->ring->data_tail > RING_BYTES - MAX_RECORD_BYTES ? capture->recording : NULL;
+uint64_t perf_clock_close(struct perf_clock *clock, const struct perf_plan *plan) {
+    const uint64_t undelivered = clock->ring ? tally_ring(clock, ring_head(clock), plan->period, NULL) : 0;
+    if (owns_descriptor(clock))
+        close(clock->fd);
+    if (clock->ring)
+        munmap(clock->ring, MAPPING_BYTES);
+    return undelivered;
 }
 
 void perf_clock_take(struct perf_clock *clock, const struct perf_plan *plan, struct recorder *recorder,
                      const ucontext_t *context) {
     if (!clock->ring)
         return;
-    if (clock->first_period &&
-        !(owns_descriptor(clock) && ioctl(clock->fd, PERF_EVENT_IOC_PERIOD, &plan->period) == 0)) {
+    if (clock->hurried && !set_full_period(clock, plan)) {
         /* The application has closed our descriptor. Unmapping ends an event that would fire too often. */
         munmap(clock->ring, MAPPING_BYTES);
         clock->ring = NULL;
         recorder_lose(recorder, EVENT_CPU, 1);
         return;
     }
-    const uint64_t head = ring_head(clock), count = samples_before(clock, head);
+    uint64_t head = ring_head(clock);
+    const uint64_t count = tally_ring(clock, head, plan->period, NULL);
     struct capture capture;
     if (count && capture_begin(&capture, recorder, EVENT_CPU, context, count)) {
-        count_records(clock, head, &capture, plan->period);
+        /* What fell due during the walk shares its stack. If each led to another walk, a thread whose stack
+         * takes longer to walk than the period would never run again. */
+        head = ring_head(clock);
+        tally_ring(clock, head, plan->period, &capture);
         capture_end(&capture);
     }
-    clock->first_period = 0;
+    clock->begun = true;
     __atomic_store_n(&clock->ring->data_tail, head, __ATOMIC_RELEASE);
 }

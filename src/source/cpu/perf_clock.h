@@ -15,11 +15,8 @@ struct perf_clock {
     int fd;
     uint64_t id; /* tells our descriptor from one that the application has put in its place */
     struct perf_event_mmap_page *ring;
-    uint64_t first_period; /* 0 once it has passed */
-    /* The last signal's stack and period, and its recording if the ring was full then. */
-    struct sample_key flooded_stack;
-    uint64_t flooded_step;
-    const struct recording *flooded_recording;
+    _Atomic bool hurried; /* it still has its short first period */
+    bool begun;           /* a signal has been handled */
 };
 
 /* Whether this kernel delivers SIGTRAP safely, and no debugger would stop for it. */
@@ -32,8 +29,11 @@ bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid
 void perf_clock_enable(const struct perf_clock *clock);
 void perf_clock_disable(const struct perf_clock *clock);
 
+/* For a thread that blocks the signal, whose handler cannot end the short first period. Any thread. */
+void perf_clock_settle(struct perf_clock *clock, const struct perf_plan *plan);
+
 /* Returns how many samples were taken and never delivered, as when the thread blocks the signal. */
-uint64_t perf_clock_close(struct perf_clock *clock);
+uint64_t perf_clock_close(struct perf_clock *clock, const struct perf_plan *plan);
 
 /* Records what is in the ring. On the clock's own thread only. Signal-safe. */
 void perf_clock_take(struct perf_clock *clock, const struct perf_plan *plan, struct recorder *recorder,

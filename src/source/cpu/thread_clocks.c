@@ -41,6 +41,7 @@ struct clocks {
     struct idmap slot_by_tid;
     uint32_t slots_used, first_free; /* the second plus one */
     uint64_t descriptor_limit, descriptors_held;
+    timer_debt debt;
     uint64_t next_scan;
     uint32_t without_perf, without_clock;
     struct slot slots[MAX_SLOTS];
@@ -80,7 +81,7 @@ static bool open_perf(struct clocks *clocks, struct slot *slot, uint64_t token) 
         !perf_clock_open(&slot->perf, plan, slot->tid, first_period(plan->period), token))
         return false;
     if ((uint64_t)slot->perf.fd >= clocks->descriptor_limit / 2) {
-        perf_clock_close(&slot->perf);
+        perf_clock_close(&slot->perf, plan);
         errno = EMFILE;
         return false;
     }
@@ -106,8 +107,9 @@ static bool add_clock(struct clocks *clocks, pid_t tid) {
     const struct timer_plan *timer = &clocks->plan.timer;
     const bool listed = idmap_put(&clocks->slot_by_tid, (uint64_t)tid, index);
     slot->is_perf = listed && clocks->plan.with_perf && open_perf(clocks, slot, token);
-    if (!slot->is_perf && !(listed && clocks->plan.with_timers &&
-                            timer_clock_open(&slot->timer, timer, tid, first_period(timer->period), token))) {
+    if (!slot->is_perf &&
+        !(listed && clocks->plan.with_timers &&
+          timer_clock_open(&slot->timer, timer, &clocks->debt, tid, first_period(timer->period), token))) {
         release_slot(clocks, index);
         return false;
     }
@@ -124,12 +126,10 @@ static bool add_clock(struct clocks *clocks, pid_t tid) {
 static void remove_clock(struct clocks *clocks, uint32_t index) {
     struct slot *slot = &clocks->slots[index];
     slot->token = 0;
-    if (slot->is_perf) {
-        recorder_lose(clocks->recorder, EVENT_CPU, perf_clock_close(&slot->perf));
-        clocks->descriptors_held--;
-    } else {
-        timer_clock_close(&slot->timer);
-    }
+    recorder_lose(clocks->recorder, EVENT_CPU,
+                  slot->is_perf ? perf_clock_close(&slot->perf, &clocks->plan.perf)
+                                : timer_clock_close(&slot->timer, &clocks->plan.timer));
+    clocks->descriptors_held -= slot->is_perf;
     release_slot(clocks, index);
 }
 
@@ -166,8 +166,11 @@ static bool scan(struct clocks *clocks, pid_t own_thread) {
     for (uint32_t index = 0, end = 1; index < end; index++) {
         pthread_mutex_lock(&lock);
         end = clocks->slots_used;
-        if (clocks->slots[index].token && !thread_exists(clocks->slots[index].tid))
+        struct slot *slot = &clocks->slots[index];
+        if (slot->token && !thread_exists(slot->tid))
             remove_clock(clocks, index);
+        else if (slot->token && slot->is_perf)
+            perf_clock_settle(&slot->perf, &clocks->plan.perf);
         pthread_mutex_unlock(&lock);
     }
     pid_list threads = {0};
@@ -205,13 +208,14 @@ static void describe_shortfall(struct clocks *clocks) {
 
 static void tend(struct source *source) {
     struct clocks *clocks = (struct clocks *)source;
-    if (clock_now() >= clocks->next_scan) {
+    /* A new library may have started threads already. */
+    if (thread_hook_refresh() || clock_now() >= clocks->next_scan) {
         const uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-        thread_hook_refresh();
         scan(clocks, gettid());
         clocks->next_scan = clock_now() + (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * SCAN_REST_FACTOR;
     }
     describe_shortfall(clocks);
+    signals_report_takeover(clocks->plan.timer.signal, source->info.shortfall, sizeof source->info.shortfall);
 }
 
 static bool stop(struct source *source) {
@@ -229,6 +233,7 @@ static bool stop(struct source *source) {
     for (uint32_t index = 0; index < clocks->slots_used; index++)
         if (clocks->slots[index].token)
             remove_clock(clocks, index);
+    recorder_lose(clocks->recorder, EVENT_CPU, timer_debt_lost(clocks->debt, &clocks->plan.timer));
     idmap_clear(&clocks->slot_by_tid);
     pages_release(clocks, sizeof *clocks);
     return true;

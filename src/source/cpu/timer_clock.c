@@ -2,8 +2,12 @@
 
 #include "base/clock.h"
 
+#include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* Bounds the time that one stack is given on behalf of other threads. */
+enum { MAX_PERIODS_REPAID = 8 };
 
 uint64_t scheduler_tick(void) {
     struct timespec resolution = {0, 0};
@@ -12,13 +16,14 @@ uint64_t scheduler_tick(void) {
 }
 
 /* By system call, since older C libraries keep the wrappers in librt. */
-bool timer_clock_open(struct timer_clock *clock, const struct timer_plan *plan, pid_t tid,
+bool timer_clock_open(struct timer_clock *clock, const struct timer_plan *plan, timer_debt *debt, pid_t tid,
                       uint64_t first_period, uint64_t token) {
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = plan->signal, .sigev_value.sival_ptr = (void *)token};
     event._sigev_un._tid = tid;
-    clock->first_period = first_period;
-    return syscall(SYS_timer_create, thread_cpu_clock(tid), &event, &clock->id) == 0;
+    *clock =
+        (struct timer_clock){.first_period = first_period, .debt = debt, .source = thread_cpu_clock(tid)};
+    return syscall(SYS_timer_create, clock->source, &event, &clock->id) == 0;
 }
 
 static void arm(const struct timer_clock *clock, uint64_t first, uint64_t period) {
@@ -28,23 +33,52 @@ static void arm(const struct timer_clock *clock, uint64_t first, uint64_t period
 
 /* A short thread may pass its due time between two ticks and end unseen. So the timer first fires on
  * whichever tick the thread meets, and that tick stands for a tick's worth of time. */
-void timer_clock_enable(const struct timer_clock *clock, const struct timer_plan *plan) {
+void timer_clock_enable(struct timer_clock *clock, const struct timer_plan *plan) {
+    clock->counted_until = clock_read(clock->source);
     arm(clock, 1, plan->tick);
 }
 
-void timer_clock_close(const struct timer_clock *clock) {
+/* Any thread is up to a period from its next sample, and counted time lags or leads by a tick or two. */
+uint64_t timer_debt_lost(int64_t debt, const struct timer_plan *plan) {
+    return debt > (int64_t)(plan->period + 3 * plan->tick) ? (uint64_t)debt / plan->period : 0;
+}
+
+static bool is_blocked(int signal) {
+    sigset_t blocked;
+    return pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && sigismember(&blocked, signal);
+}
+
+uint64_t timer_clock_close(const struct timer_clock *clock, const struct timer_plan *plan) {
     syscall(SYS_timer_delete, clock->id);
+    const uint64_t now = clock_read(clock->source);
+    const int64_t uncounted = now ? (int64_t)(now - clock->counted_until) : 0;
+    if (clock->source != thread_cpu_clock(gettid()) || is_blocked(plan->signal))
+        return timer_debt_lost(uncounted, plan);
+    atomic_fetch_add(clock->debt, uncounted);
+    return 0;
+}
+
+static uint64_t repay(timer_debt *debt, int64_t period) {
+    const int64_t owed = atomic_load(debt) / period;
+    if (owed <= 0)
+        return 0;
+    const int64_t count = owed < MAX_PERIODS_REPAID ? owed : MAX_PERIODS_REPAID;
+    atomic_fetch_sub(debt, count * period);
+    return (uint64_t)count;
 }
 
 void timer_clock_take(struct timer_clock *clock, const struct timer_plan *plan, struct recorder *recorder,
                       const siginfo_t *info, const ucontext_t *context) {
-    uint64_t count = 1 + (uint64_t)info->si_overrun;
+    uint64_t count = 1 + (uint64_t)info->si_overrun, repaid = 0;
     if (clock->first_period) {
         const uint64_t elapsed = plan->period - clock->first_period + count * plan->tick;
         count = elapsed / plan->period;
+        repaid = repay(clock->debt, (int64_t)plan->period);
         clock->first_period = 0;
         arm(clock, plan->period - elapsed % plan->period, plan->period);
     }
+    clock->counted_until += count * plan->period;
+    count += repaid;
     if (count)
         recorder_sample(recorder, EVENT_CPU, context, count, count * plan->period);
 }

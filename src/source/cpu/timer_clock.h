@@ -11,18 +11,31 @@ struct timer_plan {
     int signal;
 };
 
+/* Nanoseconds that ended threads ran beyond what their samples stand for. It averages zero on an idle
+ * machine. On a busy one, threads tend to start just after a tick, and short ones end before the next. So the
+ * first samples of later threads pay it off. Zero at first. */
+typedef _Atomic int64_t timer_debt;
+
 struct timer_clock {
     int id;
     uint64_t first_period; /* 0 once the thread has met a tick */
+    timer_debt *debt;
+    clockid_t source;
+    uint64_t counted_until; /* on that clock */
 };
 
 uint64_t scheduler_tick(void);
 
 /* The timer does not run until timer_clock_enable. `token` comes back in si_value. Sets errno on failure. */
-bool timer_clock_open(struct timer_clock *clock, const struct timer_plan *plan, pid_t tid,
+bool timer_clock_open(struct timer_clock *clock, const struct timer_plan *plan, timer_debt *debt, pid_t tid,
                       uint64_t first_period, uint64_t token);
-void timer_clock_enable(const struct timer_clock *clock, const struct timer_plan *plan);
-void timer_clock_close(const struct timer_clock *clock);
+void timer_clock_enable(struct timer_clock *clock, const struct timer_plan *plan);
+
+/* Returns how many samples were due and never delivered, as when the thread blocks the signal. */
+uint64_t timer_clock_close(const struct timer_clock *clock, const struct timer_plan *plan);
+
+/* The samples that are still owed when a run ends. */
+uint64_t timer_debt_lost(int64_t debt, const struct timer_plan *plan);
 
 /* On the clock's own thread only. Signal-safe. */
 void timer_clock_take(struct timer_clock *clock, const struct timer_plan *plan, struct recorder *recorder,
