@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# What a run takes from the process is bounded, and given back.
+
+load sampling
+
+holdings() {
+    echo "descriptors $(find "/proc/$PID/fd" -mindepth 1 | wc -l)"
+    echo "threads $(find "/proc/$PID/task" -mindepth 1 -maxdepth 1 | wc -l)"
+    echo "timers $(grep -c '^ID' "/proc/$PID/timers")"
+    echo "perf mappings $(grep -c perf_event "/proc/$PID/maps")"
+}
+
+holds_as_before() {
+    holdings | diff before.txt - >difference.txt
+}
+
+reserved_kb() {
+    awk '/^VmSize/ { print $2 }' "/proc/$PID/status"
+}
+
+@test "200 runs leave no descriptor, thread, timer, perf mapping or reservation" {
+    # With these flags the JVM starts no threads on demand, but for the one that serves attach.
+    MALLOC_ARENA_MAX=1 start_java -Xint -XX:+UseSerialGC -XX:+StartAttachListener Cued Phases
+    holdings >before.txt
+    local engines=(cpu ctimer cpu itimer) round reserved
+    for round in {0..199}; do
+        "$SONDE" start -t -e "${engines[round % 4]}" "$PID" &>/dev/null
+        ((round > 0)) || run ! holds_as_before
+        "$SONDE" stop "$PID" &>/dev/null
+        ((round != 10)) || reserved=$(reserved_kb)
+    done
+    await "the first counts" holds_as_before || fail "$(<difference.txt)"
+    expect_between 0 "$(reserved_kb)" "$reserved + 8192" "the address space, in KB"
+}
+
+crowd() {
+    start_wrapped_java Cued Crowd
+    profile_cued -t
+    expect_fact files 150
+    local sampled
+    sampled=$(grep -a 'Crowd\.member' out.collapsed | cut -d ';' -f 1 | sort -u | wc -l)
+    expect_between 294 "$sampled" 300 "the number of threads with samples"
+    expect_near 15 "$(samples out.collapsed 'Crowd\.member')" '300 * 16e6' "their time"
+    [[ $(grep -c 'threads were sampled by timers' out.txt) == 1 ]]
+    run -1 grep -vE '^(ready|done|fact |WARNING: .*(agent|serviceability))' target.out
+}
+
+@test "with few descriptors, the application gets its own and every thread is sampled" {
+    need_perf
+    run_under prlimit --nofile=200:200
+    crowd
+}
+
+@test "with no locked memory, every thread is sampled" {
+    need_perf
+    (($(</proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN) < 300 * 8)) ||
+        skip "kernel.perf_event_mlock_kb alone has room for all the threads"
+    run_under prlimit --memlock=0:0
+    ((EUID != 0)) || run_under setpriv --bounding-set=-ipc_lock --inh-caps=-ipc_lock
+    crowd
+}
+
+@test "samples beyond --memlimit are in the overflow entry, and the total is kept" {
+    start_java Cued UniqueStacks
+    profile_cued --memlimit 1m
+    expect_text out.txt 'samples are under \[storage_overflow\]; raise --memlimit'
+    expect_share 30 '' '^\[storage_overflow\] '
+    expect_stack out.collapsed 'UniqueStacks\.main;UniqueStacks\.left'
+    expect_between "0.95 * $(fact work)" "$(samples out.collapsed 'UniqueStacks\.main|storage_overflow')" \
+        "1.25 * $(fact work)" "the total"
+}
