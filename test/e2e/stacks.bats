@@ -38,8 +38,6 @@ expect_tiers() {
     callers="^Tiers\.main:$(line_of 'calls outer')_\[.\];Tiers\.outer:$(line_of 'calls middle')_\[.\]"
     middle="Tiers\.middle:$(line_of 'calls leaf')_\[$1\]"
     leaf="Tiers\.leaf:$(line_of 'in leaf')_\[$2\]"
-    # C1 records no position for plain arithmetic, and then there should be no line rather than a wrong one.
-    [[ $2 != 1 ]] || leaf="($leaf|Tiers\.leaf_\[1\])"
     expect_share 85 'Tiers\.leaf' "$callers;$middle;${leaf}[; ]"
     expect_share 20 'Tiers\.middle' 'Tiers\.leaf'
 }

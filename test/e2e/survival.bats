@@ -71,7 +71,7 @@ deoptimisation() {
 
 collector() {
     use_jdk "$1"
-    local flags=(-XX:+UnlockExperimentalVMOptions "-XX:+Use$2" -Xmx128m)
+    local flags=(-XX:+UnlockExperimentalVMOptions "-XX:+Use$2" -Xmx256m)
     "$JAVA" "${flags[@]}" -version &>/dev/null || skip "this build of JDK $1 has no $2"
     profile interval=200us,threads "${flags[@]}" Garbage
     expect_share 97 'Garbage\.allocate' '^\[[^;]+\];Garbage\.main;Garbage\.allocate'

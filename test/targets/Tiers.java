@@ -1,21 +1,20 @@
 /** A short chain of calls, for the tests to hold in one tier or another. They find lines by the comments. */
 public class Tiers {
-    static long state = 1;
+    static volatile int count;
 
-    static long leaf(long x) {
-        return ((x * x ^ x >>> 7) * x ^ x >>> 9) * x * x ^ x >>> 11; // in leaf
+    /** The compilers record no position for plain arithmetic, but do for these. */
+    static void leaf() {
+        count++; count++; count++; count++; count++; count++; count++; count++; // in leaf
     }
 
     static void middle() {
-        long x = state;
         for (int i = 0; i < 1000; i++) {
-            x += leaf(x + i); // calls leaf
+            leaf(); // calls leaf
         }
-        state = x & 0xff;
     }
 
     static void outer() {
-        for (int i = 0; i < 100; i++) {
+        for (int i = 0; i < 10; i++) {
             middle(); // calls middle
         }
     }

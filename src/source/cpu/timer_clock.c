@@ -58,27 +58,34 @@ uint64_t timer_clock_close(const struct timer_clock *clock, const struct timer_p
     return 0;
 }
 
-static uint64_t repay(timer_debt *debt, int64_t period) {
-    const int64_t owed = atomic_load(debt) / period;
-    if (owed <= 0)
-        return 0;
-    const int64_t count = owed < MAX_PERIODS_REPAID ? owed : MAX_PERIODS_REPAID;
-    atomic_fetch_sub(debt, count * period);
-    return (uint64_t)count;
+/* Adjusts a thread's first count by the debt, which may be negative. */
+static uint64_t repay(timer_debt *debt, int64_t period, uint64_t count) {
+    int64_t owed = atomic_load(debt) / period;
+    if (owed > MAX_PERIODS_REPAID)
+        owed = MAX_PERIODS_REPAID;
+    if (owed < -(int64_t)count)
+        owed = -(int64_t)count;
+    atomic_fetch_sub(debt, owed * period);
+    return count + (uint64_t)owed;
+}
+
+static uint64_t take_first(struct timer_clock *clock, const struct timer_plan *plan) {
+    const uint64_t run = clock_read(clock->source) - clock->counted_until;
+    const uint64_t elapsed = plan->period - clock->first_period + (run > plan->tick ? run : plan->tick);
+    const uint64_t count = elapsed / plan->period;
+    clock->first_period = 0;
+    clock->counted_until += count * plan->period;
+    arm(clock, plan->period - elapsed % plan->period, plan->period);
+    return repay(clock->debt, (int64_t)plan->period, count);
 }
 
 void timer_clock_take(struct timer_clock *clock, const struct timer_plan *plan, struct recorder *recorder,
                       const siginfo_t *info, const ucontext_t *context) {
-    uint64_t count = 1 + (uint64_t)info->si_overrun, repaid = 0;
-    if (clock->first_period) {
-        const uint64_t elapsed = plan->period - clock->first_period + count * plan->tick;
-        count = elapsed / plan->period;
-        repaid = repay(clock->debt, (int64_t)plan->period);
-        clock->first_period = 0;
-        arm(clock, plan->period - elapsed % plan->period, plan->period);
-    }
-    clock->counted_until += count * plan->period;
-    count += repaid;
+    uint64_t count = 1 + (uint64_t)info->si_overrun;
+    if (clock->first_period)
+        count = take_first(clock, plan);
+    else
+        clock->counted_until += count * plan->period;
     if (count)
         recorder_sample(recorder, EVENT_CPU, context, count, count * plan->period);
 }
