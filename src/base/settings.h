@@ -1,6 +1,7 @@
 /* What the user asked for, as plain values. src/options fills them; the other layers read them. */
 #pragma once
 #include "base/array.h"
+#include "base/thread_state.h"
 
 enum cpu_engine {
     ENGINE_NONE,
@@ -40,6 +41,8 @@ struct report_settings {
     bool total; /* count nanoseconds or bytes, not samples */
     struct name_style style;
     pattern_list include, exclude;
+    unsigned states; /* the wall-clock samples to keep, a bit for each enum thread_state; 0 for all */
+    bool holders;    /* keep lock samples apart by the thread that held the lock */
     uint32_t top_stacks, top_methods;
     const char *title;
     double min_width;

@@ -52,7 +52,10 @@ static void write_data(const struct page *page, FILE *out) {
                                                   [KIND_STUB] = "stub",
                                                   [KIND_KERNEL] = "kernel",
                                                   [KIND_MARKER] = "marker",
-                                                  [KIND_ROOT] = "thread"};
+                                                  [KIND_ROOT] = "thread",
+                                                  [KIND_CLASS] = "inlined",
+                                                  [KIND_CLASS_OUTSIDE_TLAB] = "kernel",
+                                                  [KIND_NOTE] = "thread"};
     const struct calltree *tree = &page->tree;
     write_header(page, out);
     fputs(",\n\"frames\":[", out);

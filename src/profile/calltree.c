@@ -23,7 +23,7 @@ struct builder {
     const struct profile *profile;
     const struct report_settings *settings;
     enum kind_display display;
-    struct shown *frames, *threads, *labels;
+    struct shown *frames, *threads, *holders, *labels;
     matches *stack_matches;
     struct placed *placed;
     struct idmap caption_ids, call_ids;
@@ -72,12 +72,22 @@ static struct shown show_frame(struct builder *builder, const struct frame *fram
     return shown;
 }
 
-static struct shown show_root(struct builder *builder, const char *name, const char *detail) {
-    char *text = joined("[", name, detail);
+static struct shown show_root(struct builder *builder, const char *opening, const char *name,
+                              const char *detail) {
+    char *text = joined(opening, name, detail);
     const matches found = match(builder, name) | match(builder, text);
     const struct shown shown = {caption_for(builder, text, KIND_ROOT), found};
     free(text);
     return shown;
+}
+
+static struct shown show_thread(struct builder *builder, const char *opening, const struct thread *thread) {
+    char detail[24];
+    if (thread->id)
+        snprintf(detail, sizeof detail, "%stid=%u]", thread->name ? " " : "", thread->id);
+    else
+        snprintf(detail, sizeof detail, "%s]", thread->name ? " virtual" : "virtual threads");
+    return show_root(builder, opening, profile_text(builder->profile, thread->name), detail);
 }
 
 static void show_everything(struct builder *builder) {
@@ -85,12 +95,12 @@ static void show_everything(struct builder *builder) {
     for (uint32_t i = 0; i < profile->frames.count; i++)
         builder->frames[i] = show_frame(builder, &profile->frames.items[i]);
     for (uint32_t i = 1; i < profile->labels.count; i++)
-        builder->labels[i] = show_root(builder, profile_text(profile, profile->labels.items[i].value), "]");
+        builder->labels[i] =
+            show_root(builder, "[", profile_text(profile, profile->labels.items[i].value), "]");
     for (uint32_t i = 1; i < profile->threads.count; i++) {
-        const struct thread *thread = &profile->threads.items[i];
-        char detail[24];
-        snprintf(detail, sizeof detail, "%stid=%u]", thread->name ? " " : "", thread->id);
-        builder->threads[i] = show_root(builder, profile_text(profile, thread->name), detail);
+        builder->threads[i] = show_thread(builder, "[", &profile->threads.items[i]);
+        if (builder->settings->holders)
+            builder->holders[i] = show_thread(builder, "[held by ", &profile->threads.items[i]);
     }
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         const struct stack *stack = &profile->stacks.items[i];
@@ -116,7 +126,11 @@ static uint32_t place_roots(struct builder *builder, const struct sample *sample
     uint32_t call = 0;
     while (builder->path.count)
         call = child_of(builder, call, builder->labels[builder->path.items[--builder->path.count]].caption);
-    return sample->thread ? child_of(builder, call, builder->threads[sample->thread].caption) : call;
+    if (sample->thread)
+        call = child_of(builder, call, builder->threads[sample->thread].caption);
+    if (sample->holder && builder->settings->holders)
+        call = child_of(builder, call, builder->holders[sample->holder].caption);
+    return call;
 }
 
 static uint32_t place_stack(struct builder *builder, uint32_t root, uint32_t stack) {
@@ -137,7 +151,7 @@ static void add_sample(struct builder *builder, const struct sample *sample) {
     matches found = builder->stack_matches[sample->stack] | builder->threads[sample->thread].found;
     for (uint32_t label = sample->labels; label; label = builder->profile->labels.items[label].previous)
         found |= builder->labels[label].found;
-    if (!filter_keeps(builder->settings, found))
+    if (!filter_keeps(builder->settings, found) || !filter_keeps_state(builder->settings, sample->state))
         return;
     struct calltree *tree = builder->tree;
     const uint32_t leaf = place_stack(builder, place_roots(builder, sample), sample->stack);
@@ -189,12 +203,13 @@ bool calltree_build(struct calltree *tree, const struct profile *profile, uint32
         .display = display,
         .frames = calloc(profile->frames.count, sizeof(struct shown)),
         .threads = calloc(profile->threads.count, sizeof(struct shown)),
+        .holders = calloc(profile->threads.count, sizeof(struct shown)),
         .labels = calloc(profile->labels.count, sizeof(struct shown)),
         .stack_matches = calloc(profile->stacks.count, sizeof(matches)),
         .placed = calloc(profile->stacks.count, sizeof(struct placed)),
     };
-    builder.failed = !builder.frames || !builder.threads || !builder.labels || !builder.stack_matches ||
-                     !builder.placed || !ARRAY_PUSH(&tree->calls, (struct call){0});
+    builder.failed = !builder.frames || !builder.threads || !builder.holders || !builder.labels ||
+                     !builder.stack_matches || !builder.placed || !ARRAY_PUSH(&tree->calls, (struct call){0});
     if (!builder.failed)
         show_everything(&builder);
     for (uint32_t i = 0; i < profile->samples.count && !builder.failed; i++)
@@ -202,6 +217,7 @@ bool calltree_build(struct calltree *tree, const struct profile *profile, uint32
             add_sample(&builder, &profile->samples.items[i]);
     free(builder.frames);
     free(builder.threads);
+    free(builder.holders);
     free(builder.labels);
     free(builder.stack_matches);
     free(builder.placed);

@@ -9,3 +9,7 @@ matches filter_match(const struct report_settings *settings, const char *name);
 
 /* Exclusion wins. */
 bool filter_keeps(const struct report_settings *settings, matches found);
+
+static inline bool filter_keeps_state(const struct report_settings *settings, uint32_t state) {
+    return state == STATE_NONE || !settings->states || settings->states & 1U << state;
+}

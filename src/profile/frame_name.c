@@ -11,8 +11,8 @@ static bool starts_number(const char *separator) {
 }
 
 /* A hidden class ends in a number that differs from run to run: Foo$$Lambda.0x00007f12. */
-static void write_class(const char *name, const struct name_style *style, FILE *out) {
-    const char *end = name + strlen(name), *number = end;
+static void write_class(const char *name, size_t size, const struct name_style *style, FILE *out) {
+    const char *end = name + size, *number = end;
     while (number > name && *number != '/' && *number != '.')
         number--;
     number = starts_number(number) ? number : end;
@@ -22,17 +22,40 @@ static void write_class(const char *name, const struct name_style *style, FILE *
         fputc(style->dotted && *at == '/' && at != number ? '.' : *at, out);
 }
 
+/* As source code spells it: [[I is int[][], and [Ljava/lang/Integer; is java.lang.Integer[]. */
+static void write_type(const char *name, const struct name_style *style, FILE *out) {
+    static const char letters[] = "ZBCSIJFD";
+    static const char *const primitives[] = {"boolean", "byte", "char",  "short",
+                                             "int",     "long", "float", "double"};
+    const size_t dimensions = strspn(name, "[");
+    const char *element = name + dimensions,
+               *letter = dimensions && *element ? strchr(letters, *element) : NULL;
+    struct name_style dotted = *style;
+    dotted.dotted = true;
+    if (letter)
+        fputs(primitives[letter - letters], out);
+    else if (dimensions && *element == 'L')
+        write_class(element + 1, strcspn(element + 1, ";"), &dotted, out);
+    else
+        write_class(element, strlen(element), &dotted, out);
+    for (size_t i = 0; i < dimensions; i++)
+        fputs("[]", out);
+}
+
 char *frame_name(const struct profile *profile, const struct frame *frame, const struct name_style *style) {
     char *name = NULL;
     size_t size;
     FILE *out = open_memstream(&name, &size);
     if (!out)
         return NULL;
+    const char *owner = profile_text(profile, frame->owner);
     if (kind_is_java(frame->kind)) {
-        write_class(profile_text(profile, frame->owner), style, out);
+        write_class(owner, strlen(owner), style, out);
         fputc('.', out);
+    } else if (kind_is_class(frame->kind)) {
+        write_type(owner, style, out);
     } else if (style->libraries && frame->owner) {
-        fprintf(out, "%s`", file_name_of(profile_text(profile, frame->owner)));
+        fprintf(out, "%s`", file_name_of(owner));
     }
     fputs(profile_text(profile, frame->name), out);
     for (const char *at = profile_text(profile, frame->signature); style->signatures && *at; at++)
@@ -50,5 +73,7 @@ const char *frame_suffix(uint32_t kind, const struct name_style *style) {
         [KIND_INTERPRETED] = "_[0]", [KIND_C1] = "_[1]", [KIND_COMPILED] = "_[j]", [KIND_INLINED] = "_[i]"};
     if (kind == KIND_KERNEL)
         return "_[k]";
+    if (kind_is_class(kind))
+        return style->dotted ? "" : kind == KIND_CLASS ? "_[i]" : "_[k]";
     return style->annotated && kind_is_java(kind) ? java[kind] : "";
 }

@@ -57,7 +57,8 @@ bool profile_is_sound(const struct profile *profile) {
         const struct sample *sample = &profile->samples.items[i];
         sound &= sample->event < profile->events.count && sample->thread < profile->threads.count &&
                  sample->labels < profile->labels.count && sample->stack > 0 &&
-                 sample->stack < profile->stacks.count;
+                 sample->stack < profile->stacks.count && sample->state < STATE_COUNT &&
+                 sample->holder < profile->threads.count;
     }
     for (uint32_t i = 0; i < profile->notes.count; i++)
         sound &= profile->notes.items[i] < strings;

@@ -1,6 +1,7 @@
 /* A profile with its names resolved. Every writer consumes this, and every reader fills it.
  * Rows refer to each other by index. In frames, stacks, threads and labels, row 0 means "none". */
 #pragma once
+#include "base/thread_state.h"
 #include "profile/strings.h"
 
 enum frame_kind {
@@ -14,11 +15,18 @@ enum frame_kind {
     KIND_KERNEL,
     KIND_MARKER, /* stands for frames that are missing */
     KIND_ROOT,   /* a thread or a label, shown as a frame */
+    KIND_CLASS,  /* the leaf of an allocation or a lock, named by `owner` */
+    KIND_CLASS_OUTSIDE_TLAB,
+    KIND_NOTE, /* says something about the frames around it, such as "[pinned]" */
     KIND_COUNT
 };
 
 static inline bool kind_is_java(uint32_t kind) {
     return kind <= KIND_INLINED;
+}
+
+static inline bool kind_is_class(uint32_t kind) {
+    return kind == KIND_CLASS || kind == KIND_CLASS_OUTSIDE_TLAB;
 }
 
 /* Markers that say something about the samples under them. Every other marker is a break in the walk. */
@@ -40,7 +48,8 @@ struct stack {
 };
 
 struct thread {
-    uint32_t id, name;
+    uint32_t id; /* the kernel's; 0 stands for all the virtual threads that have this name, or none */
+    uint32_t name;
 };
 
 /* A set of labels is a list, each row naming the one before it. */
@@ -49,6 +58,13 @@ struct label {
 };
 
 enum unit { UNIT_NANOSECONDS, UNIT_BYTES, UNIT_COUNT };
+
+/* Profiles name their events so. `live` is the part of `alloc` that was still reachable at the end. */
+#define EVENT_NAME_CPU "cpu"
+#define EVENT_NAME_WALL "wall"
+#define EVENT_NAME_ALLOC "alloc"
+#define EVENT_NAME_LIVE "live"
+#define EVENT_NAME_LOCK "lock"
 
 struct event {
     uint32_t name, engine;
@@ -59,7 +75,9 @@ struct event {
 
 struct sample {
     uint32_t event, thread, labels, stack;
-    uint64_t time; /* nanoseconds since the epoch; 0 for a sum over the whole run */
+    uint32_t state;  /* enum thread_state */
+    uint32_t holder; /* the thread that had the lock, if it is known */
+    uint64_t time;   /* nanoseconds since the epoch; 0 for a sum over the whole run */
     uint64_t count, value;
 };
 
