@@ -27,13 +27,23 @@ struct sampling_settings {
     uint64_t memory_limit;
 };
 
-enum format { FORMAT_NONE, FORMAT_TEXT, FORMAT_COLLAPSED, FORMAT_FLAMEGRAPH };
+enum format {
+    FORMAT_NONE,
+    FORMAT_TEXT,
+    FORMAT_COLLAPSED,
+    FORMAT_FLAMEGRAPH,
+    FORMAT_TREE,    /* the same page, opened on the call tree */
+    FORMAT_HEATMAP, /* the same page, opened on the heat map */
+    FORMAT_SVG,
+};
 
 struct name_style {
     bool simple, dotted, normalised, signatures, annotated, libraries, lines;
 };
 
 typedef ARRAY(const char *) pattern_list;
+
+struct profile;
 
 /* Chosen anew for each output. */
 struct report_settings {
@@ -47,4 +57,7 @@ struct report_settings {
     const char *title;
     double min_width;
     bool reverse, inverted;
+    const char *highlight; /* the regular expression that the page opens with, or NULL */
+    const struct profile
+        *baseline; /* NULL but for a diff, in which the profile being written is the new one */
 };
