@@ -114,6 +114,24 @@ describe("flame graph page", () => {
     });
   });
 
+  it("switches between events, each in its own unit", () => {
+    const events = [
+      { name: "cpu", unit: "samples", ...SHOP },
+      { name: "alloc", unit: "bytes", ...fromStacks([["main;parse;int[]:class", 3072], ["main;long[]:class", 1024]]) },
+    ];
+    return withPage({ events }, async (driver, page) => {
+      await driver.click(2, 0.5);
+      assert.equal(await driver.search("parse"), "Matched 40.00%");
+      await page.getByRole("button", { name: "alloc" }).click();
+      assert.equal(await driver.text('#events [aria-pressed="true"]'), "alloc");
+      assert.equal(await driver.text("#total"), "4.00 KiB");
+      assert.equal(await driver.text("#search-result"), "Matched 75.00%");
+      assert.equal(await driver.frameAt(3, 0.5), "int[] 3.00 KiB");
+      await page.getByRole("button", { name: "cpu" }).click();
+      assert.equal(await driver.frameAt(2, 0.01), "parse 40 samples");
+    });
+  });
+
   it("zooms on a click, keeps the ancestors, and resets in three ways", () =>
     withPage(SHOP, async (driver, page) => {
       const resets = [() => page.keyboard.press("Escape"), () => page.click("#reset"), () => driver.click(0, 0.5)];

@@ -8,9 +8,9 @@ export function readPageFile(name) {
 }
 
 /** Returns the page for `data`, with defaults for the fields it leaves out. */
-export function fillTemplate(data) {
-  const defaults = { title: "Test", unit: "samples", reverse: false, inverted: false, minWidth: 0, summary: [] };
-  const json = JSON.stringify({ ...defaults, frames: [], nodes: [], ...data }).replace(
+export function fillTemplate({ unit = "samples", frames = [], nodes = [], ...data }) {
+  const defaults = { title: "Test", reverse: false, inverted: false, minWidth: 0, summary: [] };
+  const json = JSON.stringify({ ...defaults, events: [{ name: "cpu", unit, frames, nodes }], ...data }).replace(
     /[<>&]/g,
     (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
   );

@@ -78,11 +78,24 @@ TEST(the_page_carries_its_settings_and_the_tree) {
     add_samples(profile, "A.f;read", 3);
     assert_owned_string(page_data(profile, AS(FORMAT_FLAMEGRAPH, .title = "</script>\xff", .total = true,
                                               .reverse = true, .min_width = 2.01)),
-                        "{\"title\":\"\\u003c/script\\u003e\xef\xbf\xbd\",\"unit\":\"ns\",\"reverse\":true,"
+                        "{\"title\":\"\\u003c/script\\u003e\xef\xbf\xbd\",\"reverse\":true,"
                         "\"inverted\":false,\"minWidth\":2010000e-6,"
                         "\"summary\":[\"cpu: 3 samples in 2.0 s, engine ctimer\",\"0 lost, 0 broken\"],\n"
+                        "\"events\":[{\"name\":\"cpu\",\"unit\":\"ns\",\n"
                         "\"frames\":[[\"\",\"marker\"],\n[\"A.f\",\"compiled\"],\n[\"read\",\"native\"]],\n"
-                        "\"nodes\":[0,1,0,1,2,30000000]}");
+                        "\"nodes\":[0,1,0,1,2,30000000]}]}");
+    profile_free(profile);
+}
+
+TEST(the_page_keeps_events_apart) {
+    struct profile *profile = made_profile();
+    const struct event alloc = {.name = strings_add(&profile->strings, "alloc"), .unit = UNIT_BYTES};
+    add_samples(profile, "f", 3);
+    add_samples(profile, "f", 2)->event = PROFILE_ADD(profile, events, alloc);
+    char *data = page_data(profile, AS(FORMAT_FLAMEGRAPH, .total = true));
+    assert_contains(data, "[0,1,30000000]},\n{\"name\":\"alloc\",\"unit\":\"bytes\"");
+    assert_contains(data, "[0,1,20000000]}]}");
+    free(data);
     profile_free(profile);
 }
 
@@ -138,6 +151,7 @@ int main(void) {
         cmocka_unit_test(text_ranks_stacks_and_leaves),
         cmocka_unit_test(numbers_ignore_the_locale_of_the_application_and_leave_it_alone),
         cmocka_unit_test(the_page_carries_its_settings_and_the_tree),
+        cmocka_unit_test(the_page_keeps_events_apart),
         cmocka_unit_test(a_hostile_name_stays_one_whole_frame),
         cmocka_unit_test(an_empty_profile_is_written),
         cmocka_unit_test(a_stack_of_5000_frames_is_written_whole),

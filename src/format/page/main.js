@@ -1,9 +1,11 @@
 // The controls: holds what the user has chosen and passes it on to the view and the panels.
 /* global FlameView, ForwardTree, Profile, ReversedTree, searchProfile */
-/* global byId, showHeader, showLegend, showSearchResult, showTooltip, showZoomStatus */
+/* global byId, element, showHeader, showLegend, showSearchResult, showTooltip, showZoomStatus */
 "use strict";
 
 class Controls {
+  #data;
+  #event = 0;
   #profile;
   #view;
   #searchField = /** @type {HTMLInputElement} */ (byId("search"));
@@ -20,22 +22,20 @@ class Controls {
 
   /** @param {ProfileData} data */
   constructor(data) {
-    const profile = new Profile(data);
-    this.#profile = profile;
+    this.#data = data;
+    this.#profile = new Profile(data.events[0]);
     this.#reverse = data.reverse;
     this.#inverted = data.inverted;
 
-    showHeader(profile, data.title, data.summary);
-    showLegend(profile);
+    this.#addEventButtons();
+    this.#showEvent();
     this.#showChoices();
     this.#view = new FlameView(
       {
-        profile,
-        minTotal: (profile.grandTotal * data.minWidth) / 100,
         canvas: /** @type {HTMLCanvasElement} */ (byId("graph")),
         scroller: byId("scroller"),
         spacer: byId("spacer"),
-        onHover: (hover) => showTooltip(profile, hover),
+        onHover: (hover) => showTooltip(this.#profile, hover),
         onSelect: (frame) => this.#zoomTo(frame.depth === 0 ? null : frame),
       },
       this.#viewState(),
@@ -49,12 +49,46 @@ class Controls {
     this.#focusGraph();
   }
 
+  #addEventButtons() {
+    const { events } = this.#data;
+    for (const [event, { name }] of events.length > 1 ? events.entries() : []) {
+      const button = element("button", name);
+      button.addEventListener("click", () => this.#switchTo(event));
+      byId("events").append(button);
+    }
+  }
+
+  #showEvent() {
+    showHeader(this.#profile, this.#data.title, this.#data.summary);
+    showLegend(this.#profile);
+    for (const [event, button] of [...byId("events").children].entries()) {
+      button.setAttribute("aria-pressed", String(event === this.#event));
+    }
+  }
+
+  /** @param {number} event */
+  #switchTo(event) {
+    this.#event = event;
+    this.#profile = new Profile(this.#data.events[event]);
+    this.#forwardTree = this.#reversedTree = undefined;
+    this.#zoom = null;
+    this.#showEvent();
+    this.#search();
+  }
+
   /** @returns {ViewState} */
   #viewState() {
     const tree = this.#reverse
       ? (this.#reversedTree ??= new ReversedTree(this.#profile))
       : (this.#forwardTree ??= new ForwardTree(this.#profile));
-    return { tree, zoom: this.#zoom, topDown: this.#reverse !== this.#inverted, matches: this.#matches };
+    return {
+      profile: this.#profile,
+      minTotal: (this.#profile.grandTotal * this.#data.minWidth) / 100,
+      tree,
+      zoom: this.#zoom,
+      topDown: this.#reverse !== this.#inverted,
+      matches: this.#matches,
+    };
   }
 
   #showChoices() {

@@ -1,6 +1,6 @@
 // The text around the graph. Strings from the profile enter the document as text nodes only.
 /* global KINDS, formatPercent, formatValue */
-/* exported byId, showHeader, showLegend, showSearchResult, showTooltip, showZoomStatus */
+/* exported byId, element, showHeader, showLegend, showSearchResult, showTooltip, showZoomStatus */
 "use strict";
 
 /** In CSS pixels. */

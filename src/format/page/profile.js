@@ -12,6 +12,7 @@ const KINDS = [
   { id: "cpp", label: "C++" },
   { id: "native", label: "Native" },
   { id: "kernel", label: "Kernel" },
+  { id: "class", label: "Class" },
   { id: "thread", label: "Thread" },
   { id: "marker", label: "Marker" },
 ];
@@ -22,11 +23,17 @@ const KINDS = [
  * What the writer embeds in the page.
  * @typedef {object} ProfileData
  * @property {string} title
- * @property {Unit} unit
  * @property {boolean} reverse Open with stacks merged from the leaves.
  * @property {boolean} inverted Open upside down.
  * @property {number} minWidth Hide frames below this percentage of the total.
  * @property {string[]} summary Short lines for the header.
+ * @property {EventData[]} events
+ */
+
+/**
+ * @typedef {object} EventData
+ * @property {string} name
+ * @property {Unit} unit
  * @property {[name: string, kind: string][]} frames
  * @property {number[]} nodes The call tree in pre-order, as triples of depth, frame index and self.
  */
@@ -36,7 +43,7 @@ const KINDS = [
  * Node 0 is the added root, "all".
  */
 class Profile {
-  /** @param {ProfileData} data */
+  /** @param {EventData} data */
   constructor({ frames, nodes, unit }) {
     this.unit = unit;
     this.size = nodes.length / 3 + 1;
@@ -62,7 +69,7 @@ class Profile {
   }
 
   /**
-   * @param {ProfileData["frames"]} frames
+   * @param {EventData["frames"]} frames
    * @param {number[]} nodes
    */
   #readNodes(frames, nodes) {

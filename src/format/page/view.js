@@ -8,6 +8,8 @@ const ROW_HEIGHT = 18;
 
 /**
  * @typedef {object} ViewState
+ * @property {Profile} profile
+ * @property {number} minTotal Frames worth less stay hidden at any zoom.
  * @property {Tree} tree
  * @property {Frame | null} zoom The frame of `tree` that fills the width.
  * @property {boolean} topDown
@@ -18,8 +20,6 @@ const ROW_HEIGHT = 18;
 
 /**
  * @typedef {object} ViewOptions
- * @property {Profile} profile
- * @property {number} minTotal Frames worth less stay hidden at any zoom.
  * @property {HTMLCanvasElement} canvas
  * @property {HTMLElement} scroller Lies over the canvas and receives the input.
  * @property {HTMLElement} spacer Gives the scroller the height of the whole graph.
@@ -119,7 +119,8 @@ class FlameView {
 
   /** @returns {Region} The zoomed span, without frames narrower than a device pixel. */
   #region() {
-    const { profile, minTotal, scroller } = this.#options;
+    const { scroller } = this.#options;
+    const { profile, minTotal } = this.#state;
     const span = this.#state.zoom ?? { start: 0, total: profile.grandTotal };
     // The width with any scroll bar, because whether there is one depends on the result.
     const pixels = Math.max(1, scroller.offsetWidth * devicePixelRatio);
@@ -191,7 +192,7 @@ class FlameView {
     drawBoxes(this.#context, {
       boxes: this.#boxes,
       hovered: this.#hovered,
-      names: this.#options.profile.names,
+      names: this.#state.profile.names,
       matches: this.#state.matches,
       palette: this.#palette,
       pixelRatio: devicePixelRatio,
