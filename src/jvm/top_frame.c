@@ -4,7 +4,8 @@
 #include "jvm/x86_code.h"
 
 enum {
-    MAX_PUSHED_BY_STUB = 48, /* words */
+    MAX_PUSHED_BY_STUB = 48, /* words, like the next */
+    MAX_STUB_SCRATCH = 160,
     MAX_SEARCH_WORDS = 8,
     NEAR_BYTES = 48, /* of code */
     FAR_BYTES = 512,
@@ -182,8 +183,9 @@ static bool calls_into(const struct top_frame *top, uintptr_t return_address, co
 }
 
 /* For stubs that push a few registers: the nearest return address whose call leads to this one. */
-static bool by_calling_instruction(struct top_frame *top, const struct blob *blob) {
-    for (intptr_t index = 0; index < MAX_PUSHED_BY_STUB; index++) {
+static bool by_calling_instruction(struct top_frame *top, const struct blob *blob, intptr_t first,
+                                   intptr_t end) {
+    for (intptr_t index = first; index < end; index++) {
         if (!calls_into(top, word_at_sp(top, index), blob))
             continue;
         struct java_frame caller = frame_ending_at(top->stack, words_above(reg(top, DWARF_SP), index + 1));
@@ -228,7 +230,10 @@ static bool in_frameless_code(struct top_frame *top, const struct blob *blob) {
     const struct java_frame at_top = {word_at_sp(top, 0), words_above(reg(top, DWARF_SP), 1),
                                       reg(top, DWARF_FP)};
     if (try_caller_with_arguments(top, at_top) || (fp_just_pushed && try_return_at(top, 1)) ||
-        by_calling_instruction(top, blob) || by_frame_pointer(top, blob))
+        by_calling_instruction(top, blob, 0, MAX_PUSHED_BY_STUB) || by_frame_pointer(top, blob))
+        return true;
+    /* The AVX2 hashes fill a large frame with their tables, and use fp as any other register. */
+    if (by_calling_instruction(top, blob, MAX_PUSHED_BY_STUB, MAX_STUB_SCRATCH))
         return true;
     /* An exception travels with the address that it is to return to in rdx. */
     if (top->registers->interrupted && try_return(top, reg(top, DWARF_RDX), reg(top, DWARF_SP)))

@@ -24,6 +24,7 @@ fail() {
 }
 
 # Sets JDK, JAVA and RELEASE. With no argument it takes the newest JDK found.
+# shellcheck disable=SC2120 # the tests pass one
 use_jdk() {
     [[ -f $BATS_RUN_TMPDIR/jdks ]] || "$ROOT/scripts/jdks.sh" >"$BATS_RUN_TMPDIR/jdks"
     read -r RELEASE JDK < <(grep "^${1:-[0-9]*} " "$BATS_RUN_TMPDIR/jdks" | tail -n 1) || true
