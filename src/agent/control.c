@@ -2,11 +2,10 @@
 
 #include "agent/queries.h"
 #include "agent/schedule.h"
-#include "agent/watcher.h"
 #include "base/channel.h"
 #include "base/clock.h"
 #include "base/version.h"
-#include "source/cpu/cpu.h"
+#include "base/watcher.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -25,7 +24,7 @@ struct run {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic pid_t profiled_process; /* not a forked child, which must leave its parent's output alone */
 static struct java java;
-static bool jvm_inspected, shutting_down, jvm_usable = true;
+static bool jvm_inspected, shutting_down;
 static struct session *session;
 static struct run run;
 
@@ -35,8 +34,8 @@ static void dispose_of(struct run ended) {
     request_free(ended.owner);
 }
 
-static bool deliver(const struct session *data, struct request *request, struct error *error) {
-    struct profile *profile = session_profile(data, jvm_usable, error);
+static bool deliver(struct session *data, struct request *request, struct error *error) {
+    struct profile *profile = session_profile(data, error);
     const bool delivered = profile && request_deliver(request, profile, error);
     profile_free(profile);
     return delivered;
@@ -81,7 +80,8 @@ static struct run serve_collecting_cli(void) {
     return channel_send_text(run.owner->channel, MESSAGE_PROGRESS, count) ? (struct run){0} : end_run(false);
 }
 
-static uint64_t on_watcher_step(struct watcher *watcher, bool channel_is_readable) {
+static uint64_t on_watcher_step(struct watcher *watcher, void *unused, bool channel_is_readable) {
+    (void)unused;
     struct run ended = {0};
     pthread_mutex_lock(&lock);
     if (run.watcher == watcher) {
@@ -114,10 +114,11 @@ static bool inspect_jvm(JavaVM *machine, struct error *error) {
     return jvm_inspected;
 }
 
-static void report_engine(const struct request *request, const struct source_info *info) {
+static void report_engines(const struct request *request, const struct source_info infos[SOURCE_KINDS]) {
     /* A collecting CLI reads it in the summary. */
-    if (*info->choice && request->options.action != ACTION_COLLECT)
-        log_line(&request->log, LOG_INFO, "%s", info->choice);
+    for (unsigned i = 0; i < SOURCE_KINDS && request->options.action != ACTION_COLLECT; i++)
+        if (*infos[i].choice)
+            log_line(&request->log, LOG_INFO, "%s", infos[i].choice);
 }
 
 /* The earlier data is given up only once the new run is under way. */
@@ -132,8 +133,8 @@ static bool start(struct request *request, struct error *error) {
                                : session_new(&java, options->sampling.memory_limit, error);
     struct watcher *watcher = NULL;
     if (data && session_run(data, &options->sampling, error)) {
-        watcher =
-            watcher_start(on_watcher_step, options->action == ACTION_COLLECT ? request->channel : -1, error);
+        const int channel = options->action == ACTION_COLLECT ? request->channel : -1;
+        watcher = watcher_start((struct watcher_job){.step = on_watcher_step, .channel = channel}, error);
         if (!watcher)
             session_pause(data);
     }
@@ -145,7 +146,7 @@ static bool start(struct request *request, struct error *error) {
     session = data;
     profiled_process = getpid();
     run = (struct run){request, watcher, clock_now(), schedule_new(options->timeout, options->loop)};
-    report_engine(request, &session->cpu_info);
+    report_engines(request, session->infos);
     request_answer(request, options->quiet ? "" : "Profiling started\n", error);
     if (options->action != ACTION_COLLECT)
         request_detach(request);
@@ -179,10 +180,10 @@ static bool stop(struct request *request, struct run *ended, struct error *error
 }
 
 static bool check(struct request *request, struct error *error) {
-    struct source_info info;
-    if (!cpu_check(&request->options.sampling, &info, error))
+    struct source_info infos[SOURCE_KINDS];
+    if (!sources_check(&java, &request->options.sampling, infos, error))
         return false;
-    report_engine(request, &info);
+    report_engines(request, infos);
     return request_answer(request, "OK\n", error);
 }
 
@@ -238,18 +239,23 @@ bool control_execute(JavaVM *machine, struct request *request) {
     return done;
 }
 
+bool control_execute_while_booting(JavaVM *machine, struct request *request) {
+    java.booting = true;
+    return control_execute(machine, request);
+}
+
 /* The lock's holder may be waiting for a JVM that will never go on, so the wait for it is bounded. */
-void control_shut_down(bool jvm_still_usable) {
+void control_shut_down(bool jvm_usable) {
     const struct timespec limit =
-        to_timespec(clock_read(CLOCK_REALTIME) + (jvm_still_usable ? EXIT_PATIENCE : SECOND));
+        to_timespec(clock_read(CLOCK_REALTIME) + (jvm_usable ? EXIT_PATIENCE : SECOND));
     if (getpid() != profiled_process || pthread_mutex_timedlock(&lock, &limit) != 0)
         return;
-    jvm_usable &= jvm_still_usable;
+    java.gone = java.gone || !jvm_usable;
     if (run.owner && run.owner->channel >= 0)
         channel_send(run.owner->channel, MESSAGE_EXITING, NULL, 0);
     const struct run ended = run.owner ? end_run(true) : (struct run){0};
     shutting_down = true;
-    jvm_usable = false;
+    java.gone = true;
     pthread_mutex_unlock(&lock);
     dispose_of(ended);
 }

@@ -9,8 +9,10 @@ void write_event_list(const struct sampling_settings *settings, FILE *out) {
     perf_only.engine = ENGINE_PERF;
     struct source_info info;
     struct error ignored;
-    fputs("Basic events:\n  cpu\n  itimer\n  ctimer\nJava method calls:\nPerf events:\n", out);
-    if (cpu_check(&perf_only, &info, &ignored))
+    fputs("Basic events:\n  cpu\n  alloc\n  lock\n  wall\n  itimer\n  ctimer\nJava method calls:\nPerf "
+          "events:\n",
+          out);
+    if (cpu_source.check(NULL, &perf_only, &info, &ignored))
         fputs("  cpu-clock\n", out);
 }
 

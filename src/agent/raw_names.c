@@ -18,6 +18,8 @@ static const char *const marker_names[MARKER_COUNT] = {
     [MARKER_TRUNCATED] = NAME_TRUNCATED,
     [MARKER_NO_JAVA_FRAME] = NAME_NO_JAVA_FRAME,
     [MARKER_OVERFLOW] = NAME_OVERFLOW,
+    [MARKER_NOT_SAMPLED] = "[not_sampled]",
+    [MARKER_PINNED] = "[pinned]",
 };
 
 static struct key stored_name(const struct raw_names *names, uint32_t stored) {
@@ -26,7 +28,7 @@ static struct key stored_name(const struct raw_names *names, uint32_t stored) {
 
 uint32_t raw_names_string(struct raw_names *names, uint32_t stored) {
     const struct key name = stored_name(names, stored);
-    return strings_add_bytes(&names->profile->strings, name.bytes, name.size);
+    return strings_add_bytes(&names->profile->strings, name.bytes, strnlen(name.bytes, name.size));
 }
 
 /* For the caller to free, or NULL. It may not be UTF-8, so it is not taken from the profile. */
@@ -36,8 +38,8 @@ static char *path_of(const struct raw_names *names, const struct module *module)
 }
 
 /* Inside the JVM a hidden class is Foo+0x00007f12. */
-static uint32_t class_string(struct profile *profile, const char *internal) {
-    char *name = strdup(internal), *plus = name ? strrchr(name, '+') : NULL;
+static uint32_t class_string(struct profile *profile, const char *internal, size_t size) {
+    char *name = strndup(internal, size), *plus = name ? strrchr(name, '+') : NULL;
     profile->out_of_memory |= !name;
     if (plus && starts_with(plus, "+0x"))
         *plus = '.';
@@ -55,7 +57,7 @@ static struct frame java_frame(struct raw_names *names, raw_frame raw) {
     const char *owner = raw_id(raw) ? stored_name(names, raw_id(raw)).bytes : "\0\0";
     const char *name = owner + strlen(owner) + 1, *signature = name + strlen(name) + 1;
     return (struct frame){kinds[raw_tag(raw)],
-                          class_string(names->profile, owner),
+                          class_string(names->profile, owner, strlen(owner)),
                           strings_add(strings, name),
                           strings_add(strings, signature),
                           raw_line(raw),
@@ -85,10 +87,19 @@ static struct frame stub_frame(struct raw_names *names, raw_frame raw) {
                                         : raw_names_string(names, raw_id(raw))};
 }
 
+static struct frame class_frame(struct raw_names *names, raw_frame raw) {
+    const struct key name = stored_name(names, raw_id(raw));
+    if (!name.size)
+        return (struct frame){.kind = KIND_NOTE,
+                              .name = strings_add(&names->profile->strings, "[unknown_class]")};
+    return (struct frame){.kind = raw_low(raw) ? KIND_CLASS_OUTSIDE_TLAB : KIND_CLASS,
+                          .owner = class_string(names->profile, name.bytes, name.size)};
+}
+
 static struct frame describe(struct raw_names *names, raw_frame raw) {
     switch (raw_tag(raw)) {
     case RAW_MARKER:
-        return (struct frame){.kind = KIND_MARKER,
+        return (struct frame){.kind = raw_low(raw) == MARKER_PINNED ? KIND_NOTE : KIND_MARKER,
                               .name = strings_add(&names->profile->strings, marker_names[raw_low(raw)])};
     case RAW_STUB:
         return stub_frame(names, raw);
@@ -96,6 +107,8 @@ static struct frame describe(struct raw_names *names, raw_frame raw) {
         return (struct frame){
             .kind = KIND_NATIVE,
             .owner = raw_names_string(names, names->recording->modules->items[raw_id(raw)].path)};
+    case RAW_CLASS:
+        return class_frame(names, raw);
     case RAW_KERNEL:
         return (struct frame){.kind = KIND_KERNEL};
     default:

@@ -46,7 +46,7 @@ static uint32_t thread_row(struct resolver *resolver, uint32_t id) {
     uint32_t row = 0;
     if (!id || idmap_get(&resolver->thread_rows, id, &row))
         return row;
-    const struct thread_record *record = arena_block(&resolver->store->arena, id);
+    const struct thread_record *record = thread_record_at(resolver->store, id);
     const struct thread thread = {
         (uint32_t)record->tid,
         raw_names_string(&resolver->names, record->java_name ? record->java_name : record->os_name)};
@@ -91,12 +91,14 @@ static bool resolve_sample(uint32_t id, void *context) {
     struct resolver *resolver = context;
     const struct sample_key *key = table_key(&resolver->store->samples, id).bytes;
     const struct tally *tally = table_value(&resolver->store->samples, id);
-    if (tally->count)
+    if (tally->count && resolver->event_rows[key->event] != NO_EVENT_ROW)
         add_sample(resolver->profile,
                    (struct sample){.event = resolver->event_rows[key->event],
                                    .thread = thread_row(resolver, key->thread),
                                    .labels = labels_row(resolver, key),
-                                   .stack = stack_row(resolver, key->stack)},
+                                   .stack = stack_row(resolver, key->stack),
+                                   .state = key->state,
+                                   .holder = thread_row(resolver, key->holder)},
                    tally);
     return !resolver->profile->out_of_memory;
 }
@@ -110,7 +112,7 @@ void resolve_samples(const struct recording *recording, const uint32_t event_row
                                 .names = {.recording = recording, .profile = profile}};
     table_each(&store->samples, resolve_sample, &resolver);
     for (unsigned event = 0; event < STORE_EVENTS; event++)
-        if (store->totals[event].overflow.count)
+        if (store->totals[event].overflow.count && event_rows[event] != NO_EVENT_ROW)
             add_sample(profile,
                        (struct sample){.event = event_rows[event],
                                        .stack = extend(&resolver, 0, raw_marker(MARKER_OVERFLOW))},

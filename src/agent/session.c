@@ -2,10 +2,10 @@
 
 #include "agent/resolve.h"
 #include "base/clock.h"
-#include "source/cpu/cpu.h"
 #include "source/thread_names.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct session *session_new(const struct java *java, uint64_t memory_limit, struct error *error) {
     struct session *session = calloc(1, sizeof *session);
@@ -35,59 +35,94 @@ static void start_clocks(struct session *session) {
 
 static struct profile_times times_so_far(const struct session *session) {
     struct profile_times times = session->times;
-    if (session->cpu) {
+    if (session->recorder) {
         times.duration += clock_now() - session->clock_at_start;
         times.cpu += clock_read(CLOCK_PROCESS_CPUTIME_ID) - session->cpu_at_start;
     }
     return times;
 }
 
+static void note_events(struct session *session, unsigned kind) {
+    const unsigned events = source_kinds[kind]->events(session->java, &session->settings);
+    session->events |= events;
+    for (unsigned event = 0; event < EVENT_COUNT; event++)
+        if (events & 1U << event && session->infos[kind].engine)
+            session->event_infos[event] = session->infos[kind];
+}
+
+static void stop_sources(struct session *session) {
+    bool stopped = true;
+    for (unsigned i = SOURCE_KINDS; i-- > 0;) {
+        stopped &= !session->sources[i] || session->sources[i]->stop(session->sources[i]);
+        session->sources[i] = NULL;
+    }
+    if (stopped) {
+        recorder_free(session->recorder);
+        peek_guard_release();
+    }
+    session->abandoned |= !stopped;
+    session->recorder = NULL;
+}
+
 bool session_run(struct session *session, const struct sampling_settings *settings, struct error *error) {
+    const struct java *java = session->java;
+    struct source_info infos[SOURCE_KINDS];
+    if (!sources_check(java, settings, infos, error))
+        return false;
     session->recorder = recorder_new(settings, session->recording);
     if (!session->recorder)
         return fail_memory(error);
     peek_guard_acquire();
-    if (!settings->by_thread || thread_names_watch(session->java, session->recorder, error))
-        session->cpu = cpu_start(session->recorder, error);
-    if (!session->cpu) {
-        session_pause(session);
-        return false;
+    /* Under ZGC, a sample cannot read a name that has not been used since the last collection. */
+    if (java->vm.heap.stale_mask && (settings->by_thread || *settings->filter.names || settings->with_locks))
+        thread_names_refresh(java, session->recording->store, true);
+    for (unsigned i = 0; i < SOURCE_KINDS; i++) {
+        if (source_kinds[i]->events(java, settings) &&
+            !(session->sources[i] = source_kinds[i]->start(java, session->recorder, &infos[i], error))) {
+            stop_sources(session);
+            return false;
+        }
     }
     start_clocks(session);
     session->settings = *settings;
-    session->cpu_info = session->cpu->info;
+    for (unsigned i = 0; i < SOURCE_KINDS; i++) {
+        session->infos[i] = session->sources[i] ? session->sources[i]->info : (struct source_info){0};
+        note_events(session, i);
+    }
     return true;
 }
 
+static void ask_sources(struct session *session, bool to_settle) {
+    for (unsigned i = 0; i < SOURCE_KINDS; i++) {
+        struct source *source = session->sources[i];
+        void (*const work)(struct source *) = !source ? NULL : to_settle ? source->settle : source->tend;
+        if (work) {
+            work(source);
+            session->infos[i] = source->info;
+        }
+    }
+}
+
 void session_tend(struct session *session) {
-    if (session->cpu->tend)
-        session->cpu->tend(session->cpu);
-    session->cpu_info = session->cpu->info;
+    ask_sources(session, false);
 }
 
 void session_pause(struct session *session) {
+    ask_sources(session, true);
     session->times = times_so_far(session);
-    const bool cpu_stopped = !session->cpu || session->cpu->stop(session->cpu);
-    if (thread_names_unwatch() && cpu_stopped) {
-        recorder_free(session->recorder);
-        peek_guard_release();
-    } else {
-        session->abandoned = true;
-    }
-    session->cpu = NULL;
-    session->recorder = NULL;
+    stop_sources(session);
 }
 
 struct session *session_split(struct session *session, struct error *error) {
     struct session *past = session_new(session->java, session->settings.memory_limit, error);
     if (!past)
         return NULL;
+    ask_sources(session, true);
     const struct session fresh = *past;
-    *past = (struct session){.java = session->java,
-                             .recording = session->recording,
-                             .settings = session->settings,
-                             .cpu_info = session->cpu_info,
-                             .times = times_so_far(session)};
+    *past = *session;
+    past->times = times_so_far(session);
+    past->recorder = NULL;
+    memset(past->sources, 0, sizeof past->sources);
     past->abandoned = !recorder_switch(session->recorder, fresh.recording) || session->abandoned;
     session->recording = fresh.recording;
     session->times = fresh.times;
@@ -95,30 +130,41 @@ struct session *session_split(struct session *session, struct error *error) {
     return past;
 }
 
-static void describe_cpu(const struct session *session, struct profile *profile) {
-    const struct sampling_settings *settings = &session->settings;
-    const struct event event = {
-        .name = strings_add(&profile->strings, "cpu"),
-        .engine = strings_add(&profile->strings, session->cpu_info.engine),
-        .unit = UNIT_NANOSECONDS,
-        .asked_interval = settings->interval,
-        .interval = session->cpu_info.interval,
-        .lost = session->recording->store->totals[EVENT_CPU].lost,
+static uint32_t describe_event(const struct session *session, unsigned event, struct profile *profile) {
+    static const char *const names[EVENT_COUNT] = {[EVENT_CPU] = EVENT_NAME_CPU,
+                                                   [EVENT_WALL] = EVENT_NAME_WALL,
+                                                   [EVENT_ALLOC] = EVENT_NAME_ALLOC,
+                                                   [EVENT_LIVE] = EVENT_NAME_LIVE,
+                                                   [EVENT_LOCK] = EVENT_NAME_LOCK};
+    const struct source_info *info = &session->event_infos[event];
+    const struct event row = {
+        .name = strings_add(&profile->strings, names[event]),
+        .engine = strings_add(&profile->strings, info->engine),
+        .unit = event == EVENT_ALLOC || event == EVENT_LIVE ? UNIT_BYTES : UNIT_NANOSECONDS,
+        .asked_interval = info->asked_interval,
+        .interval = info->interval,
+        .lost = session->recording->store->totals[event].lost,
     };
-    profile->out_of_memory |= !ARRAY_PUSH(&profile->events, event);
-    profile_add_note(profile, session->cpu_info.choice);
-    profile_add_note(profile, session->cpu_info.shortfall);
+    return PROFILE_ADD(profile, events, row);
 }
 
-struct profile *session_profile(const struct session *session, bool jvm_usable, struct error *error) {
+struct profile *session_profile(struct session *session, struct error *error) {
+    ask_sources(session, true);
     struct profile *profile = profile_new();
     if (profile) {
         profile->times = times_so_far(session);
-        describe_cpu(session, profile);
+        uint32_t event_rows[EVENT_COUNT];
+        for (unsigned event = 0; event < EVENT_COUNT; event++)
+            event_rows[event] =
+                session->events & 1U << event ? describe_event(session, event, profile) : NO_EVENT_ROW;
+        for (unsigned i = 0; i < SOURCE_KINDS; i++) {
+            profile_add_note(profile, session->infos[i].choice);
+            profile_add_note(profile, session->infos[i].shortfall);
+        }
         peek_guard_acquire();
-        if (session->settings.by_thread && jvm_usable)
-            thread_names_refresh(session->java, session->recording->store);
-        resolve_samples(session->recording, (const uint32_t[STORE_EVENTS]){0}, profile);
+        if (session->settings.by_thread)
+            thread_names_refresh(session->java, session->recording->store, false);
+        resolve_samples(session->recording, event_rows, profile);
         peek_guard_release();
     }
     if (profile && profile_is_sound(profile))

@@ -8,12 +8,13 @@ struct session {
     const struct java *java;
     struct recording *recording;
     struct sampling_settings settings;
-    struct source_info cpu_info;
+    unsigned events; /* a bit for each that any of its runs recorded */
+    struct source_info infos[SOURCE_KINDS], event_infos[EVENT_COUNT];
     struct profile_times times; /* of the runs that have ended */
 
     /* While running */
     struct recorder *recorder;
-    struct source *cpu;
+    struct source *sources[SOURCE_KINDS];
     uint64_t clock_at_start, cpu_at_start;
 
     bool abandoned; /* a handler never returned, so the recording cannot be freed */
@@ -30,6 +31,5 @@ void session_pause(struct session *session);
 /* Hands the data so far to a new, paused session, and goes on with none. No sample falls between. */
 struct session *session_split(struct session *session, struct error *error);
 
-/* The caller owns the result, if not NULL. `jvm_usable` says whether the JVM may be asked for thread names.
- */
-struct profile *session_profile(const struct session *session, bool jvm_usable, struct error *error);
+/* The caller owns the result, if not NULL. */
+struct profile *session_profile(struct session *session, struct error *error);

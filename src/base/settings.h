@@ -13,13 +13,30 @@ enum cpu_engine {
 
 enum cstack { CSTACK_CFI, CSTACK_FRAME_POINTER, CSTACK_NONE };
 
+enum { MAX_ID_RANGES = 256, NAME_PATTERN_BYTES = 1024 };
+
+/* The threads to sample: all, or those that have one of the ids or names. */
+struct thread_filter {
+    bool active;
+    uint32_t range_count;
+    struct id_range {
+        int32_t first, last;
+    } ranges[MAX_ID_RANGES];
+    char names[NAME_PATTERN_BYTES]; /* patterns that each end in NUL, then an empty one */
+};
+
 /* Fixed when a run starts. */
 struct sampling_settings {
     enum cpu_engine engine;
     uint64_t interval;
     bool user_only, kernel_only;
-    int signal;     /* 0 leaves the choice to the engine */
-    int target_cpu; /* -1 for all */
+    bool with_wall, with_alloc, with_live, with_locks;
+    uint64_t wall_interval, alloc_interval, lock_interval;
+    bool by_tlab;
+    bool everything; /* what this JVM cannot do is left out, not refused */
+    struct thread_filter filter;
+    int signal, wall_signal; /* 0 leaves the choice to the engine */
+    int target_cpu;          /* -1 for all */
     uint32_t max_depth, cut_depth;
     enum cstack cstack;
     bool with_launcher;

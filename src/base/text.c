@@ -94,3 +94,17 @@ bool list_has_word(const char *list, const char *word) {
     }
     return false;
 }
+
+bool pattern_fits(const char *pattern, const char *name) {
+    const bool any_start = *pattern == '*';
+    pattern += any_start;
+    size_t size = strlen(pattern);
+    const bool any_end = size > 0 && pattern[size - 1] == '*';
+    size -= any_end;
+    const size_t name_size = strlen(name);
+    if (any_start && any_end)
+        return memmem(name, name_size, pattern, size) != NULL;
+    if (name_size < size || (name_size > size && !any_start && !any_end))
+        return false;
+    return memcmp(any_start ? name + name_size - size : name, pattern, size) == 0;
+}

@@ -20,6 +20,9 @@ void text_make_one_field(char *text);
 /* `list` has one space between its words. */
 bool list_has_word(const char *list, const char *word);
 
+/* The whole name, with an optional * first or last. Signal-safe. */
+bool pattern_fits(const char *pattern, const char *name);
+
 static inline bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }

@@ -24,12 +24,27 @@ static void write_rate(const struct profile *profile, const struct event *event,
         fprintf(out, ", %.0f per CPU second (asked for %.0f)", (double)health->samples / seconds(cpu),
                 1 / seconds(event->asked_interval));
     fputc('\n', out);
-    if (event->interval > event->asked_interval)
-        fprintf(out, "The interval was %g ms, the shortest that this engine allows here\n",
-                (double)event->interval / MILLISECOND);
     if (cpu / SAMPLES_TO_JUDGE > event->interval && (double)health->value < GOOD_COVERAGE * (double)cpu)
         fprintf(out, "The samples stand for %.1f of the %.1f CPU seconds that the process used\n",
                 seconds(health->value), seconds(cpu));
+}
+
+static void write_amount(const struct profile *profile, uint32_t event, const struct health *health,
+                         FILE *out) {
+    if (profile->events.items[event].unit == UNIT_BYTES)
+        fprintf(out, ", for %.1f MB\n", (double)health->value / (1 << 20));
+    else
+        fprintf(out, ", for %.3f s in all threads\n", seconds(health->value));
+    const char *separator = "By state:";
+    for (unsigned state = STATE_RUNNING; state < STATE_COUNT; state++) {
+        if (!health->value_by_state[state])
+            continue;
+        fprintf(out, "%s %.1f%% %s", separator,
+                100 * (double)health->value_by_state[state] / (double)health->value, state_name(state));
+        separator = ",";
+    }
+    if (*separator == ',')
+        fputc('\n', out);
 }
 
 static void write_losses(const struct event *event, const struct health *health, FILE *out) {
@@ -61,7 +76,13 @@ char *summary_text(const struct profile *profile) {
         measured &= health_measure(&health, profile, i);
         fprintf(out, "%s: %" PRIu64 " samples in %.1f s, engine %s", profile_text(profile, event->name),
                 health.samples, seconds(profile->times.duration), profile_text(profile, event->engine));
-        write_rate(profile, event, &health, out);
+        if (strcmp(profile_text(profile, event->name), EVENT_NAME_CPU) == 0)
+            write_rate(profile, event, &health, out);
+        else
+            write_amount(profile, i, &health, out);
+        if (event->interval > event->asked_interval && event->unit == UNIT_NANOSECONDS)
+            fprintf(out, "The interval was %g ms, the shortest that this engine allows here\n",
+                    (double)event->interval / MILLISECOND);
         write_losses(event, &health, out);
     }
     plain_numbers_end(locale);

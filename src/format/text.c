@@ -1,4 +1,5 @@
-/* The hottest stacks, then the hottest methods, for a terminal. */
+/* The hottest stacks, then the hottest methods, for a terminal. Each event has a section. */
+#include "base/text.h"
 #include "base/plain_numbers.h"
 #include "format/summary.h"
 #include "format/writers.h"
@@ -18,7 +19,17 @@ static int hottest_first(const void *left, const void *right) {
                                 : (a->id > b->id) - (a->id < b->id);
 }
 
-/* Sums the samples by call or by leaf method, and returns how many rows there are to show. */
+/* Returns how many rows there are to show. */
+static size_t sort_used(struct row *rows, size_t size, uint32_t limit) {
+    size_t used = 0;
+    for (size_t i = 0; i < size; i++)
+        if (rows[i].count)
+            rows[used++] = rows[i];
+    qsort(rows, used, sizeof *rows, hottest_first);
+    return used < limit ? used : limit;
+}
+
+/* Sums the samples by call or by leaf method. */
 static size_t rank(const struct calltree *tree, bool by_caption, struct row *rows, uint32_t limit) {
     const size_t size = by_caption ? tree->captions.count : tree->calls.count;
     for (uint32_t i = 0; i < size; i++)
@@ -28,12 +39,7 @@ static size_t rank(const struct calltree *tree, bool by_caption, struct row *row
         rows[by_caption ? call->caption : i].count += call->count;
         rows[by_caption ? call->caption : i].value += call->value;
     }
-    size_t used = 0;
-    for (size_t i = 0; i < size; i++)
-        if (rows[i].count)
-            rows[used++] = rows[i];
-    qsort(rows, used, sizeof *rows, hottest_first);
-    return used < limit ? used : limit;
+    return sort_used(rows, size, limit);
 }
 
 static double percent(const struct calltree *tree, const struct row *row) {
@@ -51,35 +57,81 @@ static void write_stacks(const struct calltree *tree, const struct row *rows, si
     }
 }
 
-static void write_methods(const struct calltree *tree, const struct row *rows, size_t count, const char *unit,
-                          FILE *out) {
-    fprintf(out, "%12s  percent  samples  top\n  ----------  -------  -------  ---\n", unit);
+static void write_table(const struct calltree *tree, const struct row *rows, size_t count, const char *unit,
+                        const char *heading, FILE *out) {
+    fprintf(out, "%12s  percent  samples  %s\n  ----------  -------  -------  ---\n", unit, heading);
     for (const struct row *row = rows; row < rows + count; row++)
         fprintf(out, "%12" PRIu64 "  %6.2f%%  %7" PRIu64 "  %s\n", row->value, percent(tree, row), row->count,
                 calltree_name(tree, row->id));
 }
 
+/* Who held the locks, by the time that others waited. */
+static bool write_holders(const struct profile *profile, uint32_t event,
+                          const struct report_settings *settings, FILE *out) {
+    struct report_settings by_holder = *settings;
+    by_holder.holders = true;
+    struct calltree tree;
+    struct row *rows = calltree_build(&tree, profile, event, &by_holder, KINDS_AS_SUFFIX)
+                           ? calloc(tree.captions.count + 1UL, sizeof *rows)
+                           : NULL;
+    uint32_t holder = 0, holder_depth = 0;
+    for (uint32_t depth = 0, id = 0; rows && (id = calltree_next(&tree, id, &depth)) != 0;) {
+        const struct call *call = &tree.calls.items[id];
+        if (depth <= holder_depth)
+            holder_depth = 0;
+        if (tree.captions.items[call->caption].kind == KIND_ROOT &&
+            starts_with(calltree_name(&tree, call->caption), HOLDER_OPENING)) {
+            holder = call->caption;
+            holder_depth = depth;
+        }
+        if (holder_depth)
+            rows[holder] =
+                (struct row){holder, rows[holder].count + call->count, rows[holder].value + call->value};
+    }
+    const size_t count = rows ? sort_used(rows, tree.captions.count, settings->top_methods) : 0;
+    if (count) {
+        fputc('\n', out);
+        write_table(&tree, rows, count, unit_name(profile, event), "holder", out);
+    }
+    const bool written = rows != NULL;
+    free(rows);
+    calltree_clear(&tree);
+    return written;
+}
+
+/* The first section has the summary of all. */
+static bool write_section(const struct profile *profile, uint32_t event,
+                          const struct report_settings *settings, const char *summary, FILE *out) {
+    struct calltree tree;
+    struct row *rows = calltree_build(&tree, profile, event, settings, KINDS_AS_SUFFIX)
+                           ? calloc((size_t)tree.calls.count + tree.captions.count, sizeof *rows)
+                           : NULL;
+    const bool written = rows != NULL;
+    const char *unit = unit_name(profile, event),
+               *name = profile_text(profile, profile->events.items[event].name);
+    if (written) {
+        fprintf(out, "%s--- Execution profile", event ? "\n" : "");
+        if (profile->events.count > 1)
+            fprintf(out, ": %.*s", (int)strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-"), name);
+        fprintf(out, " ---\nTotal samples       : %" PRIu64 "\n%s\n", tree.count, event ? "" : summary);
+        write_stacks(&tree, rows, rank(&tree, false, rows, settings->top_stacks), unit, out);
+        if (settings->top_methods)
+            write_table(&tree, rows, rank(&tree, true, rows, settings->top_methods), unit, "top", out);
+    }
+    free(rows);
+    calltree_clear(&tree);
+    return written && (strcmp(name, EVENT_NAME_LOCK) != 0 || write_holders(profile, event, settings, out));
+}
+
 bool write_text(const struct profile *profile, const struct report_settings *settings, FILE *out) {
     struct report_settings dotted = *settings;
     dotted.style.dotted = true;
-    struct calltree tree;
     char *summary = summary_text(profile);
-    const bool built = calltree_build(&tree, profile, 0, &dotted, KINDS_AS_SUFFIX);
-    struct row *rows =
-        built && summary ? calloc((size_t)tree.calls.count + tree.captions.count, sizeof *rows) : NULL;
-    const bool written = rows != NULL;
-    if (written) {
-        const char *unit = unit_name(profile, 0);
-        const locale_t locale = plain_numbers_begin();
-        fprintf(out, "--- Execution profile ---\nTotal samples       : %" PRIu64 "\n%s\n", tree.count,
-                summary);
-        write_stacks(&tree, rows, rank(&tree, false, rows, settings->top_stacks), unit, out);
-        if (settings->top_methods)
-            write_methods(&tree, rows, rank(&tree, true, rows, settings->top_methods), unit, out);
-        plain_numbers_end(locale);
-    }
-    free(rows);
+    bool written = summary != NULL;
+    const locale_t locale = plain_numbers_begin();
+    for (uint32_t event = 0; written && event < profile->events.count; event++)
+        written = write_section(profile, event, &dotted, summary, out);
+    plain_numbers_end(locale);
     free(summary);
-    calltree_clear(&tree);
     return written;
 }

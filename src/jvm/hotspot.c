@@ -1,12 +1,11 @@
 #include "jvm/hotspot.h"
 
+#include "jvm/flags.h"
 #include "jvm/x86_code.h"
 
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { FLAG_ORIGIN_MASK = 0xf };
 
 /* HotSpot keeps the current thread under a key that it does not export. */
 static bool find_thread_key(struct hotspot *vm) {
@@ -68,6 +67,26 @@ static void find_interpreter(struct hotspot *vm) {
     }
 }
 
+static struct heap_form find_heap_form(const struct layout *layout) {
+    const bool zgc = flag_is_on(layout, "UseZGC", false);
+    struct heap_form form = {
+        .narrow_references = flag_is_on(layout, "UseCompressedOops", false),
+        .narrow_classes = flag_is_on(layout, "UseCompressedClassPointers", true),
+        .class_in_mark = flag_is_on(layout, "UseCompactObjectHeaders", false),
+        .shifted_colours = zgc && layout->zgc_stale_mask.width && flag_is_on(layout, "ZGenerational", true),
+        .collects_concurrently = zgc || flag_is_on(layout, "UseShenandoahGC", false),
+        .reference_base = field_word(0, layout->oop_base),
+        .class_base = field_word(0, layout->class_base),
+        .reference_shift = (unsigned)field_signed(0, layout->oop_shift),
+        .class_shift = (unsigned)field_signed(0, layout->class_shift),
+    };
+    if (form.shifted_colours)
+        form.stale_mask = field_word(field_word(0, layout->zgc_globals), layout->zgc_stale_mask);
+    else if (zgc)
+        form.stale_mask = field_word(field_word(0, layout->old_zgc_globals), layout->old_zgc_stale_mask);
+    return form;
+}
+
 bool hotspot_inspect(struct hotspot *vm, void *library, struct error *error) {
     *vm = (struct hotspot){0};
     struct vmstructs tables;
@@ -78,6 +97,7 @@ bool hotspot_inspect(struct hotspot *vm, void *library, struct error *error) {
     if (!find_thread_key(vm))
         return fail(error, "Cannot find where this JVM keeps the current thread");
     vm->address_in_libjvm = tables.fields.first;
+    vm->heap = find_heap_form(&vm->layout);
     find_code_heaps(vm);
     find_interpreter(vm);
     vm->call_stub_return = field_word(0, vm->layout.call_stub_return);
@@ -87,16 +107,10 @@ bool hotspot_inspect(struct hotspot *vm, void *library, struct error *error) {
     return true;
 }
 
-void hotspot_request_precise_scopes(void *library) {
+void hotspot_change_default(void *library, const char *flag, bool value) {
     struct vmstructs tables;
     struct layout layout;
     struct error ignored;
-    if (!vmstructs_open(&tables, library) || !layout_read_fields(&layout, &tables, &ignored))
-        return;
-    const char *name;
-    for (uintptr_t flag = field_word(0, layout.flags);
-         (name = (const char *)field_word(flag, layout.flag_name)); flag += layout.flag_size)
-        if (strcmp(name, "DebugNonSafepoints") == 0 &&
-            (field_signed(flag, layout.flag_origin) & FLAG_ORIGIN_MASK) == 0)
-            *(bool *)field_word(flag, layout.flag_address) = true;
+    if (vmstructs_open(&tables, library) && layout_read_fields(&layout, &tables, &ignored))
+        flag_change_default(&layout, flag, value);
 }

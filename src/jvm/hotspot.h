@@ -18,8 +18,19 @@ struct method_entry {
     uintptr_t frame_push; /* the instruction that begins the frame; `end` if it builds none */
 };
 
+/* How references and class pointers are spelled in the Java heap. */
+struct heap_form {
+    bool narrow_references, narrow_classes, class_in_mark;
+    bool shifted_colours;       /* generational ZGC keeps its colours below the address */
+    bool collects_concurrently; /* ZGC or Shenandoah */
+    uintptr_t stale_mask;       /* where ZGC keeps the colours that need a barrier now, or 0 */
+    uintptr_t reference_base, class_base;
+    unsigned reference_shift, class_shift;
+};
+
 struct hotspot {
     struct layout layout;
+    struct heap_form heap;
     uintptr_t address_in_libjvm;
     pthread_key_t thread_key;
     uintptr_t code_low, code_high;
@@ -34,9 +45,20 @@ struct hotspot {
 /* Call on a thread of a JVM that has started. `library` is a handle to libjvm. Needs the peek guard. */
 bool hotspot_inspect(struct hotspot *vm, void *library, struct error *error);
 
+/* Sets a boolean flag, unless the user has. Works before the JVM starts. */
+void hotspot_change_default(void *library, const char *flag, bool value);
+
 /* Makes the compilers record where inlined code begins and ends, not only at safepoints. It holds for
- * methods compiled from now on, and respects a value that the user chose. Works before the JVM starts. */
-void hotspot_request_precise_scopes(void *library);
+ * methods compiled from now on. */
+static inline void hotspot_request_precise_scopes(void *library) {
+    hotspot_change_default(library, "DebugNonSafepoints", true);
+}
+
+/* The JVM's own object for the calling thread, or 0. Its GC and VM threads have one too, which is no
+ * JavaThread. Signal-safe. */
+static inline uintptr_t hotspot_current_thread(const struct hotspot *vm) {
+    return (uintptr_t)pthread_getspecific(vm->thread_key);
+}
 
 /* The kernel's id of a JavaThread. Signal-safe; needs the peek guard. */
 static inline int32_t hotspot_thread_id(const struct hotspot *vm, uintptr_t thread) {

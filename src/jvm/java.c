@@ -18,56 +18,108 @@ jvmtiEnv *java_new_tool(const struct java *java, const jvmtiEventCallbacks *call
     return tool;
 }
 
-static jfieldID thread_field(JNIEnv *jni, const char *name, const char *type) {
-    const jclass thread_class = (*jni)->FindClass(jni, "java/lang/Thread");
-    const jfieldID field = thread_class ? (*jni)->GetFieldID(jni, thread_class, name, type) : NULL;
+static bool has_booted(const struct java *java) {
+    jint (*const list)(JavaVM **, jsize, jsize *) =
+        (jint(*)(JavaVM **, jsize, jsize *))dlsym(java->library, "JNI_GetCreatedJavaVMs");
+    JavaVM *machine;
+    jsize count = 0;
+    return list && list(&machine, 1, &count) == JNI_OK && count > 0;
+}
+
+struct java_visit java_enter(const struct java *java) {
+    JavaVM *machine = java->machine;
+    JNIEnv *jni;
+    if (java->gone || (java->booting && !has_booted(java)))
+        return (struct java_visit){0};
+    if ((*machine)->GetEnv(machine, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
+        return (struct java_visit){jni, false};
+    JavaVMAttachArgs visitor = {JNI_VERSION_1_6, "sonde", NULL};
+    const bool attached = (*machine)->AttachCurrentThreadAsDaemon(machine, (void **)&jni, &visitor) == JNI_OK;
+    return (struct java_visit){attached ? jni : NULL, attached};
+}
+
+void java_leave(const struct java *java, struct java_visit visit) {
+    if (visit.attached_for_it && !java->gone)
+        (*java->machine)->DetachCurrentThread(java->machine);
+}
+
+jfieldID java_field(JNIEnv *jni, jclass owner, const char *name, const char *type) {
+    jfieldID field = owner ? (*jni)->GetFieldID(jni, owner, name, type) : NULL;
     (*jni)->ExceptionClear(jni);
-    (*jni)->DeleteLocalRef(jni, thread_class);
     return field;
 }
 
-/* Reads the field, so that no Java code runs on a thread that is ending. */
-void java_visit_thread_name(JNIEnv *jni, jobject thread, int32_t tid, thread_name_visitor *visit,
-                            void *context) {
-    const jfieldID field = thread_field(jni, "name", "Ljava/lang/String;");
-    const jstring name = field ? (*jni)->GetObjectField(jni, thread, field) : NULL;
-    const char *text = name ? (*jni)->GetStringUTFChars(jni, name, NULL) : NULL;
-    if (text) {
-        visit(tid, text, context);
-        (*jni)->ReleaseStringUTFChars(jni, name, text);
-    }
-    (*jni)->ExceptionClear(jni);
-    (*jni)->DeleteLocalRef(jni, name);
+jobject java_follow(JNIEnv *jni, jobject object_or_null, jfieldID field) {
+    if (!object_or_null)
+        return NULL;
+    jobject value = (*jni)->GetObjectField(jni, object_or_null, field);
+    (*jni)->DeleteLocalRef(jni, object_or_null);
+    return value;
 }
 
-static void visit_all(const struct java *java, JNIEnv *jni, thread_name_visitor *visit, void *context) {
+jclass java_loaded_class(const struct java *java, JNIEnv *jni, const char *name) {
+    jclass (*const find)(JNIEnv *, jobject, jstring) =
+        (jclass(*)(JNIEnv *, jobject, jstring))dlsym(java->library, "JVM_FindLoadedClass");
+    jstring text = find ? (*jni)->NewStringUTF(jni, name) : NULL;
+    jclass local = text ? find(jni, NULL, text) : NULL;
+    (*jni)->ExceptionClear(jni);
+    jclass global = local ? (*jni)->NewGlobalRef(jni, local) : NULL;
+    (*jni)->DeleteLocalRef(jni, local);
+    (*jni)->DeleteLocalRef(jni, text);
+    return global;
+}
+
+static jfieldID thread_field(JNIEnv *jni, _Atomic(jfieldID) *cache, const char *name, const char *type) {
+    if (!*cache) {
+        jclass thread_class = (*jni)->FindClass(jni, "java/lang/Thread");
+        *cache = java_field(jni, thread_class, name, type);
+        (*jni)->DeleteLocalRef(jni, thread_class);
+    }
+    return *cache;
+}
+
+/* By fields, so that no Java code runs. */
+struct identity java_identify(JNIEnv *jni, jobject thread, char *name) {
+    enum { MAX_CHARACTERS = (THREAD_NAME_BYTES - 1) / 3 };
+    static _Atomic(jfieldID) name_field, id_field;
+    if (!thread_field(jni, &name_field, "name", "Ljava/lang/String;") ||
+        !thread_field(jni, &id_field, "tid", "J"))
+        return (struct identity){0};
+    jstring text = (*jni)->GetObjectField(jni, thread, name_field);
+    const jsize length = text ? (*jni)->GetStringLength(jni, text) : 0;
+    *name = '\0';
+    if (length)
+        (*jni)->GetStringUTFRegion(jni, text, 0, length < MAX_CHARACTERS ? length : MAX_CHARACTERS, name);
+    (*jni)->DeleteLocalRef(jni, text);
+    return (struct identity){.java_id = (uint64_t)(*jni)->GetLongField(jni, thread, id_field), .name = name};
+}
+
+static void visit_all(const struct java *java, JNIEnv *jni, void (*visit)(const struct identity *, void *),
+                      void *context) {
+    static _Atomic(jfieldID) native_part;
     jobjectArray (*const all_threads)(JNIEnv *, jclass) =
         (jobjectArray(*)(JNIEnv *, jclass))dlsym(java->library, "JVM_GetAllThreads");
-    const jfieldID native_part = thread_field(jni, "eetop", "J");
-    const jobjectArray threads = all_threads && native_part ? all_threads(jni, NULL) : NULL;
+    jobjectArray threads =
+        all_threads && thread_field(jni, &native_part, "eetop", "J") ? all_threads(jni, NULL) : NULL;
     (*jni)->ExceptionClear(jni);
     for (jsize i = 0, count = threads ? (*jni)->GetArrayLength(jni, threads) : 0; i < count; i++) {
-        const jobject thread = (*jni)->GetObjectArrayElement(jni, threads, i);
+        jobject thread = (*jni)->GetObjectArrayElement(jni, threads, i);
+        char name[THREAD_NAME_BYTES];
+        struct identity identity = java_identify(jni, thread, name);
         const jlong address = (*jni)->GetLongField(jni, thread, native_part);
-        const int32_t tid = address ? hotspot_thread_id(&java->vm, (uintptr_t)address) : 0;
+        identity.tid = address ? hotspot_thread_id(&java->vm, (uintptr_t)address) : 0;
         /* The field is cleared before its target is freed, so the id was read in time if it is still set. */
-        if (tid && (*jni)->GetLongField(jni, thread, native_part) == address)
-            java_visit_thread_name(jni, thread, tid, visit, context);
+        if (identity.tid && identity.name && (*jni)->GetLongField(jni, thread, native_part) == address)
+            visit(&identity, context);
         (*jni)->DeleteLocalRef(jni, thread);
     }
     (*jni)->DeleteLocalRef(jni, threads);
 }
 
-void java_visit_thread_names(const struct java *java, thread_name_visitor *visit, void *context) {
-    JavaVM *machine = java->machine;
-    JNIEnv *jni;
-    if ((*machine)->GetEnv(machine, (void **)&jni, JNI_VERSION_1_6) == JNI_OK) {
-        visit_all(java, jni, visit, context);
-        return;
-    }
-    JavaVMAttachArgs visitor = {JNI_VERSION_1_6, "sonde", NULL};
-    if ((*machine)->AttachCurrentThreadAsDaemon(machine, (void **)&jni, &visitor) == JNI_OK) {
-        visit_all(java, jni, visit, context);
-        (*machine)->DetachCurrentThread(machine);
-    }
+void java_visit_threads(const struct java *java, void (*visit)(const struct identity *thread, void *context),
+                        void *context) {
+    const struct java_visit stay = java_enter(java);
+    if (stay.jni)
+        visit_all(java, stay.jni, visit, context);
+    java_leave(java, stay);
 }

@@ -1,6 +1,6 @@
 /* The JVM as JNI and JVMTI show it. Nothing here is signal-safe. */
 #pragma once
-#include "jvm/hotspot.h"
+#include "jvm/threads.h"
 
 #include <jvmti.h>
 
@@ -8,6 +8,8 @@ struct java {
     JavaVM *machine;
     void *library; /* libjvm, for dlsym */
     struct hotspot vm;
+    bool booting;      /* we began before the JVM could be called */
+    _Atomic bool gone; /* it has shut down, or the process is ending behind its back */
 };
 
 /* Sets the first two fields. Works before the JVM has started. */
@@ -17,12 +19,28 @@ bool java_locate(struct java *java, JavaVM *machine, struct error *error);
  * of a virtual thread slower for good, so ask only when nothing else will do. */
 jvmtiEnv *java_new_tool(const struct java *java, const jvmtiEventCallbacks *callbacks);
 
-/* A thread's name, in modified UTF-8. */
-typedef void thread_name_visitor(int32_t tid, const char *name, void *context);
+/* A thread's use of JNI. `jni` is NULL if the JVM cannot be called now. */
+struct java_visit {
+    JNIEnv *jni;
+    bool attached_for_it;
+};
 
-void java_visit_thread_name(JNIEnv *jni, jobject thread, int32_t tid, thread_name_visitor *visit,
-                            void *context);
+/* Attaches the calling thread, as a daemon, if it is not the JVM's. The same thread must leave. */
+struct java_visit java_enter(const struct java *java);
+void java_leave(const struct java *java, struct java_visit visit);
 
-/* Visits the live platform threads. Attaches the calling thread for the time if need be. Needs the peek
- * guard. */
-void java_visit_thread_names(const struct java *java, thread_name_visitor *visit, void *context);
+/* NULL, and no exception, if the class is NULL or has no such field. */
+jfieldID java_field(JNIEnv *jni, jclass owner, const char *name, const char *type);
+
+/* Exchanges a local reference, or NULL, for one to the object in its field. */
+jobject java_follow(JNIEnv *jni, jobject object_or_null, jfieldID field);
+
+/* A global reference to a class of the JDK, or NULL if nothing has loaded it yet. */
+jclass java_loaded_class(const struct java *java, JNIEnv *jni, const char *name);
+
+/* Visits the live platform threads, whose names are in modified UTF-8. Needs the peek guard. */
+void java_visit_threads(const struct java *java, void (*visit)(const struct identity *thread, void *context),
+                        void *context);
+
+/* Reads a Thread object as identify_object does, but surely. The tid is left 0. */
+struct identity java_identify(JNIEnv *jni, jobject thread, char *name);

@@ -13,6 +13,26 @@ enum { JDK_OLDEST = 8, JDK_NEWEST = 25 };
     X(thread_stack_size, "JavaThread", "_stack_size", REQUIRED)                                              \
     X(thread_os_thread, "JavaThread", "_osthread", REQUIRED)                                                 \
     X(thread_deopt_frames, "JavaThread", "_vframe_array_head", REQUIRED)                                     \
+    X(thread_state, "JavaThread", "_thread_state", REQUIRED)                                                 \
+    X(thread_object, "JavaThread", "_threadObj", REQUIRED)                                                   \
+    X(thread_mounted_object, "JavaThread", "_vthread", OPTIONAL)                                             \
+    X(thread_pending_monitor, "JavaThread", "_current_pending_monitor", REQUIRED)                            \
+    X(thread_owner_id, "JavaThread", "_monitor_owner_id", OPTIONAL)                                          \
+    X(thread_lock_stack, "JavaThread", "_lock_stack", OPTIONAL)                                              \
+    X(thread_allocated, "JavaThread", "_allocated_bytes", REQUIRED)                                          \
+    X(thread_tlab, "JavaThread", "_tlab", REQUIRED)                                                          \
+    X(thread_next, "JavaThread", "_next", OPTIONAL)                                                          \
+    X(tlab_start, "ThreadLocalAllocBuffer", "_start", REQUIRED)                                              \
+    X(tlab_top, "ThreadLocalAllocBuffer", "_top", REQUIRED)                                                  \
+    X(threads, "Threads ThreadsSMRSupport", "_thread_list _java_thread_list", REQUIRED)                      \
+    X(thread_count, "Threads", "_number_of_threads", REQUIRED)                                               \
+    X(list_length, "ThreadsList", "_length", OPTIONAL)                                                       \
+    X(list_threads, "ThreadsList", "_threads", OPTIONAL)                                                     \
+    X(monitor_object, "ObjectMonitor", "_object", REQUIRED)                                                  \
+    X(monitor_owner, "ObjectMonitor", "_owner", REQUIRED)                                                    \
+    X(monitor_stack_locker, "ObjectMonitor", "_stack_locker", OPTIONAL)                                      \
+    X(lock_stack_top, "LockStack", "_top", OPTIONAL)                                                         \
+    X(lock_stack_base, "LockStack", "_base[0]", OPTIONAL)                                                    \
     X(os_thread_id, "OSThread", "_thread_id", REQUIRED)                                                      \
     X(anchor_sp, "JavaFrameAnchor", "_last_Java_sp", REQUIRED)                                               \
     X(anchor_pc, "JavaFrameAnchor", "_last_Java_pc", REQUIRED)                                               \
@@ -26,6 +46,7 @@ enum { JDK_OLDEST = 8, JDK_NEWEST = 25 };
     X(heap_segment_map, "CodeHeap", "_segmap", REQUIRED)                                                     \
     X(heap_segment_shift, "CodeHeap", "_log2_segment_size", REQUIRED)                                        \
     X(space_low, "VirtualSpace", "_low", REQUIRED)                                                           \
+    X(space_high, "VirtualSpace", "_high", REQUIRED)                                                         \
     X(space_limit, "VirtualSpace", "_high_boundary", REQUIRED)                                               \
     X(block_used, "HeapBlock::Header", "_used", REQUIRED)                                                    \
     X(blob_name, "CodeBlob", "_name", REQUIRED)                                                              \
@@ -64,6 +85,29 @@ enum { JDK_OLDEST = 8, JDK_NEWEST = 25 };
     X(method_signature_index, "ConstMethod", "_signature_index", REQUIRED)                                   \
     X(pool_holder, "ConstantPool", "_pool_holder", REQUIRED)                                                 \
     X(class_name, "Klass", "_name", REQUIRED)                                                                \
+    X(class_parent, "Klass", "_super", REQUIRED)                                                             \
+    X(class_child, "Klass", "_subklass", REQUIRED)                                                           \
+    X(class_sibling, "Klass", "_next_sibling", REQUIRED)                                                     \
+    X(class_shape, "Klass", "_layout_helper", REQUIRED)                                                      \
+    X(class_pool, "InstanceKlass", "_constants", REQUIRED)                                                   \
+    X(class_state, "InstanceKlass", "_init_state", REQUIRED)                                                 \
+    X(class_fields, "InstanceKlass", "_fields _fieldinfo_stream", REQUIRED)                                  \
+    X(class_field_count, "InstanceKlass", "_java_fields_count", OPTIONAL)                                    \
+    X(byte_array_data, "Array<u1>", "_data", REQUIRED)                                                       \
+    X(vm_symbols, "Symbol", "_vm_symbols[0]", OPTIONAL)                                                      \
+    X(object_class, "oopDesc", "_metadata._klass", REQUIRED)                                                 \
+    X(oop_base, "CompressedOops Universe", "_narrow_oop._base _base", REQUIRED)                              \
+    X(oop_shift, "CompressedOops Universe", "_narrow_oop._shift _shift", REQUIRED)                           \
+    X(class_base, "CompressedKlassPointers Universe", "_narrow_klass._base _base", REQUIRED)                 \
+    X(class_shift, "CompressedKlassPointers Universe", "_narrow_klass._shift _shift", REQUIRED)              \
+    X(java_heap, "Universe", "_collectedHeap", REQUIRED)                                                     \
+    X(heap_collecting, "CollectedHeap", "_is_gc_active _is_stw_gc_active", REQUIRED)                         \
+    X(heap_collections, "CollectedHeap", "_total_collections", REQUIRED)                                     \
+    X(zgc_globals, "ZGlobalsForVMStructs", "_instance_p", OPTIONAL)                                          \
+    X(zgc_stale_mask, "ZGlobalsForVMStructs", "_ZPointerLoadBadMask", OPTIONAL)                              \
+    X(old_zgc_globals, "XGlobalsForVMStructs ZGlobalsForVMStructs", "_instance_p", OPTIONAL)                 \
+    X(old_zgc_stale_mask, "XGlobalsForVMStructs ZGlobalsForVMStructs", "_XAddressBadMask _ZAddressBadMask",  \
+      OPTIONAL)                                                                                              \
     X(symbol_length, "Symbol", "_length", REQUIRED)                                                          \
     X(symbol_body, "Symbol", "_body", REQUIRED)                                                              \
     X(flags, "JVMFlag Flag", "flags", REQUIRED)                                                              \

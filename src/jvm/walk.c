@@ -1,13 +1,17 @@
 #include "jvm/walk.h"
 
+#include "jvm/continuation.h"
 #include "jvm/nmethod.h"
+#include "jvm/threads.h"
 #include "jvm/top_frame.h"
 
-enum { MAX_STUB_NAME = 96, MAX_IRREGULAR_FRAMES = 16 };
+enum { MAX_STUB_NAME = 96, MAX_IRREGULAR_FRAMES = 16, MAX_CHUNKS = 1 << 12 };
 
 struct walk {
     struct walker *walker;
     const struct hotspot *vm;
+    uintptr_t thread;
+    bool java_only;
     struct stack_memory stack;
     struct trace *trace;
     struct registers *registers;
@@ -78,7 +82,8 @@ static void push_stub(struct walk *walk, const struct blob *blob, uintptr_t pc) 
 
 static bool push_blob(struct walk *walk, const struct blob *blob, struct java_frame frame, bool interrupted) {
     if (blob->kind == BLOB_STUB) {
-        push_stub(walk, blob, frame.pc);
+        if (!walk->java_only)
+            push_stub(walk, blob, frame.pc);
         return true;
     }
     const uintptr_t pc = nmethod_true_pc(walk->vm, blob, &walk->stack, frame.sp, frame.pc);
@@ -96,10 +101,15 @@ static enum next step_entry(struct walk *walk) {
         return broken(walk, MARKER_BREAK_STUB);
     walk->anchor = frame_at_anchor(walk->vm, &walk->stack, anchor);
     walk->below_java = !walk->anchor.sp;
-    if (walk->below_java && !walk->walker->with_launcher)
+    if (walk->below_java && (walk->java_only || !walk->walker->with_launcher))
         return FINISHED;
     if (!walk->below_java && walk->anchor.sp <= walk->frame.fp)
         return broken(walk, MARKER_BREAK_STUB);
+    if (walk->java_only) {
+        walk->frame = walk->anchor;
+        walk->anchor.sp = 0;
+        return BY_FRAME;
+    }
     return go_to_irregular(walk, frame_ending_at(&walk->stack, words_above(walk->frame.fp, 2)));
 }
 
@@ -113,12 +123,54 @@ static enum next step_interpreted(struct walk *walk) {
     return go_to(walk, caller);
 }
 
+static bool push_chunk(struct walk *walk, struct chunk *chunk) {
+    struct blob blob;
+    walk->stack = chunk->stack;
+    for (uintptr_t last_pc = 0; chunk->frame.sp && !walk->trace->overrun;) {
+        const struct java_frame frame = chunk->frame;
+        const bool interpreted = hotspot_interprets(walk->vm, frame.pc);
+        if (interpreted ? !push_interpreted(walk, stack_word(&walk->stack, frame.fp, SLOT_METHOD),
+                                            stack_word(&walk->stack, frame.fp, slot_bytecode(walk->vm)))
+                        : ((!last_pc || frame.pc != last_pc) && !blob_find(walk->vm, frame.pc, &blob)) ||
+                              blob.frame_words <= 0 || !push_blob(walk, &blob, frame, false))
+            return false;
+        last_pc = frame.pc;
+        chunk_step(walk->vm, chunk, interpreted ? NULL : &blob);
+        if (chunk->frame.sp && chunk->frame.sp <= frame.sp)
+            return false;
+    }
+    return true;
+}
+
+static bool push_frozen(struct walk *walk, uintptr_t top_chunk) {
+    const struct stack_memory own = walk->stack;
+    struct chunk chunk = {.parent = top_chunk};
+    bool sound = true;
+    for (unsigned i = 0; sound && chunk.parent && !walk->trace->overrun; i++)
+        sound = i < MAX_CHUNKS && chunk_open(walk->vm, chunk.parent, &chunk) && push_chunk(walk, &chunk);
+    walk->stack = own;
+    return sound;
+}
+
+/* The barrier has taken the place of the return into enterSpecial, so that frame is known only by name. */
+static enum next step_barrier(struct walk *walk) {
+    static const char enter_special[] =
+        "jdk/internal/vm/Continuation\0enterSpecial\0(Ljdk/internal/vm/Continuation;ZZ)V";
+    struct mount mount;
+    if (!mount_find(walk->vm, walk->thread, &walk->stack, walk->frame, &mount) ||
+        !push_frozen(walk, mount.top_chunk))
+        return broken(walk, MARKER_BREAK_CONTINUATION);
+    trace_push(walk->trace,
+               raw_java(RAW_C2, store_name(walk->walker->store, enter_special, sizeof enter_special), 0, 0));
+    return go_to(walk, mount.carrier);
+}
+
 static enum next step_blob(struct walk *walk) {
     struct blob blob;
     if (!blob_find(walk->vm, walk->frame.pc, &blob))
         return broken(walk, MARKER_BREAK_COMPILED);
     if (blob_is_return_barrier(&blob))
-        return broken(walk, MARKER_BREAK_CONTINUATION);
+        return step_barrier(walk);
     if (blob.frame_words <= 0)
         return go_to_irregular(walk, walk->frame);
     walk->deoptimising &= blob.kind == BLOB_STUB; /* the compiled frame has not been replaced yet */
@@ -189,33 +241,57 @@ static enum next step_native_frames(struct walk *walk) {
 
 /* The key also leads to the JVM's other threads, which have a stack but no anchor. What is read in its place
  * then fails these checks. */
-static void read_thread(struct walk *walk, uintptr_t thread) {
+static void read_thread(struct walk *walk, uintptr_t sp) {
     const struct layout *layout = &walk->vm->layout;
-    const uintptr_t sp = walk->registers->value[DWARF_SP],
-                    base = field_word(thread, layout->thread_stack_base);
-    if (base - sp > field_word(thread, layout->thread_stack_size))
+    if (!walk->thread || !thread_stack_holds(walk->vm, walk->thread, sp))
         return;
     walk->stack.low = sp - RED_ZONE_BYTES;
-    walk->stack.high = base;
+    walk->stack.high = field_word(walk->thread, layout->thread_stack_base);
     const struct java_frame anchor =
-        frame_at_anchor(walk->vm, &walk->stack, thread + layout->thread_anchor.place);
-    if (anchor.sp >= sp && anchor.sp < base && hotspot_generated(walk->vm, anchor.pc)) {
+        frame_at_anchor(walk->vm, &walk->stack, walk->thread + layout->thread_anchor.place);
+    if (anchor.sp >= sp && anchor.sp < walk->stack.high && hotspot_generated(walk->vm, anchor.pc)) {
         walk->anchor = anchor;
-        walk->deoptimising = field_word(thread, layout->thread_deopt_frames) != 0;
+        walk->deoptimising = field_word(walk->thread, layout->thread_deopt_frames) != 0;
     }
 }
 
-void walk_stack(struct walker *walker, uintptr_t thread, struct registers *registers, struct trace *trace) {
+static struct walk walk_new(struct walker *walker, uintptr_t thread, struct registers *registers,
+                            struct trace *trace) {
     enum { LOWEST_MAPPED = 4096 };
-    struct walk walk = {.walker = walker,
-                        .vm = walker->vm,
-                        .stack = {LOWEST_MAPPED, UINTPTR_MAX, 0},
-                        .trace = trace,
-                        .registers = registers};
-    if (thread)
-        read_thread(&walk, thread);
-    for (enum next next = BY_REGISTERS; next != FINISHED && !trace->overrun;)
-        next = next == BY_FRAME ? step_complete_frame(&walk) : step_native_frames(&walk);
-    if (trace->depth == 0)
-        trace_push(trace, raw_marker(MARKER_NO_JAVA_FRAME));
+    return (struct walk){.walker = walker,
+                         .vm = walker->vm,
+                         .thread = thread,
+                         .stack = {LOWEST_MAPPED, UINTPTR_MAX, 0},
+                         .trace = trace,
+                         .registers = registers};
+}
+
+static void walk_on(struct walk *walk, enum next next) {
+    while (next != FINISHED && !walk->trace->overrun)
+        next = next == BY_FRAME ? step_complete_frame(walk) : step_native_frames(walk);
+    if (walk->trace->depth == 0)
+        trace_push(walk->trace, raw_marker(MARKER_NO_JAVA_FRAME));
+}
+
+void walk_stack(struct walker *walker, uintptr_t thread, struct registers *registers, struct trace *trace) {
+    struct walk walk = walk_new(walker, thread, registers, trace);
+    read_thread(&walk, registers->value[DWARF_SP]);
+    walk_on(&walk, BY_REGISTERS);
+}
+
+void walk_java_frames(struct walker *walker, uintptr_t thread, struct trace *trace) {
+    struct registers registers = {0};
+    struct walk walk = walk_new(walker, thread, &registers, trace);
+    walk.java_only = true;
+    read_thread(&walk, thread_anchor_sp(walk.vm, thread));
+    walk.frame = walk.anchor;
+    walk.anchor.sp = 0;
+    walk_on(&walk, walk.frame.sp ? BY_FRAME : FINISHED);
+}
+
+void walk_frozen(struct walker *walker, uintptr_t top_chunk, struct trace *trace) {
+    struct walk walk = walk_new(walker, 0, NULL, trace);
+    walk.java_only = true;
+    if (!push_frozen(&walk, top_chunk))
+        broken(&walk, MARKER_BREAK_CONTINUATION);
 }

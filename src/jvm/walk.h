@@ -1,4 +1,5 @@
-/* Walks one mixed stack: native frames, stubs and Java frames, in the order in which they were called. */
+/* Walks one mixed stack: native frames, stubs and Java frames, in the order in which they were called.
+ * Where a walk cannot go on, the trace gets a marker that says why. Signal-safe; needs the peek guard. */
 #pragma once
 #include "jvm/hotspot.h"
 #include "native/unwind.h"
@@ -11,6 +12,12 @@ struct walker {
     struct table sites;
 };
 
-/* `thread` is the JVM's own object for the thread, or 0. Where the walk cannot go on, the trace gets a marker
- * that says why. Signal-safe; needs the peek guard. */
+/* `thread` is the JVM's own object for the thread, or 0. It must not run meanwhile, unless it is the caller.
+ */
 void walk_stack(struct walker *walker, uintptr_t thread, struct registers *registers, struct trace *trace);
+
+/* Only the Java frames of a thread that has called the JVM or native code. */
+void walk_java_frames(struct walker *walker, uintptr_t thread, struct trace *trace);
+
+/* The frames of a virtual thread that is not mounted. There are none if it has not begun or has ended. */
+void walk_frozen(struct walker *walker, uintptr_t top_chunk, struct trace *trace);

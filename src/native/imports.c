@@ -10,6 +10,8 @@
 struct redirection {
     const char *name;
     uintptr_t from, to;
+    uintptr_t within; /* an address in the one module to change, or 0 */
+    bool changed;
 };
 
 static const Elf64_Phdr *segment_holding(const struct dl_phdr_info *module, uint32_t type,
@@ -23,8 +25,7 @@ static const Elf64_Phdr *segment_holding(const struct dl_phdr_info *module, uint
 
 /* A module may still be in the loader's hands. Then its slot is either not yet relocated, and left alone,
  * or writable. Only a page that the loader has finished with has its protection changed. */
-static void redirect_slot(const struct dl_phdr_info *module, uintptr_t slot,
-                          const struct redirection *wanted) {
+static void redirect_slot(const struct dl_phdr_info *module, uintptr_t slot, struct redirection *wanted) {
     const uintptr_t target = peek64(slot);
     const bool awaits_binding = segment_holding(module, PT_LOAD, target) != NULL;
     if ((target != wanted->from && !awaits_binding) || poke_swap(slot, target, wanted->to))
@@ -41,7 +42,7 @@ static void redirect_slot(const struct dl_phdr_info *module, uintptr_t slot,
 }
 
 static void redirect_in_table(const struct dl_phdr_info *module, uintptr_t dynamic, uintptr_t begin,
-                              uintptr_t end, const struct redirection *wanted) {
+                              uintptr_t end, struct redirection *wanted) {
     const uintptr_t symbols = dynamic_address(dynamic, module->dlpi_addr, DT_SYMTAB);
     const uintptr_t strings = dynamic_address(dynamic, module->dlpi_addr, DT_STRTAB);
     for (uintptr_t at = begin; at < end; at += sizeof(Elf64_Rela)) {
@@ -51,8 +52,10 @@ static void redirect_in_table(const struct dl_phdr_info *module, uintptr_t dynam
         const uintptr_t symbol = symbols + ELF64_R_SYM(info) * sizeof(Elf64_Sym),
                         name = strings + peek32(symbol);
         if (peek16(symbol + offsetof(Elf64_Sym, st_shndx)) == SHN_UNDEF &&
-            peek_starts_with(name, wanted->name) && peek8(name + strlen(wanted->name)) == '\0')
+            peek_starts_with(name, wanted->name) && peek8(name + strlen(wanted->name)) == '\0') {
             redirect_slot(module, module->dlpi_addr + peek64(at), wanted);
+            wanted->changed |= peek64(module->dlpi_addr + peek64(at)) == wanted->to;
+        }
     }
 }
 
@@ -62,7 +65,9 @@ static int redirect_in_module(struct dl_phdr_info *module, size_t size, void *co
     for (unsigned i = 0; i < module->dlpi_phnum; i++)
         if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
             dynamic = module->dlpi_addr + module->dlpi_phdr[i].p_vaddr;
-    if (segment_holding(module, PT_LOAD, (uintptr_t)imports_redirect))
+    const uintptr_t within = ((const struct redirection *)context)->within;
+    if (within ? !segment_holding(module, PT_LOAD, within)
+               : segment_holding(module, PT_LOAD, (uintptr_t)imports_redirect) != NULL)
         return 0;
     const uintptr_t calls = dynamic_address(dynamic, module->dlpi_addr, DT_JMPREL);
     redirect_in_table(module, dynamic, calls, calls + dynamic_value(dynamic, DT_PLTRELSZ), context);
@@ -74,7 +79,13 @@ static int redirect_in_module(struct dl_phdr_info *module, size_t size, void *co
 }
 
 void imports_redirect(const char *name, uintptr_t from, uintptr_t to) {
-    dl_iterate_phdr(redirect_in_module, &(struct redirection){name, from, to});
+    dl_iterate_phdr(redirect_in_module, &(struct redirection){.name = name, .from = from, .to = to});
+}
+
+bool imports_redirect_within(uintptr_t address, const char *name, uintptr_t from, uintptr_t to) {
+    struct redirection wanted = {.name = name, .from = from, .to = to, .within = address};
+    dl_iterate_phdr(redirect_in_module, &wanted);
+    return wanted.changed;
 }
 
 static int read_generation(struct dl_phdr_info *module, size_t size, void *generation) {

@@ -1,5 +1,6 @@
 #include "native/symbols.h"
 
+#include "base/text.h"
 #include "native/eh_frame.h"
 #include "native/symtab.h"
 
@@ -113,30 +114,42 @@ void symbols_name_in_kernel(const char *kallsyms_path, struct symbol_query *quer
             offer(&queries[i], queries[i - 1].start, queries[i - 1].name);
 }
 
-struct variable_search {
+struct symbol_search {
     const struct symtab *table;
-    const char *name;
-    size_t size;
+    const char *prefix;
+    unsigned type;
+    uint64_t size; /* 0 for any */
     uint64_t value;
 };
 
-static void match_variable(const Elf64_Sym *symbol, void *context) {
-    struct variable_search *search = context;
-    if (search->value || ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT || symbol->st_size != search->size)
+static void match_symbol(const Elf64_Sym *symbol, void *context) {
+    struct symbol_search *search = context;
+    if (search->value || ELF64_ST_TYPE(symbol->st_info) != search->type ||
+        (search->size && symbol->st_size != search->size))
         return;
     char *name = symtab_name(search->table, symbol);
-    if (name && strcmp(name, search->name) == 0)
+    /* A dot marks a piece that the compiler has split off. */
+    if (name && starts_with(name, search->prefix) && !strchr(name, '.'))
         search->value = symbol->st_value;
     free(name);
 }
 
-uintptr_t symbols_find_variable(const struct module *module, const char *path, const char *name,
-                                size_t size) {
+static uintptr_t find_symbol(const struct module *module, const char *path, struct symbol_search search) {
     struct symtab table;
     if (!symtab_open(&table, module, path))
         return 0;
-    struct variable_search search = {&table, name, size, 0};
-    symtab_each(&table, match_variable, &search);
+    search.table = &table;
+    symtab_each(&table, match_symbol, &search);
     symtab_close(&table);
     return search.value ? module->bias + search.value : 0;
+}
+
+uintptr_t symbols_find_variable(const struct module *module, const char *path, const char *name,
+                                size_t size) {
+    return find_symbol(module, path,
+                       (struct symbol_search){.prefix = name, .type = STT_OBJECT, .size = size});
+}
+
+uintptr_t symbols_find_function(const struct module *module, const char *path, const char *prefix) {
+    return find_symbol(module, path, (struct symbol_search){.prefix = prefix, .type = STT_FUNC});
 }

@@ -19,3 +19,6 @@ void symbols_name_in_kernel(const char *kallsyms_path, struct symbol_query *quer
 
 /* The address of a variable that the module need not export, or 0. Needs the peek guard. */
 uintptr_t symbols_find_variable(const struct module *module, const char *path, const char *name, size_t size);
+
+/* Likewise a function, by the start of its mangled name. */
+uintptr_t symbols_find_function(const struct module *module, const char *path, const char *prefix);

@@ -2,6 +2,7 @@
 
 #include "native/cfi.h"
 #include "native/dwarf_expression.h"
+#include "native/prologue.h"
 
 enum { MAX_FRAMES = 1 << 17 };
 enum step { STEP_CALLER, STEP_ROOT, STEP_BROKEN };
@@ -94,6 +95,9 @@ enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stac
 
         struct cfi_rule spare;
         const struct cfi_rule *rule = rule_for(unwinder->modules, module, pc, &spare);
+        uintptr_t *fp = &registers->value[DWARF_FP];
+        if (!*fp && rule->found && !rule->cfa_expression && rule->cfa_register == DWARF_FP)
+            *fp = prologue_frame_pointer(module->eh_frame_hdr, pc, registers->value[DWARF_SP], rule, stack);
         enum step step;
         if (unwinder->frames == NATIVE_BY_FRAME_POINTER && rule->saved[0].how != SAVED_UNDEFINED)
             step = step_by_frame_pointer(stack, registers);

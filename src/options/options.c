@@ -10,7 +10,7 @@ enum { DEFAULT_DEPTH = 2048, DEFAULT_TOP_STACKS = 100, DEFAULT_TOP_METHODS = 200
 
 void options_init(struct options *options) {
     *options = (struct options){
-        .sampling = {.interval = 10 * MILLISECOND,
+        .sampling = {.lock_interval = 10 * MICROSECOND,
                      .target_cpu = -1,
                      .max_depth = DEFAULT_DEPTH,
                      .cut_depth = DEFAULT_DEPTH,
@@ -84,10 +84,27 @@ static void choose_format_by_file(struct options *options) {
         options->unbuilt_output = "jfr";
 }
 
-static bool check_sampling(struct options *options, struct error *error) {
-    struct sampling_settings *sampling = &options->sampling;
+/* `interval` serves the main event, which is the wall clock's if there is no CPU engine. */
+static void choose_events(struct sampling_settings *sampling) {
+    if (sampling->everything)
+        sampling->with_wall = sampling->with_live = sampling->with_locks = true;
+    if (sampling->with_live)
+        sampling->with_alloc = sampling->everything;
+    const bool has_other =
+        sampling->with_wall || sampling->with_alloc || sampling->with_live || sampling->with_locks;
+    if (!sampling->engine && (sampling->everything || !has_other))
+        sampling->engine = ENGINE_BEST;
+    if (!sampling->wall_interval)
+        sampling->wall_interval =
+            sampling->interval && !sampling->engine ? sampling->interval : 50 * MILLISECOND;
+    if (!sampling->interval)
+        sampling->interval = 10 * MILLISECOND;
+}
+
+static bool check_sampling(const struct options *options, struct error *error) {
+    const struct sampling_settings *sampling = &options->sampling;
     if (options->unknown_event)
-        return fail(error, "Unknown event '%s'; use cpu, cpu-clock, ctimer or itimer",
+        return fail(error, "Unknown event '%s'; use cpu, wall, alloc, lock, cpu-clock, ctimer or itimer",
                     options->unknown_event);
     if (options->unbuilt_start)
         return fail(error, "'%s' is not built yet in this version of sonde", options->unbuilt_start);
@@ -95,8 +112,12 @@ static bool check_sampling(struct options *options, struct error *error) {
         return fail(error, "alluser and allkernel together leave nothing to sample");
     if (when_is_set(options->loop) && !options->file)
         return fail(error, "loop needs a file to write each profile to");
-    if (!sampling->engine)
-        sampling->engine = ENGINE_BEST;
+    if (sampling->by_tlab && sampling->with_live && !sampling->everything)
+        return fail(error, "live cannot be combined with tlab, which does not see the objects");
+    if (options->report.states && !sampling->with_wall)
+        return fail(error, "Only wall samples have a state; add -e wall");
+    if (options->report.holders && !sampling->with_locks)
+        return fail(error, "Only lock samples have a holder; add -e lock");
     return true;
 }
 
@@ -110,6 +131,7 @@ bool options_finish(struct options *options, struct error *error) {
     }
     if (!options->action && (report->format || options->unbuilt_output || options->file))
         options->action = ACTION_DUMP;
+    choose_events(&options->sampling);
     const bool samples = action_starts(options->action) || options->action == ACTION_CHECK;
     const bool reports = samples || options->action == ACTION_STOP || options->action == ACTION_DUMP;
     if (reports && !report->format && !options->unbuilt_output && options->file &&
@@ -129,6 +151,18 @@ static bool is_unknown_cstack(const struct option *option, const char *item) {
            !list_has_word("vm vmx dwarf fp no unwind", equals + 1);
 }
 
+/* What a start-time option lacks in order to have an effect, or NULL. */
+static const char *missing_for(const struct options *options, const struct option *option) {
+    const struct sampling_settings *sampling = &options->sampling;
+    if (!action_starts(options->action))
+        return NULL;
+    if (list_has_word("alluser allkernel target-cpu", option->name) && !sampling->engine)
+        return "it applies to CPU samples";
+    if (strcmp(option->name, "interval") == 0 && !sampling->engine && !sampling->with_wall)
+        return "use --alloc BYTES or --lock TIME";
+    return strcmp(option->name, "tlab") == 0 && !sampling->with_alloc ? "add -e alloc" : NULL;
+}
+
 void options_warn(const struct options *options, const struct log *log) {
     for (uint32_t i = 0; i < options->items.count; i++) {
         const char *item = options->items.items[i];
@@ -137,6 +171,8 @@ void options_warn(const struct options *options, const struct log *log) {
             log_line(log, LOG_WARN, "Unknown argument: %.*s", (int)strcspn(item, "="), item);
         else if (option->group == GROUP_OBSOLETE)
             log_line(log, LOG_WARN, "%s has no effect: %s", option->name, option->help);
+        else if (missing_for(options, option))
+            log_line(log, LOG_WARN, "%s has no effect: %s", option->name, missing_for(options, option));
         else if (is_unknown_cstack(option, item))
             log_line(log, LOG_WARN, "%s is taken as cstack=no", item);
     }

@@ -35,6 +35,7 @@ struct options {
     struct when timeout, loop;
 
     ARRAY(char *) items; /* "name" or "name=value" as given; the strings above point into these */
+    bool main_event_is_wall;
     const char *unknown_event;
     const char *unbuilt_start;  /* the first item that asks for sampling that we cannot do yet */
     const char *unbuilt_output; /* likewise for a format */

@@ -33,12 +33,6 @@ bool value_means_on(const char *value_or_null) {
     return true;
 }
 
-/* Every setter has the same parameters, and few need them all. */
-#define MAYBE_UNUSED __attribute__((unused))
-#define SETTER(name)                                                                                         \
-    bool name(struct options *options, MAYBE_UNUSED const struct option *option,                             \
-              MAYBE_UNUSED const char *value, MAYBE_UNUSED struct error *error)
-
 SETTER(set_action) {
     options->action = (enum action)option->argument;
     return true;
@@ -68,39 +62,6 @@ SETTER(set_log_level) {
     return fail(error, "Unknown log level '%s'; use %s", value, option->help);
 }
 
-/* Perf's names and forms, and Class.method. */
-static bool is_unbuilt_event(const char *name) {
-    static const char names[] =
-        "alloc lock wall nativemem nativelock page-faults context-switches cs task-clock cycles "
-        "instructions cache-references cache-misses branch-instructions branches branch-misses "
-        "bus-cycles ref-cycles L1-dcache-load-misses LLC-load-misses dTLB-load-misses malloc";
-    const bool is_raw = name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEF")];
-    return list_has_word(names, name) || is_raw || strpbrk(name, ":/.");
-}
-
-SETTER(set_event) {
-    static const char *const names[] = {[ENGINE_BEST] = "cpu",
-                                        [ENGINE_PERF] = "cpu-clock",
-                                        [ENGINE_CTIMER] = "ctimer",
-                                        [ENGINE_ITIMER] = "itimer"};
-    const char *name = option->value ? value : option->name;
-    if (!option->value && !value_means_on(value))
-        return true;
-    for (enum cpu_engine engine = ENGINE_BEST; engine < COUNT_OF(names); engine++) {
-        if (strcmp(name, names[engine]) != 0)
-            continue;
-        if (options->sampling.engine)
-            return fail(error, "Duplicate event argument");
-        options->sampling.engine = engine;
-        return true;
-    }
-    if (is_unbuilt_event(name))
-        return note_unbuilt(options);
-    if (!options->unknown_event)
-        options->unknown_event = name;
-    return true;
-}
-
 SETTER(set_interval) {
     return number_parse(option->name, value, NUMBER_NANOSECONDS, 1, 3600 * SECOND, member(options, option),
                         error);
@@ -126,10 +87,11 @@ SETTER(set_depth) {
 }
 
 SETTER(set_signal) {
-    uint64_t for_cpu, for_wall;
+    uint64_t for_cpu, for_wall = 0;
     if (!parse_pair(option->name, value, NSIG - 1, &for_cpu, &for_wall, error))
         return false;
     options->sampling.signal = (int)for_cpu;
+    options->sampling.wall_signal = (int)for_wall;
     return true;
 }
 
@@ -203,6 +165,31 @@ SETTER(set_unbuilt_format) {
     options->unbuilt_output = present_item(options);
     /* A later format replaces a format, but not a setting that implies one, such as jfrsync. */
     return !option->flags || note_unbuilt(options);
+}
+
+/* Also the words of async-profiler's converter, where sleeping is any state but running. 0 if unknown. */
+static unsigned states_named(const char *name) {
+    const unsigned running = 1U << STATE_RUNNING, any = (1U << STATE_COUNT) - running;
+    for (unsigned state = STATE_RUNNING; state < STATE_COUNT; state++)
+        if (strcasecmp(name, state_name(state)) == 0)
+            return 1U << state;
+    return strcasecmp(name, "runnable") == 0                    ? running
+           : list_has_word("off off-cpu offcpu sleeping", name) ? any - running
+                                                                : 0;
+}
+
+SETTER(set_states) {
+    static const char separators[] = ",;+";
+    for (size_t size; *(value += strspn(value, separators)); value += size) {
+        char name[32];
+        size = strcspn(value, separators);
+        snprintf(name, sizeof name, "%.*s", (int)size, value);
+        if (!states_named(name))
+            return fail(
+                error, "Unknown state '%s'; use running, sleep, park, monitor, wait, io, other or off", name);
+        options->report.states |= states_named(name);
+    }
+    return true;
 }
 
 SETTER(set_samples) {

@@ -3,8 +3,9 @@
 #include "options/table.h"
 
 option_setter set_action, set_switch, set_text, add_pattern, set_log_level;
-option_setter set_event, set_interval, set_depth, set_cstack, set_features, set_memory_limit, set_when,
-    set_target_cpu, set_signal;
+option_setter set_event, set_wall, set_alloc, set_lock, set_filter, add_thread_name, set_states;
+option_setter set_interval, set_depth, set_cstack, set_features, set_memory_limit, set_when, set_target_cpu,
+    set_signal;
 option_setter set_format, set_text_format, set_unbuilt_format, set_samples, set_min_width;
 
 /* A switch is on unless its value says otherwise. */
@@ -12,3 +13,9 @@ bool value_means_on(const char *value_or_null);
 
 /* Notes that the item being added asks for sampling that is not built. Always true. */
 bool note_unbuilt(struct options *options);
+
+/* Every setter has the same parameters, and few need them all. */
+#define MAYBE_UNUSED __attribute__((unused))
+#define SETTER(name)                                                                                         \
+    bool name(struct options *options, MAYBE_UNUSED const struct option *option,                             \
+              MAYBE_UNUSED const char *value, MAYBE_UNUSED struct error *error)

@@ -100,7 +100,7 @@ static void show_everything(struct builder *builder) {
     for (uint32_t i = 1; i < profile->threads.count; i++) {
         builder->threads[i] = show_thread(builder, "[", &profile->threads.items[i]);
         if (builder->settings->holders)
-            builder->holders[i] = show_thread(builder, "[held by ", &profile->threads.items[i]);
+            builder->holders[i] = show_thread(builder, HOLDER_OPENING, &profile->threads.items[i]);
     }
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         const struct stack *stack = &profile->stacks.items[i];

@@ -4,6 +4,8 @@
 #include "base/settings.h"
 #include "profile/profile.h"
 
+#define HOLDER_OPENING "[held by "
+
 struct caption {
     uint32_t name; /* in `names` */
     uint32_t kind;

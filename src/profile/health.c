@@ -32,6 +32,7 @@ bool health_measure(struct health *health, const struct profile *profile, uint32
             continue;
         health->samples += sample->count;
         health->value += sample->value;
+        health->value_by_state[sample->state] += sample->value;
         const char *marker = profile_text(profile, markers[sample->stack]);
         if (strcmp(marker, NAME_TRUNCATED) == 0)
             health->truncated += sample->count;

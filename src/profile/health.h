@@ -6,6 +6,7 @@ enum { MAX_BREAK_REASONS = 12 };
 
 struct health {
     uint64_t samples, value;
+    uint64_t value_by_state[STATE_COUNT];
     uint64_t truncated, overflowed;
     uint64_t broken; /* the sum of `breaks` */
     struct break_count {

@@ -6,10 +6,6 @@
 #include <string.h>
 #include <ucontext.h>
 
-/* The linker's bounds of this binary's code. */
-extern const uint8_t own_code_begin[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
-extern const uint8_t own_code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
-
 static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned guard_users;
 static struct chain segv_chain, bus_chain;

@@ -4,6 +4,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The linker's bounds of this binary's code. */
+extern const uint8_t own_code_begin[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+extern const uint8_t own_code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
+
 /* Loads are safe only between these two, which nest. Any thread. Not signal-safe. */
 void peek_guard_acquire(void);
 void peek_guard_release(void);

@@ -35,12 +35,17 @@ uint32_t store_stack(struct store *store, uint32_t callers, const raw_frame *fra
     return callers;
 }
 
-void store_count(struct store *store, const struct sample_key *key, uint64_t count, uint64_t value) {
-    struct event_totals *totals = &store->totals[key->event];
-    uint32_t id = 0;
+uint32_t store_count(struct store *store, const struct sample_key *key, uint64_t count, uint64_t value) {
+    uint32_t entry = 0;
     if (key->stack != STACK_OVERFLOW)
-        id = table_intern(&store->samples, &(struct key){0, key, sizeof *key}, NULL, sizeof(struct tally));
-    struct tally *tally = id ? table_value(&store->samples, id) : &totals->overflow;
+        entry = table_intern(&store->samples, &(struct key){0, key, sizeof *key}, NULL, sizeof(struct tally));
+    store_count_again(store, key->event, entry, count, value);
+    return entry;
+}
+
+void store_count_again(struct store *store, unsigned event, uint32_t entry, uint64_t count, uint64_t value) {
+    struct event_totals *totals = &store->totals[event];
+    struct tally *tally = entry ? table_value(&store->samples, entry) : &totals->overflow;
     atomic_fetch_add_explicit(&tally->value, value, memory_order_relaxed);
     atomic_fetch_add_explicit(&tally->count, count, memory_order_relaxed);
     atomic_fetch_add_explicit(&totals->samples, count, memory_order_relaxed);

@@ -4,7 +4,7 @@
 #include "sigsafe/table.h"
 #include "sigsafe/trace.h"
 
-enum { STORE_EVENTS = 1 };
+enum { STORE_EVENTS = 5 };
 enum { STACK_EMPTY = 0, STACK_OVERFLOW = 1 }; /* no entry has either id */
 
 struct tally {
@@ -15,10 +15,11 @@ struct tally {
 /* What tells samples apart. It is hashed as bytes, so it has no padding. */
 struct sample_key {
     uint32_t stack;
-    uint32_t thread; /* a struct thread_record, or 0 */
+    uint32_t thread, holder; /* each a struct thread_record, or 0 */
     uint16_t event;
+    uint16_t state;  /* enum thread_state */
     uint16_t cpu;    /* plus one; 0 if not recorded */
-    uint32_t policy; /* the scheduling policy, likewise */
+    uint16_t policy; /* the scheduling policy, likewise */
 };
 
 struct event_totals {
@@ -47,8 +48,11 @@ uint32_t store_name(struct store *store, const char *bytes, size_t size);
  * bottoms, so a deep one costs little more than what is new in it. */
 uint32_t store_stack(struct store *store, uint32_t callers, const raw_frame *frames, size_t depth);
 
-/* Counts under `overflow` if the sample is new and there is no room. */
-void store_count(struct store *store, const struct sample_key *key, uint64_t count, uint64_t value);
+/* Returns the sample's entry, or 0 if it is new and there is no room: it then counts under `overflow`. */
+uint32_t store_count(struct store *store, const struct sample_key *key, uint64_t count, uint64_t value);
+
+/* Adds to what store_count returned. Negated amounts take back what was added. */
+void store_count_again(struct store *store, unsigned event, uint32_t entry, uint64_t count, uint64_t value);
 
 static inline void store_lose(struct store *store, unsigned event, uint64_t count) {
     atomic_fetch_add_explicit(&store->totals[event].lost, count, memory_order_relaxed);

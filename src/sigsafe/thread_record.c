@@ -1,35 +1,40 @@
 #include "sigsafe/thread_record.h"
 
-/* The table maps an id to the block of its present record. */
-static _Atomic uint32_t *present_record(const struct store *store, int32_t tid) {
-    const uint32_t entry = table_find(&store->threads, &(struct key){.number = (uint64_t)tid});
-    return entry ? table_value(&store->threads, entry) : NULL;
+static bool may_be(const struct thread_record *record, uint64_t java_id) {
+    return !java_id || !record->java_id || record->java_id == java_id;
 }
 
-uint32_t thread_record_intern(struct store *store, int32_t tid) {
+/* The table maps a key to the block of its present record. */
+static uint32_t intern(struct store *store, uint64_t key, int32_t tid, uint64_t java_id, uint32_t name) {
     const uint32_t entry =
-        table_intern(&store->threads, &(struct key){.number = (uint64_t)tid}, NULL, sizeof(uint32_t));
+        table_intern(&store->threads, &(struct key){.number = key}, NULL, sizeof(uint32_t));
     if (!entry)
         return 0;
     _Atomic uint32_t *present = table_value(&store->threads, entry);
     uint32_t id = atomic_load(present);
-    if (id)
+    if (id && may_be(thread_record_at(store, id), java_id)) {
+        if (java_id && !thread_record_at(store, id)->java_id)
+            thread_record_at(store, id)->java_id = java_id;
         return id;
+    }
     const uint32_t fresh = arena_take(&store->arena, sizeof(struct thread_record));
     if (!fresh)
         return 0;
-    ((struct thread_record *)arena_block(&store->arena, fresh))->tid = tid;
+    *thread_record_at(store, fresh) =
+        (struct thread_record){.tid = tid, .java_name = name, .java_id = java_id};
     return atomic_compare_exchange_strong(present, &id, fresh) ? fresh : id;
 }
 
-struct thread_record *thread_record_find(const struct store *store, int32_t tid) {
-    const _Atomic uint32_t *present = present_record(store, tid);
-    const uint32_t id = present ? atomic_load(present) : 0;
-    return id ? arena_block(&store->arena, id) : NULL;
+uint32_t thread_record_intern(struct store *store, int32_t tid, uint64_t java_id) {
+    return intern(store, (uint32_t)tid, tid, java_id, 0);
 }
 
-void thread_record_renew(struct store *store, int32_t tid) {
-    const struct thread_record *record = thread_record_find(store, tid);
-    if (record && record->ended)
-        atomic_store(present_record(store, tid), 0);
+uint32_t thread_record_virtual(struct store *store, uint32_t name) {
+    return intern(store, UINT64_C(1) << 32 | name, 0, 0, name);
+}
+
+struct thread_record *thread_record_find(const struct store *store, int32_t tid, uint64_t java_id) {
+    const uint32_t entry = table_find(&store->threads, &(struct key){.number = (uint32_t)tid});
+    const uint32_t id = entry ? atomic_load((_Atomic uint32_t *)table_value(&store->threads, entry)) : 0;
+    return id && may_be(thread_record_at(store, id), java_id) ? thread_record_at(store, id) : NULL;
 }

@@ -12,6 +12,7 @@ enum raw_tag {
     RAW_INLINED,
     RAW_STUB,        /* id: the blob's name, low: the offset in the code cache if the blob holds many stubs */
     RAW_NATIVE,      /* id: the module, low: the offset from its lowest address */
+    RAW_CLASS,       /* id: the name of an allocated or locked class, low: 1 if outside a TLAB */
     RAW_KERNEL = 15, /* the address itself, whose top bits are all set */
 };
 
@@ -25,6 +26,8 @@ enum marker {
     MARKER_TRUNCATED,
     MARKER_NO_JAVA_FRAME,
     MARKER_OVERFLOW,
+    MARKER_NOT_SAMPLED, /* a running thread that no signal reached */
+    MARKER_PINNED,
     MARKER_COUNT
 };
 

@@ -1,15 +1,13 @@
 #include "source/recorder.h"
 
-#include "sigsafe/thread_record.h"
+#include "source/thread_names.h"
 
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 /* More than there are processors, since a thread can be preempted while it holds one. */
-enum { SPARE_BUFFERS = 64, CACHE_LINE = 64, OS_NAME_BYTES = 16 };
+enum { SPARE_BUFFERS = 64, CACHE_LINE = 64 };
 
 struct capture_buffer {
     atomic_flag taken;
@@ -30,6 +28,7 @@ struct recorder *recorder_new(const struct sampling_settings *settings, struct r
     if (!recorder)
         return NULL;
     recorder->settings = *settings;
+    recorder->vm = recording->walker.vm;
     recorder->buffer_count = (size_t)sysconf(_SC_NPROCESSORS_CONF) + SPARE_BUFFERS;
     const size_t frame_bytes = (settings->max_depth + 1UL) * sizeof(raw_frame); /* and a marker */
     recorder->buffer_bytes = sizeof(struct capture_buffer) + (frame_bytes / CACHE_LINE + 1) * CACHE_LINE;
@@ -64,66 +63,134 @@ static struct capture_buffer *take_buffer(const struct recorder *recorder, unsig
     return NULL;
 }
 
-/* The JVM's own threads have no other name than the kernel's, and may be gone by the dump. */
-static uint32_t note_thread(struct store *store) {
-    const uint32_t id = thread_record_intern(store, gettid());
-    char name[OS_NAME_BYTES] = "";
-    prctl(PR_GET_NAME, name);
-    const uint32_t stored = id ? store_name(store, name, strlen(name)) : 0;
-    if (stored)
-        ((struct thread_record *)arena_block(&store->arena, id))->os_name = stored;
-    return id;
-}
-
-static void walk_from(struct capture *capture, const ucontext_t *context) {
-    const struct sampling_settings *settings = &capture->recorder->settings;
-    struct walker *walker = &capture->recording->walker;
-    struct trace *trace = &capture->trace;
-    *trace = (struct trace){.frames = capture->buffer->frames,
-                            .capacity = settings->max_depth,
-                            .workspace = capture->buffer->workspace};
-    struct registers registers;
-    registers_from_context(&registers, context);
-    walk_stack(walker, (uintptr_t)pthread_getspecific(walker->vm->thread_key), &registers, trace);
-    if (trace->overrun) {
-        trace->frames[settings->cut_depth] = raw_marker(MARKER_TRUNCATED);
-        trace->depth = settings->cut_depth + 1;
-    }
-    capture->key.stack = store_stack(walker->store, STACK_EMPTY, trace->frames, trace->depth);
-}
-
-bool capture_begin(struct capture *capture, struct recorder *recorder, unsigned event,
-                   const ucontext_t *context, uint64_t count) {
-    const struct sampling_settings *settings = &recorder->settings;
-    const int cpu = sched_getcpu();
-    if (settings->target_cpu >= 0 && cpu != settings->target_cpu)
-        return false;
+static bool open_capture(struct capture *capture, struct recorder *recorder, unsigned event, uint64_t count) {
     struct recording *recording = gate_enter(&recorder->recording);
     if (!recording)
         return false;
-    *capture = (struct capture){.recorder = recorder, .recording = recording, .key.event = (uint16_t)event};
-    struct store *store = recording->store;
-    capture->buffer = context ? take_buffer(recorder, (unsigned)cpu) : NULL;
-    if (!capture->buffer) {
-        store_lose(store, event, count);
+    struct capture_buffer *buffer = take_buffer(recorder, (unsigned)sched_getcpu());
+    if (!buffer) {
+        store_lose(recording->store, event, count);
         gate_leave(&recorder->recording);
         return false;
     }
-    walk_from(capture, context);
-    if (settings->by_cpu)
-        capture->key.cpu = (uint16_t)(cpu + 1);
-    if (settings->by_policy)
-        capture->key.policy = (uint32_t)(sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) + 1;
-    if (settings->by_thread && !(capture->key.thread = note_thread(store)))
+    *capture = (struct capture){.recorder = recorder,
+                                .recording = recording,
+                                .buffer = buffer,
+                                .key.event = (uint16_t)event,
+                                .trace = {.frames = buffer->frames,
+                                          .capacity = recorder->settings.max_depth,
+                                          .workspace = buffer->workspace}};
+    return true;
+}
+
+/* Ends the capture if the thread is not wanted. */
+static bool assign_thread(struct capture *capture, const struct identity *identity) {
+    const struct sampling_settings *settings = &capture->recorder->settings;
+    struct store *store = capture->recording->store;
+    const bool by_name = *settings->filter.names && !filter_has_id(&settings->filter, identity->tid);
+    uint32_t record = by_name && !identity->name ? thread_names_note(store, identity) : 0;
+    if (by_name ? !filter_has_name(&settings->filter, identity, store, record)
+                : !filter_has_id(&settings->filter, identity->tid)) {
+        capture_end(capture);
+        return false;
+    }
+    if (settings->by_thread && !(capture->key.thread = record ? record : thread_names_note(store, identity)))
         capture->key.stack = STACK_OVERFLOW;
     return true;
 }
 
-void capture_count(struct capture *capture, const raw_frame *leaves, size_t leaf_count, uint64_t count,
-                   uint64_t value) {
+bool capture_thread(struct capture *capture, struct recorder *recorder, unsigned event, uintptr_t thread,
+                    int32_t tid, uint64_t count) {
+    const struct sampling_settings *settings = &recorder->settings;
+    if (!open_capture(capture, recorder, event, count))
+        return false;
+    if (settings->by_cpu && !tid)
+        capture->key.cpu = (uint16_t)(sched_getcpu() + 1);
+    if (settings->by_policy)
+        capture->key.policy = (uint16_t)((sched_getscheduler(tid) & ~SCHED_RESET_ON_FORK) + 1);
+    if (!settings->by_thread && !settings->filter.active)
+        return true;
+    const struct identity identity =
+        identify_thread(recorder->vm, thread, tid ? tid : gettid(), capture->trace.workspace);
+    return assign_thread(capture, &identity);
+}
+
+bool capture_unmounted(struct capture *capture, struct recorder *recorder, unsigned event,
+                       const struct identity *identity, uint64_t count) {
+    return open_capture(capture, recorder, event, count) && assign_thread(capture, identity);
+}
+
+void capture_keep_trace(struct capture *capture) {
+    struct trace *trace = &capture->trace;
+    if (trace->overrun) {
+        trace->frames[capture->recorder->settings.cut_depth] = raw_marker(MARKER_TRUNCATED);
+        trace->depth = capture->recorder->settings.cut_depth + 1;
+    }
+    capture->key.stack =
+        store_stack(capture->recording->store, capture->key.stack, trace->frames, trace->depth);
+}
+
+bool capture_interrupted(struct capture *capture, struct recorder *recorder, unsigned event,
+                         const ucontext_t *context, uint64_t count) {
+    const int wanted_cpu = recorder->settings.target_cpu;
+    if (event == EVENT_CPU && wanted_cpu >= 0 && sched_getcpu() != wanted_cpu)
+        return false;
+    if (!context) {
+        recorder_lose(recorder, event, count);
+        return false;
+    }
+    const uintptr_t thread = hotspot_current_thread(recorder->vm);
+    if (!capture_thread(capture, recorder, event, thread, 0, count))
+        return false;
+    struct registers registers;
+    registers_from_context(&registers, context);
+    walk_stack(&capture->recording->walker, thread, &registers, &capture->trace);
+    capture_keep_trace(capture);
+    return true;
+}
+
+bool capture_java(struct capture *capture, struct recorder *recorder, unsigned event, uintptr_t thread,
+                  int32_t tid) {
+    if (!capture_thread(capture, recorder, event, thread, tid, 1))
+        return false;
+    walk_java_frames(&capture->recording->walker, thread, &capture->trace);
+    capture_keep_trace(capture);
+    return true;
+}
+
+raw_frame capture_class(const struct capture *capture, const char *name, size_t size, bool outside_tlab) {
+    return raw_make(RAW_CLASS, size ? store_name(capture->recording->store, name, size) : 0, outside_tlab);
+}
+
+raw_frame capture_klass(const struct capture *capture, uintptr_t klass, bool outside_tlab) {
+    char *name = capture->trace.workspace;
+    return capture_class(capture, name, klass_name(&capture->recorder->vm->layout, klass, name),
+                         outside_tlab);
+}
+
+/* A receipt is the recording's serial number, the event, and a block of the store. */
+static receipt make_receipt(const struct recording *recording, unsigned event, uint32_t block) {
+    return (uint64_t)recording->serial << 32 | event << ARENA_ID_BITS | block;
+}
+
+static bool is_good(receipt given, const struct recording *recording) {
+    return given >> 32 == recording->serial;
+}
+
+static uint32_t block_of(receipt given) {
+    return (uint32_t)(given % (1U << ARENA_ID_BITS));
+}
+
+void capture_set_holder(struct capture *capture, receipt thread) {
+    capture->key.holder = is_good(thread, capture->recording) ? block_of(thread) : 0;
+}
+
+receipt capture_count(struct capture *capture, const raw_frame *leaves, size_t leaf_count, uint64_t count,
+                      uint64_t value) {
+    struct store *store = capture->recording->store;
     struct sample_key key = capture->key;
-    key.stack = store_stack(capture->recording->store, key.stack, leaves, leaf_count);
-    store_count(capture->recording->store, &key, count, value);
+    key.stack = store_stack(store, key.stack, leaves, leaf_count);
+    return make_receipt(capture->recording, key.event, store_count(store, &key, count, value));
 }
 
 void capture_end(struct capture *capture) {
@@ -134,10 +201,32 @@ void capture_end(struct capture *capture) {
 void recorder_sample(struct recorder *recorder, unsigned event, const ucontext_t *context, uint64_t count,
                      uint64_t value) {
     struct capture capture;
-    if (!capture_begin(&capture, recorder, event, context, count))
+    if (!capture_interrupted(&capture, recorder, event, context, count))
         return;
     capture_count(&capture, NULL, 0, count, value);
     capture_end(&capture);
+}
+
+bool recorder_repeat(struct recorder *recorder, receipt sample, uint64_t count, uint64_t value) {
+    const struct recording *recording = gate_enter(&recorder->recording);
+    if (!recording)
+        return false;
+    const bool good = is_good(sample, recording);
+    if (good)
+        store_count_again(recording->store, (uint32_t)sample >> ARENA_ID_BITS, block_of(sample), count,
+                          value);
+    gate_leave(&recorder->recording);
+    return good;
+}
+
+receipt recorder_note_thread(struct recorder *recorder, const struct identity *identity) {
+    const struct recording *recording =
+        identity->tid || identity->is_virtual ? gate_enter(&recorder->recording) : NULL;
+    if (!recording)
+        return 0;
+    const receipt noted = make_receipt(recording, 0, thread_names_note(recording->store, identity));
+    gate_leave(&recorder->recording);
+    return noted;
 }
 
 void recorder_lose(struct recorder *recorder, unsigned event, uint64_t count) {

@@ -1,11 +1,16 @@
 /* Turns "take a sample here" into a counted stack. Sources decide when; this decides what is kept. */
 #pragma once
 #include "base/settings.h"
+#include "jvm/threads.h"
 #include "sigsafe/gate.h"
 #include "source/recording.h"
 
+enum { EVENT_CPU, EVENT_WALL, EVENT_ALLOC, EVENT_LIVE, EVENT_LOCK, EVENT_COUNT };
+_Static_assert((int)EVENT_COUNT == (int)STORE_EVENTS, "the store has totals for each event");
+
 struct recorder {
     struct sampling_settings settings;
+    const struct hotspot *vm;
     struct gate recording;
     uint8_t *buffers;
     size_t buffer_count, buffer_bytes;
@@ -20,28 +25,61 @@ bool recorder_switch(struct recorder *recorder, struct recording *next);
 /* Only after every source that uses it has stopped. */
 void recorder_free(struct recorder *recorder_or_null);
 
+/* Stands for a counted sample or a noted thread, for as long as its recording is the present one. 0 is none.
+ */
+typedef uint64_t receipt;
+
 /* A sample in the making. The functions below are signal-safe and need the peek guard. */
 struct capture {
     struct recorder *recorder;
     struct recording *recording;
     struct capture_buffer *buffer;
-    struct sample_key key;
+    struct sample_key key; /* a source may change its event and state */
     struct trace trace;
 };
 
-/* Walks the calling thread's stack from `context`. If that cannot be done, `count` samples are recorded as
- * lost and the result is false; otherwise capture_end must follow. A NULL context is such a case. */
-bool capture_begin(struct capture *capture, struct recorder *recorder, unsigned event,
-                   const ucontext_t *context, uint64_t count);
+/* Each of these four is false if there is to be no sample; otherwise capture_end must follow. Either the
+ * thread is filtered out, or there is no room and `count` samples are recorded as lost. */
+
+/* For a thread of this process. `thread` is the JVM's object for it, or 0. A tid of 0 is the calling
+ * thread. The trace is left empty. */
+bool capture_thread(struct capture *capture, struct recorder *recorder, unsigned event, uintptr_t thread,
+                    int32_t tid, uint64_t count);
+
+/* The same for a virtual thread that is not mounted. */
+bool capture_unmounted(struct capture *capture, struct recorder *recorder, unsigned event,
+                       const struct identity *identity, uint64_t count);
+
+/* Takes the calling thread's whole stack from `context`. A NULL context is a loss. */
+bool capture_interrupted(struct capture *capture, struct recorder *recorder, unsigned event,
+                         const ucontext_t *context, uint64_t count);
+
+/* Takes the Java frames of a thread that stays in the JVM meanwhile. */
+bool capture_java(struct capture *capture, struct recorder *recorder, unsigned event, uintptr_t thread,
+                  int32_t tid);
+
+/* Makes the trace the sample's stack. The last two do that themselves. */
+void capture_keep_trace(struct capture *capture);
+
+/* A leaf for a class. The name is spelled as the JVM does; a size of 0 means that it is not known. */
+raw_frame capture_class(const struct capture *capture, const char *name, size_t size, bool outside_tlab);
+raw_frame capture_klass(const struct capture *capture, uintptr_t klass, bool outside_tlab);
+
+void capture_set_holder(struct capture *capture, receipt thread);
 
 /* Counts the stack, with `leaves` on top of it, leaf first. May be called several times. */
-void capture_count(struct capture *capture, const raw_frame *leaves, size_t leaf_count, uint64_t count,
-                   uint64_t value);
+receipt capture_count(struct capture *capture, const raw_frame *leaves, size_t leaf_count, uint64_t count,
+                      uint64_t value);
 
 void capture_end(struct capture *capture);
 
-/* The three in one. */
+/* capture_interrupted, capture_count and capture_end in one. */
 void recorder_sample(struct recorder *recorder, unsigned event, const ucontext_t *context, uint64_t count,
                      uint64_t value);
+
+/* Adds to an earlier sample, or takes back negated amounts. False if the receipt is no longer good. */
+bool recorder_repeat(struct recorder *recorder, receipt sample, uint64_t count, uint64_t value);
+
+receipt recorder_note_thread(struct recorder *recorder, const struct identity *identity);
 
 void recorder_lose(struct recorder *recorder, unsigned event, uint64_t count);

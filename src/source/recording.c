@@ -9,6 +9,8 @@ struct recording *recording_new(const struct hotspot *vm, size_t max_bytes) {
         recording_free(recording);
         return NULL;
     }
+    static _Atomic uint32_t made;
+    recording->serial = ++made;
     modules_mark_permanent(recording->modules, vm->address_in_libjvm);
     struct walker *walker = &recording->walker;
     walker->vm = vm;

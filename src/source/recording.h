@@ -3,6 +3,7 @@
 #include "jvm/walk.h"
 
 struct recording {
+    uint32_t serial; /* differs from that of every other recording, and from 0 */
     struct store *store;
     struct modules *modules;
     struct walker walker;

@@ -63,24 +63,33 @@ static int stack_choice(int signal) {
     return (own.sa_flags | urgent.sa_flags) & SA_ONSTACK;
 }
 
-bool signals_listen(int signal, signal_listener *listener, struct error *error) {
-    if (!is_spare(signal))
-        return fail(error, "Signal %d has another job in a JVM; choose one such as %d or %d", signal, SIGPROF,
-                    SIGVTALRM);
-    unsigned slot = 0;
-    while (slot < MAX_LISTENERS - 1 && listeners[slot] && listeners[slot] != listener)
-        slot++;
-    listeners[slot] = listener;
-
-    /* No other handler may cut a sample short, or it would keep its buffer for good. */
-    struct sigaction action = {.sa_sigaction = sampling_on_signal,
-                               .sa_flags = SA_RESTART | stack_choice(signal)};
+/* No other handler may cut a sample short, or it would keep its buffer for good. */
+struct sigaction signals_action(void (*handler)(int, siginfo_t *, void *)) {
+    struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);
     static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
     for (size_t i = 0; i < COUNT_OF(fault_signals); i++) {
         sigaddset(&faults, fault_signals[i]);
         sigdelset(&action.sa_mask, fault_signals[i]);
     }
+    return action;
+}
+
+bool signals_check(int signal, struct error *error) {
+    return is_spare(signal) || fail(error, "Signal %d has another job in a JVM; choose one such as %d or %d",
+                                    signal, SIGPROF, SIGVTALRM);
+}
+
+bool signals_listen(int signal, signal_listener *listener, struct error *error) {
+    if (!signals_check(signal, error))
+        return false;
+    unsigned slot = 0;
+    while (slot < MAX_LISTENERS - 1 && listeners[slot] && listeners[slot] != listener)
+        slot++;
+    listeners[slot] = listener;
+
+    struct sigaction action = signals_action(sampling_on_signal);
+    action.sa_flags |= stack_choice(signal);
     return chain_install(&chains[signal], signal, &action) ||
            fail_errno(error, "Cannot handle signal %d", signal);
 }

@@ -12,6 +12,12 @@
  * ends in _on_signal so that the build can check what it calls. */
 typedef bool signal_listener(int signal, const siginfo_t *info, const ucontext_t *context);
 
+/* Whether a JVM can spare the signal. */
+bool signals_check(int signal, struct error *error);
+
+/* How to install any handler that takes samples. */
+struct sigaction signals_action(void (*handler)(int, siginfo_t *, void *));
+
 /* Not signal-safe; the caller serialises. A listener is never removed. */
 bool signals_listen(int signal, signal_listener *listener, struct error *error);
 

@@ -1,25 +1,49 @@
 /* What decides when a sample is taken. Every engine sits behind this interface. */
 #pragma once
 #include "base/error.h"
+#include "jvm/java.h"
 #include "source/recorder.h"
-
-enum { EVENT_CPU };
 
 /* What really runs, which may be less than was asked for. */
 struct source_info {
-    const char *engine; /* static */
-    uint64_t interval;
+    const char *engine; /* static; NULL for a source that only adds to another's event */
+    uint64_t asked_interval, interval;
     char choice[256];    /* why it is not the first choice, or empty */
     char shortfall[256]; /* what it could not cover so far, or empty */
 };
 
+/* The caller serialises these functions. The first two may be NULL. */
 struct source {
     struct source_info info;
 
-    /* Upkeep, about ten times a second, always on one thread of ours. May be NULL. */
+    /* Upkeep, about ten times a second, always on one thread of ours. */
     void (*tend)(struct source *source);
 
-    /* Ends sampling and frees the source. False if a handler is stuck in it, so that the recorder and the
+    /* Records what it has been holding back, because the recording is about to be read. */
+    void (*settle)(struct source *source);
+
+    /* Ends sampling and frees the source. False if a thread is stuck in it, so that the recorder and the
      * recording must be leaked. */
     bool (*stop)(struct source *source);
 };
+
+/* One of each kind runs at a time. The last two functions need the peek guard, until it has stopped. */
+struct source_kind {
+    /* A bit for each event that it would record; 0 if it is not wanted. */
+    unsigned (*events)(const struct java *java, const struct sampling_settings *settings);
+
+    /* What the settings come to here, without sampling anything. False if they cannot be met. May be NULL. */
+    bool (*check)(const struct java *java, const struct sampling_settings *settings, struct source_info *info,
+                  struct error *error);
+
+    /* Uses the recorder's settings, and the result of `check`. */
+    struct source *(*start)(const struct java *java, struct recorder *recorder,
+                            const struct source_info *info, struct error *error);
+};
+
+enum { SOURCE_KINDS = 6 };
+extern const struct source_kind *const source_kinds[SOURCE_KINDS];
+
+/* Checks every wanted kind, so that nothing starts if one would fail. */
+bool sources_check(const struct java *java, const struct sampling_settings *settings,
+                   struct source_info infos[SOURCE_KINDS], struct error *error);

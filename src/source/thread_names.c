@@ -1,79 +1,89 @@
 #include "source/thread_names.h"
 
+#include "base/text.h"
 #include "sigsafe/thread_record.h"
 
-#include <string.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-static struct gate gate;
-static jvmtiEnv *tool;
+enum { OS_NAME_BYTES = 16 };
 
-static void store_java_name(int32_t tid, const char *name, void *store) {
-    struct thread_record *record = thread_record_find(store, tid);
-    const uint32_t stored = record && !record->ended ? store_name(store, name, strlen(name)) : 0;
-    if (stored)
-        record->java_name = stored;
+/* With its NUL, so that it can be matched where it lies. */
+static uint32_t store_thread_name(struct store *store, const char *name) {
+    return name && *name ? store_name(store, name, strlen(name) + 1) : 0;
 }
 
-/* No call into the JVM is made inside a gate, since it could wait for a safepoint. */
-static void with_store(void (*action)(struct store *, const char *), const char *name) {
-    struct recorder *recorder = gate_enter(&gate);
-    if (!recorder)
+static void read_os_name(int32_t tid, char name[OS_NAME_BYTES]) {
+    if (tid == gettid()) {
+        prctl(PR_GET_NAME, name);
         return;
-    action(((struct recording *)gate_enter(&recorder->recording))->store, name);
-    gate_leave(&recorder->recording);
-    gate_leave(&gate);
+    }
+    static const char folder[] = "/proc/self/task/";
+    char path[] = "/proc/self/task/4294967295/comm", *start = path + sizeof path - sizeof "/comm";
+    for (; tid > 0; tid /= 10)
+        *--start = (char)('0' + tid % 10);
+    start = memcpy(start - (sizeof folder - 1), folder, sizeof folder - 1);
+    const long fd = syscall(SYS_openat, AT_FDCWD, start, O_RDONLY | O_CLOEXEC);
+    const long size = fd >= 0 ? syscall(SYS_read, fd, name, OS_NAME_BYTES) : 0;
+    name[size > 0 ? size - 1 : 0] = '\0';
+    if (fd >= 0)
+        syscall(SYS_close, fd);
 }
 
-static void begin_record(struct store *store, const char *name) {
-    (void)name;
-    thread_record_renew(store, gettid());
+static void keep(_Atomic uint32_t *field, uint32_t name) {
+    if (name)
+        *field = name;
 }
 
-static void end_record(struct store *store, const char *name) {
-    store_java_name(gettid(), name, store);
-    struct thread_record *record = thread_record_find(store, gettid());
-    if (record)
-        record->ended = true;
+uint32_t thread_names_note(struct store *store, const struct identity *thread) {
+    const uint32_t name = store_thread_name(store, thread->name);
+    if (thread->is_virtual)
+        return thread_record_virtual(store, name);
+    const uint32_t id = thread_record_intern(store, thread->tid, thread->java_id);
+    if (!id)
+        return 0;
+    struct thread_record *record = thread_record_at(store, id);
+    keep(&record->java_name, name);
+    if (!record->java_name) {
+        char os_name[OS_NAME_BYTES] = "";
+        read_os_name(thread->tid, os_name);
+        keep(&record->os_name, store_thread_name(store, os_name));
+    }
+    return id;
 }
 
-static void end_record_as(int32_t tid, const char *name, void *context) {
-    (void)tid, (void)context;
-    with_store(end_record, name);
+bool filter_has_id(const struct thread_filter *filter, int32_t tid) {
+    for (const struct id_range *range = filter->ranges; range < filter->ranges + filter->range_count; range++)
+        if (tid >= range->first && tid <= range->last)
+            return true;
+    return !filter->active;
 }
 
-/* The events stay on after a run, at the cost of this check: only a Java thread could turn them off. */
-static bool is_watching(void) {
-    return atomic_load(&gate.state) != NULL;
+bool filter_has_name(const struct thread_filter *filter, const struct identity *thread,
+                     const struct store *store, uint32_t record) {
+    const char *name = thread->name;
+    if (!name && record) {
+        const struct thread_record *known = thread_record_at(store, record);
+        const uint32_t stored = known->java_name ? known->java_name : known->os_name;
+        name = stored ? table_key(&store->names, stored).bytes : NULL;
+    }
+    for (const char *pattern = filter->names; name && *pattern; pattern += strlen(pattern) + 1)
+        if (pattern_fits(pattern, name))
+            return true;
+    return false;
 }
 
-static void JNICALL on_thread_start(jvmtiEnv *source, JNIEnv *jni, jthread thread) {
-    (void)source, (void)jni, (void)thread;
-    with_store(begin_record, NULL);
+static void note_any(const struct identity *thread, void *store) {
+    thread_names_note(store, thread);
 }
 
-static void JNICALL on_thread_end(jvmtiEnv *source, JNIEnv *jni, jthread thread) {
-    (void)source;
-    if (is_watching() && !(*jni)->ExceptionCheck(jni))
-        java_visit_thread_name(jni, thread, 0, end_record_as, NULL);
+static void note_known(const struct identity *thread, void *store) {
+    if (thread_record_find(store, thread->tid, thread->java_id))
+        thread_names_note(store, thread);
 }
 
-bool thread_names_watch(const struct java *java, struct recorder *recorder, struct error *error) {
-    if (!tool)
-        tool = java_new_tool(
-            java, &(jvmtiEventCallbacks){.ThreadStart = on_thread_start, .ThreadEnd = on_thread_end});
-    if (!tool)
-        return fail(error, "This JVM has no JVMTI, which thread names need");
-    gate_open(&gate, recorder);
-    (*tool)->SetEventNotificationMode(tool, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL);
-    (*tool)->SetEventNotificationMode(tool, JVMTI_ENABLE, JVMTI_EVENT_THREAD_END, NULL);
-    return true;
-}
-
-bool thread_names_unwatch(void) {
-    return gate_replace(&gate, NULL);
-}
-
-void thread_names_refresh(const struct java *java, struct store *store) {
-    java_visit_thread_names(java, store_java_name, store);
+void thread_names_refresh(const struct java *java, struct store *store, bool all) {
+    java_visit_threads(java, all ? note_any : note_known, store);
 }

@@ -1,13 +1,19 @@
-/* Gives the records of sampled threads their full Java names. Not signal-safe; the caller serialises. */
+/* Keeps the records of sampled threads, with their names, and picks the threads that the user asked for.
+ * Needs the peek guard. */
 #pragma once
+#include "base/settings.h"
 #include "jvm/java.h"
-#include "source/recorder.h"
+#include "sigsafe/store.h"
 
-/* From now on, a thread leaves its last name behind when it ends. */
-bool thread_names_watch(const struct java *java, struct recorder *recorder, struct error *error);
+/* The thread's record, or 0 when the store is full. It keeps an earlier name if there is none now.
+ * Signal-safe, like the next two. */
+uint32_t thread_names_note(struct store *store, const struct identity *thread);
 
-/* False if the recorder may still be in use. */
-bool thread_names_unwatch(void);
+bool filter_has_id(const struct thread_filter *filter, int32_t tid);
 
-/* Takes the present names of the live threads. Needs the peek guard. */
-void thread_names_refresh(const struct java *java, struct store *store);
+/* By the name in the record, which may be 0, if the identity has none. */
+bool filter_has_name(const struct thread_filter *filter, const struct identity *thread,
+                     const struct store *store, uint32_t record);
+
+/* Asks the JVM for the present names of the threads that have records, or of all. Not signal-safe. */
+void thread_names_refresh(const struct java *java, struct store *store, bool all);

@@ -95,7 +95,7 @@ TEST(a_full_store_keeps_its_totals_and_its_known_stacks) {
     const struct sample_key known = count_frame(store, 0);
     assert_int_equal(tally_of(store, &known)->count, 2);
     assert_int_equal(store_name(store, "new", 3), 0);
-    assert_int_equal(thread_record_intern(store, 5), 0);
+    assert_int_equal(thread_record_intern(store, 5, 0), 0);
     store_free(store);
 }
 
@@ -110,7 +110,7 @@ static pthread_barrier_t start_line;
 
 static struct sample_key key_for(struct store *store, raw_frame frame) {
     return (struct sample_key){.stack = store_stack(store, STACK_EMPTY, &frame, 1),
-                               .thread = thread_record_intern(store, (int32_t)frame)};
+                               .thread = thread_record_intern(store, (int32_t)frame, 0)};
 }
 
 static void *count_every_key(void *store) {
@@ -140,19 +140,19 @@ TEST(racing_threads_get_the_same_entries_and_lose_no_count) {
     store_free(store);
 }
 
-TEST(a_thread_id_gets_a_new_record_only_after_its_thread_ended) {
+TEST(a_thread_id_gets_a_new_record_only_for_another_java_thread) {
     struct store *store = store_new(4096);
-    thread_record_renew(store, 7);
-    assert_null(thread_record_find(store, 7));
-    const uint32_t first = thread_record_intern(store, 7);
-    thread_record_renew(store, 7);
-    assert_int_equal(thread_record_intern(store, 7), first);
-    struct thread_record *old = thread_record_find(store, 7);
-    old->ended = true;
-    thread_record_renew(store, 7);
-    assert_int_not_equal(thread_record_intern(store, 7), first);
-    assert_false(thread_record_find(store, 7)->ended);
-    assert_int_equal(old->tid, 7);
+    assert_null(thread_record_find(store, 7, 0));
+    const uint32_t first = thread_record_intern(store, 7, 0);
+    assert_int_equal(thread_record_intern(store, 7, 21), first);
+    assert_int_equal(thread_record_intern(store, 7, 0), first);
+    assert_null(thread_record_find(store, 7, 22));
+    const uint32_t second = thread_record_intern(store, 7, 22);
+    assert_int_not_equal(second, first);
+    assert_ptr_equal(thread_record_find(store, 7, 22), thread_record_at(store, second));
+    assert_int_equal(thread_record_at(store, first)->java_id, 21);
+    assert_int_equal(thread_record_virtual(store, 7), thread_record_virtual(store, 7));
+    assert_int_not_equal(thread_record_virtual(store, 7), second);
     store_free(store);
 }
 
@@ -164,7 +164,7 @@ int main(void) {
         cmocka_unit_test(a_full_store_keeps_its_totals_and_its_known_stacks),
         cmocka_unit_test(a_store_of_one_byte_counts_everything_as_overflow),
         cmocka_unit_test(racing_threads_get_the_same_entries_and_lose_no_count),
-        cmocka_unit_test(a_thread_id_gets_a_new_record_only_after_its_thread_ended),
+        cmocka_unit_test(a_thread_id_gets_a_new_record_only_for_another_java_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "source/cpu/itimer.h"
 #include "source/cpu/thread_clocks.h"
+#include "source/thread_timer.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -46,7 +47,7 @@ static bool make_plan(const struct sampling_settings *settings, struct clock_pla
                  settings->kernel_only, settings->cstack != CSTACK_NONE},
         .with_timers = !one_mode_only,
     };
-    *info = (struct source_info){0};
+    *info = (struct source_info){.asked_interval = settings->interval};
     plan->with_perf = wants_perf && perf_works(&plan->perf, error);
     if (plan->with_perf) {
         plan->timer = (struct timer_plan){plan->perf.period, scheduler_tick(), plan->perf.signal};
@@ -68,14 +69,23 @@ static bool make_plan(const struct sampling_settings *settings, struct clock_pla
     return true;
 }
 
-bool cpu_check(const struct sampling_settings *settings, struct source_info *info, struct error *error) {
+static unsigned events(const struct java *java, const struct sampling_settings *settings) {
+    (void)java;
+    return settings->engine ? 1U << EVENT_CPU : 0;
+}
+
+static bool check(const struct java *java, const struct sampling_settings *settings, struct source_info *info,
+                  struct error *error) {
+    (void)java;
     struct clock_plan plan;
     return make_plan(settings, &plan, info, error);
 }
 
-struct source *cpu_start(struct recorder *recorder, struct error *error) {
+static struct source *start(const struct java *java, struct recorder *recorder,
+                            const struct source_info *checked, struct error *error) {
+    (void)java;
     struct clock_plan plan;
-    struct source_info info = {0};
+    struct source_info info = *checked;
     if (!make_plan(&recorder->settings, &plan, &info, error))
         return NULL;
     struct source *source = recorder->settings.engine == ENGINE_ITIMER
@@ -87,3 +97,5 @@ struct source *cpu_start(struct recorder *recorder, struct error *error) {
     }
     return source;
 }
+
+const struct source_kind cpu_source = {events, check, start};

@@ -190,7 +190,7 @@ void perf_clock_take(struct perf_clock *clock, const struct perf_plan *plan, str
     uint64_t head = ring_head(clock);
     const uint64_t count = tally_ring(clock, head, plan->period, NULL);
     struct capture capture;
-    if (count && capture_begin(&capture, recorder, EVENT_CPU, context, count)) {
+    if (count && capture_interrupted(&capture, recorder, EVENT_CPU, context, count)) {
         /* What fell due during the walk shares its stack. If each led to another walk, a thread whose stack
          * takes longer to walk than the period would never run again. */
         head = ring_head(clock);

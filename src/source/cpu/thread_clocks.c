@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/idmap.h"
 #include "base/proc.h"
+#include "base/watcher.h"
 #include "source/signals.h"
 #include "source/thread_hook.h"
+#include "source/token.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,9 +16,6 @@
 #include <unistd.h>
 
 enum {
-    SLOT_BITS = 18,
-    SERIAL_BITS = 22,
-    MAX_SLOTS = 1 << SLOT_BITS,
     MAX_DESCRIPTOR = 1 << 20,
     TRAP_FROM_PERF = 6,
     SCAN_REST_FACTOR = 500, /* scans take at most this share of one core */
@@ -44,7 +43,7 @@ struct clocks {
     timer_debt debt;
     uint64_t next_scan;
     uint32_t without_perf, without_clock;
-    struct slot slots[MAX_SLOTS];
+    struct slot slots[TOKEN_SLOTS];
     _Atomic uint32_t slot_by_descriptor[MAX_DESCRIPTOR];
 };
 
@@ -53,16 +52,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over all but a slot'
 static struct clocks *running;
 static _Atomic pid_t running_process;
 static uint64_t serial;
-
-/* A signal carries a token: a mark that differs between copies of this library, a serial number that
- * exposes a late signal from a closed clock, and the slot. */
-static uint64_t token_mark(void) {
-    return ((uintptr_t)&gate >> 12 | UINT64_C(1) << 23) << (SERIAL_BITS + SLOT_BITS);
-}
-
-static bool is_our_token(uint64_t token) {
-    return (token ^ token_mark()) >> (SERIAL_BITS + SLOT_BITS) == 0;
-}
 
 /* A thread that always began a whole period from its first sample would go unseen if short. Steps of the
  * golden ratio spread the first periods more evenly than chance does. */
@@ -86,7 +75,7 @@ static bool open_perf(struct clocks *clocks, struct slot *slot, uint64_t token) 
         return false;
     }
     clocks->descriptors_held++;
-    clocks->slot_by_descriptor[slot->perf.fd] = token % MAX_SLOTS;
+    clocks->slot_by_descriptor[slot->perf.fd] = token % TOKEN_SLOTS;
     return true;
 }
 
@@ -97,13 +86,13 @@ static void release_slot(struct clocks *clocks, uint32_t index) {
 }
 
 static bool add_clock(struct clocks *clocks, pid_t tid) {
-    if (!clocks->first_free && clocks->slots_used == MAX_SLOTS)
+    if (!clocks->first_free && clocks->slots_used == TOKEN_SLOTS)
         return false;
     const uint32_t index = clocks->first_free ? clocks->first_free - 1 : clocks->slots_used++;
     struct slot *slot = &clocks->slots[index];
     clocks->first_free = clocks->first_free ? slot->next_free : 0;
     slot->tid = tid;
-    const uint64_t token = token_mark() | (++serial % (1 << SERIAL_BITS)) << SLOT_BITS | index;
+    const uint64_t token = token_make(TOKEN_OF_CPU, ++serial, index);
     const struct timer_plan *timer = &clocks->plan.timer;
     const bool listed = idmap_put(&clocks->slot_by_tid, (uint64_t)tid, index);
     slot->is_perf = listed && clocks->plan.with_perf && open_perf(clocks, slot, token);
@@ -162,7 +151,7 @@ static bool thread_exists(pid_t tid) {
 
 /* Catches the threads that the hook does not. The lock is taken per thread, so that new ones never wait long.
  */
-static bool scan(struct clocks *clocks, pid_t own_thread) {
+static bool scan(struct clocks *clocks) {
     for (uint32_t index = 0, end = 1; index < end; index++) {
         pthread_mutex_lock(&lock);
         end = clocks->slots_used;
@@ -179,7 +168,7 @@ static bool scan(struct clocks *clocks, pid_t own_thread) {
     for (uint32_t i = 0, index; i < threads.count; i++) {
         const pid_t tid = threads.items[i];
         pthread_mutex_lock(&lock);
-        if (tid != own_thread && !idmap_get(&clocks->slot_by_tid, (uint64_t)tid, &index) &&
+        if (!watcher_has_thread(tid) && !idmap_get(&clocks->slot_by_tid, (uint64_t)tid, &index) &&
             thread_exists(tid))
             without_clock += !add_clock(clocks, tid) && thread_exists(tid);
         pthread_mutex_unlock(&lock);
@@ -211,7 +200,7 @@ static void tend(struct source *source) {
     /* A new library may have started threads already. */
     if (thread_hook_refresh() || clock_now() >= clocks->next_scan) {
         const uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-        scan(clocks, gettid());
+        scan(clocks);
         clocks->next_scan = clock_now() + (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * SCAN_REST_FACTOR;
     }
     describe_shortfall(clocks);
@@ -257,8 +246,8 @@ static bool thread_clocks_on_signal(int signal, const siginfo_t *info, const uco
     struct clocks *clocks = gate_enter(&gate);
     const uint64_t token = token_in(signal, info, clocks);
     if (!clocks)
-        return is_our_token(token);
-    struct slot *slot = &clocks->slots[token % MAX_SLOTS];
+        return token_is_of(TOKEN_OF_CPU, token);
+    struct slot *slot = &clocks->slots[token % TOKEN_SLOTS];
     if (token && slot->token == token) {
         if (slot->is_perf)
             perf_clock_take(&slot->perf, &clocks->plan.perf, clocks->recorder, context);
@@ -266,7 +255,7 @@ static bool thread_clocks_on_signal(int signal, const siginfo_t *info, const uco
             timer_clock_take(&slot->timer, &clocks->plan.timer, clocks->recorder, info, context);
     }
     gate_leave(&gate);
-    return is_our_token(token);
+    return token_is_of(TOKEN_OF_CPU, token);
 }
 
 static bool listen_for(const struct clock_plan *plan, struct error *error) {
@@ -297,7 +286,7 @@ struct source *thread_clocks_start(const struct clock_plan *plan, struct recorde
     running = clocks;
     pthread_mutex_unlock(&lock);
     thread_hook_install(on_thread_start, on_thread_end);
-    if (!scan(clocks, 0) || !clocks->slots_used) {
+    if (!scan(clocks) || !clocks->slots_used) {
         fail_errno(error, "Cannot list this process's threads in /proc/self/task");
         stop(&clocks->source);
         return NULL;

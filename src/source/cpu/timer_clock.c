@@ -1,41 +1,24 @@
 #include "source/cpu/timer_clock.h"
 
-#include "base/clock.h"
+#include "source/thread_timer.h"
 
 #include <stdatomic.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* Bounds the time that one stack is given on behalf of other threads. */
 enum { MAX_PERIODS_REPAID = 8 };
 
-uint64_t scheduler_tick(void) {
-    struct timespec resolution = {0, 0};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
-    return from_timespec(resolution);
-}
-
-/* By system call, since older C libraries keep the wrappers in librt. */
 bool timer_clock_open(struct timer_clock *clock, const struct timer_plan *plan, timer_debt *debt, pid_t tid,
                       uint64_t first_period, uint64_t token) {
-    struct sigevent event = {
-        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = plan->signal, .sigev_value.sival_ptr = (void *)token};
-    event._sigev_un._tid = tid;
     *clock =
         (struct timer_clock){.first_period = first_period, .debt = debt, .source = thread_cpu_clock(tid)};
-    return syscall(SYS_timer_create, clock->source, &event, &clock->id) == 0;
-}
-
-static void arm(const struct timer_clock *clock, uint64_t first, uint64_t period) {
-    const struct itimerspec times = {.it_interval = to_timespec(period), .it_value = to_timespec(first)};
-    syscall(SYS_timer_settime, clock->id, 0, &times, NULL);
+    return thread_timer_create(tid, plan->signal, token, &clock->id);
 }
 
 /* A short thread may pass its due time between two ticks and end unseen. So the timer first fires on
  * whichever tick the thread meets, and that tick stands for a tick's worth of time. */
 void timer_clock_enable(struct timer_clock *clock, const struct timer_plan *plan) {
     clock->counted_until = clock_read(clock->source);
-    arm(clock, 1, plan->tick);
+    thread_timer_arm(clock->id, 1, plan->tick);
 }
 
 /* Any thread is up to a period from its next sample, and counted time lags or leads by a tick or two. */
@@ -49,7 +32,7 @@ static bool is_blocked(int signal) {
 }
 
 uint64_t timer_clock_close(const struct timer_clock *clock, const struct timer_plan *plan) {
-    syscall(SYS_timer_delete, clock->id);
+    thread_timer_delete(clock->id);
     const uint64_t now = clock_read(clock->source);
     const int64_t uncounted = now ? (int64_t)(now - clock->counted_until) : 0;
     if (clock->source != thread_cpu_clock(gettid()) || is_blocked(plan->signal))
@@ -75,7 +58,7 @@ static uint64_t take_first(struct timer_clock *clock, const struct timer_plan *p
     const uint64_t count = elapsed / plan->period;
     clock->first_period = 0;
     clock->counted_until += count * plan->period;
-    arm(clock, plan->period - elapsed % plan->period, plan->period);
+    thread_timer_arm(clock->id, plan->period - elapsed % plan->period, plan->period);
     return repay(clock->debt, (int64_t)plan->period, count);
 }
 

@@ -24,8 +24,6 @@ struct timer_clock {
     uint64_t counted_until; /* on that clock */
 };
 
-uint64_t scheduler_tick(void);
-
 /* The timer does not run until timer_clock_enable. `token` comes back in si_value. Sets errno on failure. */
 bool timer_clock_open(struct timer_clock *clock, const struct timer_plan *plan, timer_debt *debt, pid_t tid,
                       uint64_t first_period, uint64_t token);

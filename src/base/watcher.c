@@ -1,5 +1,6 @@
-#include "agent/watcher.h"
+#include "base/watcher.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -7,21 +8,40 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
+
+#define END_PATIENCE (10 * SECOND)
 
 struct watcher {
     pthread_t thread;
-    watcher_step *step;
-    int channel;
-    sem_t ending;
+    struct watcher_job job;
+    sem_t begun, ending;
     bool ended_itself;
 };
 
+static _Atomic pid_t own_threads[16];
+
+static void replace_own_thread(pid_t old, pid_t new) {
+    for (size_t i = 0; i < COUNT_OF(own_threads); i++)
+        if (atomic_compare_exchange_strong(&own_threads[i], &(pid_t){old}, new))
+            return;
+}
+
+bool watcher_has_thread(pid_t tid) {
+    for (size_t i = 0; i < COUNT_OF(own_threads); i++)
+        if (own_threads[i] == tid)
+            return true;
+    return false;
+}
+
 /* Neither way of waiting needs a descriptor of its own, which the application could close. */
 static bool wait_until(struct watcher *watcher, uint64_t deadline, bool *readable) {
-    if (watcher->channel >= 0) {
-        *readable = poll(&(struct pollfd){watcher->channel, POLLIN, 0}, 1, milliseconds_until(deadline)) > 0;
+    if (watcher->job.channel >= 0) {
+        *readable =
+            poll(&(struct pollfd){watcher->job.channel, POLLIN, 0}, 1, milliseconds_until(deadline)) > 0;
         return sem_trywait(&watcher->ending) != 0;
     }
     const struct timespec until = to_timespec(deadline);
@@ -31,10 +51,16 @@ static bool wait_until(struct watcher *watcher, uint64_t deadline, bool *readabl
 static void *watch(void *argument) {
     struct watcher *watcher = argument;
     pthread_setname_np(pthread_self(), "sonde");
+    replace_own_thread(0, gettid());
+    sem_post(&watcher->begun);
     bool readable = false;
     uint64_t next;
-    while ((next = watcher->step(watcher, readable)) != 0 && wait_until(watcher, next, &readable)) {
+    while ((next = watcher->job.step(watcher, watcher->job.context, readable)) != 0 &&
+           wait_until(watcher, next, &readable)) {
     }
+    if (watcher->job.finish)
+        watcher->job.finish(watcher->job.context);
+    replace_own_thread(gettid(), 0);
     if (watcher->ended_itself)
         free(watcher);
     return NULL;
@@ -52,31 +78,39 @@ static int create_without_signals(struct watcher *watcher) {
     return result;
 }
 
-struct watcher *watcher_start(watcher_step *step, int channel, struct error *error) {
+struct watcher *watcher_start(struct watcher_job job, struct error *error) {
     struct watcher *watcher = malloc(sizeof *watcher);
     if (watcher) {
-        *watcher = (struct watcher){.step = step, .channel = channel};
+        *watcher = (struct watcher){.job = job};
+        sem_init(&watcher->begun, 0, 0);
         sem_init(&watcher->ending, 0, 0);
-        if ((errno = create_without_signals(watcher)) == 0)
+        if ((errno = create_without_signals(watcher)) == 0) {
+            TEMP_FAILURE_RETRY(sem_wait(&watcher->begun));
             return watcher;
+        }
     }
     fail_errno(error, "Cannot start the profiler's thread");
     free(watcher);
     return NULL;
 }
 
-void watcher_end(struct watcher *watcher_or_null) {
+bool watcher_end(struct watcher *watcher_or_null) {
     struct watcher *watcher = watcher_or_null;
     if (!watcher)
-        return;
+        return true;
     if (pthread_equal(watcher->thread, pthread_self())) {
         watcher->ended_itself = true;
         pthread_detach(watcher->thread);
-        return;
+        return true;
     }
     sem_post(&watcher->ending);
-    if (watcher->channel >= 0)
-        shutdown(watcher->channel, SHUT_RD);
-    pthread_join(watcher->thread, NULL);
+    if (watcher->job.channel >= 0)
+        shutdown(watcher->job.channel, SHUT_RD);
+    const struct timespec limit = to_timespec(clock_read(CLOCK_REALTIME) + END_PATIENCE);
+    if (pthread_timedjoin_np(watcher->thread, NULL, &limit) != 0) {
+        pthread_detach(watcher->thread);
+        return false;
+    }
     free(watcher);
+    return true;
 }

@@ -1,0 +1,90 @@
+#include "agent/startup.h"
+
+#include "agent/control.h"
+#include "jvm/java.h"
+#include "native/imports.h"
+
+enum { FIRST_WITH_VIRTUAL_THREADS = 21 };
+
+/* By JVMTI. Each -agentpath has an environment of its own, which keeps its request. */
+
+static void JNICALL on_vm_init(jvmtiEnv *tool, JNIEnv *jni, jthread thread) {
+    (void)thread;
+    void *request;
+    JavaVM *machine;
+    if ((*tool)->GetEnvironmentLocalStorage(tool, &request) == JVMTI_ERROR_NONE &&
+        (*jni)->GetJavaVM(jni, &machine) == JNI_OK)
+        control_execute(machine, request);
+}
+
+static bool wait_by_jvmti(const struct java *java, struct request *request, struct error *error) {
+    jvmtiEnv *tool = java_new_tool(java, &(jvmtiEventCallbacks){.VMInit = on_vm_init});
+    if (!tool)
+        return fail(error, "This JVM has no JVMTI");
+    (*tool)->SetEnvironmentLocalStorage(tool, request);
+    (*tool)->SetEventNotificationMode(tool, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
+    return true;
+}
+
+/* Without JVMTI, which would slow virtual threads. When the first Java thread starts a second, all that the
+ * walker needs is in place. */
+
+static struct java early;
+static pthread_t first_thread;
+static ARRAY(struct request *) waiting;
+
+static int create_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+                         void *argument);
+
+static bool redirect(uintptr_t from, uintptr_t to) {
+    peek_guard_acquire();
+    const bool redirected =
+        imports_redirect_within((uintptr_t)(*early.machine)->GetEnv, "pthread_create", from, to);
+    peek_guard_release();
+    return redirected;
+}
+
+static bool first_thread_has_its_object(void) {
+    if (!field_signed(0, early.vm.layout.thread_count))
+        return false;
+    struct thread_cursor cursor = threads_begin(&early.vm);
+    const uintptr_t thread = threads_next(&cursor);
+    return thread && field_word(thread, early.vm.layout.thread_object);
+}
+
+static int create_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+                         void *argument) {
+    if (pthread_equal(pthread_self(), first_thread) && waiting.count && first_thread_has_its_object()) {
+        redirect((uintptr_t)create_thread, (uintptr_t)pthread_create);
+        for (uint32_t i = 0; i < waiting.count; i++)
+            control_execute_while_booting(early.machine, waiting.items[i]);
+        waiting.count = 0;
+    }
+    return pthread_create(thread, attributes, routine, argument);
+}
+
+static bool wait_by_thread_hook(const struct java *java, struct request *request) {
+    struct vmstructs tables;
+    struct error ignored;
+    early = *java;
+    first_thread = pthread_self();
+    return vmstructs_open(&tables, java->library) && layout_read(&early.vm.layout, &tables, &ignored) &&
+           early.vm.layout.release >= FIRST_WITH_VIRTUAL_THREADS &&
+           redirect((uintptr_t)pthread_create, (uintptr_t)create_thread) && ARRAY_PUSH(&waiting, request);
+}
+
+bool startup_execute_later(JavaVM *machine, struct request *request, struct error *error) {
+    const struct sampling_settings *sampling = &request->options.sampling;
+    struct java java = {0};
+    if (!java_locate(&java, machine, error) || !request_check_file(request, error))
+        return false;
+    hotspot_request_precise_scopes(java.library);
+    const bool with_allocations = sampling->with_alloc || sampling->with_live;
+    if (with_allocations)
+        hotspot_change_default(java.library, "FastTLABRefill", false);
+    if (request->options.action == ACTION_NONE) {
+        request_free(request);
+        return true;
+    }
+    return (!with_allocations && wait_by_thread_hook(&java, request)) || wait_by_jvmti(&java, request, error);
+}

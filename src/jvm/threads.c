@@ -1,0 +1,90 @@
+#include "jvm/threads.h"
+
+enum { MAX_THREADS = 1 << 20 };
+
+static struct known_class thread_class = {.name = "java/lang/Thread"},
+                          virtual_class = {.name = "java/lang/VirtualThread"};
+static struct known_field name_field = {&thread_class, "name", 0}, id_field = {&thread_class, "tid", 0},
+                          native_part = {&thread_class, "eetop", 0},
+                          park_blocker = {&thread_class, "parkBlocker", 0};
+
+uintptr_t thread_running_object(struct reading *reading, uintptr_t thread) {
+    const struct hotspot *vm = reading->vm;
+    const struct vm_field field =
+        vm->layout.thread_mounted_object.width ? vm->layout.thread_mounted_object : vm->layout.thread_object;
+    const uintptr_t object = thread ? heap_held(reading, thread, field) : 0;
+    return object_long(vm, object, &native_part) == thread || object_is(vm, object, &virtual_class) ? object
+                                                                                                    : 0;
+}
+
+struct identity identify_object(struct reading *reading, uintptr_t object, char *name) {
+    const struct hotspot *vm = reading->vm;
+    const uintptr_t thread = object_long(vm, object, &native_part);
+    struct identity identity = {.tid = thread ? hotspot_thread_id(vm, thread) : 0,
+                                .is_virtual = object_is(vm, object, &virtual_class),
+                                .java_id = object_long(vm, object, &id_field)};
+    if (!heap_is_sure(reading))
+        return (struct identity){.is_virtual = identity.is_virtual};
+    if (string_read(reading, object_reference(reading, object, &name_field), name, THREAD_NAME_BYTES) &&
+        heap_is_sure(reading))
+        identity.name = name;
+    return identity;
+}
+
+struct identity identify_thread(const struct hotspot *vm, uintptr_t thread, int32_t tid, char *name) {
+    struct identity identity = {0};
+    if (thread) {
+        struct reading reading = heap_begin(vm);
+        identity = identify_object(&reading, thread_running_object(&reading, thread), name);
+    }
+    identity.tid = tid;
+    return identity;
+}
+
+uintptr_t thread_park_blocker(struct reading *reading, uintptr_t object) {
+    return object_reference(reading, object, &park_blocker);
+}
+
+bool thread_carries_virtual(const struct hotspot *vm, uintptr_t thread) {
+    return object_is(vm, thread_running_object(&(struct reading){.vm = vm}, thread), &virtual_class);
+}
+
+/* The JVM loads the class at its start, and initialises it on first use. */
+bool threads_include_virtual(const struct hotspot *vm) {
+    enum { FULLY_INITIALISED = 4 };
+    struct thread_cursor cursor = threads_begin(vm);
+    for (uintptr_t thread; !thread_class.klass && (thread = threads_next(&cursor)) != 0;)
+        thread_running_object(&(struct reading){.vm = vm}, thread);
+    const uintptr_t base = klass_child(&vm->layout, thread_class.klass, "java/lang/BaseVirtualThread");
+    const uintptr_t klass = klass_child(&vm->layout, base, virtual_class.name);
+    return klass && peek8(klass + vm->layout.class_state.place) == FULLY_INITIALISED;
+}
+
+uint64_t thread_allocated_bytes(const struct hotspot *vm, uintptr_t thread) {
+    const struct layout *layout = &vm->layout;
+    const uintptr_t tlab = thread + layout->thread_tlab.place;
+    return field_word(thread, layout->thread_allocated) + field_word(tlab, layout->tlab_top) -
+           field_word(tlab, layout->tlab_start);
+}
+
+/* Up to JDK 12 it is a linked list, and after that an array with the newest last. */
+struct thread_cursor threads_begin(const struct hotspot *vm) {
+    const struct layout *layout = &vm->layout;
+    const uintptr_t list = field_word(0, layout->threads);
+    if (layout->thread_next.width)
+        return (struct thread_cursor){vm, list, MAX_THREADS};
+    return (struct thread_cursor){vm, field_word(list, layout->list_threads),
+                                  (uint32_t)field_signed(list, layout->list_length) % MAX_THREADS};
+}
+
+uintptr_t threads_next(struct thread_cursor *cursor) {
+    const struct vm_field link = cursor->vm->layout.thread_next;
+    if (!cursor->left || !cursor->next)
+        return 0;
+    cursor->left--;
+    if (!link.width)
+        return peek64(cursor->next + cursor->left * sizeof(uintptr_t));
+    const uintptr_t thread = cursor->next;
+    cursor->next = field_word(thread, link);
+    return thread;
+}

@@ -1,0 +1,145 @@
+#include "source/alloc/survivors.h"
+
+#include "base/clock.h"
+#include "sigsafe/chance.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Each weak reference adds to every collection. */
+enum { MAX_FOLLOWED = 1 << 14 };
+
+struct followed {
+    jweak object;
+    receipt sample;
+    uint64_t count, value;
+    uint32_t collections; /* that had begun when it was made */
+    bool counted;
+};
+
+struct survivors {
+    struct recorder *recorder;
+    pthread_mutex_t lock;
+    _Atomic uint64_t one_in;
+    uint32_t first_collections;
+    uint32_t judged_before; /* objects made before this many collections have been through one */
+    uint32_t count;
+    struct followed items[MAX_FOLLOWED];
+};
+
+struct survivors *survivors_new(struct recorder *recorder) {
+    struct survivors *survivors = pages_reserve(sizeof *survivors);
+    if (survivors) {
+        survivors->recorder = recorder;
+        survivors->one_in = 1;
+        survivors->first_collections = heap_collections(recorder->vm);
+        pthread_mutex_init(&survivors->lock, NULL);
+    }
+    return survivors;
+}
+
+void survivors_free(struct survivors *survivors_or_null, JNIEnv *jni) {
+    for (uint32_t i = 0; survivors_or_null && jni && i < survivors_or_null->count; i++)
+        (*jni)->DeleteWeakGlobalRef(jni, survivors_or_null->items[i].object);
+    pages_release(survivors_or_null, sizeof *survivors_or_null);
+}
+
+/* The holder calls the JVM, where a debugger may suspend it. */
+static bool take_lock(struct survivors *survivors) {
+    const struct timespec limit = to_timespec(clock_read(CLOCK_REALTIME) + SECOND);
+    return pthread_mutex_timedlock(&survivors->lock, &limit) == 0;
+}
+
+static void set_counted(const struct survivors *survivors, struct followed *item, bool counted) {
+    if (counted != item->counted)
+        recorder_repeat(survivors->recorder, item->sample, counted ? item->count : -item->count,
+                        counted ? item->value : -item->value);
+    item->counted = counted;
+}
+
+static void drop(struct survivors *survivors, JNIEnv *jni, struct followed *item) {
+    set_counted(survivors, item, false);
+    (*jni)->DeleteWeakGlobalRef(jni, item->object);
+    *item = survivors->items[--survivors->count];
+}
+
+/* A dead object shows that a collection has dealt with its time. A concurrent collector gives no other sign.
+ */
+static void drop_the_dead(struct survivors *survivors, JNIEnv *jni) {
+    const struct hotspot *vm = survivors->recorder->vm;
+    if (!vm->heap.collects_concurrently)
+        survivors->judged_before = heap_collections(vm);
+    for (uint32_t i = survivors->count; i-- > 0;) {
+        struct followed *item = &survivors->items[i];
+        const bool dead = (*jni)->IsSameObject(jni, item->object, NULL);
+        if (dead && item->collections >= survivors->judged_before)
+            survivors->judged_before = item->collections + 1;
+        if (dead || !recorder_repeat(survivors->recorder, item->sample, 0, 0))
+            drop(survivors, jni, item);
+    }
+    if (survivors->count < MAX_FOLLOWED / 8 && survivors->one_in > 1)
+        survivors->one_in = survivors->one_in / 2;
+}
+
+static void drop_half(struct survivors *survivors, JNIEnv *jni) {
+    for (uint32_t i = survivors->count; i-- > 0;) {
+        struct followed *item = &survivors->items[i];
+        if (chance_below(2)) {
+            drop(survivors, jni, item);
+            continue;
+        }
+        if (item->counted)
+            recorder_repeat(survivors->recorder, item->sample, item->count, item->value);
+        item->count *= 2;
+        item->value *= 2;
+    }
+    survivors->one_in = survivors->one_in * 2;
+}
+
+void survivors_add(struct survivors *survivors, JNIEnv *jni, jobject object, receipt sample,
+                   uint64_t weight) {
+    const uint64_t one_in = survivors->one_in;
+    if (chance_below(one_in) != 0)
+        return;
+    if ((*jni)->ExceptionCheck(jni) || !take_lock(survivors)) {
+        recorder_lose(survivors->recorder, EVENT_LIVE, one_in);
+        return;
+    }
+    if (survivors->count == MAX_FOLLOWED) {
+        drop_the_dead(survivors, jni);
+        while (survivors->count > MAX_FOLLOWED * 3 / 4)
+            drop_half(survivors, jni);
+    }
+    jweak weak = (*jni)->NewWeakGlobalRef(jni, object);
+    if (weak)
+        survivors->items[survivors->count++] = (struct followed){
+            weak, sample, one_in, one_in * weight, heap_collections(survivors->recorder->vm), false};
+    else
+        (*jni)->ExceptionClear(jni);
+    pthread_mutex_unlock(&survivors->lock);
+}
+
+/* Garbage that no collection has met yet would bury a leak, so it counts only if there is nothing else. */
+void survivors_count(struct survivors *survivors, JNIEnv *jni, char *note, size_t capacity) {
+    if (!jni || !take_lock(survivors)) {
+        snprintf(note, capacity, "Live objects are not up to date, because the JVM could not be asked");
+        return;
+    }
+    drop_the_dead(survivors, jni);
+    const bool any_judged = survivors->judged_before > survivors->first_collections;
+    uint64_t unjudged = 0;
+    for (struct followed *item = survivors->items; item < survivors->items + survivors->count; item++) {
+        const bool judged = item->collections < survivors->judged_before;
+        set_counted(survivors, item, judged || !any_judged);
+        unjudged += judged ? 0 : item->value;
+    }
+    pthread_mutex_unlock(&survivors->lock);
+    *note = '\0';
+    if (unjudged && !any_judged)
+        snprintf(note, capacity,
+                 "No collection has dealt with the sampled objects, so the live ones include garbage");
+    else if (unjudged >> 20)
+        snprintf(note, capacity, "The live objects leave out %" PRIu64 " MB that no collection has met yet",
+                 unjudged >> 20);
+}

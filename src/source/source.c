@@ -1,0 +1,23 @@
+#include "source/source.h"
+
+#include "source/alloc/alloc.h"
+#include "source/cpu/cpu.h"
+#include "source/lock/lock.h"
+#include "source/unmounted.h"
+#include "source/wall/wall.h"
+
+const struct source_kind *const source_kinds[SOURCE_KINDS] = {
+    &cpu_source, &wall_source, &unmounted_wall_source, &alloc_source, &lock_source, &unmounted_lock_source};
+
+bool sources_check(const struct java *java, const struct sampling_settings *settings,
+                   struct source_info infos[SOURCE_KINDS], struct error *error) {
+    bool possible = true;
+    peek_guard_acquire();
+    for (unsigned i = 0; possible && i < SOURCE_KINDS; i++) {
+        infos[i] = (struct source_info){0};
+        possible = !source_kinds[i]->events(java, settings) || !source_kinds[i]->check ||
+                   source_kinds[i]->check(java, settings, &infos[i], error);
+    }
+    peek_guard_release();
+    return possible;
+}

@@ -1,0 +1,33 @@
+/* A POSIX timer that signals one thread as its CPU time passes. The kernel looks at it only on the
+ * scheduler's tick. By system call, since older C libraries keep the wrappers in librt. Signal-safe. */
+#pragma once
+#include "base/clock.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static inline uint64_t scheduler_tick(void) {
+    struct timespec resolution = {0, 0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+    return from_timespec(resolution);
+}
+
+/* `token` comes back in si_value. Sets errno on failure. */
+static inline bool thread_timer_create(int32_t tid, int signal, uint64_t token, int *timer) {
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = signal, .sigev_value.sival_ptr = (void *)token};
+    event._sigev_un._tid = tid;
+    return syscall(SYS_timer_create, thread_cpu_clock(tid), &event, timer) == 0;
+}
+
+/* A period of 0 fires once. */
+static inline void thread_timer_arm(int timer, uint64_t first, uint64_t period) {
+    const struct itimerspec times = {.it_interval = to_timespec(period), .it_value = to_timespec(first)};
+    syscall(SYS_timer_settime, timer, 0, &times, NULL);
+}
+
+static inline void thread_timer_delete(int timer) {
+    syscall(SYS_timer_delete, timer);
+}

@@ -1,0 +1,202 @@
+#include "source/unmounted.h"
+
+#include "base/clock.h"
+#include "base/watcher.h"
+#include "jvm/contention.h"
+#include "jvm/continuation.h"
+#include "jvm/virtual_threads.h"
+#include "source/metronome.h"
+#include "source/wall/states.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define LOCK_PERIOD (10 * MILLISECOND)
+/* A bin has less than one thread, which takes a few microseconds, so this comes to a few percent of a core.
+ */
+#define TIME_PER_BIN (100 * MICROSECOND)
+enum { MIN_BINS = 32, MAX_BINS = 1 << 14, FIRST_RELEASE = 21, TRIES = 3 };
+
+struct sampler {
+    struct source source;
+    const struct java *java;
+    struct recorder *recorder;
+    unsigned event;
+    struct watcher *ticker;
+    struct error failure;
+    _Atomic bool failed, untracked;
+
+    /* The ticker's own. It joins the JVM only once there are virtual threads. */
+    struct metronome metronome;
+    struct span span;
+    struct java_visit visit;
+    struct virtual_threads *threads;
+};
+
+/* A collection may move the chunks meanwhile, or the thread may be mounted and thaw them. */
+static bool walk_unmoved(const struct sampler *sampler, const struct unmounted *found,
+                         struct capture *capture) {
+    const struct hotspot *vm = &sampler->java->vm;
+    JNIEnv *jni = sampler->visit.jni;
+    for (unsigned tries = 0; tries < TRIES; tries++) {
+        const uint32_t collections = heap_collections(vm);
+        const uintptr_t object = object_at(found->top_chunk);
+        struct chunk before, after;
+        capture->trace.depth = capture->trace.overrun = 0;
+        const bool opened = chunk_open(vm, object, &before);
+        walk_frozen(&capture->recording->walker, object, &capture->trace);
+        const bool unchanged = opened && chunk_open(vm, object, &after) &&
+                               before.frame.sp == after.frame.sp && before.parent == after.parent;
+        if (unchanged && heap_is_sure(&(struct reading){vm, collections, false}))
+            return true;
+        (*jni)->IsSameObject(jni, found->thread, NULL); /* waits for the collection */
+    }
+    return false;
+}
+
+static void count(const struct sampler *sampler, const struct unmounted *found, struct capture *capture,
+                  const raw_frame *leaf_or_null) {
+    const uint64_t samples = found->weight * sampler->span.count;
+    if (!walk_unmoved(sampler, found, capture)) {
+        store_lose(capture->recording->store, sampler->event, samples);
+    } else if (capture->trace.depth) {
+        if (sampler->event == EVENT_WALL)
+            capture->key.state =
+                (uint16_t)(found->activity == UNMOUNTED_READY ? STATE_RUNNING
+                           : found->activity == UNMOUNTED_ON_MONITOR
+                               ? STATE_MONITOR
+                               : state_from_frames(capture->recording->store, &capture->trace));
+        capture_keep_trace(capture);
+        capture_count(capture, leaf_or_null, leaf_or_null != NULL, samples,
+                      found->weight * sampler->span.value);
+    }
+    capture_end(capture);
+}
+
+static bool begin_capture(const struct sampler *sampler, const struct unmounted *found,
+                          struct capture *capture, char *name) {
+    const struct sampling_settings *settings = &sampler->recorder->settings;
+    struct identity identity = {0};
+    if (settings->by_thread || settings->filter.active)
+        identity = java_identify(sampler->visit.jni, found->thread, name);
+    identity.is_virtual = true;
+    return capture_unmounted(capture, sampler->recorder, sampler->event, &identity,
+                             found->weight * sampler->span.count);
+}
+
+static void sample_for_wall(const struct unmounted *found, void *sampler) {
+    char name[THREAD_NAME_BYTES];
+    struct capture capture;
+    if (begin_capture(sampler, found, &capture, name))
+        count(sampler, found, &capture, NULL);
+}
+
+/* A thread that has been woken is still in its wait, as a platform thread is until it gets a processor. */
+static void sample_for_locks(const struct unmounted *found, void *context) {
+    const struct sampler *sampler = context;
+    char name[THREAD_NAME_BYTES];
+    struct contention contention;
+    struct capture capture;
+    virtual_threads_touch_blocker(sampler->threads, found->thread);
+    if (!contention_of_unmounted(&sampler->java->vm, object_at(found->thread),
+                                 found->activity == UNMOUNTED_ON_MONITOR, &contention))
+        return;
+    const struct identity holder = contention_holder(&contention, name);
+    const receipt noted = recorder_note_thread(sampler->recorder, &holder);
+    if (!begin_capture(sampler, found, &capture, name))
+        return;
+    capture_set_holder(&capture, noted);
+    count(sampler, found, &capture, &(raw_frame){capture_klass(&capture, contention.klass, false)});
+}
+
+static bool is_ready(struct sampler *sampler) {
+    if (!sampler->visit.jni && threads_include_virtual(&sampler->java->vm))
+        sampler->visit = java_enter(sampler->java);
+    if (sampler->visit.jni && !sampler->threads && !sampler->failed)
+        sampler->failed =
+            !(sampler->threads = virtual_threads_new(sampler->java, sampler->visit.jni, &sampler->failure));
+    return sampler->threads && !sampler->java->gone;
+}
+
+static uint64_t step(struct watcher *watcher, void *context, bool readable) {
+    (void)watcher, (void)readable;
+    struct sampler *sampler = context;
+    const uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID),
+                   bins = sampler->metronome.period / TIME_PER_BIN;
+    sampler->span = metronome_tick(&sampler->metronome);
+    if (sampler->span.count && is_ready(sampler)) {
+        virtual_threads_sample(sampler->threads,
+                               bins < MIN_BINS   ? MIN_BINS
+                               : bins > MAX_BINS ? MAX_BINS
+                                                 : (uint32_t)bins,
+                               sampler->metronome.ticks,
+                               sampler->event == EVENT_WALL ? sample_for_wall : sample_for_locks, sampler);
+        sampler->untracked = !virtual_threads_all_tracked(sampler->threads);
+    }
+    return metronome_next(&sampler->metronome, clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+}
+
+static void finish(void *context) {
+    struct sampler *sampler = context;
+    virtual_threads_free(sampler->threads);
+    java_leave(sampler->java, sampler->visit);
+}
+
+static void tend(struct source *source) {
+    const struct sampler *sampler = (struct sampler *)source;
+    if (sampler->failed || sampler->untracked)
+        snprintf(source->info.shortfall, sizeof source->info.shortfall,
+                 "Waiting virtual threads are missing: %.200s",
+                 sampler->failed ? sampler->failure.text
+                                 : "with -Djdk.trackAllThreads=false, the JDK lists only those of executors");
+}
+
+static bool stop(struct source *source) {
+    const bool ended = watcher_end(((struct sampler *)source)->ticker);
+    if (ended)
+        free(source);
+    return ended;
+}
+
+static struct source *start(const struct java *java, struct recorder *recorder, unsigned event,
+                            uint64_t period, struct error *error) {
+    struct sampler *sampler = malloc(sizeof *sampler);
+    if (!sampler) {
+        fail_memory(error);
+        return NULL;
+    }
+    *sampler = (struct sampler){.source = {.tend = tend, .stop = stop},
+                                .java = java,
+                                .recorder = recorder,
+                                .event = event,
+                                .metronome = metronome_new(period)};
+    sampler->ticker = watcher_start((struct watcher_job){step, finish, sampler, -1}, error);
+    if (sampler->ticker)
+        return &sampler->source;
+    free(sampler);
+    return NULL;
+}
+
+static struct source *start_for_wall(const struct java *java, struct recorder *recorder,
+                                     const struct source_info *info, struct error *error) {
+    (void)info;
+    return start(java, recorder, EVENT_WALL, metronome_period(recorder->settings.wall_interval), error);
+}
+
+static struct source *start_for_locks(const struct java *java, struct recorder *recorder,
+                                      const struct source_info *info, struct error *error) {
+    (void)info;
+    const uint64_t asked = recorder->settings.lock_interval;
+    return start(java, recorder, EVENT_LOCK, asked > LOCK_PERIOD ? asked : LOCK_PERIOD, error);
+}
+
+static unsigned wall_events(const struct java *java, const struct sampling_settings *settings) {
+    return settings->with_wall && java->vm.layout.release >= FIRST_RELEASE ? 1U << EVENT_WALL : 0;
+}
+
+static unsigned lock_events(const struct java *java, const struct sampling_settings *settings) {
+    return settings->with_locks && java->vm.layout.release >= FIRST_RELEASE ? 1U << EVENT_LOCK : 0;
+}
+
+const struct source_kind unmounted_wall_source = {wall_events, NULL, start_for_wall},
+                         unmounted_lock_source = {lock_events, NULL, start_for_locks};

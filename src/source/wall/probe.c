@@ -1,0 +1,114 @@
+#include "source/wall/probe.h"
+
+#include "base/clock.h"
+#include "source/wall/states.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A thread that wakes during the walk gets another look. */
+enum { TRIES = 3 };
+
+struct kernel_view {
+    enum { VIEW_HIDDEN, VIEW_RUNNING, VIEW_BLOCKED } status;
+    long call;
+    uintptr_t sp, pc;
+};
+
+/* The file says "running", or gives the call's number first, and the sp and pc last. It is closed to a
+ * process that has changed its user or gained capabilities. */
+static struct kernel_view ask_kernel(int32_t tid) {
+    char text[256];
+    snprintf(text, sizeof text, "/proc/self/task/%d/syscall", tid);
+    const int fd = open(text, O_RDONLY | O_CLOEXEC);
+    const ssize_t size = fd >= 0 ? read(fd, text, sizeof text - 1) : -1;
+    if (fd >= 0)
+        close(fd);
+    if (size <= 0)
+        return (struct kernel_view){.status = VIEW_HIDDEN};
+    const char *pc = memrchr(text, ' ', (size_t)size),
+               *sp = pc ? memrchr(text, ' ', (size_t)(pc - text)) : NULL;
+    text[size] = '\0';
+    if (!sp)
+        return (struct kernel_view){.status = VIEW_RUNNING};
+    return (struct kernel_view){VIEW_BLOCKED, strtol(text, NULL, 10), strtoul(sp, NULL, 16),
+                                strtoul(pc, NULL, 16)};
+}
+
+static enum thread_state why_blocked(const struct capture *capture, uintptr_t thread,
+                                     const struct kernel_view *view) {
+    const struct hotspot *vm = capture->recorder->vm;
+    if (!thread_waits_in_jvm(vm, thread))
+        return view->status == VIEW_BLOCKED ? state_from_call(view->call) : STATE_OTHER;
+    if (field_word(thread, vm->layout.thread_pending_monitor))
+        return STATE_MONITOR;
+    return state_from_frames(capture->recording->store, &capture->trace);
+}
+
+/* Fills the trace, unless the thread is running. A thread that has been woken and waits for a processor is
+ * still where it slept. A signal would find it further on, and blame other code for the delay. */
+static enum sighting look(struct capture *capture, struct subject *subject, bool stood_still) {
+    const struct hotspot *vm = capture->recorder->vm;
+    struct walker *walker = &capture->recording->walker;
+    const uintptr_t thread = subject->java_thread;
+    const struct kernel_view view = ask_kernel(subject->tid);
+    const uintptr_t anchor = thread_anchor_sp(vm, thread);
+    const bool at_wait = thread_waits_in_jvm(vm, thread) || (anchor && anchor == subject->waited_at);
+    if (view.status == VIEW_BLOCKED) {
+        struct registers registers;
+        registers_from_frame(&registers, view.pc, view.sp, 0);
+        registers.interrupted = true;
+        walk_stack(walker, thread, &registers, &capture->trace);
+    } else if (at_wait || (view.status == VIEW_HIDDEN && stood_still)) {
+        walk_java_frames(walker, thread, &capture->trace);
+    } else {
+        return SEEN_RUNNING;
+    }
+    if (view.status == VIEW_RUNNING)
+        return SEEN_WOKEN;
+    capture->key.state = (uint16_t)why_blocked(capture, thread, &view);
+    subject->waited_at = anchor;
+    return SEEN_BLOCKED;
+}
+
+/* The JVM's own pauses stop a carrier too, but would stop it without the virtual thread. */
+static bool is_pinned(const struct capture *capture, uintptr_t thread) {
+    const struct hotspot *vm = capture->recorder->vm;
+    return thread_carries_virtual(vm, thread) &&
+           (capture->key.state != STATE_OTHER || !thread_waits_in_jvm(vm, thread));
+}
+
+enum sighting probe(struct recorder *recorder, struct subject *subject, struct span span, receipt *sample) {
+    const clockid_t clock = thread_cpu_clock(subject->tid);
+    uint64_t before = clock_read(clock);
+    const bool stood_still = before == subject->cpu_time;
+    subject->cpu_time = before;
+    if (subject->java_thread && hotspot_thread_id(recorder->vm, subject->java_thread) != subject->tid)
+        subject->java_thread = 0;
+    struct capture capture;
+    if (!capture_thread(&capture, recorder, EVENT_WALL, subject->java_thread, subject->tid, span.count))
+        return SEEN_NOTHING;
+    enum sighting seen = SEEN_RUNNING;
+    for (unsigned tries = 0; tries < TRIES; tries++, before = subject->cpu_time) {
+        capture.trace.depth = capture.trace.overrun = 0;
+        seen = look(&capture, subject, stood_still && !tries);
+        if (seen == SEEN_RUNNING || (subject->cpu_time = clock_read(clock)) == before)
+            break;
+        seen = SEEN_RUNNING;
+    }
+    if (seen == SEEN_BLOCKED && is_pinned(&capture, subject->java_thread))
+        trace_push(&capture.trace, raw_marker(MARKER_PINNED));
+    if (seen != SEEN_BLOCKED)
+        capture.key.state = STATE_RUNNING;
+    if (seen == SEEN_RUNNING) {
+        *sample = capture_count(&capture, &(raw_frame){raw_marker(MARKER_NOT_SAMPLED)}, 1, 0, 0);
+    } else {
+        capture_keep_trace(&capture);
+        *sample = capture_count(&capture, NULL, 0, span.count, span.value);
+    }
+    capture_end(&capture);
+    return seen;
+}

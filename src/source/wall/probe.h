@@ -1,0 +1,21 @@
+/* Samples another thread from outside, which is possible while it is off the processor. Needs the peek guard.
+ */
+#pragma once
+#include "source/metronome.h"
+#include "source/recorder.h"
+
+struct subject {
+    int32_t tid;
+    uintptr_t java_thread; /* or 0 */
+    uint64_t cpu_time;     /* when it was last probed */
+    uintptr_t waited_at;   /* where its Java frames ended when it was last seen blocked */
+};
+
+enum sighting {
+    SEEN_NOTHING, /* it is filtered out, or the span was lost */
+    SEEN_BLOCKED, /* counted; the sample holds for as long as the thread's CPU time stands still */
+    SEEN_WOKEN,   /* counted, as running where it had been blocked */
+    SEEN_RUNNING, /* not counted; the receipt is for an empty sample that says so */
+};
+
+enum sighting probe(struct recorder *recorder, struct subject *subject, struct span span, receipt *sample);

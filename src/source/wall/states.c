@@ -1,0 +1,68 @@
+#include "source/wall/states.h"
+
+#include "base/array.h"
+#include "base/text.h"
+
+#include <sys/syscall.h>
+
+/* A virtual thread's park lies about this many frames above the sleep or the poll that it serves. */
+enum { JAVA_FRAMES_TO_READ = 12 };
+
+static enum thread_state state_in_method(const char *owner) {
+    static const struct {
+        const char *owner, *name_start;
+        enum thread_state state;
+    } methods[] = {
+        {"java/lang/Thread", "sleep", STATE_SLEEP},       {"java/lang/Object", "wait", STATE_WAIT},
+        {"sun/nio/ch/Poller", "poll", STATE_IO},          {"java/lang/VirtualThread", "park", STATE_PARK},
+        {"jdk/internal/misc/Unsafe", "park", STATE_PARK}, {"sun/misc/Unsafe", "park", STATE_PARK},
+    };
+    for (size_t i = 0; i < COUNT_OF(methods); i++)
+        if (strcmp(owner, methods[i].owner) == 0 &&
+            starts_with(owner + strlen(owner) + 1, methods[i].name_start))
+            return methods[i].state;
+    return STATE_OTHER;
+}
+
+enum thread_state state_from_frames(const struct store *store, const struct trace *trace) {
+    enum thread_state found = STATE_OTHER;
+    for (uint32_t i = 0, read = 0; i < trace->depth && read < JAVA_FRAMES_TO_READ; i++) {
+        const raw_frame frame = trace->frames[i];
+        if (raw_tag(frame) < RAW_INTERPRETED || raw_tag(frame) > RAW_INLINED || !raw_id(frame))
+            continue;
+        read++;
+        const enum thread_state state = state_in_method(table_key(&store->names, raw_id(frame)).bytes);
+        if (state == STATE_PARK)
+            found = state;
+        else if (state != STATE_OTHER)
+            return state;
+    }
+    return found;
+}
+
+enum thread_state state_from_call(long number) {
+    switch (number) {
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
+    case SYS_pause:
+        return STATE_SLEEP;
+    case SYS_futex:
+    case SYS_restart_syscall:
+    case SYS_wait4:
+    case SYS_waitid:
+    case SYS_rt_sigtimedwait:
+    case SYS_rt_sigsuspend:
+    case SYS_semop:
+    case SYS_semtimedop:
+    case SYS_clone:
+    case SYS_clone3:
+    case SYS_vfork:
+    case SYS_mmap:
+    case SYS_munmap:
+    case SYS_mprotect:
+    case SYS_madvise:
+        return STATE_OTHER;
+    default:
+        return STATE_IO;
+    }
+}
