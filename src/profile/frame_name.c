@@ -68,6 +68,15 @@ char *frame_name(const struct profile *profile, const struct frame *frame, const
     return NULL;
 }
 
+char *thread_name(const struct profile *profile, const struct thread *thread, const char *prefix) {
+    const char *name = profile_text(profile, thread->name);
+    char *text;
+    const int size = thread->id
+                         ? asprintf(&text, "[%s%s%stid=%u]", prefix, name, *name ? " " : "", thread->id)
+                         : asprintf(&text, "[%s%s%s]", prefix, name, *name ? " virtual" : "virtual threads");
+    return size < 0 ? NULL : text;
+}
+
 const char *frame_suffix(uint32_t kind, const struct name_style *style) {
     static const char *const java[] = {
         [KIND_INTERPRETED] = "_[0]", [KIND_C1] = "_[1]", [KIND_COMPILED] = "_[j]", [KIND_INLINED] = "_[i]"};

@@ -6,5 +6,8 @@
 /* For the caller to free, or NULL. It has no suffix. */
 char *frame_name(const struct profile *profile, const struct frame *frame, const struct name_style *style);
 
+/* As "[main tid=12]", with `prefix` after the bracket. For the caller to free, or NULL. */
+char *thread_name(const struct profile *profile, const struct thread *thread, const char *prefix);
+
 /* What collapsed and text output append to show the kind, such as "_[k]". Static; often empty. */
 const char *frame_suffix(uint32_t kind, const struct name_style *style);

@@ -32,6 +32,16 @@ void profile_add_note(struct profile *profile, const char *text) {
         profile->out_of_memory |= !ARRAY_PUSH(&profile->notes, strings_add(&profile->strings, text));
 }
 
+struct profile_times profile_span(const struct profile *profile) {
+    uint64_t start = profile->times.start, end = saturated_sum(start, profile->times.duration);
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        const uint64_t time = profile->samples.items[i].time;
+        start = time && (time < start || !start) ? time : start;
+        end = time && time >= end ? saturated_sum(time, 1) : end;
+    }
+    return (struct profile_times){start, end - start, profile->times.cpu};
+}
+
 bool profile_is_sound(const struct profile *profile) {
     const uint32_t strings = strings_end(&profile->strings);
     bool sound = !profile->out_of_memory && !profile->strings.out_of_memory && profile->events.count > 0;

@@ -33,6 +33,8 @@ static inline bool kind_is_class(uint32_t kind) {
 #define NAME_TRUNCATED "[truncated]"
 #define NAME_OVERFLOW "[storage_overflow]"
 #define NAME_NO_JAVA_FRAME "[no_Java_frame]"
+/* The break that has no better name. */
+#define NAME_UNKNOWN "[unknown]"
 
 struct frame {
     uint32_t kind;
@@ -57,7 +59,7 @@ struct label {
     uint32_t previous, key, value;
 };
 
-enum unit { UNIT_NANOSECONDS, UNIT_BYTES, UNIT_COUNT };
+enum unit { UNIT_NANOSECONDS, UNIT_BYTES, UNIT_EVENTS /* such as cycles, or unknown */, UNIT_COUNT };
 
 /* Profiles name their events so. `live` is the part of `alloc` that was still reachable at the end. */
 #define EVENT_NAME_CPU "cpu"
@@ -79,7 +81,12 @@ struct sample {
     uint32_t holder; /* the thread that had the lock, if it is known */
     uint64_t time;   /* nanoseconds since the epoch; 0 for a sum over the whole run */
     uint64_t count, value;
+    uint64_t object_size; /* of each allocated object; 0 if unknown, or if they differ */
 };
+
+static inline uint64_t saturated_sum(uint64_t a, uint64_t b) {
+    return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
 
 struct profile_times {
     uint64_t start; /* nanoseconds since the epoch */
@@ -114,10 +121,14 @@ void profile_add_note(struct profile *profile, const char *text);
 /* Whether it has an event, every addition succeeded and every reference is in range. Writers rely on that. */
 bool profile_is_sound(const struct profile *profile);
 
+/* Its times, widened to cover every sample. */
+struct profile_times profile_span(const struct profile *profile);
+
 static inline const char *profile_text(const struct profile *profile, uint32_t id) {
     return strings_get(&profile->strings, id);
 }
 
 static inline const char *unit_name(const struct profile *profile, uint32_t event) {
-    return profile->events.items[event].unit == UNIT_BYTES ? "bytes" : "ns";
+    static const char *const names[UNIT_COUNT] = {"ns", "bytes", "events"};
+    return names[profile->events.items[event].unit];
 }

@@ -3,11 +3,15 @@
 #include "base/text.h"
 
 #include <htslib/khash.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
 #pragma GCC diagnostic ignored "-Wunused-function"
-KHASH_MAP_INIT_STR(texts, uint32_t) // NOLINT
+/* Under khash's own function, names such as Aa and BB collide, and generated code is full of them. */
+#define HASH_TEXT(text) ((khint_t)XXH3_64bits(text, strlen(text)))
+KHASH_INIT(texts, kh_cstr_t, uint32_t, 1, HASH_TEXT, kh_str_hash_equal) // NOLINT
 #pragma GCC diagnostic pop
 
 uint32_t strings_add_bytes(struct strings *strings, const char *bytes, size_t size) {

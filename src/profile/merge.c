@@ -1,0 +1,198 @@
+#include "profile/merge.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+#define INTERN_BY(merger, table, row, key_size)                                                              \
+    checked(merger, &(merger)->table,                                                                        \
+            ROW_INTERN_BY(&(merger)->table, &(merger)->profile->table, &(row), key_size))
+#define INTERN(merger, table, row) INTERN_BY(merger, table, row, sizeof(row))
+
+static uint32_t checked(struct merger *merger, const struct row_index *index, uint32_t row) {
+    merger->profile->out_of_memory |= index->out_of_memory;
+    return row;
+}
+
+uint32_t merge_frame(struct merger *merger, struct frame frame) {
+    return INTERN(merger, frames, frame);
+}
+
+uint32_t merge_stack(struct merger *merger, uint32_t caller, uint32_t frame) {
+    /* A nameless marker at the root would be taken for row 0. */
+    if (!caller && !frame)
+        frame = merge_frame(merger,
+                            (struct frame){.kind = KIND_MARKER, .name = merge_text(merger, NAME_UNKNOWN)});
+    const struct stack stack = {caller, frame};
+    return INTERN(merger, stacks, stack);
+}
+
+uint32_t merge_thread(struct merger *merger, struct thread thread) {
+    /* Nameless virtual threads are all zeros too, but are not "none", so row 0 is hidden from the index. */
+    merger->threads.indexed += merger->threads.indexed == 0;
+    return INTERN(merger, threads, thread);
+}
+
+uint32_t merge_label(struct merger *merger, struct label label) {
+    return INTERN(merger, labels, label);
+}
+
+uint32_t merge_event(struct merger *merger, struct event event) {
+    struct profile *profile = merger->profile;
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        struct event *known = &profile->events.items[i];
+        if (known->name != event.name || known->unit != event.unit)
+            continue;
+        known->engine = known->engine ? known->engine : event.engine;
+        known->asked_interval = known->asked_interval ? known->asked_interval : event.asked_interval;
+        known->interval = known->interval ? known->interval : event.interval;
+        known->lost = saturated_sum(known->lost, event.lost);
+        return i;
+    }
+    return PROFILE_ADD(profile, events, event);
+}
+
+void merge_note(struct merger *merger, const char *text) {
+    const uint32_t note = merge_text(merger, text);
+    if (note)
+        INTERN(merger, notes, note);
+}
+
+void merge_times(struct merger *merger, struct profile_times times) {
+    struct profile_times *sum = &merger->profile->times;
+    if (sum->start && times.start) {
+        const uint64_t old_end = saturated_sum(sum->start, sum->duration),
+                       new_end = saturated_sum(times.start, times.duration);
+        sum->start = times.start < sum->start ? times.start : sum->start;
+        sum->duration = (new_end > old_end ? new_end : old_end) - sum->start;
+    } else {
+        sum->start += times.start;
+        sum->duration = saturated_sum(sum->duration, times.duration);
+    }
+    sum->cpu = saturated_sum(sum->cpu, times.cpu);
+}
+
+static uint64_t rounded_time(const struct merger *merger, uint64_t time) {
+    if (merger->grain == GRAIN_UNTIMED)
+        return 0;
+    if (!merger->grain || !time)
+        return time;
+    const uint64_t rounded = time - time % merger->grain, start = merger->profile->times.start;
+    return rounded < start && start <= time ? start : rounded;
+}
+
+static void add_row(struct merger *merger, struct sample sample) {
+    struct profile *profile = merger->profile;
+    const uint32_t known_rows = profile->samples.count;
+    sample.time = rounded_time(merger, sample.time);
+    const uint32_t row = INTERN_BY(merger, samples, sample, offsetof(struct sample, count));
+    if (row == known_rows || profile->out_of_memory)
+        return;
+    struct sample *sum = &profile->samples.items[row];
+    sum->count = saturated_sum(sum->count, sample.count);
+    sum->value = saturated_sum(sum->value, sample.value);
+    sum->object_size = sum->object_size == sample.object_size ? sum->object_size : 0;
+}
+
+/* In place, since a row only ever moves to an earlier one. */
+void merger_set_grain(struct merger *merger, uint64_t grain) {
+    merger->grain = grain;
+    struct profile *profile = merger->profile;
+    const uint32_t rows = profile->samples.count;
+    row_index_clear(&merger->samples);
+    profile->samples.count = 0;
+    for (uint32_t i = 0; i < rows; i++)
+        add_row(merger, profile->samples.items[i]);
+}
+
+/* Each grain is a multiple of the one before, so that rounding twice is the same as rounding once. */
+static void coarsen(struct merger *merger) {
+    const struct profile *profile = merger->profile;
+    while (profile->samples.count > merger->sample_limit / 4 * 3 && merger->grain < profile->times.duration &&
+           merger->grain < UINT64_MAX / 4)
+        merger_set_grain(merger, merger->grain ? 2 * merger->grain : 10 * MILLISECOND);
+    /* What is left is distinct stacks, not times. */
+    if (profile->samples.count > merger->sample_limit / 4 * 3)
+        merger->sample_limit = profile->samples.count < UINT32_MAX / 2 ? 2 * profile->samples.count : 0;
+}
+
+void merge_sample(struct merger *merger, struct sample sample) {
+    add_row(merger, sample);
+    if (merger->sample_limit && merger->profile->samples.count >= merger->sample_limit)
+        coarsen(merger);
+}
+
+/* For each table of a piece, where its rows are in the sum. */
+struct places {
+    uint32_t *strings, *frames, *stacks, *threads, *labels, *events;
+};
+
+static void merge_tables(struct merger *merger, const struct profile *piece, const struct places *to) {
+    for (uint32_t i = 1; i < strings_end(&piece->strings); i++)
+        to->strings[i] = merge_text(merger, profile_text(piece, i));
+    for (uint32_t i = 1; i < piece->frames.count; i++) {
+        struct frame frame = piece->frames.items[i];
+        frame.owner = to->strings[frame.owner];
+        frame.name = to->strings[frame.name];
+        frame.signature = to->strings[frame.signature];
+        to->frames[i] = merge_frame(merger, frame);
+    }
+    for (uint32_t i = 1; i < piece->stacks.count; i++) {
+        const struct stack *stack = &piece->stacks.items[i];
+        to->stacks[i] = merge_stack(merger, to->stacks[stack->caller], to->frames[stack->frame]);
+    }
+    for (uint32_t i = 1; i < piece->threads.count; i++) {
+        struct thread thread = piece->threads.items[i];
+        thread.name = to->strings[thread.name];
+        to->threads[i] = merge_thread(merger, thread);
+    }
+    for (uint32_t i = 1; i < piece->labels.count; i++) {
+        const struct label *label = &piece->labels.items[i];
+        to->labels[i] =
+            merge_label(merger, (struct label){to->labels[label->previous], to->strings[label->key],
+                                               to->strings[label->value]});
+    }
+    for (uint32_t i = 0; i < piece->events.count; i++) {
+        struct event event = piece->events.items[i];
+        event.name = to->strings[event.name];
+        event.engine = to->strings[event.engine];
+        to->events[i] = merge_event(merger, event);
+    }
+}
+
+bool profile_merge(struct merger *merger, const struct profile *piece) {
+    struct places to;
+    to.strings = calloc((size_t)strings_end(&piece->strings) + piece->frames.count + piece->stacks.count +
+                            piece->threads.count + piece->labels.count + piece->events.count,
+                        sizeof(uint32_t));
+    merger->profile->out_of_memory |= !to.strings;
+    if (!to.strings)
+        return false;
+    to.frames = to.strings + strings_end(&piece->strings);
+    to.stacks = to.frames + piece->frames.count;
+    to.threads = to.stacks + piece->stacks.count;
+    to.labels = to.threads + piece->threads.count;
+    to.events = to.labels + piece->labels.count;
+    merge_times(merger, piece->times);
+    merge_tables(merger, piece, &to);
+    for (uint32_t i = 0; i < piece->samples.count; i++) {
+        struct sample sample = piece->samples.items[i];
+        sample.event = to.events[sample.event];
+        sample.thread = to.threads[sample.thread];
+        sample.holder = to.threads[sample.holder];
+        sample.labels = to.labels[sample.labels];
+        sample.stack = to.stacks[sample.stack];
+        merge_sample(merger, sample);
+    }
+    for (uint32_t i = 0; i < piece->notes.count; i++)
+        merge_note(merger, profile_text(piece, piece->notes.items[i]));
+    free(to.strings);
+    return !merger->profile->out_of_memory && !merger->profile->strings.out_of_memory;
+}
+
+void merger_clear(struct merger *merger) {
+    struct row_index *const indexes[] = {&merger->frames, &merger->stacks,  &merger->threads,
+                                         &merger->labels, &merger->samples, &merger->notes};
+    for (size_t i = 0; i < COUNT_OF(indexes); i++)
+        row_index_clear(indexes[i]);
+}

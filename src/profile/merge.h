@@ -1,0 +1,46 @@
+/* Fills a profile without repeating a row, so that its size follows the number of distinct stacks. */
+#pragma once
+#include "base/row_index.h"
+#include "profile/profile.h"
+
+/* Begin with `(struct merger){.profile = profile}`; the profile need not be empty. Not thread-safe.
+ * A failure sets the profile's out_of_memory, so check that once, at the end. */
+struct merger {
+    struct profile *profile; /* borrowed */
+    /* Times are rounded down to a multiple of this many nanoseconds. 0 keeps them; GRAIN_UNTIMED drops them.
+     */
+    uint64_t grain;
+    /* Unless 0, the grain grows whenever there are this many sample rows, and so they stay about as few. */
+    uint32_t sample_limit;
+    struct row_index frames, stacks, threads, labels, samples, notes;
+};
+
+#define GRAIN_UNTIMED UINT64_MAX
+
+/* Adds all of `piece`, which must be sound, in a time that depends on the piece alone. Events are matched by
+ * name and unit, and their losses add up, as does the CPU time. False when memory runs out. */
+bool profile_merge(struct merger *merger, const struct profile *piece);
+
+/* Rounds the times of the samples that are there already too, and joins the rows that then agree. */
+void merger_set_grain(struct merger *merger, uint64_t grain);
+
+/* Frees the indexes. The profile stays. */
+void merger_clear(struct merger *merger);
+
+/* Each gives the row that equals the one described, which it adds if there is none. */
+uint32_t merge_frame(struct merger *merger, struct frame frame);
+uint32_t merge_stack(struct merger *merger, uint32_t caller, uint32_t frame);
+uint32_t merge_thread(struct merger *merger, struct thread thread);
+uint32_t merge_label(struct merger *merger, struct label label);
+uint32_t merge_event(struct merger *merger, struct event event);
+
+/* Sums saturate. */
+void merge_sample(struct merger *merger, struct sample sample);
+void merge_note(struct merger *merger, const char *text);
+
+/* The profile's span grows to cover this one too. Spans with no start add up. */
+void merge_times(struct merger *merger, struct profile_times times);
+
+static inline uint32_t merge_text(struct merger *merger, const char *text) {
+    return strings_add(&merger->profile->strings, text);
+}
