@@ -20,6 +20,7 @@ SHARED_LAYERS := base options profile format
 AGENT_LAYERS := $(SHARED_LAYERS) sigsafe native jvm source agent
 CLI_LAYERS := $(SHARED_LAYERS) cli
 DEMANGLER := -Wl,--exclude-libs,ALL $(shell $(CC) -print-file-name=libsupc++.a)
+ZLIB := $(shell $(CC) -print-file-name=libz.a)
 
 LIBRARY := build/lib/libsonde.so
 PROGRAM := build/bin/sonde
@@ -35,13 +36,13 @@ all: $(LIBRARY) $(PROGRAM) $(LINKS)
 $(LIBRARY): $(call objects,$(AGENT_LAYERS)) src/agent/exports.map
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(DEMANGLER) -pthread -ldl \
+	@$(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(DEMANGLER) $(ZLIB) -pthread -ldl \
 		-Wl,--version-script=src/agent/exports.map,-Bsymbolic,--gc-sections,-z,defs,-z,now,-z,nodelete
 
 $(PROGRAM): $(call objects,$(CLI_LAYERS))
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(LDFLAGS) -o $@ $^ -Wl,--gc-sections
+	@$(CC) $(LDFLAGS) -o $@ $^ $(ZLIB) -Wl,--gc-sections
 
 build/lib/libasyncProfiler.so build/libasyncProfiler.so: | $(LIBRARY)
 	@ln -sfr $(LIBRARY) $@

@@ -30,6 +30,7 @@ list_packages() {
         need gcc command -v "${CC:-cc}"
         need g++ has_archive libsupc++.a
         need libxxhash-dev has_header xxhash.h
+        need zlib1g-dev has_archive libz.a
         need libhts-dev has_header htslib/khash.h
         need default-jdk-headless has_jdk
         ;;

@@ -30,6 +30,10 @@ struct sampling_settings {
 enum format {
     FORMAT_NONE,
     FORMAT_TEXT,
+    FORMAT_JFR,
+    FORMAT_PPROF,
+    FORMAT_OTLP,
+    FORMAT_SPEEDSCOPE,
     FORMAT_COLLAPSED,
     FORMAT_FLAMEGRAPH,
     FORMAT_TREE,    /* the same page, opened on the call tree */
@@ -48,7 +52,9 @@ struct profile;
 /* Chosen anew for each output. */
 struct report_settings {
     enum format format;
-    bool total; /* count nanoseconds or bytes, not samples */
+    bool compressed; /* with gzip */
+    bool unbatched;  /* in JFR, write each wall-clock sample as a standard event */
+    bool total;      /* count nanoseconds or bytes, not samples */
     struct name_style style;
     pattern_list include, exclude;
     unsigned states; /* the wall-clock samples to keep, a bit for each enum thread_state; 0 for all */

@@ -1,6 +1,7 @@
 #include "format/report.h"
 
 #include "base/output.h"
+#include "format/gzip.h"
 #include "format/writers.h"
 
 bool report_write(const struct profile *profile, const struct report_settings *settings, FILE *out,
@@ -8,10 +9,18 @@ bool report_write(const struct profile *profile, const struct report_settings *s
     static bool (*const writers[])(const struct profile *, const struct report_settings *, FILE *) = {
         [FORMAT_NONE] = write_text,
         [FORMAT_TEXT] = write_text,
+        [FORMAT_JFR] = write_jfr,
+        [FORMAT_PPROF] = write_pprof,
+        [FORMAT_OTLP] = write_otlp,
+        [FORMAT_SPEEDSCOPE] = write_speedscope,
         [FORMAT_COLLAPSED] = write_collapsed,
         [FORMAT_FLAMEGRAPH] = write_flamegraph,
     };
-    return writers[settings->format](profile, settings, out) || fail_memory(error);
+    FILE *stream = settings->compressed ? gzip_onto(out) : out;
+    const bool written = stream && writers[settings->format](profile, settings, stream);
+    if (stream && stream != out)
+        fclose(stream);
+    return written || fail_memory(error);
 }
 
 bool report_save(const struct profile *profile, const struct report_settings *settings, const char *path,

@@ -5,6 +5,10 @@
 
 #include <stdio.h>
 
+bool write_jfr(const struct profile *profile, const struct report_settings *settings, FILE *out);
+bool write_pprof(const struct profile *profile, const struct report_settings *settings, FILE *out);
+bool write_otlp(const struct profile *profile, const struct report_settings *settings, FILE *out);
+bool write_speedscope(const struct profile *profile, const struct report_settings *settings, FILE *out);
 bool write_collapsed(const struct profile *profile, const struct report_settings *settings, FILE *out);
 bool write_text(const struct profile *profile, const struct report_settings *settings, FILE *out);
 bool write_flamegraph(const struct profile *profile, const struct report_settings *settings, FILE *out);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "options/extension.h"
 #include "options/setters.h"
 
 #include <stdlib.h>
@@ -74,16 +75,6 @@ bool options_parse(struct options *options, const char *text, struct error *erro
     return valid;
 }
 
-static void choose_format_by_file(struct options *options) {
-    struct report_settings *report = &options->report;
-    if (ends_with(options->file, ".html"))
-        report->format = FORMAT_FLAMEGRAPH;
-    else if (ends_with(options->file, ".collapsed") || ends_with(options->file, ".folded"))
-        report->format = FORMAT_COLLAPSED;
-    else if (ends_with(options->file, ".jfr"))
-        options->unbuilt_output = "jfr";
-}
-
 static bool check_sampling(struct options *options, struct error *error) {
     struct sampling_settings *sampling = &options->sampling;
     if (options->unknown_event)
@@ -103,7 +94,8 @@ static bool check_sampling(struct options *options, struct error *error) {
 bool options_finish(struct options *options, struct error *error) {
     struct report_settings *report = &options->report;
     if (!report->format && !options->unbuilt_output && options->file)
-        choose_format_by_file(options);
+        report->format = format_of_file(options->file);
+    report->compressed = options->file && ends_with(options->file, ".gz");
     if (!report->format) {
         report->top_stacks = DEFAULT_TOP_STACKS;
         report->top_methods = DEFAULT_TOP_METHODS;

@@ -51,6 +51,10 @@ const struct option option_table[] = {
     {GROUP_FORMAT, "flamegraph", NULL, NULL, set_format, FORMAT_FLAMEGRAPH, "A self-contained page; the default for .html"},
     {GROUP_FORMAT, "collapsed", NULL, NULL, set_format, FORMAT_COLLAPSED, "One line per stack; the default for .collapsed and .folded"},
     {GROUP_FORMAT, "folded", NULL, NULL, set_format, FORMAT_COLLAPSED, "The old name of collapsed"},
+    {GROUP_FORMAT, "jfr", NULL, NULL, set_format, FORMAT_JFR, "A Java Flight Recorder file; the default for .jfr"},
+    {GROUP_FORMAT, "pprof", NULL, NULL, set_format, FORMAT_PPROF, "For go tool pprof; the default for .pb.gz and .pprof"},
+    {GROUP_FORMAT, "otlp", NULL, NULL, set_format, FORMAT_OTLP, "OpenTelemetry profiles; the default for .otlp"},
+    {GROUP_FORMAT, "speedscope", NULL, NULL, set_format, FORMAT_SPEEDSCOPE, "JSON for speedscope; the default for .speedscope.json"},
     {GROUP_FORMAT, "traces", NULL, "[N]", set_text_format, AT(report.top_stacks), "Text: the N hottest stacks. Other files get traces=100,flat=200"},
     {GROUP_FORMAT, "flat", NULL, "[N]", set_text_format, AT(report.top_methods), "Text: the N hottest methods"},
     {GROUP_FORMAT, "summary", NULL, NULL, set_format, FORMAT_TEXT, "Text: the heading, which traces and flat also have"},
@@ -107,8 +111,6 @@ const struct option option_table[] = {
     {GROUP_UNBUILT, "proc", "--proc", "[TIME]", NULL, 0, NULL},
     {GROUP_UNBUILT, "jfropts", "--jfropts", "OPTIONS", set_unbuilt_format, 0, NULL},
     {GROUP_UNBUILT, "jfrsync", "--jfrsync", "[CONFIG]", set_unbuilt_format, 0, NULL},
-    {GROUP_UNBUILT, "jfr", NULL, NULL, set_unbuilt_format, 0, NULL},
-    {GROUP_UNBUILT, "otlp", NULL, NULL, set_unbuilt_format, 0, NULL},
     {GROUP_UNBUILT, "tree", NULL, NULL, set_unbuilt_format, 0, NULL},
 };
 // clang-format on

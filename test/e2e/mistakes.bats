@@ -65,7 +65,7 @@ END
     done
     for event in alloc lock wall cycles java.util.HashMap.put; do refused 'not built yet' -d 0 -e "$event" "$PID"; done
     refused 'not built yet' -d 0 -F mixed,vtable "$PID"
-    refused "'jfr' is not built yet" -d 0 -f out.jfr "$PID"
+    refused "'jfrsync=default' is not built yet" -d 0 --jfrsync default -f out.jfr "$PID"
     [[ ! -e out.jfr ]]
 }
 

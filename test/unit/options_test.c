@@ -56,6 +56,11 @@ TEST(the_extension_decides_only_when_no_format_is_named) {
     assert_int_equal(parsed("file=x.html")->report.format, FORMAT_FLAMEGRAPH);
     assert_int_equal(parsed("file=x.folded")->report.format, FORMAT_COLLAPSED);
     assert_int_equal(parsed("file=x.collapsed")->report.format, FORMAT_COLLAPSED);
+    assert_int_equal(parsed("file=x.jfr")->report.format, FORMAT_JFR);
+    assert_int_equal(parsed("file=x.pb.gz")->report.format, FORMAT_PPROF);
+    assert_int_equal(parsed("file=x.speedscope.json")->report.format, FORMAT_SPEEDSCOPE);
+    assert_int_equal(parsed("file=x.json")->report.format, FORMAT_NONE);
+    assert_true(parsed("file=x.collapsed.gz")->report.compressed);
     assert_int_equal(parsed("collapsed,file=x.jfr")->report.format, FORMAT_COLLAPSED);
     assert_int_equal(parsed("file=x.txt")->report.top_stacks, 100);
     assert_int_equal(options.report.top_methods, 200);
@@ -149,8 +154,7 @@ TEST(what_is_not_built_is_refused_at_start_and_ignored_later) {
         snprintf(text, sizeof text, "%s,collapsed,%s", i % 2 ? "stop" : "dump", items[i]);
         parsed(text);
     }
-    check_refused("start,file=x.jfr", "not built yet");
-    check_refused("dump,otlp", "not built yet");
+    check_refused("dump,jfropts=mem", "not built yet");
 }
 
 TEST(unknown_and_obsolete_names_only_warn) {

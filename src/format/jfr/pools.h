@@ -1,0 +1,36 @@
+/* The constant pools of one chunk, which gain an entry when an event first refers to it. */
+#pragma once
+#include "base/idmap.h"
+#include "base/row_index.h"
+#include "format/jfr/schema.h"
+#include "profile/profile.h"
+
+struct jfr_method {
+    uint32_t class_key, name_key, descriptor_key, modifiers;
+};
+
+/* Zero-initialised but for the first three members. */
+struct jfr_pools {
+    const struct profile *profile;
+    bool cpp_parameters; /* keep them in the name */
+    uint32_t first_key;
+
+    struct jfr_pool {
+        struct bytes entries;
+        uint32_t count;
+        struct idmap keys;
+    } pools[JFR_LOG_LEVEL];
+    struct strings symbols;
+    ARRAY(struct jfr_method) methods;
+    struct row_index method_index;
+    struct idmap taken_thread_keys;
+    bool out_of_memory;
+};
+
+/* Each takes a row of the profile, or for a class one of its strings, and gives the key. */
+uint32_t jfr_thread_key(struct jfr_pools *pools, uint32_t thread);
+uint32_t jfr_stack_key(struct jfr_pools *pools, uint32_t stack);
+uint32_t jfr_class_key(struct jfr_pools *pools, uint32_t name);
+
+/* Appends the event that holds the pools, and frees them. */
+void jfr_finish_pools(struct jfr_pools *pools, struct bytes *out, uint64_t time);

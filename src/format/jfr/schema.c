@@ -1,0 +1,180 @@
+#include "format/jfr/schema.h"
+
+#include "profile/strings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *const jfr_frame_type_names[JFR_FRAME_TYPE_COUNT] = {
+    "Interpreted", "JIT compiled", "Inlined", "Native", "C++", "Kernel", "C1 compiled"};
+const char *const jfr_state_names[JFR_STATE_COUNT] = {"STATE_DEFAULT", "STATE_RUNNABLE", "STATE_SLEEPING"};
+
+enum form { PLAIN, POOLED, LIST, INSTANT, EPOCH_MILLISECONDS, TICKS, NANOSECONDS, BYTES, FORM_COUNT };
+
+static const struct annotation {
+    enum jfr_type type;
+    const char *value;
+} annotations[FORM_COUNT] = {
+    [INSTANT] = {JFR_TIMESTAMP, "TICKS"}, [EPOCH_MILLISECONDS] = {JFR_TIMESTAMP, "MILLISECONDS_SINCE_EPOCH"},
+    [TICKS] = {JFR_TIMESPAN, "TICKS"},    [NANOSECONDS] = {JFR_TIMESPAN, "NANOSECONDS"},
+    [BYTES] = {JFR_DATA_AMOUNT, "BYTES"},
+};
+
+struct field {
+    const char *name;
+    enum jfr_type type;
+    enum form form;
+};
+
+enum { MAX_FIELDS = 8 };
+
+// clang-format off
+#define START {"startTime", JFR_LONG, INSTANT}
+#define STACK {"stackTrace", JFR_STACK_TRACE, POOLED}
+#define SAMPLE START, {"sampledThread", JFR_THREAD, POOLED}, STACK, {"state", JFR_THREAD_STATE, POOLED}
+#define OBJECT START, {"eventThread", JFR_THREAD, POOLED}, STACK, {"objectClass", JFR_CLASS, POOLED}, {"allocationSize", JFR_LONG, BYTES}
+#define WAIT START, {"duration", JFR_LONG, TICKS}, {"eventThread", JFR_THREAD, POOLED}, STACK
+
+/* async-profiler's reader takes the fields by position, so only the sonde.* events may gain any.
+ * The jfr tool cannot print an event that has a list. */
+static const struct type {
+    const char *name;
+    struct field fields[MAX_FIELDS];
+} types[JFR_TYPE_COUNT] = {
+    [JFR_BOOLEAN] = {.name = "boolean"},
+    [JFR_FLOAT] = {.name = "float"},
+    [JFR_SHORT] = {.name = "short"},
+    [JFR_INT] = {.name = "int"},
+    [JFR_LONG] = {.name = "long"},
+    [JFR_STRING] = {.name = "java.lang.String"},
+    [JFR_CLASS] = {"java.lang.Class", {{"classLoader", JFR_CLASS_LOADER, POOLED}, {"name", JFR_SYMBOL, POOLED}, {"package", JFR_PACKAGE, POOLED}, {"modifiers", JFR_INT, PLAIN}}},
+    [JFR_THREAD] = {"java.lang.Thread", {{"osName", JFR_STRING, PLAIN}, {"osThreadId", JFR_LONG, PLAIN}, {"javaName", JFR_STRING, PLAIN}, {"javaThreadId", JFR_LONG, PLAIN}}},
+    [JFR_CLASS_LOADER] = {"jdk.types.ClassLoader", {{"type", JFR_CLASS, POOLED}, {"name", JFR_SYMBOL, POOLED}}},
+    [JFR_FRAME_TYPE] = {"jdk.types.FrameType", {{"description", JFR_STRING, PLAIN}}},
+    [JFR_THREAD_STATE] = {"jdk.types.ThreadState", {{"name", JFR_STRING, PLAIN}}},
+    [JFR_STACK_TRACE] = {"jdk.types.StackTrace", {{"truncated", JFR_BOOLEAN, PLAIN}, {"frames", JFR_STACK_FRAME, LIST}}},
+    [JFR_STACK_FRAME] = {"jdk.types.StackFrame", {{"method", JFR_METHOD, POOLED}, {"lineNumber", JFR_INT, PLAIN}, {"bytecodeIndex", JFR_INT, PLAIN}, {"type", JFR_FRAME_TYPE, POOLED}}},
+    [JFR_METHOD] = {"jdk.types.Method", {{"type", JFR_CLASS, POOLED}, {"name", JFR_SYMBOL, POOLED}, {"descriptor", JFR_SYMBOL, POOLED}, {"modifiers", JFR_INT, PLAIN}, {"hidden", JFR_BOOLEAN, PLAIN}}},
+    [JFR_PACKAGE] = {"jdk.types.Package", {{"name", JFR_SYMBOL, POOLED}}},
+    [JFR_SYMBOL] = {"jdk.types.Symbol", {{"string", JFR_STRING, PLAIN}}},
+    [JFR_LOG_LEVEL] = {"profiler.types.LogLevel", {{"name", JFR_STRING, PLAIN}}},
+    [JFR_CONTENT_TYPE] = {.name = "jdk.jfr.ContentType"},
+    [JFR_TIMESTAMP] = {"jdk.jfr.Timestamp", {{"value", JFR_STRING, PLAIN}}},
+    [JFR_TIMESPAN] = {"jdk.jfr.Timespan", {{"value", JFR_STRING, PLAIN}}},
+    [JFR_DATA_AMOUNT] = {"jdk.jfr.DataAmount", {{"value", JFR_STRING, PLAIN}}},
+    [JFR_EXECUTION_SAMPLE] = {"jdk.ExecutionSample", {SAMPLE}},
+    [JFR_WALL_SAMPLE] = {"profiler.WallClockSample", {SAMPLE, {"samples", JFR_INT, PLAIN}, {"timeSpan", JFR_LONG, TICKS}}},
+    [JFR_ALLOCATION] = {"jdk.ObjectAllocationInNewTLAB", {OBJECT, {"tlabSize", JFR_LONG, BYTES}}},
+    [JFR_ALLOCATION_OUTSIDE_TLAB] = {"jdk.ObjectAllocationOutsideTLAB", {OBJECT}},
+    [JFR_LIVE_OBJECT] = {"profiler.LiveObject", {OBJECT, {"allocationTime", JFR_LONG, INSTANT}}},
+    [JFR_MONITOR_ENTER] = {"jdk.JavaMonitorEnter", {WAIT, {"monitorClass", JFR_CLASS, POOLED}, {"previousOwner", JFR_THREAD, POOLED}, {"address", JFR_LONG, PLAIN}}},
+    [JFR_THREAD_PARK] = {"jdk.ThreadPark", {WAIT, {"parkedClass", JFR_CLASS, POOLED}, {"timeout", JFR_LONG, NANOSECONDS}, {"until", JFR_LONG, EPOCH_MILLISECONDS}, {"address", JFR_LONG, PLAIN}}},
+    [JFR_SETTING] = {"jdk.ActiveSetting", {START, {"id", JFR_LONG, PLAIN}, {"name", JFR_STRING, PLAIN}, {"value", JFR_STRING, PLAIN}}},
+    [JFR_RUN] = {"sonde.Run", {START, {"version", JFR_INT, PLAIN}, {"cpuTime", JFR_LONG, NANOSECONDS}}},
+    [JFR_NOTE] = {"sonde.Note", {START, {"text", JFR_STRING, PLAIN}}},
+    [JFR_SOURCE] = {"sonde.Source", {START, {"name", JFR_STRING, PLAIN}, {"engine", JFR_STRING, PLAIN}, {"unit", JFR_STRING, PLAIN}, {"askedInterval", JFR_LONG, PLAIN}, {"interval", JFR_LONG, PLAIN}, {"lost", JFR_LONG, PLAIN}}},
+    [JFR_LABEL] = {"sonde.Label", {START, {"key", JFR_STRING, PLAIN}, {"value", JFR_STRING, PLAIN}}},
+    [JFR_DETAIL] = {"sonde.SampleDetail", {START, {"source", JFR_INT, PLAIN}, {"samples", JFR_LONG, PLAIN}, {"weight", JFR_LONG, PLAIN}, {"timed", JFR_BOOLEAN, PLAIN}, {"state", JFR_STRING, PLAIN}, {"holder", JFR_THREAD, POOLED}}},
+};
+// clang-format on
+
+const char *jfr_type_name(enum jfr_type type) {
+    return types[type].name;
+}
+
+/* A tree of elements, each a name, its attributes and its children, all spelt as numbers of strings. */
+struct document {
+    struct strings strings;
+    struct bytes tree;
+};
+
+static void add_word(struct document *document, const char *word) {
+    bytes_add_varint(&document->tree, strings_add(&document->strings, word) - 1);
+}
+
+/* `attributes` alternates names and values. Those with a NULL value are left out. */
+static void add_element(struct document *document, const char *name, const char *const *attributes,
+                        size_t words, size_t children) {
+    size_t present = 0;
+    for (size_t i = 0; i < words; i += 2)
+        present += attributes[i + 1] != NULL;
+    add_word(document, name);
+    bytes_add_varint(&document->tree, present);
+    for (size_t i = 0; i < words; i += 2) {
+        if (attributes[i + 1]) {
+            add_word(document, attributes[i]);
+            add_word(document, attributes[i + 1]);
+        }
+    }
+    bytes_add_varint(&document->tree, children);
+}
+
+#define ADD_ELEMENT(document, name, children, ...)                                                           \
+    add_element(document, name, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})),    \
+                children)
+
+struct decimal {
+    char text[12];
+};
+
+static struct decimal decimal(enum jfr_type type) {
+    struct decimal id;
+    snprintf(id.text, sizeof id.text, "%u", (unsigned)type);
+    return id;
+}
+
+static void add_annotation(struct document *document, struct annotation annotation) {
+    const struct decimal id = decimal(annotation.type);
+    ADD_ELEMENT(document, "annotation", 0, "class", id.text, "value", annotation.value);
+}
+
+static void add_field(struct document *document, const struct field *field) {
+    const struct annotation *annotation = &annotations[field->form];
+    const struct decimal id = decimal(field->type);
+    ADD_ELEMENT(document, "field", annotation->value != NULL, "name", field->name, "class", id.text,
+                "constantPool", field->form == POOLED ? "true" : NULL, "dimension",
+                field->form == LIST ? "1" : NULL);
+    if (annotation->value)
+        add_annotation(document, *annotation);
+}
+
+static void add_type(struct document *document, enum jfr_type type) {
+    const bool is_event = type >= JFR_EXECUTION_SAMPLE, is_annotation = type >= JFR_CONTENT_TYPE && !is_event,
+               is_unit = is_annotation && type != JFR_CONTENT_TYPE,
+               is_simple = type == JFR_FRAME_TYPE || type == JFR_THREAD_STATE || type == JFR_SYMBOL ||
+                           type == JFR_LOG_LEVEL;
+    const char *super_type = is_annotation ? "java.lang.annotation.Annotation" : NULL;
+    const struct decimal id = decimal(type);
+    size_t fields = 0;
+    while (fields < MAX_FIELDS && types[type].fields[fields].name)
+        fields++;
+    ADD_ELEMENT(document, "class", fields + is_unit, "name", types[type].name, "id", id.text, "superType",
+                is_event ? "jdk.jfr.Event" : super_type, "simpleType", is_simple ? "true" : NULL);
+    if (is_unit)
+        add_annotation(document, (struct annotation){.type = JFR_CONTENT_TYPE});
+    for (size_t i = 0; i < fields; i++)
+        add_field(document, &types[type].fields[i]);
+}
+
+void jfr_add_metadata(struct bytes *out, uint64_t time) {
+    /* The JDK keeps the types of the chunk before if this is the same, so it must be no other writer's. */
+    enum { METADATA_ID = 0x50de0000 + JFR_TYPE_COUNT };
+    struct document document = {0};
+    add_element(&document, "root", NULL, 0, 2);
+    add_element(&document, "metadata", NULL, 0, JFR_TYPE_COUNT - JFR_BOOLEAN);
+    for (enum jfr_type type = JFR_BOOLEAN; type < JFR_TYPE_COUNT; type++)
+        add_type(&document, type);
+    ADD_ELEMENT(&document, "region", 0, "locale", "en_US", "gmtOffset", "0");
+
+    const size_t start = jfr_begin_event(out, JFR_METADATA, time);
+    bytes_add_varint(out, 0); /* its duration */
+    bytes_add_varint(out, METADATA_ID);
+    bytes_add_varint(out, document.strings.texts.count);
+    for (uint32_t i = 1; i < strings_end(&document.strings); i++)
+        jfr_add_string(out, strings_get(&document.strings, i), strlen(strings_get(&document.strings, i)));
+    bytes_add(out, document.tree.data, document.tree.size);
+    jfr_end_event(out, start);
+    out->out_of_memory |= document.tree.out_of_memory || document.strings.out_of_memory;
+    strings_clear(&document.strings);
+    free(document.tree.data);
+}

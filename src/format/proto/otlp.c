@@ -1,0 +1,197 @@
+/* ProfilesData of opentelemetry-proto 1.10.0, with one Profile for each event. */
+#include "base/version.h"
+#include "format/proto/dictionary.h"
+#include "format/writers.h"
+#include "profile/selection.h"
+
+#include <stdlib.h>
+
+enum { DATA_RESOURCE_PROFILES = 1, DATA_DICTIONARY };
+enum { RESOURCE_SCOPE_PROFILES = 2 };
+enum { SCOPE_IDENTITY = 1, SCOPE_PROFILE };
+enum { IDENTITY_NAME = 1, IDENTITY_VERSION };
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE,
+    PROFILE_TIME,
+    PROFILE_DURATION,
+    PROFILE_PERIOD_TYPE,
+    PROFILE_PERIOD
+};
+enum { SAMPLE_STACK = 1, SAMPLE_ATTRIBUTES, SAMPLE_VALUES = 4, SAMPLE_TIMES };
+enum {
+    TABLE_MAPPING = 1,
+    TABLE_LOCATION,
+    TABLE_FUNCTION,
+    TABLE_LINK,
+    TABLE_STRING,
+    TABLE_ATTRIBUTE,
+    TABLE_STACK
+};
+enum { LINK_TRACE = 1, LINK_SPAN };
+enum { STACK_LOCATIONS = 1 };
+enum { ATTRIBUTE_KEY = 1, ATTRIBUTE_VALUE };
+enum { ANY_TEXT = 1, ANY_NUMBER = 3 };
+
+static const struct dictionary_layout layout = {
+    .strings = TABLE_STRING,
+    .mappings = TABLE_MAPPING,
+    .functions = TABLE_FUNCTION,
+    .locations = TABLE_LOCATION,
+    .mapping_file = 4,
+    .function_name = 1,
+    .location_mapping = 1,
+    .location_line = 3,
+};
+
+struct otlp {
+    const struct profile *profile;
+    struct profile_times span;
+    bool total;
+    struct dictionary dictionary;
+    struct numbering stacks, attributes;
+    attribute_list listed;
+    struct bytes out, own_tables;
+};
+
+static uint32_t stack_number(struct otlp *otlp, uint32_t stack) {
+    uint32_t number;
+    if (dictionary_number(&otlp->dictionary, &otlp->stacks, stack, &number)) {
+        const size_t start = proto_begin(&otlp->own_tables, TABLE_STACK),
+                     list = proto_begin(&otlp->own_tables, STACK_LOCATIONS);
+        dictionary_add_locations(&otlp->dictionary, stack, &otlp->own_tables);
+        proto_end(&otlp->own_tables, list);
+        proto_end(&otlp->own_tables, start);
+    }
+    return number;
+}
+
+static uint32_t attribute_number(struct otlp *otlp, const struct attribute *attribute) {
+    const uint64_t identity = (uint64_t)attribute->key << 33 | (uint64_t)!attribute->text << 32 |
+                              attribute->text | attribute->number;
+    uint32_t number;
+    if (!dictionary_number(&otlp->dictionary, &otlp->attributes, identity, &number))
+        return number;
+    struct bytes *out = &otlp->own_tables;
+    const size_t start = proto_begin(out, TABLE_ATTRIBUTE);
+    proto_add_number(out, ATTRIBUTE_KEY, attribute->key);
+    const size_t value = proto_begin(out, ATTRIBUTE_VALUE);
+    if (attribute->text)
+        proto_add_text(out, ANY_TEXT, strings_get(&otlp->dictionary.strings, attribute->text));
+    proto_add_number(out, ANY_NUMBER, attribute->number);
+    proto_end(out, value);
+    proto_end(out, start);
+    return number;
+}
+
+/* The rows differ only in time. */
+static void add_sample(struct otlp *otlp, const struct sample *first, const struct sample *end) {
+    struct bytes *out = &otlp->out;
+    const size_t start = proto_begin(out, PROFILE_SAMPLE);
+    proto_add_number(out, SAMPLE_STACK, stack_number(otlp, first->stack));
+    dictionary_list_attributes(&otlp->dictionary, first, &otlp->listed);
+    size_t list = proto_begin(out, SAMPLE_ATTRIBUTES);
+    for (uint32_t i = 0; i < otlp->listed.count; i++)
+        proto_add_element(out, attribute_number(otlp, &otlp->listed.items[i]));
+    proto_end(out, list);
+    list = proto_begin(out, SAMPLE_VALUES);
+    for (const struct sample *row = first; row < end; row++)
+        proto_add_element(out, otlp->total ? row->value : row->count);
+    proto_end(out, list);
+    list = proto_begin(out, SAMPLE_TIMES);
+    for (const struct sample *row = first; first->time && row < end; row++)
+        proto_add_fixed_element(out, row->time);
+    proto_end(out, list);
+    proto_end(out, start);
+}
+
+static int compare_identity(const struct sample *a, const struct sample *b) {
+    if (a->event != b->event)
+        return a->event < b->event ? -1 : 1;
+    const int order = memcmp(a, b, offsetof(struct sample, time));
+    return order ? order : !a->time - !b->time;
+}
+
+static int by_identity_and_time(const void *left, const void *right) {
+    const struct sample *a = left, *b = right;
+    const int order = compare_identity(a, b);
+    return order ? order : (a->time > b->time) - (a->time < b->time);
+}
+
+/* Takes the rows of this event from `*next` on. */
+static void add_profile(struct otlp *otlp, uint32_t event, uint32_t *next) {
+    const struct profile *profile = otlp->profile;
+    const struct event *described = &profile->events.items[event];
+    const char *name = profile_text(profile, described->name);
+    struct bytes *out = &otlp->out;
+    const size_t start = proto_begin(out, SCOPE_PROFILE);
+    dictionary_add_value_type(&otlp->dictionary, PROFILE_SAMPLE_TYPE, name,
+                              otlp->total ? described->unit : UNIT_EVENTS, out);
+    const struct sample *rows = profile->samples.items;
+    while (*next < profile->samples.count && rows[*next].event == event) {
+        const struct sample *first = &rows[*next];
+        while (*next < profile->samples.count && compare_identity(first, &rows[*next]) == 0)
+            ++*next;
+        add_sample(otlp, first, &rows[*next]);
+    }
+    proto_add_tag(out, PROFILE_TIME, PROTO_FIXED64);
+    proto_add_fixed_element(out, otlp->span.start);
+    proto_add_number(out, PROFILE_DURATION, otlp->span.duration);
+    dictionary_add_value_type(&otlp->dictionary, PROFILE_PERIOD_TYPE, name, described->unit, out);
+    proto_add_number(out, PROFILE_PERIOD, described->interval);
+    proto_end(out, start);
+}
+
+static void add_profiles(struct otlp *otlp) {
+    struct bytes *out = &otlp->out;
+    const size_t resource = proto_begin(out, DATA_RESOURCE_PROFILES),
+                 scope = proto_begin(out, RESOURCE_SCOPE_PROFILES),
+                 identity = proto_begin(out, SCOPE_IDENTITY);
+    proto_add_text(out, IDENTITY_NAME, "sonde");
+    proto_add_text(out, IDENTITY_VERSION, SONDE_VERSION);
+    proto_end(out, identity);
+    for (uint32_t event = 0, next = 0; event < otlp->profile->events.count; event++)
+        add_profile(otlp, event, &next);
+    proto_end(out, scope);
+    proto_end(out, resource);
+}
+
+/* Row 0 of every table is the zero value. */
+static void add_dictionary(struct otlp *otlp) {
+    static const unsigned tables[] = {TABLE_MAPPING, TABLE_LOCATION, TABLE_FUNCTION, TABLE_ATTRIBUTE,
+                                      TABLE_STACK};
+    static const uint8_t no_trace[16], no_span[8];
+    struct bytes *out = &otlp->out;
+    const size_t start = proto_begin(out, DATA_DICTIONARY), link = proto_begin(out, TABLE_LINK);
+    proto_add_bytes(out, LINK_TRACE, no_trace, sizeof no_trace);
+    proto_add_bytes(out, LINK_SPAN, no_span, sizeof no_span);
+    proto_end(out, link);
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        proto_add_text(out, tables[i], "");
+    bytes_add(out, otlp->own_tables.data, otlp->own_tables.size);
+    dictionary_finish(&otlp->dictionary, out);
+    proto_end(out, start);
+}
+
+bool write_otlp(const struct profile *profile, const struct report_settings *settings, FILE *out) {
+    struct profile selected;
+    struct otlp otlp = {.profile = &selected,
+                        .span = profile_span(profile),
+                        .total = settings->total,
+                        .dictionary = {.profile = &selected, .layout = &layout, .style = settings->style}};
+    otlp.out.out_of_memory = !profile_select(profile, settings, NULL, &selected);
+    if (selected.samples.count)
+        qsort(selected.samples.items, selected.samples.count, sizeof(struct sample), by_identity_and_time);
+    add_profiles(&otlp);
+    add_dictionary(&otlp);
+    const bool complete = !otlp.out.out_of_memory && !otlp.own_tables.out_of_memory;
+    if (complete)
+        fwrite(otlp.out.data, 1, otlp.out.size, out);
+    idmap_clear(&otlp.stacks.numbers);
+    idmap_clear(&otlp.attributes.numbers);
+    free(otlp.listed.items);
+    free(otlp.own_tables.data);
+    free(otlp.out.data);
+    free(selected.samples.items);
+    return complete;
+}

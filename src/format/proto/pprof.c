@@ -1,0 +1,91 @@
+/* Each event has two columns, its samples and its value. pprof has no times. */
+#include "format/proto/pprof.h"
+
+#include "format/proto/dictionary.h"
+#include "format/writers.h"
+#include "profile/merge.h"
+#include "profile/selection.h"
+
+#include <stdlib.h>
+
+static const struct dictionary_layout layout = {
+    .strings = PPROF_STRING,
+    .mappings = PPROF_MAPPING,
+    .functions = PPROF_FUNCTION,
+    .locations = PPROF_LOCATION,
+    .id = PPROF_ID,
+    .mapping_file = PPROF_MAPPING_FILE,
+    .mapping_has_functions = PPROF_MAPPING_HAS_FUNCTIONS,
+    .function_name = PPROF_FUNCTION_NAME,
+    .location_mapping = PPROF_LOCATION_MAPPING,
+    .location_line = PPROF_LOCATION_LINE,
+    .maps_everything = true, /* pprof takes the first mapping for the program */
+};
+
+static void add_heading(struct dictionary *dictionary, struct bytes *out) {
+    const struct profile *profile = dictionary->profile;
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        const char *name = profile_text(profile, profile->events.items[i].name);
+        char counter[128];
+        snprintf(counter, sizeof counter, "%s_samples", strlen(name) < 100 ? name : "other");
+        dictionary_add_value_type(dictionary, PPROF_SAMPLE_TYPE,
+                                  strcmp(name, EVENT_NAME_CPU) ? counter : "samples", UNIT_EVENTS, out);
+        dictionary_add_value_type(dictionary, PPROF_SAMPLE_TYPE, name, profile->events.items[i].unit, out);
+    }
+    const struct event *first = &profile->events.items[0];
+    dictionary_add_value_type(dictionary, PPROF_PERIOD_TYPE, profile_text(profile, first->name), first->unit,
+                              out);
+    proto_add_number(out, PPROF_PERIOD, first->interval);
+    proto_add_number(out, PPROF_DEFAULT_TYPE,
+                     strings_add(&dictionary->strings, profile_text(profile, first->name)));
+    proto_add_number(out, PPROF_TIME, profile->times.start);
+    proto_add_number(out, PPROF_DURATION, profile->times.duration);
+    for (uint32_t i = 0; i < profile->notes.count; i++)
+        proto_add_number(out, PPROF_COMMENT,
+                         strings_add(&dictionary->strings, profile_text(profile, profile->notes.items[i])));
+}
+
+static void add_sample(struct dictionary *dictionary, const struct sample *sample, attribute_list *attributes,
+                       struct bytes *out) {
+    const size_t start = proto_begin(out, PPROF_SAMPLE);
+    size_t part = proto_begin(out, PPROF_SAMPLE_LOCATIONS);
+    dictionary_add_locations(dictionary, sample->stack, out);
+    proto_end(out, part);
+    part = proto_begin(out, PPROF_SAMPLE_VALUES);
+    for (uint32_t event = 0; event < dictionary->profile->events.count; event++) {
+        proto_add_element(out, event == sample->event ? sample->count : 0);
+        proto_add_element(out, event == sample->event ? sample->value : 0);
+    }
+    proto_end(out, part);
+    dictionary_list_attributes(dictionary, sample, attributes);
+    for (uint32_t i = attributes->count; i-- > 0;) {
+        part = proto_begin(out, PPROF_SAMPLE_LABEL);
+        proto_add_number(out, PPROF_LABEL_KEY, attributes->items[i].key);
+        proto_add_number(out, PPROF_LABEL_TEXT, attributes->items[i].text);
+        proto_add_number(out, PPROF_LABEL_NUMBER, attributes->items[i].number);
+        proto_end(out, part);
+    }
+    proto_end(out, start);
+}
+
+bool write_pprof(const struct profile *profile, const struct report_settings *settings, FILE *out) {
+    struct profile selected;
+    struct bytes message = {.out_of_memory = !profile_select(profile, settings, NULL, &selected)};
+    struct merger merger = {.profile = &selected};
+    merger_set_grain(&merger, GRAIN_UNTIMED);
+    merger_clear(&merger);
+
+    struct dictionary dictionary = {.profile = &selected, .layout = &layout, .style = settings->style};
+    attribute_list attributes = {0};
+    add_heading(&dictionary, &message);
+    for (uint32_t i = 0; i < selected.samples.count; i++)
+        add_sample(&dictionary, &selected.samples.items[i], &attributes, &message);
+    dictionary_finish(&dictionary, &message);
+    const bool complete = !message.out_of_memory && !selected.out_of_memory;
+    if (complete)
+        fwrite(message.data, 1, message.size, out);
+    free(attributes.items);
+    free(selected.samples.items);
+    free(message.data);
+    return complete;
+}

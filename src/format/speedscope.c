@@ -1,0 +1,157 @@
+/* speedscope's own JSON: a sampled profile for each event and thread, in order of time. */
+#include "base/text.h"
+#include "base/version.h"
+#include "format/writers.h"
+#include "profile/frame_name.h"
+#include "profile/selection.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct speedscope {
+    const struct profile *profile;
+    const struct report_settings *settings;
+    FILE *out;
+    struct strings names;  /* a frame's number is one less than its name's */
+    uint32_t *frame_names; /* 0 until it is first used */
+    ARRAY(uint32_t) path;
+    bool failed;
+};
+
+static void write_string(const char *text, FILE *out) {
+    fputc('"', out);
+    for (; *text; text++) {
+        if ((unsigned char)*text < 0x20 || *text == '"' || *text == '\\')
+            fprintf(out, "\\u%04x", (unsigned)*text);
+        else
+            fputc(*text, out);
+    }
+    fputc('"', out);
+}
+
+static uint32_t add_name(struct speedscope *writer, char *owned_or_null) {
+    writer->failed |= !owned_or_null;
+    const uint32_t name =
+        strings_add(&writer->names, owned_or_null && *owned_or_null ? owned_or_null : NAME_UNKNOWN);
+    free(owned_or_null);
+    return name;
+}
+
+static void write_stack(struct speedscope *writer, const struct sample *sample) {
+    const struct profile *profile = writer->profile;
+    for (uint32_t at = sample->stack; at; at = profile->stacks.items[at].caller) {
+        const uint32_t frame = profile->stacks.items[at].frame;
+        if (!writer->frame_names[frame])
+            writer->frame_names[frame] = add_name(
+                writer, frame_name(profile, &profile->frames.items[frame], &writer->settings->style));
+        writer->failed |= !ARRAY_PUSH(&writer->path, writer->frame_names[frame]);
+    }
+    for (uint32_t at = sample->labels; at; at = profile->labels.items[at].previous) {
+        char *text;
+        const int size = asprintf(&text, "[%s]", profile_text(profile, profile->labels.items[at].value));
+        const uint32_t name = add_name(writer, size < 0 ? NULL : text);
+        writer->failed |= !ARRAY_PUSH(&writer->path, name);
+    }
+    for (char separator = '['; writer->path.count; separator = ',')
+        fprintf(writer->out, "%c%u", separator, writer->path.items[--writer->path.count] - 1);
+    fputc(']', writer->out);
+}
+
+static void write_name(struct speedscope *writer, uint32_t event, uint32_t thread) {
+    const struct profile *profile = writer->profile;
+    char *shown = thread ? thread_name(profile, &profile->threads.items[thread], "") : NULL, *name;
+    if ((thread && !shown) ||
+        asprintf(&name, "%s%s%s", profile_text(profile, profile->events.items[event].name), shown ? " " : "",
+                 shown ? shown : "") < 0) {
+        writer->failed = true;
+    } else {
+        write_string(name, writer->out);
+        free(name);
+    }
+    free(shown);
+}
+
+static void write_profile(struct speedscope *writer, uint32_t event, const struct sample *rows,
+                          size_t count) {
+    static const char *const units[UNIT_COUNT] = {"nanoseconds", "bytes", "none"};
+    const bool total = writer->settings->total;
+    FILE *out = writer->out;
+    fputs("\n{\"type\":\"sampled\",\"name\":", out);
+    write_name(writer, event, count ? rows->thread : 0);
+    fprintf(out, ",\"unit\":\"%s\",\"samples\":[",
+            units[total ? writer->profile->events.items[event].unit : UNIT_EVENTS]);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? "," : "", out);
+        write_stack(writer, &rows[i]);
+    }
+    fputs("],\"weights\":[", out);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t weight = total ? rows[i].value : rows[i].count;
+        fprintf(out, "%s%" PRIu64, i ? "," : "", weight);
+        sum = saturated_sum(sum, weight);
+    }
+    fprintf(out, "],\"startValue\":0,\"endValue\":%" PRIu64 "}", sum);
+}
+
+static int by_event_thread_and_time(const void *left, const void *right) {
+    const struct sample *a = left, *b = right;
+    const uint64_t keys[][2] = {
+        {a->event, b->event}, {a->thread, b->thread}, {a->time, b->time}, {a->stack, b->stack}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
+static void write_profiles(struct speedscope *writer, struct sample *rows, size_t count) {
+    /* speedscope cannot open a file that has no profile at all. */
+    if (count == 0) {
+        write_profile(writer, 0, NULL, 0);
+        return;
+    }
+    qsort(rows, count, sizeof *rows, by_event_thread_and_time);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && rows[end].event == rows[first].event && rows[end].thread == rows[first].thread)
+            end++;
+        fputs(first ? "," : "", writer->out);
+        write_profile(writer, rows[first].event, rows + first, end - first);
+    }
+}
+
+static void write_file(struct speedscope *writer, const char *title, struct profile *selected) {
+    FILE *out = writer->out;
+    fputs("{\"$schema\":\"https://www.speedscope.app/"
+          "file-format-schema.json\",\"exporter\":\"sonde@" SONDE_VERSION "\",\"name\":",
+          out);
+    write_string(title, out);
+    fputs(",\"profiles\":[", out);
+    write_profiles(writer, selected->samples.items, selected->samples.count);
+    fputs("],\n\"shared\":{\"frames\":[", out);
+    for (uint32_t i = 1; i < strings_end(&writer->names); i++) {
+        fputs(i > 1 ? ",\n{\"name\":" : "{\"name\":", out);
+        write_string(strings_get(&writer->names, i), out);
+        fputc('}', out);
+    }
+    fputs("]}}\n", out);
+}
+
+bool write_speedscope(const struct profile *profile, const struct report_settings *settings, FILE *out) {
+    const char *given_title = settings->title ? settings->title : "sonde";
+    char *title = text_to_utf8(given_title, strlen(given_title));
+    struct profile selected;
+    struct speedscope writer = {.profile = profile,
+                                .settings = settings,
+                                .out = out,
+                                .frame_names = calloc(profile->frames.count, sizeof(uint32_t))};
+    writer.failed = !profile_select(profile, settings, NULL, &selected) || !writer.frame_names || !title;
+    if (!writer.failed)
+        write_file(&writer, title, &selected);
+    const bool complete = !writer.failed && !writer.names.out_of_memory;
+    strings_clear(&writer.names);
+    free(writer.frame_names);
+    free(writer.path.items);
+    free(selected.samples.items);
+    free(title);
+    return complete;
+}

@@ -1,0 +1,15 @@
+/* Picks the samples that the user's patterns and thread states keep. */
+#pragma once
+#include "profile/filter.h"
+#include "profile/profile.h"
+
+/* Reads the patterns in some other way than filter_match does. */
+struct matcher {
+    matches (*match)(const void *context, const char *name);
+    const void *context;
+};
+
+/* Makes `view` a profile with only the kept samples. It borrows every other table, so release it with
+ * free(view->samples.items), also after a failure. False when memory runs out. */
+bool profile_select(const struct profile *profile, const struct report_settings *settings,
+                    const struct matcher *matcher_or_null, struct profile *view);
