@@ -156,9 +156,9 @@ static bool start(struct request *request, struct error *error) {
 static bool dump(struct request *request, struct error *error) {
     if (!session)
         return fail(error, "Profiler has not started");
-    if (request->options.sampling.by_thread && !session->settings.by_thread)
+    if (request->options.report.threads && !session->settings.by_thread)
         log_line(&request->log, LOG_WARN,
-                 "Threads are not kept apart, because the run was started without that option");
+                 "Threads are not kept apart, because the run was started for a format without them");
     return deliver(session, request, error) && request_answer(request, "", error);
 }
 

@@ -153,6 +153,7 @@ struct profile *session_profile(struct session *session, struct error *error) {
     struct profile *profile = profile_new();
     if (profile) {
         profile->times = times_so_far(session);
+        profile->threads_asked = session->settings.by_thread && !session->settings.threads_optional;
         uint32_t event_rows[EVENT_COUNT];
         for (unsigned event = 0; event < EVENT_COUNT; event++)
             event_rows[event] =

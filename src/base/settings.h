@@ -41,6 +41,7 @@ struct sampling_settings {
     enum cstack cstack;
     bool with_launcher;
     bool by_thread, by_cpu, by_policy;
+    bool threads_optional; /* nobody asked for them, so they give way when memory gets short */
     uint64_t memory_limit;
 };
 
@@ -72,6 +73,7 @@ struct report_settings {
     bool compressed; /* with gzip */
     bool unbatched;  /* in JFR, write each wall-clock sample as a standard event */
     bool total;      /* count nanoseconds or bytes, not samples */
+    bool threads;    /* show threads as root frames */
     struct name_style style;
     pattern_list include, exclude;
     unsigned states; /* the wall-clock samples to keep, a bit for each enum thread_state; 0 for all */

@@ -17,7 +17,9 @@ bool report_write(const struct profile *profile, const struct report_settings *s
         [FORMAT_FLAMEGRAPH] = write_flamegraph,
     };
     FILE *stream = settings->compressed ? gzip_onto(out) : out;
-    const bool written = stream && writers[settings->format](profile, settings, stream);
+    struct report_settings in_force = *settings;
+    in_force.threads |= profile->threads_asked;
+    const bool written = stream && writers[settings->format](profile, &in_force, stream);
     if (stream && stream != out)
         fclose(stream);
     return written || fail_memory(error);

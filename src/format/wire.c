@@ -19,6 +19,7 @@ char *wire_write(const struct profile *profile, size_t *size) {
     if (!out)
         return NULL;
     write_rows(&profile->times, 1, sizeof profile->times, out);
+    write_rows("t", profile->threads_asked, 1, out);
     for (uint32_t id = 1; id < strings_end(&profile->strings); id++)
         write_rows(profile_text(profile, id), (uint32_t)strlen(profile_text(profile, id)), 1, out);
     write_rows("", 0, 1, out);
@@ -70,6 +71,8 @@ struct profile *wire_read(const char *bytes, size_t size, struct error *error) {
     const char *rows = read_rows(&reader, sizeof profile->times, &count);
     if (count)
         memcpy(&profile->times, rows, sizeof profile->times);
+    read_rows(&reader, 1, &count);
+    profile->threads_asked = count != 0;
     for (uint32_t id = 1; rows = read_rows(&reader, 1, &count), count && !reader.failed; id++)
         reader.failed |= strings_add_bytes(&profile->strings, rows, count) != id;
 #define READ_TABLE(table)                                                                                    \

@@ -92,6 +92,15 @@ static void choose_events(struct sampling_settings *sampling) {
         sampling->interval = 10 * MILLISECOND;
 }
 
+/* A run with no format yet may be dumped in any. */
+static void choose_whether_by_thread(struct options *options) {
+    const struct report_settings *report = &options->report;
+    const bool shows_none =
+        report->format == FORMAT_TEXT || report->format == FORMAT_COLLAPSED || report->format == FORMAT_SVG;
+    options->sampling.by_thread = report->threads || !shows_none;
+    options->sampling.threads_optional = !report->threads;
+}
+
 static bool check_sampling(const struct options *options, struct error *error) {
     const struct sampling_settings *sampling = &options->sampling;
     if (options->unknown_event)
@@ -124,6 +133,7 @@ bool options_finish(struct options *options, struct error *error) {
     if (!options->action && (report->format || options->unbuilt_output || options->file))
         options->action = ACTION_DUMP;
     choose_events(&options->sampling);
+    choose_whether_by_thread(options);
     const bool samples = action_starts(options->action) || options->action == ACTION_CHECK;
     const bool reports = samples || options->action == ACTION_STOP || options->action == ACTION_DUMP;
     if (reports && !report->format && !options->unbuilt_output && options->file &&

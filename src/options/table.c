@@ -42,7 +42,7 @@ const struct option option_table[] = {
     {GROUP_SAMPLING, "all", "--all", NULL, set_switch, AT(sampling.everything), "cpu, wall, alloc, live and lock together"},
     {GROUP_SAMPLING, "filter", "--filter", "[IDS]", set_filter, 0, "Sample only these thread ids, such as 120-127,132 (the agent takes ; for the comma)"},
     {GROUP_SAMPLING, "threadname", "--thread-name", "PATTERN", add_thread_name, 0, "Sample only threads with this name, or those ids; * may be first or last"},
-    {GROUP_SAMPLING, "threads", "-t --threads", NULL, set_switch, AT(sampling.by_thread), "Keep threads apart"},
+    {GROUP_SAMPLING, "threads", "-t --threads", NULL, set_switch, AT(report.threads), "Show each thread as a root frame"},
     {GROUP_SAMPLING, "jstackdepth", "-j --jstackdepth", "N[/M]", set_depth, 0, "Cut stacks deeper than N frames to the top M (2048)"},
     {GROUP_SAMPLING, "cstack", "--cstack --call-graph", "MODE", set_cstack, 0, "Native frames: vm or dwarf (by CFI; default), vmx (with mixed), fp or no"},
     {GROUP_SAMPLING, "features", "-F --features", "LIST", set_features, 0, "mixed: also the native frames below a thread's first Java method"},

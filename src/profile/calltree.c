@@ -126,7 +126,7 @@ static uint32_t place_roots(struct builder *builder, const struct sample *sample
     uint32_t call = 0;
     while (builder->path.count)
         call = child_of(builder, call, builder->labels[builder->path.items[--builder->path.count]].caption);
-    if (sample->thread)
+    if (sample->thread && builder->settings->threads)
         call = child_of(builder, call, builder->threads[sample->thread].caption);
     if (sample->holder && builder->settings->holders)
         call = child_of(builder, call, builder->holders[sample->holder].caption);

@@ -104,6 +104,7 @@ struct profile {
     ARRAY(struct sample) samples;
     ARRAY(uint32_t) notes; /* sentences for the reader */
     struct profile_times times;
+    bool threads_asked; /* the run was started with that option, which holds for all its outputs */
     bool out_of_memory;
 };
 

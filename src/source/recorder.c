@@ -94,7 +94,10 @@ static bool assign_thread(struct capture *capture, const struct identity *identi
         capture_end(capture);
         return false;
     }
-    if (settings->by_thread && !(capture->key.thread = record ? record : thread_names_note(store, identity)))
+    const bool keeps_thread =
+        settings->by_thread &&
+        (!settings->threads_optional || arena_bytes_used(&store->arena) < store->arena.size / 2);
+    if (keeps_thread && !(capture->key.thread = record ? record : thread_names_note(store, identity)))
         capture->key.stack = STACK_OVERFLOW;
     return true;
 }

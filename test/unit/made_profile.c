@@ -12,6 +12,7 @@ struct profile *made_profile(void) {
                                 .interval = SAMPLE_VALUE};
     assert_true(ARRAY_PUSH(&profile->events, event));
     profile->times.duration = 2 * SECOND;
+    profile->threads_asked = true;
     return profile;
 }
 

@@ -75,12 +75,21 @@ TEST(text_formats_combine) {
 }
 
 TEST(switches_and_counters_heed_their_values) {
-    assert_true(parsed("threads")->sampling.by_thread);
-    assert_true(parsed("threads=true")->sampling.by_thread);
-    assert_false(parsed("threads,threads=false")->sampling.by_thread);
+    assert_true(parsed("threads")->report.threads);
+    assert_true(parsed("threads=true")->report.threads);
+    assert_false(parsed("threads,threads=false")->report.threads);
     assert_true(parsed("collapsed=total")->report.total);
     assert_false(parsed("total,collapsed=samples")->report.total);
     assert_false(parsed("total,samples")->report.total);
+}
+
+TEST(threads_are_recorded_for_every_format_that_can_show_them) {
+    assert_false(parsed("start,collapsed")->sampling.by_thread);
+    assert_true(parsed("start,collapsed,threads")->sampling.by_thread);
+    assert_false(options.sampling.threads_optional);
+    assert_true(parsed("start,file=a.html")->sampling.by_thread);
+    assert_true(options.sampling.threads_optional);
+    assert_true(parsed("start")->sampling.by_thread);
 }
 
 TEST(units_count_by_their_first_letter) {
@@ -186,6 +195,7 @@ int main(void) {
         cmocka_unit_test(the_extension_decides_only_when_no_format_is_named),
         cmocka_unit_test(text_formats_combine),
         cmocka_unit_test(switches_and_counters_heed_their_values),
+        cmocka_unit_test(threads_are_recorded_for_every_format_that_can_show_them),
         cmocka_unit_test(units_count_by_their_first_letter),
         cmocka_unit_test(bad_numbers_are_refused_with_their_cause),
         cmocka_unit_test(times_of_day),
