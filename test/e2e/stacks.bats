@@ -186,7 +186,7 @@ deep() {
 virtual_thread() {
     use_jdk "$1"
     profile '' VirtualThreads
-    expect_share 99 'VirtualThreads\.resumed' '^\[break_continuation\];|VirtualThreads\.root;(VirtualThreads\.down;){200}VirtualThreads\.resumed'
+    expect_share 99 'VirtualThreads\.resumed' 'VirtualThreads\.root;(VirtualThreads\.down;){200}VirtualThreads\.resumed'
     expect_share 100 'VirtualThreads\.resumed' '^\[break_|VirtualThreads\.root;'
 }
 

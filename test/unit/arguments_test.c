@@ -72,7 +72,7 @@ TEST(mistakes_are_named) {
     CHECK_REFUSED("Invalid duration", "-d", "5m", "1");
     CHECK_REFUSED("Unknown event", "-e", "bogus", "1");
     CHECK_REFUSED("bogus", "-o", "bogus", "1");
-    CHECK_REFUSED("not built yet", "--alloc", "1m", "1");
+    CHECK_REFUSED("not built yet", "--nativemem", "1m", "1");
     CHECK_REFUSED("Two targets", "1", "2");
     CHECK_REFUSED("No target", "start");
 }

@@ -25,8 +25,8 @@ TEST(every_loss_is_stated) {
     profile_add_note(profile, "A\x1bnote");
     assert_owned_string(summary_text(profile),
                         "cpu: 100 samples in 2.0 s, engine ctimer, 50 per CPU second (asked for 1000)\n"
-                        "The interval was 10 ms, the shortest that this engine allows here\n"
                         "The samples stand for 1.0 of the 2.0 CPU seconds that the process used\n"
+                        "The interval was 10 ms, the shortest that this engine allows here\n"
                         "6 lost, 3 broken (3.00%): 1 [break_compiled], 2 [unknown]\n"
                         "4 stacks were deeper than the limit; raise it with -j\n"
                         "8 samples are under [storage_overflow]; raise --memlimit to keep their stacks\n"
