@@ -33,6 +33,34 @@ reserved_kb() {
     expect_between 0 "$(reserved_kb)" "$reserved + 8192" "the address space, in KB"
 }
 
+resident_kb() {
+    awk '/^RssAnon/ { print $2 }' "/proc/$PID/status"
+}
+
+# cycles RELEASE FLAGS...: the heap is touched at once, so that only the profiler can add memory.
+cycles() {
+    use_jdk "$1"
+    MALLOC_ARENA_MAX=1 start_java -Xint -XX:+UseSerialGC -Xms32m -Xmx32m -XX:+AlwaysPreTouch -XX:+StartAttachListener \
+        Cued Garbage
+    touch go
+    "$SONDE" -d 1 "${@:2}" "$PID" &>/dev/null
+    holdings >before.txt
+    local round resident
+    for round in {0..199}; do
+        "$SONDE" start -t "${@:2}" "$PID" &>/dev/null
+        "$SONDE" stop "$PID" &>/dev/null
+        ((round != 10)) || resident=$(resident_kb)
+    done
+    await "the first counts" holds_as_before || fail "$(<difference.txt)"
+    note_figure "$(resident_kb) - $resident" "KB more"
+    expect_between 0 "$(resident_kb)" "$resident + 1024" "the resident memory, in KB"
+}
+
+@test "200 runs of alloc give everything back" { cycles 25 --alloc 16k --live; }
+@test "200 runs of alloc give everything back, JDK 8" { cycles 8 --alloc 16k; }
+@test "200 runs of wall give everything back" { cycles 25 --wall 1ms; }
+@test "200 runs of lock give everything back" { cycles 25 -e lock; }
+
 crowd() {
     start_wrapped_java Cued Crowd
     profile_cued -t

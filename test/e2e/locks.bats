@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# Lock samples weigh what the wait took, and name the lock and its holder.
+
+load sampling
+
+LOCKS='java\.util\.concurrent\.(locks\.)?'
+declare -gA CLASS_OF=([monitor]='Contention[$]Guard' [reentrant]="${LOCKS}ReentrantLock"
+    [read]="${LOCKS}ReentrantReadWriteLock" [semaphore]="${LOCKS}Semaphore")
+
+expect_waits() {
+    local kind
+    for kind in "${!CLASS_OF[@]}"; do
+        expect_near 10 "$(samples out.collapsed "^\[$kind-waiter .*Contention\.waiter;.*;${CLASS_OF[$kind]}[^;]* ")" \
+            "$(fact "$kind")" "the wait for the $kind lock"
+    done
+    expect_no_stack out.collapsed 'ThreadPoolExecutor\.getTask|CountDownLatch\.await|Thread\.join|Bursts\.rest'
+}
+
+contention() {
+    use_jdk "$1"
+    run_agent event=lock,holders,threads,total,file=out.collapsed "${@:2}" Contention 20 10000
+    expect_waits
+    local kind
+    for kind in monitor reentrant read; do
+        expect_share 90 "^\[$kind-waiter .*Contention\.waiter;" "^[^;]*;\[held by $kind-holder tid=[0-9]+\];"
+    done
+}
+
+@test "waits are timed, with the lock and its holder, JDK 8" { contention 8; }
+@test "waits are timed, with the lock and its holder, JDK 11" { contention 11; }
+@test "waits are timed, with the lock and its holder, JDK 17" { contention 17; }
+@test "waits are timed, with the lock and its holder, JDK 21" { contention 21; }
+@test "waits are timed, with the lock and its holder, JDK 25" { contention 25; }
+@test "waits are timed, with the lock and its holder, ZGC" { contention 25 -XX:+UseZGC; }
+@test "waits are timed, with the lock and its holder, Shenandoah" { contention 17 -XX:+UseShenandoahGC; }
+@test "waits are timed, with the lock and its holder, compact headers" { contention 25 -XX:+UseCompactObjectHeaders; }
+
+attached() {
+    use_jdk "$1"
+    start_java Cued Contention 20 10000
+    profile_cued -e lock -t
+    expect_waits
+}
+
+@test "waits are timed after attach, JDK 8" { attached 8; }
+@test "waits are timed after attach, JDK 17" { attached 17; }
+@test "waits are timed after attach, JDK 25" { attached 25; }
+
+@test "waits far below the interval still add up" {
+    run_agent lock=5ms,threads,total,file=out.collapsed Contention 800 1000
+    expect_waits
+}
+
+@test "a wait that began before the run and outlasts it is counted" {
+    start_java -Didle=true WallStates
+    "$SONDE" -d 1 -e lock -t --total -f out.collapsed "$PID"
+    expect_share 100 '' '^\[monitor tid=.*WallStates\.monitor;java\.lang\.Object'
+    expect_between 0.9e9 "$(samples out.collapsed)" 2e9 "the wait"
+}
+
+virtual() {
+    use_jdk "$1"
+    run_agent event=lock,threads,total,file=out.collapsed -Dvirtual=true Contention 10 100000
+    expect_waits
+}
+
+@test "the waits of virtual threads are timed, JDK 21" { virtual 21; }
+@test "the waits of virtual threads are timed, JDK 25" { virtual 25; }

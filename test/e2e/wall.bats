@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# Wall-clock samples cover each thread's whole time, and leave blocked threads alone.
+
+load sampling
+
+# The length of the run in out.txt, in nanoseconds.
+elapsed() {
+    echo "$(sed -nE 's/^wall: .* samples in ([0-9.]+) s.*/\1/p' out.txt) * 1e9"
+}
+
+# watch_for SECONDS FLAGS...: into out.txt and, as totals, out.collapsed.
+watch_for() {
+    "$SONDE" -d "$1" -e wall -t "${@:2}" -f out.txt "$PID"
+    "$SONDE" dump -t --total -f out.collapsed "$PID"
+}
+
+declare -gA METHOD_OF=([running]=running [sleep]=sleep [park]=park [monitor]=monitor [wait]=waits [io]=io)
+
+states() {
+    use_jdk "$1"
+    start_java WallStates
+    watch_for 1 -i 10ms
+    local state
+    for state in "${!METHOD_OF[@]}"; do
+        "$SONDE" dump -t --state "$state" --total -f state.collapsed "$PID"
+        expect_near 3 "$(samples state.collapsed "^\[$state tid=[0-9]+\];java/lang/Thread\.run;.*WallStates\.${METHOD_OF[$state]}")" \
+            "$(samples out.collapsed '^\[VM Thread ')" "the time in state $state"
+    done
+    "$SONDE" dump -t --state off -f off.collapsed "$PID"
+    expect_stack off.collapsed 'WallStates\.sleep'
+    expect_no_stack off.collapsed 'WallStates\.running;Budget\.burn [0-9]'
+}
+
+@test "each thread has its state and its whole stack, JDK 8" { states 8; }
+@test "each thread has its state and its whole stack, JDK 11" { states 11; }
+@test "each thread has its state and its whole stack, JDK 17" { states 17; }
+@test "each thread has its state and its whole stack, JDK 21" { states 21; }
+@test "each thread has its state and its whole stack, JDK 25" { states 25; }
+
+crowd() {
+    start_java WallStates "$1"
+    watch_for 4 -i 50ms
+    local totals
+    totals=$(awk -F ';' '/^\[(crowd-|running )/ { n = split($0, word, " "); sum[$1] += word[n] }
+        END { for (thread in sum) printf "%.0f\n", sum[thread] }' out.collapsed | sort -n)
+    expect_between "$1 + 1" "$(wc -l <<<"$totals")" "$1 + 1" "the number of threads"
+    expect_near 3 "$(head -n 1 <<<"$totals")" "$(elapsed)" "the least time of a thread"
+    expect_near 3 "$(tail -n 1 <<<"$totals")" "$(elapsed)" "the most time of a thread"
+    expect_share 97 '^\[crowd-' 'WallStates\.park;'
+}
+
+@test "the time of each of 10 threads is the elapsed time" { crowd 10; }
+@test "the time of each of 2,000 threads is the elapsed time" { crowd 2000; }
+@test "the time of each of 10,000 threads is the elapsed time" { crowd 10000; }
+
+bursts() {
+    run_agent event=wall,interval=1ms,total,file=out.collapsed Bursts "$1" 5000
+    local part
+    for part in first second rest; do
+        expect_near "$2" "$(samples out.collapsed "Bursts\.$part[; ]")" "$(fact "$part")" "the time in $part"
+    done
+}
+
+@test "work and rest get their shares, in pieces of 20 ms" { bursts 20000 10; }
+@test "work and rest get their shares, in pieces of 0.3 ms" { bursts 300 25; }
+
+calls() {
+    use_jdk "$1"
+    run_agent event=wall,interval=1ms,threads,file=out.collapsed BlockingCalls 2000 "$2" "$3"
+    note_figure "$(fact cut_short) / $(fact calls)" "the share of $(fact calls) calls cut short"
+    expect_between 50 "$(fact calls)" 1e9 "the number of calls"
+    expect_fact cut_short 0
+    local call
+    for call in poll epoll_wait select nanosleep accept connect; do
+        expect_stack out.collapsed "^\[$call tid=.*BlockingCalls\.call;Java_BlockingCalls_call"
+    done
+}
+
+@test "no blocking call is cut short, JDK 8" { calls 8 50 0; }
+@test "no blocking call is cut short, JDK 25" { calls 25 50 0; }
+@test "no blocking call is cut short in threads that work between calls" { calls 25 1 200; }
