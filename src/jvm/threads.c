@@ -24,7 +24,8 @@ struct identity identify_object(struct reading *reading, uintptr_t object, char 
                                 .is_virtual = object_is(vm, object, &virtual_class),
                                 .java_id = object_long(vm, object, &id_field)};
     if (!heap_is_sure(reading))
-        return (struct identity){.is_virtual = identity.is_virtual};
+        return (struct identity){.is_virtual = identity.is_virtual,
+                                 .java_id = identity.is_virtual ? identity.java_id : 0};
     if (string_read(reading, object_reference(reading, object, &name_field), name, THREAD_NAME_BYTES) &&
         heap_is_sure(reading))
         identity.name = name;

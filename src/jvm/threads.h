@@ -8,7 +8,7 @@ enum { THREAD_NAME_BYTES = 2048 }; /* a longer name is cut */
 struct identity {
     int32_t tid; /* a virtual thread has its carrier's, or 0 */
     bool is_virtual;
-    uint64_t java_id; /* 0 if unknown */
+    uint64_t java_id; /* 0 if unknown; that of a virtual thread without `name` may be from an old copy */
     const char *name; /* NULL if it cannot be read for sure */
 };
 

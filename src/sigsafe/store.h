@@ -35,6 +35,7 @@ struct store {
     struct table samples; /* struct sample_key to struct tally */
     struct table threads; /* see thread_record.h */
     struct event_totals totals[STORE_EVENTS];
+    _Atomic uint64_t virtual_by_id[1024]; /* a cache: the low half of a Java id, then a thread record */
 };
 
 /* The caller owns the result, if not NULL. */

@@ -1,5 +1,6 @@
 #include "source/thread_names.h"
 
+#include "base/array.h"
 #include "base/text.h"
 #include "sigsafe/thread_record.h"
 
@@ -37,10 +38,24 @@ static void keep(_Atomic uint32_t *field, uint32_t name) {
         *field = name;
 }
 
+/* A collector that runs alongside the program can hide a name for long, so the last one seen is kept. */
+static uint32_t note_virtual(struct store *store, const struct identity *thread) {
+    _Atomic uint64_t *slot = &store->virtual_by_id[thread->java_id % COUNT_OF(store->virtual_by_id)];
+    const uint64_t seen = atomic_load(slot), tag = thread->java_id << 32;
+    if (!thread->name)
+        return tag && seen >> 32 == tag >> 32
+                   ? (uint32_t)seen
+                   : thread_record_virtual(store, store_thread_name(store, "name unknown,"));
+    const uint32_t id = thread_record_virtual(store, store_thread_name(store, thread->name));
+    if (seen != (tag | id))
+        atomic_store(slot, tag | id);
+    return id;
+}
+
 uint32_t thread_names_note(struct store *store, const struct identity *thread) {
-    const uint32_t name = store_thread_name(store, thread->name);
     if (thread->is_virtual)
-        return thread_record_virtual(store, name);
+        return note_virtual(store, thread);
+    const uint32_t name = store_thread_name(store, thread->name);
     const uint32_t id = thread_record_intern(store, thread->tid, thread->java_id);
     if (!id)
         return 0;

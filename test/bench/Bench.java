@@ -29,14 +29,16 @@ public class Bench {
 
     static long numberAfter(String label, String text) {
         Matcher found = Pattern.compile(label + "\\s+(\\d+)").matcher(text);
-        if (!found.find()) throw new IllegalStateException("No " + label + " in: " + text);
+        if (!found.find())
+            throw new IllegalStateException("No " + label + " in: " + text);
         return Long.parseLong(found.group(1));
     }
 
     private static String run(List<String> command) throws IOException, InterruptedException {
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-        if (process.waitFor() != 0) throw new IllegalStateException(command + " failed: " + output);
+        if (process.waitFor() != 0)
+            throw new IllegalStateException(command + " failed: " + output);
         return output;
     }
 
@@ -54,7 +56,9 @@ public class Bench {
     }
 
     private void record(String row, Tool tool, double value) {
-        rows.computeIfAbsent(row, key -> new LinkedHashMap<>()).computeIfAbsent(tool, key -> new ArrayList<>()).add(value);
+        rows.computeIfAbsent(row, key -> new LinkedHashMap<>())
+            .computeIfAbsent(tool, key -> new ArrayList<>())
+            .add(value);
     }
 
     private void measureSample(int depth) throws IOException, InterruptedException {
@@ -71,19 +75,25 @@ public class Bench {
     private void measureSlowdown(String name, List<String> program) throws IOException, InterruptedException {
         double before = secondsToRun(java(List.of(), program));
         Map<Tool, Double> times = new LinkedHashMap<>();
-        for (Tool tool : tools) times.put(tool, secondsToRun(java(tool.jvmOptions(), program)));
+        for (Tool tool : tools)
+            times.put(tool, secondsToRun(java(tool.jvmOptions(), program)));
         double plain = (before + secondsToRun(java(List.of(), program))) / 2;
         times.forEach((tool, time) -> record("Slowdown of " + name + ", %", tool, 100 * (time / plain - 1)));
     }
 
     private static double residentMegabytes(Process process) throws IOException {
-        return numberAfter("VmRSS:", Files.readString(Path.of("/proc/" + process.pid() + "/status"))) / 1024.0;
+        return numberAfter("VmRSS:", Files.readString(Path.of("/proc/" + process.pid() + "/status"))) /
+            1024.0;
     }
 
     private void measureAttach(Tool tool) throws IOException, InterruptedException {
-        Process target = new ProcessBuilder(java(List.of(), List.of("ManyClasses", "50000"))).redirectErrorStream(true).start();
-        try (BufferedReader output = new BufferedReader(new InputStreamReader(target.getInputStream(), StandardCharsets.UTF_8))) {
-            if (!"ready".equals(output.readLine())) throw new IllegalStateException("ManyClasses did not start");
+        Process target = new ProcessBuilder(java(List.of(), List.of("ManyClasses", "50000")))
+                             .redirectErrorStream(true)
+                             .start();
+        try (BufferedReader output =
+                 new BufferedReader(new InputStreamReader(target.getInputStream(), StandardCharsets.UTF_8))) {
+            if (!"ready".equals(output.readLine()))
+                throw new IllegalStateException("ManyClasses did not start");
             Thread.sleep(1000);
             double before = residentMegabytes(target);
             record("First attach, ms", tool, 1000 * secondsToRun(tool.attachCommand(target.pid())));
@@ -96,45 +106,121 @@ public class Bench {
         }
     }
 
+    /** From the scheduler, since the process's own clock ticks too coarsely. */
+    private static long cpuNanos(Process process) throws IOException {
+        long sum = 0;
+        try (Stream<Path> threads = Files.list(Path.of("/proc/" + process.pid() + "/task"))) {
+            for (Path thread : threads.collect(Collectors.toList()))
+                sum += numberAfter("^", " " + Files.readString(thread.resolve("schedstat")));
+        }
+        return sum;
+    }
+
+    private static double percentOfCoreWhileParked(List<String> options)
+        throws IOException, InterruptedException {
+        Process target = new ProcessBuilder(java(options, List.of("-Didle=true", "WallStates", "2000")))
+                             .redirectErrorStream(true)
+                             .start();
+        try (BufferedReader output =
+                 new BufferedReader(new InputStreamReader(target.getInputStream(), StandardCharsets.UTF_8))) {
+            if (output.lines().noneMatch("ready" ::equals))
+                throw new IllegalStateException("WallStates did not start");
+            Thread.sleep(1000);
+            long start = System.nanoTime(), before = cpuNanos(target);
+            Thread.sleep(5000);
+            long elapsed = System.nanoTime() - start;
+            return 100.0 * (cpuNanos(target) - before) / elapsed;
+        } finally {
+            target.destroyForcibly().waitFor();
+        }
+    }
+
+    private void measureWall() throws IOException, InterruptedException {
+        double idle = percentOfCoreWhileParked(List.of());
+        for (Tool tool : tools) {
+            List<String> options = tool.jvmOptions("event=wall,interval=50ms");
+            if (!options.isEmpty())
+                record("Wall clock of 2,000 parked threads, % of a core", tool,
+                       percentOfCoreWhileParked(options) - idle);
+        }
+    }
+
+    private static long fastestYields(List<String> options) throws IOException, InterruptedException {
+        return numberAfter(
+            "fastest", run(java(options, List.of("-Djdk.virtualThreadScheduler.parallelism=1", "Yields"))));
+    }
+
+    private void measureYields() throws IOException, InterruptedException {
+        for (Tool tool : tools) {
+            List<String> options = tool.jvmOptions("event=cpu");
+            if (options.isEmpty())
+                continue;
+            double before = fastestYields(List.of()), time = fastestYields(options);
+            record("Slowdown of yielding virtual threads, %", tool,
+                   100 * (2 * time / (before + fastestYields(List.of())) - 1));
+        }
+    }
+
     private List<String> javacProgram() throws IOException, InterruptedException {
         Path sources = work.resolve("sources");
         run(java(List.of(), List.of("JavacSources", sources.toString(), "150")));
         try (Stream<Path> files = Files.list(sources)) {
-            Path list = Files.write(work.resolve("sources.txt"), files.map(Path::toString).sorted().collect(Collectors.toList()));
+            Path list = Files.write(work.resolve("sources.txt"),
+                                    files.map(Path::toString).sorted().collect(Collectors.toList()));
             return List.of("com.sun.tools.javac.Main", "-d", work.resolve("compiled").toString(), "@" + list);
         }
     }
 
     private static String medianAndQuartiles(List<Double> values) {
+        if (values == null)
+            return "";
         Collections.sort(values);
         int last = values.size() - 1;
         double median = (values.get(last / 2) + values.get((last + 1) / 2)) / 2;
-        return String.format("%.1f (%.1f to %.1f)", median, values.get(last / 4), values.get(last - last / 4));
+        return String.format("%.1f (%.1f to %.1f)", median, values.get(last / 4),
+                             values.get(last - last / 4));
     }
 
     private void print(List<Tool> columns) {
-        System.out.println(columns.stream().map(tool -> tool.name).collect(Collectors.joining(" | ", "| | ", " |")));
+        System.out.println(
+            columns.stream().map(tool -> tool.name).collect(Collectors.joining(" | ", "| | ", " |")));
         System.out.println("|---".repeat(columns.size() + 1) + "|");
-        rows.forEach((row, cells) -> System.out.println(columns.stream().map(tool -> medianAndQuartiles(cells.get(tool)))
-                .collect(Collectors.joining(" | ", "| " + row + " | ", " |"))));
+        rows.forEach(
+            (row, cells)
+                -> System.out.println(columns.stream()
+                                          .map(tool -> medianAndQuartiles(cells.get(tool)))
+                                          .collect(Collectors.joining(" | ", "| " + row + " | ", " |"))));
     }
 
-    /** Arguments: a scratch folder, the number of rounds, the rows wanted, and the peer's build folder or "". */
+    /**
+     * Arguments: a scratch folder, the number of rounds, the rows wanted, and the peer's build folder or "".
+     */
     public static void main(String[] args) throws IOException, InterruptedException {
         Bench bench = new Bench(Path.of(args[0]));
         bench.tools.add(Tool.profiler("sonde", Path.of("build").toAbsolutePath(), bench.work));
         bench.tools.add(Tool.emptyHandler(Path.of("build/bench/libempty.so").toAbsolutePath()));
         bench.tools.add(Tool.flightRecorder(bench.work));
-        if (!args[3].isEmpty()) bench.tools.add(Tool.profiler("async-profiler", Path.of(args[3]), bench.work));
+        if (!args[3].isEmpty())
+            bench.tools.add(Tool.profiler("async-profiler", Path.of(args[3]), bench.work));
         List<Tool> columns = List.copyOf(bench.tools);
         List<String> javac = bench.javacProgram();
         String wanted = args[2];
         for (int round = 1, rounds = Integer.parseInt(args[1]); round <= rounds; round++) {
             System.err.println("Round " + round + " of " + rounds);
-            if (wanted.contains("sample")) for (int depth : new int[] {10, 100, 1000}) bench.measureSample(depth);
-            if (wanted.contains("javac")) bench.measureSlowdown("javac", javac);
-            if (wanted.contains("h2")) bench.measureSlowdown("H2", List.of("H2Queries", "1500"));
-            if (wanted.contains("attach")) for (Tool tool : bench.tools) bench.measureAttach(tool);
+            if (wanted.contains("sample"))
+                for (int depth : new int[] {10, 100, 1000})
+                    bench.measureSample(depth);
+            if (wanted.contains("javac"))
+                bench.measureSlowdown("javac", javac);
+            if (wanted.contains("h2"))
+                bench.measureSlowdown("H2", List.of("H2Queries", "1500"));
+            if (wanted.contains("attach"))
+                for (Tool tool : bench.tools)
+                    bench.measureAttach(tool);
+            if (wanted.contains("wall"))
+                bench.measureWall();
+            if (wanted.contains("yields") && Runtime.version().feature() >= 21)
+                bench.measureYields();
             Collections.rotate(bench.tools, 1);
         }
         System.out.println("JDK " + Runtime.version() + "; median, and the quartiles of the rounds");

@@ -25,24 +25,36 @@ abstract class Tool {
     /** How many samples the last JVM that ran with jvmOptions took of Stalls. */
     abstract long samples(String jvmOutput) throws IOException;
 
+    /**
+     * Options that make a JVM sample from its start with these agent options. Empty if the tool has no such.
+     */
+    List<String> jvmOptions(String sampling) {
+        return List.of();
+    }
+
     /** sonde and async-profiler take the same options. */
     static Tool profiler(String name, Path build, Path work) {
         Path profile = work.resolve("profile.collapsed");
         return new Tool(name) {
             List<String> jvmOptions() {
-                Path agent = build.resolve("lib/libasyncProfiler.so");
-                return List.of("-agentpath:" + agent + "=start,event=cpu,interval=1ms,file=" + profile);
+                return jvmOptions("event=cpu,interval=1ms");
+            }
+
+            List<String> jvmOptions(String sampling) {
+                return List.of("-agentpath:" + build.resolve("lib/libasyncProfiler.so") + "=start," +
+                               sampling + ",file=" + profile);
             }
 
             List<String> attachCommand(long pid) {
-                return List.of(build.resolve("bin/asprof").toString(), "start", "-e", "cpu", "-i", "1ms", "" + pid);
+                return List.of(build.resolve("bin/asprof").toString(), "start", "-e", "cpu", "-i", "1ms",
+                               "" + pid);
             }
 
             long samples(String jvmOutput) throws IOException {
                 try (Stream<String> lines = Files.lines(profile)) {
                     return lines.filter(line -> line.contains("Stalls."))
-                            .mapToLong(line -> Long.parseLong(line.substring(line.lastIndexOf(' ') + 1)))
-                            .sum();
+                        .mapToLong(line -> Long.parseLong(line.substring(line.lastIndexOf(' ') + 1)))
+                        .sum();
                 }
             }
         };
@@ -66,13 +78,14 @@ abstract class Tool {
 
     static Tool flightRecorder(Path work) throws IOException {
         Path recording = work.resolve("recording.jfr");
-        Path settings = Files.writeString(work.resolve("samples.jfc"),
-                "<configuration version='2.0'><event name='jdk.ExecutionSample'><setting name='enabled'>true</setting>"
-                        + "<setting name='period'>1 ms</setting></event></configuration>");
+        Path settings = Files.writeString(
+            work.resolve("samples.jfc"),
+            "<configuration version='2.0'><event name='jdk.ExecutionSample'><setting name='enabled'>true</setting>"
+                + "<setting name='period'>1 ms</setting></event></configuration>");
         return new Tool("Flight Recorder") {
             List<String> jvmOptions() {
                 return List.of("-XX:FlightRecorderOptions=stackdepth=2048",
-                        "-XX:StartFlightRecording=settings=" + settings + ",filename=" + recording);
+                               "-XX:StartFlightRecording=settings=" + settings + ",filename=" + recording);
             }
 
             List<String> attachCommand(long pid) {
@@ -84,7 +97,8 @@ abstract class Tool {
                 try (RecordingFile file = new RecordingFile(recording)) {
                     while (file.hasMoreEvents()) {
                         RecordedEvent event = file.readEvent();
-                        if (event.getEventType().getName().equals("jdk.ExecutionSample")) count++;
+                        if (event.getEventType().getName().equals("jdk.ExecutionSample"))
+                            count++;
                     }
                 }
                 return count;

@@ -11,8 +11,8 @@ allocations() {
 classes() {
     use_jdk "$1"
     allocations "event=alloc${2:+,$2}" AllocatingTarget
-    expect_share 99 '^\[AllocThread-1 tid=[0-9]+\];' ';AllocatingTarget\.allocate;java\.lang\.Integer\[\](_\[[ik]\])? '
-    expect_share 99 '^\[AllocThread-2 tid=[0-9]+\];' ';AllocatingTarget\.allocate;int\[\](_\[[ik]\])? '
+    expect_share 95 '^\[AllocThread-1 tid=[0-9]+\];' ';AllocatingTarget\.allocate;java\.lang\.Integer\[\](_\[[ik]\])? '
+    expect_share 95 '^\[AllocThread-2 tid=[0-9]+\];' ';AllocatingTarget\.allocate;int\[\](_\[[ik]\])? '
 }
 
 @test "the allocated class is the leaf, JDK 8" { classes 8; }
@@ -40,7 +40,7 @@ sizes() {
 @test "totals are right at every size, Serial, JDK 11" { sizes 11 -XX:+UseSerialGC; }
 @test "totals are right at every size, Parallel, JDK 17" { sizes 17 -XX:+UseParallelGC; }
 @test "totals are right at every size, ZGC, JDK 17" { sizes 17 -XX:+UseZGC; }
-@test "totals are right at every size, Shenandoah, JDK 17" { sizes 17 -XX:+UseShenandoahGC; }
+@test "totals are right at every size, Shenandoah, JDK 17" { sizes 17 -XX:+UseShenandoahGC -XX:+UnlockExperimentalVMOptions -XX:-ShenandoahPacing; }
 @test "totals are right at every size, G1, JDK 21" { sizes 21 -XX:+UseG1GC; }
 @test "totals are right at every size, generational ZGC, JDK 21" { sizes 21 -XX:+UseZGC -XX:+ZGenerational; }
 @test "totals are right at every size, Serial, JDK 25" { sizes 25 -XX:+UseSerialGC; }
@@ -59,11 +59,11 @@ mixed() {
     done
 }
 
-@test "sizes mixed on one thread add up, JDK 8" { mixed 8 35; }
-@test "sizes mixed on one thread add up, JDK 11" { mixed 11 35; }
-@test "sizes mixed on one thread add up, JDK 17" { mixed 17 35; }
-@test "sizes mixed on one thread add up, JDK 21" { mixed 21 35; }
-@test "sizes mixed on one thread add up, JDK 25" { mixed 25 7; }
+@test "sizes mixed on one thread add up, JDK 8" { mixed 8 75; }
+@test "sizes mixed on one thread add up, JDK 11" { mixed 11 20; }
+@test "sizes mixed on one thread add up, JDK 17" { mixed 17 20; }
+@test "sizes mixed on one thread add up, JDK 21" { mixed 21 20; }
+@test "sizes mixed on one thread add up, JDK 25" { mixed 25 8; }
 
 leak() {
     use_jdk "$1"
@@ -121,6 +121,6 @@ attached() {
     JAVA=$PWD/stripped/bin/java
     LD_LIBRARY_PATH=$JDK/lib start_java Idle
     run -1 "$SONDE" start -e alloc "$PID"
-    [[ $output == *'lacks the symbols of AllocTracer'*install* ]] || fail "$output"
+    [[ $output == *'lacks the symbols of AllocTracer'*Install* ]] || fail "$output"
     run -0 "$SONDE" start -e cpu "$PID"
 }

@@ -46,9 +46,10 @@ attached() {
 @test "waits are timed after attach, JDK 17" { attached 17; }
 @test "waits are timed after attach, JDK 25" { attached 25; }
 
-@test "waits far below the interval still add up" {
-    run_agent lock=5ms,threads,total,file=out.collapsed Contention 800 1000
-    expect_waits
+@test "waits below the interval still add up" {
+    run_agent lock=3ms,total,file=out.collapsed Contention 800 1000
+    expect_near 15 "$(samples out.collapsed 'Contention\.waiter;')" \
+        "$(fact monitor) + $(fact reentrant) + $(fact read) + $(fact semaphore)" "the waits"
 }
 
 @test "a wait that began before the run and outlasts it is counted" {

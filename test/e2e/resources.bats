@@ -41,7 +41,7 @@ resident_kb() {
 cycles() {
     use_jdk "$1"
     MALLOC_ARENA_MAX=1 start_java -Xint -XX:+UseSerialGC -Xms32m -Xmx32m -XX:+AlwaysPreTouch -XX:+StartAttachListener \
-        Cued Garbage
+        Cued Garbage 100000
     touch go
     "$SONDE" -d 1 "${@:2}" "$PID" &>/dev/null
     holdings >before.txt

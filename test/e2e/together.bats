@@ -55,8 +55,8 @@ thread_id() {
 
 @test "a bad interval or an impossible mix starts nothing" {
     start_java Idle
-    refused 'alloc' start --alloc 10ms "$PID"
-    refused 'wall' start --wall 2m "$PID"
+    refused 'Invalid alloc' start --alloc 10s "$PID"
+    refused 'Invalid wall' start --wall 2k "$PID"
     refused 'lock' start --lock -1 "$PID"
     refused 'live cannot be combined with tlab' start -e alloc --live --tlab "$PID"
     refused 'Only wall samples have a state' start -e cpu --state off "$PID"
