@@ -56,13 +56,13 @@ thread_id() {
 @test "a bad interval or an impossible mix starts nothing" {
     start_java Idle
     refused 'Invalid alloc' start --alloc 10s "$PID"
-    refused 'Invalid wall' start --wall 2k "$PID"
+    refused 'Invalid wall' start --wall 2h "$PID"
     refused 'lock' start --lock -1 "$PID"
     refused 'live cannot be combined with tlab' start -e alloc --live --tlab "$PID"
     refused 'Only wall samples have a state' start -e cpu --state off "$PID"
     refused 'Only lock samples have a holder' start -e cpu --holders "$PID"
     refused 'asleep' start -e wall --state asleep "$PID"
-    refused 'Duplicate event' start -e cpu,itimer "$PID"
+    refused 'Duplicate event' start -e cpu -e itimer "$PID"
     refused 'Invalid filter' start -e wall --filter 9-x "$PID"
     sonde status "$PID"
     expect_match "$output" 'not active'

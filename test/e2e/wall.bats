@@ -53,6 +53,16 @@ crowd() {
 @test "the time of each of 2,000 threads is the elapsed time" { crowd 2000; }
 @test "the time of each of 10,000 threads is the elapsed time" { crowd 10000; }
 
+@test "a thread of a quiet crowd is seen to move, however little it runs" {
+    run_agent event=wall,interval=5ms,total,file=out.collapsed Rota 8 400 0
+    expect_near 10 "$(samples out.collapsed 'Rota\.after;')" "$(fact after)" "the time after the move"
+}
+
+@test "a thread of a quiet crowd is seen to work, however briefly" {
+    run_agent event=wall,interval=2ms,total,file=out.collapsed Rota 200 20 1500
+    expect_near 30 "$(samples out.collapsed 'Rota\.member;Bursts\.spin|^\[not_sampled\]')" "$(fact worked)" "the work"
+}
+
 bursts() {
     run_agent event=wall,interval=1ms,total,file=out.collapsed Bursts "$1" 5000
     local part

@@ -71,6 +71,7 @@ static enum sighting look(struct capture *capture, struct subject *subject, bool
         return SEEN_WOKEN;
     capture->key.state = (uint16_t)why_blocked(capture, thread, &view);
     subject->waited_at = anchor;
+    subject->waited_in = anchor ? (int32_t)field_signed(thread, vm->layout.thread_state) : 0;
     return SEEN_BLOCKED;
 }
 

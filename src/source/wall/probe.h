@@ -9,6 +9,7 @@ struct subject {
     uintptr_t java_thread; /* or 0 */
     uint64_t cpu_time;     /* when it was last probed */
     uintptr_t waited_at;   /* where its Java frames ended when it was last seen blocked */
+    int32_t waited_in;     /* and its state in the JVM then */
 };
 
 enum sighting {

@@ -4,7 +4,7 @@
 #include "source/signals.h"
 #include "source/thread_names.h"
 #include "source/thread_timer.h"
-#include "source/wall/roster.h"
+#include "source/wall/audit.h"
 
 #include <stdio.h>
 
@@ -20,6 +20,7 @@ struct wall {
     struct metronome metronome;
     struct span span; /* of the present tick */
     bool listing_failed;
+    struct audit audit;
     struct roster roster;
 };
 
@@ -52,6 +53,7 @@ static void look_at(struct watched *watched, void *context) {
     const struct thread_filter *filter = &wall->recorder->settings.filter;
     const int32_t tid = watched->subject.tid;
     receipt sample = 0;
+    watched->still_ticks = 0;
     const bool wanted = !watcher_has_thread(tid) && (*filter->names || filter_has_id(filter, tid));
     watched->seen = wanted ? probe(wall->recorder, &watched->subject, wall->span, &sample) : SEEN_NOTHING;
     *(watched->seen == SEEN_RUNNING ? &watched->not_sampled : &watched->sample) = sample;
@@ -60,23 +62,44 @@ static void look_at(struct watched *watched, void *context) {
                   token_make(TOKEN_OF_WALL, ++serial, (uint32_t)(watched - wall->roster.slots)), wall->span);
 }
 
+static bool repeat(struct wall *wall, struct watched *watched) {
+    watched->still_ticks++;
+    return recorder_repeat(wall->recorder, watched->sample, wall->span.count, wall->span.value);
+}
+
 /* A clock that has gone back belongs to another thread with the same id. */
 static void follow(struct wall *wall, struct watched *watched) {
     const uint64_t cpu_time = clock_read(thread_cpu_clock(watched->subject.tid));
     const bool stood_still = cpu_time == watched->subject.cpu_time;
     if (!cpu_time || cpu_time < watched->subject.cpu_time)
         forget(wall, watched);
-    else if (!stood_still || watched->seen != SEEN_BLOCKED ||
-             !recorder_repeat(wall->recorder, watched->sample, wall->span.count, wall->span.value))
+    else if (!stood_still || watched->seen != SEEN_BLOCKED || !repeat(wall, watched))
         look_at(watched, wall);
+}
+
+static void follow_quiet(struct wall *wall, uint32_t count) {
+    struct roster *roster = &wall->roster;
+    const bool none_ran = audit_passes(&wall->audit, roster, count);
+    for (struct watched *watched = roster->slots; watched < roster->slots + roster->slots_used; watched++) {
+        if (!watched->quiet || (none_ran && repeat(wall, watched)))
+            continue;
+        const uint64_t before = watched->subject.cpu_time;
+        follow(wall, watched);
+        audit_explain(&wall->audit, watched->subject.cpu_time - before);
+    }
 }
 
 static void sample_all(struct wall *wall) {
     struct roster *roster = &wall->roster;
     roster_match_java_threads(roster, wall->recorder->vm);
-    for (struct watched *watched = roster->slots; watched < roster->slots + roster->slots_used; watched++)
-        if (watched->subject.tid)
+    uint32_t quiet_count = 0;
+    for (struct watched *watched = roster->slots; watched < roster->slots + roster->slots_used; watched++) {
+        watched->quiet = watched->subject.tid && audit_is_quiet(wall->recorder->vm, watched);
+        quiet_count += watched->quiet;
+        if (watched->subject.tid && !watched->quiet)
             follow(wall, watched);
+    }
+    follow_quiet(wall, quiet_count);
     wall->listing_failed |= !roster_update(roster, wall->recorder->vm, look_at, wall);
 }
 
