@@ -121,12 +121,13 @@ publish() {
 }
 
 # The JDK may lie in root's home, so the other user sees it through a private mount. Arguments go to setpriv.
+# PROGRAM names another class.
 start_idle_as_nobody() {
     mkdir jdk
     : >target.out
     # shellcheck disable=SC2016 # for the inner shell
     launch unshare --mount sh -c 'mount --bind "$0" jdk && exec "$@"' "$JDK" \
-        "${NOBODY[@]}" "$@" jdk/bin/java -cp "$CLASSES" Idle
+        "${NOBODY[@]}" "$@" jdk/bin/java -cp "$CLASSES" "${PROGRAM:-Idle}"
     await "the target to be ready" grep -q '^ready' target.out
 }
 

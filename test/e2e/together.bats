@@ -29,6 +29,12 @@ mixed_run() {
     done
 }
 
+@test "the page has a switch for each event" {
+    mixed_run
+    sonde dump -f out.html "$PID"
+    expect_equal "$(grep -oE '^(,|"events":\[)?\{"name":"[a-z]+"' out.html | grep -oE '[a-z]+"$' | sort | xargs -d '\n')" 'alloc" cpu" lock" wall"'
+}
+
 @test "threads are selected by name when they are sampled" {
     run_agent 'event=cpu,interval=1ms,alloc,wall=5ms,threadname=AllocThread-2*,threads,file=out.collapsed' AllocatingTarget
     expect_share 100 '' '^\[(cpu|alloc|wall)\];\[AllocThread-2 tid='

@@ -2,6 +2,7 @@
 # Wall-clock samples cover each thread's whole time, and leave blocked threads alone.
 
 load sampling
+load control
 
 # The length of the run in out.txt, in nanoseconds.
 elapsed() {
@@ -36,6 +37,21 @@ states() {
 @test "each thread has its state and its whole stack, JDK 17" { states 17; }
 @test "each thread has its state and its whole stack, JDK 21" { states 21; }
 @test "each thread has its state and its whole stack, JDK 25" { states 25; }
+
+@test "a process that may not ask where its threads stopped still shows their Java frames" {
+    need_root
+    need_namespaces
+    use_jdk
+    publish
+    PROGRAM=WallStates start_idle_as_nobody --inh-caps +net_bind_service --ambient-caps +net_bind_service
+    SONDE=$PUBLIC/bin/sonde
+    watch_for 1 -i 10ms
+    local state
+    for state in "${!METHOD_OF[@]}"; do
+        expect_near 5 "$(samples out.collapsed "^\[$state tid=.*WallStates\.${METHOD_OF[$state]}")" \
+            "$(samples out.collapsed '^\[VM Thread ')" "the time of $state"
+    done
+}
 
 crowd() {
     start_java WallStates "$1"
