@@ -1,5 +1,6 @@
 #include "agent/control.h"
 
+#include "agent/feed.h"
 #include "agent/queries.h"
 #include "agent/schedule.h"
 #include "base/channel.h"
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #define UPKEEP_PERIOD (100 * MILLISECOND)
+#define FILE_PERIOD (400 * MILLISECOND)
 #define EXIT_PATIENCE (30 * SECOND)
 
 struct run {
@@ -19,6 +21,8 @@ struct run {
     struct watcher *watcher;
     uint64_t started;
     struct schedule schedule;
+    struct feed *feed;
+    uint64_t file_due; /* when to add to a JFR file next; 0 if there is none */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -41,12 +45,33 @@ static bool deliver(struct session *data, struct request *request, struct error 
     return delivered;
 }
 
+static void begin_feed(void) {
+    struct error ignored;
+    const struct options *options = &run.owner->options;
+    const bool to_file = options->file && options->report.format == FORMAT_JFR && !options->report.compressed;
+    char *path = to_file ? request_file_path(run.owner, &ignored) : NULL;
+    run.feed = options->action == ACTION_COLLECT ? feed_to_channel(session, run.owner->channel)
+               : path                            ? feed_to_jfr(session, path, &options->report)
+                                                 : NULL;
+    run.file_due = run.feed && options->action != ACTION_COLLECT ? clock_now() : 0;
+    free(path);
+}
+
+/* A JFR file that was begun is always finished. If it could not be added to, it is written anew. */
+static bool conclude(const struct run *of, struct session *data, bool wanted, struct error *error) {
+    if (feed_end(of->feed, data)) {
+        of->owner->files_written++;
+        return true;
+    }
+    return !(wanted || of->file_due) || !request_wants_profile(of->owner) || deliver(data, of->owner, error);
+}
+
 static struct run end_run(bool owner_gets_profile) {
     const struct run ended = run;
     run = (struct run){0};
     session_pause(session);
     struct error error;
-    if (owner_gets_profile && request_wants_profile(ended.owner) && !deliver(session, ended.owner, &error))
+    if (!conclude(&ended, session, owner_gets_profile, &error))
         request_refuse(ended.owner, &error);
     return ended;
 }
@@ -56,9 +81,18 @@ static struct run end_run(bool owner_gets_profile) {
 static void write_and_begin_anew(void) {
     struct error error;
     struct session *past = session_split(session, &error);
-    if (!past || !deliver(past, run.owner, &error))
+    if (!past || !conclude(&run, past, true, &error))
         request_refuse(run.owner, &error);
+    if (past)
+        begin_feed();
     session_free(past);
+}
+
+static void add_to_file(void) {
+    struct error error;
+    run.file_due = clock_now() + FILE_PERIOD;
+    if (!feed_flush(run.feed, session, &error) && *error.text)
+        log_line(&run.owner->log, LOG_WARN, "%s. The file will be written when the run ends", error.text);
 }
 
 static uint64_t samples_so_far(void) {
@@ -75,6 +109,9 @@ static struct run serve_collecting_cli(void) {
     free(message.body);
     if (message.type != MESSAGE_PROGRESS)
         return end_run(true);
+    struct error ignored;
+    if (run.feed)
+        feed_flush(run.feed, session, &ignored);
     char count[24];
     snprintf(count, sizeof count, "%" PRIu64, samples_so_far());
     return channel_send_text(run.owner->channel, MESSAGE_PROGRESS, count) ? (struct run){0} : end_run(false);
@@ -93,6 +130,8 @@ static uint64_t on_watcher_step(struct watcher *watcher, void *unused, bool chan
             write_and_begin_anew();
         else if (channel_is_readable)
             ended = serve_collecting_cli();
+        else if (run.file_due && clock_now() >= run.file_due)
+            add_to_file();
     }
     const uint64_t next =
         run.watcher == watcher ? schedule_next(&run.schedule, clock_now() + UPKEEP_PERIOD) : 0;
@@ -130,7 +169,7 @@ static bool start(struct request *request, struct error *error) {
         return false;
     struct session *data = options->action == ACTION_RESUME && session
                                ? session
-                               : session_new(&java, options->sampling.memory_limit, error);
+                               : session_new(&java, &options->sampling, error);
     struct watcher *watcher = NULL;
     if (data && session_run(data, &options->sampling, error)) {
         const int channel = options->action == ACTION_COLLECT ? request->channel : -1;
@@ -145,7 +184,8 @@ static bool start(struct request *request, struct error *error) {
     hotspot_request_precise_scopes(java.library);
     session = data;
     profiled_process = getpid();
-    run = (struct run){request, watcher, clock_now(), schedule_new(options->timeout, options->loop)};
+    run = (struct run){request, watcher, clock_now(), .schedule = schedule_new(options->timeout, options->loop)};
+    begin_feed();
     report_engines(request, session->infos);
     request_answer(request, options->quiet ? "" : "Profiling started\n", error);
     if (options->action != ACTION_COLLECT)

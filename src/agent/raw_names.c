@@ -96,6 +96,14 @@ static struct frame class_frame(struct raw_names *names, raw_frame raw) {
                           .owner = class_string(names->profile, name.bytes, name.size)};
 }
 
+static struct frame kernel_frame(struct raw_names *names, raw_frame address) {
+    if (!names->sought_kernel)
+        kernel_symbols_load(&names->kernel, "/proc/kallsyms");
+    names->sought_kernel = true;
+    const char *name = kernel_symbols_find(&names->kernel, address);
+    return (struct frame){.kind = KIND_KERNEL, .name = strings_add(&names->profile->strings, name ? name : "[kernel]")};
+}
+
 static struct frame describe(struct raw_names *names, raw_frame raw) {
     switch (raw_tag(raw)) {
     case RAW_MARKER:
@@ -110,7 +118,7 @@ static struct frame describe(struct raw_names *names, raw_frame raw) {
     case RAW_CLASS:
         return class_frame(names, raw);
     case RAW_KERNEL:
-        return (struct frame){.kind = KIND_KERNEL};
+        return kernel_frame(names, raw);
     default:
         return java_frame(names, raw);
     }
@@ -122,12 +130,9 @@ uint32_t raw_names_frame(struct raw_names *names, raw_frame raw) {
     if (idmap_get(&names->frame_ids, raw, &id))
         return id;
     id = PROFILE_ADD(profile, frames, describe(names, raw));
-    query_list *waiting = raw_tag(raw) == RAW_NATIVE   ? &names->native
-                          : raw_tag(raw) == RAW_KERNEL ? &names->kernel
-                                                       : NULL;
     profile->out_of_memory |=
         !idmap_put(&names->frame_ids, raw, id) ||
-        (waiting && !ARRAY_PUSH(waiting, (struct symbol_query){.address = raw, .frame = id}));
+        (raw_tag(raw) == RAW_NATIVE && !ARRAY_PUSH(&names->native, (struct symbol_query){.address = raw, .frame = id}));
     return id;
 }
 
@@ -175,27 +180,15 @@ static void name_native_frames(struct raw_names *names) {
     }
 }
 
-static void name_kernel_frames(struct raw_names *names) {
-    struct profile *profile = names->profile;
-    struct symbol_query *queries = names->kernel.items;
-    symbols_sort(queries, names->kernel.count);
-    symbols_name_in_kernel("/proc/kallsyms", queries, names->kernel.count);
-    if (!queries[names->kernel.count - 1].name)
-        profile_add_note(profile,
-                         "Kernel frames have no names here (sysctl kernel.kptr_restrict=0 shows them)");
-    for (uint32_t i = 0; i < names->kernel.count; i++) {
-        profile->frames.items[queries[i].frame].name =
-            strings_add(&profile->strings, queries[i].name ? queries[i].name : "[kernel]");
-        free(queries[i].name);
-    }
+void raw_names_settle(struct raw_names *names) {
+    name_native_frames(names);
+    names->native.count = 0;
+    if (names->sought_kernel && !names->kernel.list.count)
+        profile_add_note(names->profile, "Kernel frames have no names here (sysctl kernel.kptr_restrict=0 shows them)");
 }
 
-void raw_names_finish(struct raw_names *names) {
-    if (names->native.count)
-        name_native_frames(names);
-    if (names->kernel.count)
-        name_kernel_frames(names);
+void raw_names_clear(struct raw_names *names) {
     free(names->native.items);
-    free(names->kernel.items);
+    kernel_symbols_clear(&names->kernel);
     idmap_clear(&names->frame_ids);
 }

@@ -121,7 +121,7 @@ static char *own_environment(pid_t pid, const char *name) {
     return value ? strdup(value) : NULL;
 }
 
-static char *file_path(const struct request *request, struct error *error) {
+char *request_file_path(const struct request *request, struct error *error) {
     char *path = file_pattern_expand(
         request->options.file,
         &(struct pattern_values){getpid(), time(NULL), request->files_written, own_environment});
@@ -133,7 +133,7 @@ static char *file_path(const struct request *request, struct error *error) {
 bool request_check_file(const struct request *request, struct error *error) {
     if (!request->options.file || request->options.action == ACTION_COLLECT)
         return true;
-    char *path = file_path(request, error);
+    char *path = request_file_path(request, error);
     const bool writable = path && output_check(path, error);
     free(path);
     return writable;
@@ -149,7 +149,7 @@ static bool send_last_message(struct request *request, enum message_type type, c
 }
 
 static bool save_text(const struct request *request, const char *text, struct error *error) {
-    char *path = file_path(request, error);
+    char *path = request_file_path(request, error);
     struct output output;
     const bool opened = path && output_open(&output, path, error);
     free(path);
@@ -209,7 +209,7 @@ bool request_deliver(struct request *request, const struct profile *profile, str
         fflush(request->log.out);
         return written;
     }
-    char *path = file_path(request, error);
+    char *path = request_file_path(request, error);
     const bool saved = path && report_save(profile, settings, path, error);
     request->files_written++;
     free(path);

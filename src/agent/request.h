@@ -20,6 +20,9 @@ struct request *request_from_cli(const char *channel_name);
 
 void request_free(struct request *request_or_null);
 
+/* Of the next file. For the caller to free, or NULL. */
+char *request_file_path(const struct request *request, struct error *error);
+
 /* Proves that the output file, if there is one for us to write, can be written. */
 bool request_check_file(const struct request *request, struct error *error);
 

@@ -81,45 +81,72 @@ static uint32_t labels_row(struct resolver *resolver, const struct sample_key *k
     return remember(resolver, &resolver->label_rows, both, row);
 }
 
-static void add_sample(struct profile *profile, struct sample sample, const struct tally *tally) {
-    sample.count = tally->count;
-    sample.value = tally->value;
-    profile->out_of_memory |= !ARRAY_PUSH(&profile->samples, sample);
+static void add_entry(struct resolver *resolver, uint32_t entry, struct timed_amount amount) {
+    const struct sample_key *key = table_key(&resolver->store->samples, entry).bytes;
+    if ((!amount.count && !amount.value) || resolver->event_rows[key->event] == NO_EVENT_ROW)
+        return;
+    const struct sample sample = {.event = resolver->event_rows[key->event],
+                                  .thread = thread_row(resolver, key->thread),
+                                  .labels = labels_row(resolver, key),
+                                  .stack = stack_row(resolver, key->stack),
+                                  .state = key->state,
+                                  .holder = thread_row(resolver, key->holder),
+                                  .time = amount.time,
+                                  .count = amount.count,
+                                  .value = amount.value};
+    resolver->profile->out_of_memory |= !ARRAY_PUSH(&resolver->profile->samples, sample);
 }
 
-static bool resolve_sample(uint32_t id, void *context) {
+static bool add_tally(uint32_t entry, void *context) {
     struct resolver *resolver = context;
-    const struct sample_key *key = table_key(&resolver->store->samples, id).bytes;
-    const struct tally *tally = table_value(&resolver->store->samples, id);
-    if (tally->count && resolver->event_rows[key->event] != NO_EVENT_ROW)
-        add_sample(resolver->profile,
-                   (struct sample){.event = resolver->event_rows[key->event],
-                                   .thread = thread_row(resolver, key->thread),
-                                   .labels = labels_row(resolver, key),
-                                   .stack = stack_row(resolver, key->stack),
-                                   .state = key->state,
-                                   .holder = thread_row(resolver, key->holder)},
-                   tally);
+    const struct tally *tally = table_value(&resolver->store->samples, entry);
+    add_entry(resolver, entry, (struct timed_amount){0, tally->count, tally->value});
     return !resolver->profile->out_of_memory;
 }
 
-void resolve_samples(const struct recording *recording, const uint32_t event_rows[STORE_EVENTS],
-                     struct profile *profile) {
-    const struct store *store = recording->store;
-    struct resolver resolver = {.store = store,
-                                .event_rows = event_rows,
-                                .profile = profile,
-                                .names = {.recording = recording, .profile = profile}};
-    table_each(&store->samples, resolve_sample, &resolver);
-    for (unsigned event = 0; event < STORE_EVENTS; event++)
-        if (store->totals[event].overflow.count && event_rows[event] != NO_EVENT_ROW)
-            add_sample(profile,
-                       (struct sample){.event = event_rows[event],
-                                       .stack = extend(&resolver, 0, raw_marker(MARKER_OVERFLOW))},
-                       &store->totals[event].overflow);
-    raw_names_finish(&resolver.names);
-    idmap_clear(&resolver.stack_rows);
-    idmap_clear(&resolver.thread_rows);
-    idmap_clear(&resolver.label_rows);
-    free(resolver.unresolved.items);
+static void add_overflow(struct resolver *resolver, unsigned event) {
+    const struct tally *tally = &resolver->store->totals[event].overflow;
+    if (!tally->count || resolver->event_rows[event] == NO_EVENT_ROW)
+        return;
+    const struct sample sample = {.event = resolver->event_rows[event],
+                                  .stack = extend(resolver, 0, raw_marker(MARKER_OVERFLOW)),
+                                  .count = tally->count,
+                                  .value = tally->value};
+    resolver->profile->out_of_memory |= !ARRAY_PUSH(&resolver->profile->samples, sample);
+}
+
+void resolve_samples(struct resolver *resolver, const uint32_t event_rows[STORE_EVENTS],
+                     const struct timeline *timeline, bool with_untimed) {
+    resolver->event_rows = event_rows;
+    resolver->profile->times.grain = timeline->rows.times.grain;
+    for (uint32_t i = 0; i < timeline->rows.samples.count; i++) {
+        const struct sample *row = &timeline->rows.samples.items[i];
+        add_entry(resolver, row->stack, (struct timed_amount){row->time, row->count, row->value});
+    }
+    if (with_untimed)
+        table_each(&resolver->store->samples, add_tally, resolver);
+    for (unsigned event = 0; with_untimed && event < STORE_EVENTS; event++)
+        add_overflow(resolver, event);
+    raw_names_settle(&resolver->names);
+}
+
+struct resolver *resolver_new(const struct recording *recording, struct profile *profile) {
+    struct resolver *resolver = malloc(sizeof *resolver);
+    if (resolver)
+        *resolver = (struct resolver){.store = recording->store,
+                                      .profile = profile,
+                                      .names = {.recording = recording, .profile = profile}};
+    return resolver;
+}
+
+void resolver_free(struct resolver *resolver_or_null) {
+    struct resolver *resolver = resolver_or_null;
+    if (!resolver)
+        return;
+    raw_names_clear(&resolver->names);
+    idmap_clear(&resolver->stack_rows);
+    idmap_clear(&resolver->thread_rows);
+    idmap_clear(&resolver->label_rows);
+    free(resolver->unresolved.items);
+    free(resolver);
 }

@@ -1,31 +1,48 @@
 #include "agent/session.h"
 
-#include "agent/resolve.h"
 #include "base/clock.h"
 #include "source/thread_names.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-struct session *session_new(const struct java *java, uint64_t memory_limit, struct error *error) {
+struct session *session_new(const struct java *java, const struct sampling_settings *settings, struct error *error) {
     struct session *session = calloc(1, sizeof *session);
-    peek_guard_acquire();
-    struct recording *recording = session ? recording_new(&java->vm, memory_limit) : NULL;
-    peek_guard_release();
-    if (!recording) {
-        free(session);
-        fail(error, "Cannot reserve memory for the samples; try a lower memlimit");
-        return NULL;
+    if (session) {
+        const uint64_t now = clock_read(CLOCK_REALTIME);
+        *session = (struct session){.java = java, .times.start = now, .epoch = now - clock_now()};
+        session->timeline = timeline_new(settings->timed, settings->memory_limit);
+        peek_guard_acquire();
+        session->recording = recording_new(&java->vm, settings->memory_limit);
+        peek_guard_release();
     }
-    *session =
-        (struct session){.java = java, .recording = recording, .times.start = clock_read(CLOCK_REALTIME)};
-    return session;
+    if (session && session->timeline && session->recording)
+        return session;
+    session_free(session);
+    fail(error, "Cannot reserve memory for the samples; try a lower memlimit");
+    return NULL;
 }
 
 void session_free(struct session *session_or_null) {
-    if (session_or_null && !session_or_null->abandoned)
+    if (!session_or_null)
+        return;
+    if (!session_or_null->abandoned)
         recording_free(session_or_null->recording);
+    timeline_free(session_or_null->timeline);
     free(session_or_null);
+}
+
+static void read_journal(struct session *session) {
+    struct store *store = session->recording->store;
+    struct timed_amount amount;
+    for (uint32_t left = JOURNAL_SLOTS, entry; left && (entry = journal_take(&store->journal, &amount)); left--) {
+        amount.time += session->epoch;
+        amount.time = amount.time > session->times.start ? amount.time : session->times.start;
+        if (!timeline_add(session->timeline, entry, amount))
+            store_lose(store, ((const struct sample_key *)table_key(&store->samples, entry).bytes)->event, amount.count);
+        else if (session->unsent)
+            timeline_add(session->unsent, entry, amount);
+    }
 }
 
 static void start_clocks(struct session *session) {
@@ -100,6 +117,7 @@ static void ask_sources(struct session *session, bool to_settle) {
             work(source);
             session->infos[i] = source->info;
         }
+        read_journal(session);
     }
 }
 
@@ -111,10 +129,11 @@ void session_pause(struct session *session) {
     ask_sources(session, true);
     session->times = times_so_far(session);
     stop_sources(session);
+    read_journal(session);
 }
 
 struct session *session_split(struct session *session, struct error *error) {
-    struct session *past = session_new(session->java, session->settings.memory_limit, error);
+    struct session *past = session_new(session->java, &session->settings, error);
     if (!past)
         return NULL;
     ask_sources(session, true);
@@ -126,6 +145,10 @@ struct session *session_split(struct session *session, struct error *error) {
     past->abandoned = !recorder_switch(session->recorder, fresh.recording) || session->abandoned;
     session->recording = fresh.recording;
     session->times = fresh.times;
+    session->epoch = fresh.epoch;
+    session->timeline = fresh.timeline;
+    session->unsent = NULL;
+    read_journal(past);
     start_clocks(session);
     return past;
 }
@@ -148,27 +171,37 @@ static uint32_t describe_event(const struct session *session, unsigned event, st
     return PROFILE_ADD(profile, events, row);
 }
 
+void session_resolve(const struct session *session, struct resolver *resolver, struct profile *profile,
+                     const struct timeline *timeline, bool with_untimed) {
+    profile->times = times_so_far(session);
+    profile->threads_asked = session->settings.by_thread && !session->settings.threads_optional;
+    profile->events.count = profile->notes.count = 0;
+    uint32_t event_rows[EVENT_COUNT];
+    for (unsigned event = 0; event < EVENT_COUNT; event++)
+        event_rows[event] = session->events & 1U << event ? describe_event(session, event, profile) : NO_EVENT_ROW;
+    for (unsigned i = 0; i < SOURCE_KINDS; i++) {
+        profile_add_note(profile, session->infos[i].choice);
+        profile_add_note(profile, session->infos[i].shortfall);
+    }
+    peek_guard_acquire();
+    resolve_samples(resolver, event_rows, timeline, with_untimed);
+    peek_guard_release();
+}
+
 struct profile *session_profile(struct session *session, struct error *error) {
     ask_sources(session, true);
-    struct profile *profile = profile_new();
-    if (profile) {
-        profile->times = times_so_far(session);
-        profile->threads_asked = session->settings.by_thread && !session->settings.threads_optional;
-        uint32_t event_rows[EVENT_COUNT];
-        for (unsigned event = 0; event < EVENT_COUNT; event++)
-            event_rows[event] =
-                session->events & 1U << event ? describe_event(session, event, profile) : NO_EVENT_ROW;
-        for (unsigned i = 0; i < SOURCE_KINDS; i++) {
-            profile_add_note(profile, session->infos[i].choice);
-            profile_add_note(profile, session->infos[i].shortfall);
-        }
+    if (session->settings.by_thread) {
         peek_guard_acquire();
-        if (session->settings.by_thread)
-            thread_names_refresh(session->java, session->recording->store, false);
-        resolve_samples(session->recording, event_rows, profile);
+        thread_names_refresh(session->java, session->recording->store, false);
         peek_guard_release();
     }
-    if (profile && profile_is_sound(profile))
+    struct profile *profile = profile_new();
+    struct resolver *resolver = profile ? resolver_new(session->recording, profile) : NULL;
+    if (resolver)
+        session_resolve(session, resolver, profile, session->timeline, true);
+    const bool whole = resolver && profile_is_sound(profile);
+    resolver_free(resolver);
+    if (whole)
         return profile;
     profile_free(profile);
     fail_memory(error);

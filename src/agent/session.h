@@ -1,7 +1,7 @@
 /* The data since the last start, and the engines that feed it while a run is on. The caller serialises. */
 #pragma once
+#include "agent/resolve.h"
 #include "jvm/java.h"
-#include "profile/profile.h"
 #include "source/source.h"
 
 struct session {
@@ -11,6 +11,9 @@ struct session {
     unsigned events; /* a bit for each that any of its runs recorded */
     struct source_info infos[SOURCE_KINDS], event_infos[EVENT_COUNT];
     struct profile_times times; /* of the runs that have ended */
+    uint64_t epoch;             /* added to clock_now, it gives the time of day */
+    struct timeline *timeline;
+    struct timeline *unsent; /* what a feed has yet to take, or NULL; the feed owns it */
 
     /* While running */
     struct recorder *recorder;
@@ -21,7 +24,7 @@ struct session {
 };
 
 /* The caller owns the result, if not NULL, and frees it when it is not running. */
-struct session *session_new(const struct java *java, uint64_t memory_limit, struct error *error);
+struct session *session_new(const struct java *java, const struct sampling_settings *settings, struct error *error);
 void session_free(struct session *session_or_null);
 
 bool session_run(struct session *session, const struct sampling_settings *settings, struct error *error);
@@ -33,3 +36,7 @@ struct session *session_split(struct session *session, struct error *error);
 
 /* The caller owns the result, if not NULL. */
 struct profile *session_profile(struct session *session, struct error *error);
+
+/* Gives the resolver's profile the present events, times and notes, and adds samples as resolve_samples does. */
+void session_resolve(const struct session *session, struct resolver *resolver, struct profile *profile,
+                     const struct timeline *timeline, bool with_untimed);

@@ -9,7 +9,7 @@
 
 /* An agent stays in its process for good, so it can meet a newer CLI. Raise this with any change to the
  * messages or to format/wire.c. */
-#define CHANNEL_PROTOCOL "1"
+#define CHANNEL_PROTOCOL "2"
 
 /* The agent option that names the socket. It is the whole option string. */
 #define CHANNEL_OPTION "channel="
@@ -25,6 +25,7 @@ enum message_type {
                         */
     MESSAGE_EXITING,   /* agent, while collecting: the process is ending, and the profile follows */
     MESSAGE_FINISH,    /* CLI, while collecting: stop and send the profile */
+    MESSAGE_PIECE,     /* agent, before it answers MESSAGE_PROGRESS: what the profile has gained */
 };
 
 struct message {

@@ -8,6 +8,7 @@
 #include "cli/interrupt.h"
 #include "cli/link.h"
 #include "cli/progress.h"
+#include "cli/reserve.h"
 #include "format/report.h"
 #include "format/summary.h"
 #include "format/wire.h"
@@ -19,7 +20,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PROGRESS_PERIOD (250 * MILLISECOND)
+#define PROGRESS_PERIOD (400 * MILLISECOND)
 
 struct command {
     const struct arguments *arguments;
@@ -28,7 +29,8 @@ struct command {
     struct profile *profile;
     char *reply;
     uint64_t samples;
-    bool target_exits;
+    struct reserve reserve;
+    bool awaits_progress, target_exits, target_died;
 };
 
 /* What the target says reaches the terminal as plain text. */
@@ -45,6 +47,11 @@ static bool take_message(struct command *command, const struct message *message,
         command->profile = wire_read(message->body, message->size, error);
         return command->profile != NULL;
     }
+    if (message->type == MESSAGE_PIECE) {
+        reserve_add(&command->reserve, message->body, message->size);
+        return true;
+    }
+    command->awaits_progress &= message->type != MESSAGE_PROGRESS;
     if (message->type == MESSAGE_EXITING)
         return command->target_exits = true;
     char *text = printable(message->body, message->size);
@@ -74,10 +81,25 @@ static bool explain_lost_channel(const struct command *command, struct error *er
                 pid);
 }
 
+/* The channel closes a moment before the process is seen to have ended. One that lives still has its data. */
+static bool fall_back_on_reserve(struct command *command) {
+    const uint64_t limit = clock_now() + SECOND / 2;
+    while (command->reserve.merger.profile && !process_has_ended(command->link.process.pid) && clock_now() < limit)
+        clock_sleep(5 * MILLISECOND);
+    command->profile = reserve_take(&command->reserve);
+    if (!command->profile)
+        return false;
+    command->target_died = command->target_exits = process_has_ended(command->link.process.pid);
+    profile_add_note(command->profile, command->target_died
+                                           ? "The process was killed, or crashed. Up to the last second is missing, and any live objects"
+                                           : "The connection to the process broke. Up to the last second is missing, and any live objects");
+    return true;
+}
+
 static bool receive(struct command *command, struct error *error) {
     struct message message;
     if (!channel_receive(command->link.channel, UINT32_MAX, &message))
-        return explain_lost_channel(command, error);
+        return fall_back_on_reserve(command) || explain_lost_channel(command, error);
     const bool taken = take_message(command, &message, error);
     free(message.body);
     return taken;
@@ -92,7 +114,7 @@ static bool await_message(struct command *command, struct error *error) {
 /* Returns the word for how the time ended, or NULL on failure. */
 static const char *pass_the_time(struct command *command, struct error *error) {
     const uint64_t began = clock_now(), seconds = command->arguments->seconds, end = began + seconds * SECOND;
-    uint64_t next_progress = progress_is_visible() ? began : UINT64_MAX;
+    uint64_t next_progress = began;
     while (!command->profile) {
         const enum woken woken =
             wait_for(command->link.channel, -1, next_progress < end ? next_progress : end);
@@ -101,12 +123,14 @@ static const char *pass_the_time(struct command *command, struct error *error) {
         if (woken == WOKEN_BY_FIRST && !receive(command, error))
             return NULL;
         if (woken == WOKEN_BY_TIME) {
-            progress_show(clock_now() - began, seconds, command->samples);
-            channel_send(command->link.channel, MESSAGE_PROGRESS, NULL, 0);
+            if (progress_is_visible())
+                progress_show(clock_now() - began, seconds, command->samples);
+            if (!command->awaits_progress)
+                command->awaits_progress = channel_send(command->link.channel, MESSAGE_PROGRESS, NULL, 0);
             next_progress = clock_now() + PROGRESS_PERIOD;
         }
     }
-    return command->target_exits ? "Process exited" : "Stopped by another command";
+    return command->target_died ? "Process was killed, or crashed" : command->target_exits ? "Process exited" : "Stopped by another command";
 }
 
 static bool collect(struct command *command, struct error *error) {
@@ -214,6 +238,7 @@ bool command_run(const struct arguments *arguments, pid_t pid, struct error *err
         link_close(&command.link);
     }
     profile_free(command.profile);
+    profile_free(reserve_take(&command.reserve));
     free(command.reply);
     free(command.path);
     return done;

@@ -15,6 +15,9 @@ bool report_write(const struct profile *profile, const struct report_settings *s
         [FORMAT_SPEEDSCOPE] = write_speedscope,
         [FORMAT_COLLAPSED] = write_collapsed,
         [FORMAT_FLAMEGRAPH] = write_flamegraph,
+        [FORMAT_TREE] = write_flamegraph,
+        [FORMAT_HEATMAP] = write_flamegraph,
+        [FORMAT_SVG] = write_svg,
     };
     FILE *stream = settings->compressed ? gzip_onto(out) : out;
     struct report_settings in_force = *settings;

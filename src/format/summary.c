@@ -20,7 +20,7 @@ static double seconds(uint64_t ns) {
 static void write_rate(const struct profile *profile, const struct event *event, const struct health *health,
                        FILE *out) {
     const uint64_t cpu = profile->times.cpu;
-    if (health->samples && cpu)
+    if (health->samples && cpu && event->asked_interval)
         fprintf(out, ", %.0f per CPU second (asked for %.0f)", (double)health->samples / seconds(cpu),
                 1 / seconds(event->asked_interval));
     fputc('\n', out);
@@ -33,8 +33,10 @@ static void write_amount(const struct profile *profile, uint32_t event, const st
                          FILE *out) {
     if (profile->events.items[event].unit == UNIT_BYTES)
         fprintf(out, ", for %.1f MB\n", (double)health->value / (1 << 20));
-    else
+    else if (profile->events.items[event].unit == UNIT_NANOSECONDS)
         fprintf(out, ", for %.3f s in all threads\n", seconds(health->value));
+    else
+        fputc('\n', out);
     const char *separator = "By state:";
     for (unsigned state = STATE_RUNNING; state < STATE_COUNT; state++) {
         if (!health->value_by_state[state])
@@ -48,7 +50,9 @@ static void write_amount(const struct profile *profile, uint32_t event, const st
 }
 
 static void write_losses(const struct event *event, const struct health *health, FILE *out) {
-    fprintf(out, "%" PRIu64 " lost, %" PRIu64 " broken", event->lost, health->broken);
+    if (event->engine) /* other tools' files do not say */
+        fprintf(out, "%" PRIu64 " lost, ", event->lost);
+    fprintf(out, "%" PRIu64 " broken", health->broken);
     if (health->broken)
         fprintf(out, " (%.2f%%)", 100 * (double)health->broken / (double)health->samples);
     for (unsigned i = 0; i < health->break_reasons; i++)
@@ -74,13 +78,16 @@ char *summary_text(const struct profile *profile) {
         const struct event *event = &profile->events.items[i];
         struct health health;
         measured &= health_measure(&health, profile, i);
-        fprintf(out, "%s: %" PRIu64 " samples in %.1f s, engine %s", profile_text(profile, event->name),
-                health.samples, seconds(profile->times.duration), profile_text(profile, event->engine));
+        fprintf(out, "%s: %" PRIu64 " samples", profile_text(profile, event->name), health.samples);
+        if (profile->times.duration)
+            fprintf(out, " in %.1f s", seconds(profile->times.duration));
+        if (event->engine)
+            fprintf(out, ", engine %s", profile_text(profile, event->engine));
         if (strcmp(profile_text(profile, event->name), EVENT_NAME_CPU) == 0)
             write_rate(profile, event, &health, out);
         else
             write_amount(profile, i, &health, out);
-        if (event->interval > event->asked_interval && event->unit == UNIT_NANOSECONDS)
+        if (event->engine && event->interval > event->asked_interval && event->unit == UNIT_NANOSECONDS)
             fprintf(out, "The interval was %g ms, the shortest that this engine allows here\n",
                     (double)event->interval / MILLISECOND);
         write_losses(event, &health, out);

@@ -71,7 +71,7 @@ static bool write_holders(const struct profile *profile, uint32_t event,
     struct report_settings by_holder = *settings;
     by_holder.holders = true;
     struct calltree tree;
-    struct row *rows = calltree_build(&tree, profile, event, &by_holder, KINDS_AS_SUFFIX)
+    struct row *rows = calltree_build(&tree, profile, event, &by_holder, FROM_ROOTS)
                            ? calloc(tree.captions.count + 1UL, sizeof *rows)
                            : NULL;
     uint32_t holder = 0, holder_depth = 0;
@@ -103,7 +103,7 @@ static bool write_holders(const struct profile *profile, uint32_t event,
 static bool write_section(const struct profile *profile, uint32_t event,
                           const struct report_settings *settings, const char *summary, FILE *out) {
     struct calltree tree;
-    struct row *rows = calltree_build(&tree, profile, event, settings, KINDS_AS_SUFFIX)
+    struct row *rows = calltree_build(&tree, profile, event, settings, FROM_ROOTS)
                            ? calloc((size_t)tree.calls.count + tree.captions.count, sizeof *rows)
                            : NULL;
     const bool written = rows != NULL;

@@ -5,7 +5,8 @@
 #include <string.h>
 
 /* After the times and the strings, each table is a count and its rows. */
-#define EACH_TABLE(X) X(frames) X(stacks) X(threads) X(labels) X(events) X(samples) X(notes)
+#define EACH_GROWING_TABLE(X) X(frames) X(stacks) X(threads) X(labels)
+#define EACH_OTHER_TABLE(X) X(events) X(samples) X(notes)
 
 static void write_rows(const void *rows, uint32_t count, size_t row_size, FILE *out) {
     fwrite(&count, sizeof count, 1, out);
@@ -14,18 +15,26 @@ static void write_rows(const void *rows, uint32_t count, size_t row_size, FILE *
 }
 
 char *wire_write(const struct profile *profile, size_t *size) {
+    return wire_write_since(profile, &(struct wire_mark){0}, size);
+}
+
+char *wire_write_since(const struct profile *profile, struct wire_mark *mark, size_t *size) {
     char *bytes = NULL;
     FILE *out = open_memstream(&bytes, size);
     if (!out)
         return NULL;
     write_rows(&profile->times, 1, sizeof profile->times, out);
     write_rows("t", profile->threads_asked, 1, out);
-    for (uint32_t id = 1; id < strings_end(&profile->strings); id++)
+    for (uint32_t id = mark->strings + 1; id < strings_end(&profile->strings); id++, mark->strings++)
         write_rows(profile_text(profile, id), (uint32_t)strlen(profile_text(profile, id)), 1, out);
     write_rows("", 0, 1, out);
 #define WRITE_TABLE(table)                                                                                   \
     write_rows(profile->table.items, profile->table.count, sizeof *profile->table.items, out);
-    EACH_TABLE(WRITE_TABLE)
+#define WRITE_NEW_ROWS(table) \
+    write_rows(profile->table.items + mark->table, profile->table.count - mark->table, sizeof *profile->table.items, out); \
+    mark->table = profile->table.count;
+    EACH_GROWING_TABLE(WRITE_NEW_ROWS)
+    EACH_OTHER_TABLE(WRITE_TABLE)
     const bool complete = !ferror(out);
     if (fclose(out) == 0 && complete)
         return bytes;
@@ -53,35 +62,47 @@ static const char *read_rows(struct reader *reader, size_t row_size, uint32_t *c
     return reader->at - *count * row_size;
 }
 
-static void *copy_rows(struct reader *reader, size_t row_size, uint32_t *count) {
-    const char *rows = read_rows(reader, row_size, count);
-    void *copy = malloc(*count * row_size + 1);
-    reader->failed |= !copy;
-    return copy ? memcpy(copy, rows, *count * row_size) : NULL;
+/* Gives the table's items, which may have moved. */
+static void *append_rows(struct reader *reader, void *items, uint32_t *count, uint32_t *capacity, size_t row_size) {
+    uint32_t more;
+    const char *rows = read_rows(reader, row_size, &more);
+    for (; more && !reader->failed; more--, rows += row_size) {
+        reader->failed = !array_make_room(&items, *count, capacity, row_size);
+        if (!reader->failed)
+            memcpy((char *)items + (*count)++ * row_size, rows, row_size);
+    }
+    return items;
 }
 
-struct profile *wire_read(const char *bytes, size_t size, struct error *error) {
-    struct profile *profile = calloc(1, sizeof *profile);
-    if (!profile) {
-        fail_memory(error);
-        return NULL;
-    }
+bool wire_extend(struct profile *profile, const char *bytes, size_t size) {
     struct reader reader = {bytes, bytes + size, false};
+    const uint64_t grain = profile->times.grain;
     uint32_t count;
     const char *rows = read_rows(&reader, sizeof profile->times, &count);
     if (count)
         memcpy(&profile->times, rows, sizeof profile->times);
+    profile->times.grain = grain > profile->times.grain ? grain : profile->times.grain;
     read_rows(&reader, 1, &count);
     profile->threads_asked = count != 0;
-    for (uint32_t id = 1; rows = read_rows(&reader, 1, &count), count && !reader.failed; id++)
+    for (uint32_t id = strings_end(&profile->strings); rows = read_rows(&reader, 1, &count), count && !reader.failed; id++)
         reader.failed |= strings_add_bytes(&profile->strings, rows, count) != id;
-#define READ_TABLE(table)                                                                                    \
-    profile->table.items = copy_rows(&reader, sizeof *profile->table.items, &profile->table.count);          \
-    profile->table.capacity = profile->table.count;
-    EACH_TABLE(READ_TABLE)
-    const bool has_empty_rows =
-        profile->frames.count && profile->stacks.count && profile->threads.count && profile->labels.count;
-    if (!reader.failed && reader.at == reader.end && has_empty_rows && profile_is_sound(profile))
+    profile->events.count = profile->notes.count = 0;
+#define READ_TABLE(table) \
+    profile->table.items = append_rows(&reader, profile->table.items, &profile->table.count, &profile->table.capacity, sizeof *profile->table.items);
+    EACH_GROWING_TABLE(READ_TABLE)
+    EACH_OTHER_TABLE(READ_TABLE)
+    profile->out_of_memory |= reader.failed || reader.at != reader.end;
+    return !profile->out_of_memory;
+}
+
+bool wire_is_whole(const struct profile *profile) {
+    return profile->frames.count && profile->stacks.count && profile->threads.count && profile->labels.count &&
+           profile_is_sound(profile);
+}
+
+struct profile *wire_read(const char *bytes, size_t size, struct error *error) {
+    struct profile *profile = calloc(1, sizeof *profile);
+    if (profile && wire_extend(profile, bytes, size) && wire_is_whole(profile))
         return profile;
     profile_free(profile);
     fail(error, "The profile that the target sent is damaged, or too large for the memory here");

@@ -11,4 +11,5 @@ bool write_otlp(const struct profile *profile, const struct report_settings *set
 bool write_speedscope(const struct profile *profile, const struct report_settings *settings, FILE *out);
 bool write_collapsed(const struct profile *profile, const struct report_settings *settings, FILE *out);
 bool write_text(const struct profile *profile, const struct report_settings *settings, FILE *out);
+bool write_svg(const struct profile *profile, const struct report_settings *settings, FILE *out);
 bool write_flamegraph(const struct profile *profile, const struct report_settings *settings, FILE *out);

@@ -92,28 +92,6 @@ void symbols_name_in_module(const struct module *module, const char *path, struc
 
 /* The list has no sizes, and is not sorted where modules are. So each symbol is offered to the first
  * address after it, and an address with no symbol since the last one shares that one's. */
-void symbols_name_in_kernel(const char *kallsyms_path, struct symbol_query *queries, size_t count) {
-    FILE *list = fopen(kallsyms_path, "re");
-    if (!list)
-        return;
-    char line[640];
-    while (fgets(line, sizeof line, list)) {
-        char *rest;
-        const uint64_t start = strtoull(line, &rest, 16);
-        if (start == 0 || rest[0] != ' ' || !rest[1] || !strchr("tTwW", rest[1]) || rest[2] != ' ')
-            continue;
-        char *name = rest + 3;
-        name[strcspn(name, " \t\n")] = '\0';
-        const size_t first = first_at_or_after(queries, count, start);
-        if (first < count)
-            offer(&queries[first], start, name);
-    }
-    fclose(list);
-    for (size_t i = 1; i < count; i++)
-        if (!queries[i].name && queries[i - 1].name)
-            offer(&queries[i], queries[i - 1].start, queries[i - 1].name);
-}
-
 struct symbol_search {
     const struct symtab *table;
     const char *prefix;

@@ -1,4 +1,4 @@
-/* Names the sampled addresses of a module or of the kernel, in one pass over its symbols. Memory follows
+/* Names the sampled addresses of a module, in one pass over its symbols. Memory follows
  * the addresses asked for, not the size of the table. Not signal-safe. */
 #pragma once
 #include "native/modules.h"
@@ -15,7 +15,6 @@ void symbols_sort(struct symbol_query *queries, size_t count);
 /* Both take sorted queries. The first needs the peek guard. */
 void symbols_name_in_module(const struct module *module, const char *path, struct symbol_query *queries,
                             size_t count);
-void symbols_name_in_kernel(const char *kallsyms_path, struct symbol_query *queries, size_t count);
 
 /* The address of a variable that the module need not export, or 0. Needs the peek guard. */
 uintptr_t symbols_find_variable(const struct module *module, const char *path, const char *name, size_t size);

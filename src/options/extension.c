@@ -10,6 +10,7 @@ static const struct {
     {".folded", FORMAT_COLLAPSED}, {".jfr", FORMAT_JFR},
     {".pprof", FORMAT_PPROF},      {".pb", FORMAT_PPROF},
     {".otlp", FORMAT_OTLP},        {".speedscope.json", FORMAT_SPEEDSCOPE},
+    {".svg", FORMAT_SVG},
 };
 
 enum format format_of_file(const char *path) {

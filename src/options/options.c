@@ -16,6 +16,7 @@ void options_init(struct options *options) {
                      .max_depth = DEFAULT_DEPTH,
                      .cut_depth = DEFAULT_DEPTH,
                      .memory_limit = 256 << 20},
+        .report = {.chunk_bytes = 100 << 20, .chunk_seconds = 3600},
         .log_level = LOG_INFO,
     };
 }
@@ -93,11 +94,12 @@ static void choose_events(struct sampling_settings *sampling) {
 }
 
 /* A run with no format yet may be dumped in any. */
-static void choose_whether_by_thread(struct options *options) {
+static void choose_what_to_keep(struct options *options) {
     const struct report_settings *report = &options->report;
     const bool shows_none =
         report->format == FORMAT_TEXT || report->format == FORMAT_COLLAPSED || report->format == FORMAT_SVG;
     options->sampling.by_thread = report->threads || !shows_none;
+    options->sampling.timed = !shows_none;
     options->sampling.threads_optional = !report->threads;
 }
 
@@ -133,12 +135,9 @@ bool options_finish(struct options *options, struct error *error) {
     if (!options->action && (report->format || options->unbuilt_output || options->file))
         options->action = ACTION_DUMP;
     choose_events(&options->sampling);
-    choose_whether_by_thread(options);
+    choose_what_to_keep(options);
     const bool samples = action_starts(options->action) || options->action == ACTION_CHECK;
     const bool reports = samples || options->action == ACTION_STOP || options->action == ACTION_DUMP;
-    if (reports && !report->format && !options->unbuilt_output && options->file &&
-        ends_with(options->file, ".svg"))
-        return fail(error, "SVG format is obsolete, use .html for FlameGraph");
     if (reports && options->unbuilt_output)
         return fail(error,
                     "The format '%s' is not built yet in this version of sonde; use flamegraph (.html), "

@@ -57,6 +57,9 @@ const struct option option_table[] = {
     {GROUP_SAMPLING, "signal", "--signal", "N[/M]", set_signal, 0, "The signal for CPU samples (SIGTRAP with perf events, else SIGPROF) and for wall (SIGVTALRM)"},
 
     {GROUP_FORMAT, "flamegraph", NULL, NULL, set_format, FORMAT_FLAMEGRAPH, "A self-contained page; the default for .html"},
+    {GROUP_FORMAT, "tree", NULL, NULL, set_format, FORMAT_TREE, "The same page, opened on the call tree"},
+    {GROUP_FORMAT, "heatmap", NULL, NULL, set_format, FORMAT_HEATMAP, "The same page, opened on the heat map"},
+    {GROUP_FORMAT, "svg", NULL, NULL, set_format, FORMAT_SVG, "A flame graph as a picture; the default for .svg"},
     {GROUP_FORMAT, "collapsed", NULL, NULL, set_format, FORMAT_COLLAPSED, "One line per stack; the default for .collapsed and .folded"},
     {GROUP_FORMAT, "folded", NULL, NULL, set_format, FORMAT_COLLAPSED, "The old name of collapsed"},
     {GROUP_FORMAT, "jfr", NULL, NULL, set_format, FORMAT_JFR, "A Java Flight Recorder file; the default for .jfr"},
@@ -85,6 +88,9 @@ const struct option option_table[] = {
     {GROUP_OUTPUT, "minwidth", "--minwidth", "PERCENT", set_min_width, 0, "Hide narrower frames on the page"},
     {GROUP_OUTPUT, "reverse", "--reverse", NULL, set_switch, AT(report.reverse), "Open the page with stacks merged from their leaves, drawn downwards"},
     {GROUP_OUTPUT, "inverted", "--inverted", NULL, set_switch, AT(report.inverted), "Open the page the other way up"},
+    {GROUP_OUTPUT, "nobatch", "--nobatch", NULL, set_switch, AT(report.unbatched), "In JFR, write each wall sample as a jdk.ExecutionSample, which every viewer shows"},
+    {GROUP_OUTPUT, "chunksize", "--chunksize", "BYTES", set_chunk_size, 0, "Begin a new chunk of a growing JFR file at this size (100m; 0 for never)"},
+    {GROUP_OUTPUT, "chunktime", "--chunktime", "TIME", set_chunk_time, 0, "Likewise after this long (1h)"},
 
     {GROUP_LOG, "loglevel", "-L --log", "LEVEL", set_log_level, 0, "trace, debug, info (default), warn, error or none"},
     {GROUP_LOG, "log", NULL, "PATH", set_text, AT(log), "Where the agent's messages go: a file, stdout (default) or stderr"},
@@ -94,14 +100,10 @@ const struct option option_table[] = {
     {GROUP_OBSOLETE, "width", "--width", "N", NULL, 0, "the page fits its window"},
     {GROUP_OBSOLETE, "height", "--height", "N", NULL, 0, "the page fits its window"},
     {GROUP_OBSOLETE, "safemode", "--safe-mode", "N", NULL, 0, "every read of a stack is guarded"},
-    {GROUP_OBSOLETE, "svg", NULL, NULL, NULL, 0, "the file's extension chooses the format; use .html"},
-    {GROUP_OBSOLETE, "nobatch", "--nobatch", NULL, NULL, 0, "every wall sample is counted, without waking its thread"},
     {GROUP_OBSOLETE, "mcache", NULL, "[AGE]", NULL, 0, "names are copied when they are sampled"},
 
     {GROUP_UNBUILT, "fdtransfer", "--fdtransfer", NULL, NULL, 0, NULL},
     {GROUP_UNBUILT, "ratelimit", "--ratelimit", "LIMITS", NULL, 0, NULL},
-    {GROUP_UNBUILT, "chunksize", "--chunksize", "BYTES", NULL, 0, NULL},
-    {GROUP_UNBUILT, "chunktime", "--chunktime", "TIME", NULL, 0, NULL},
     {GROUP_UNBUILT, "clock", "--clock", "SOURCE", NULL, 0, NULL},
     {GROUP_UNBUILT, "nativemem", "--nativemem", "[BYTES]", NULL, 0, NULL},
     {GROUP_UNBUILT, "nofree", "--nofree", NULL, NULL, 0, NULL},
@@ -114,7 +116,6 @@ const struct option option_table[] = {
     {GROUP_UNBUILT, "proc", "--proc", "[TIME]", NULL, 0, NULL},
     {GROUP_UNBUILT, "jfropts", "--jfropts", "OPTIONS", set_unbuilt_format, 0, NULL},
     {GROUP_UNBUILT, "jfrsync", "--jfrsync", "[CONFIG]", set_unbuilt_format, 0, NULL},
-    {GROUP_UNBUILT, "tree", NULL, NULL, set_unbuilt_format, 0, NULL},
 };
 // clang-format on
 

@@ -22,7 +22,7 @@ struct builder {
     struct calltree *tree;
     const struct profile *profile;
     const struct report_settings *settings;
-    enum kind_display display;
+    enum direction direction;
     struct shown *frames, *threads, *holders, *labels;
     matches *stack_matches;
     struct placed *placed;
@@ -35,14 +35,13 @@ static uint32_t caption_for(struct builder *builder, char *name, uint32_t kind) 
     struct calltree *tree = builder->tree;
     builder->failed |= !name;
     /* Before interning, so that names which differ only in such characters make one line. */
-    if (name && builder->display == KINDS_AS_SUFFIX)
+    if (name)
         text_make_one_field(name);
     const uint32_t name_id = name ? strings_add(&tree->names, name) : 0;
-    const uint64_t key = (uint64_t)name_id << 32 | (builder->display == KINDS_APART ? kind : 0);
     uint32_t id = tree->captions.count;
-    if (!idmap_get(&builder->caption_ids, key, &id))
+    if (!idmap_get(&builder->caption_ids, name_id, &id))
         builder->failed |= !ARRAY_PUSH(&tree->captions, (struct caption){name_id, kind}) ||
-                           !idmap_put(&builder->caption_ids, key, id);
+                           !idmap_put(&builder->caption_ids, name_id, id);
     return id;
 }
 
@@ -66,7 +65,7 @@ static struct shown show_frame(struct builder *builder, const struct frame *fram
         shown.found = match(builder, name) | match(builder, suffixed) | match(builder, plain);
         free(plain);
     }
-    shown.caption = caption_for(builder, builder->display == KINDS_APART ? name : suffixed, frame->kind);
+    shown.caption = caption_for(builder, suffixed, frame->kind);
     free(name);
     free(suffixed);
     return shown;
@@ -147,6 +146,20 @@ static uint32_t place_stack(struct builder *builder, uint32_t root, uint32_t sta
     return call;
 }
 
+static uint32_t place_backwards(struct builder *builder, const struct sample *sample) {
+    const struct profile *profile = builder->profile;
+    uint32_t call = 0;
+    for (uint32_t stack = sample->stack; stack; stack = profile->stacks.items[stack].caller)
+        call = child_of(builder, call, builder->frames[profile->stacks.items[stack].frame].caption);
+    if (sample->holder && builder->settings->holders)
+        call = child_of(builder, call, builder->holders[sample->holder].caption);
+    if (sample->thread && builder->settings->threads)
+        call = child_of(builder, call, builder->threads[sample->thread].caption);
+    for (uint32_t label = sample->labels; label; label = profile->labels.items[label].previous)
+        call = child_of(builder, call, builder->labels[label].caption);
+    return call;
+}
+
 static void add_sample(struct builder *builder, const struct sample *sample) {
     matches found = builder->stack_matches[sample->stack] | builder->threads[sample->thread].found;
     for (uint32_t label = sample->labels; label; label = builder->profile->labels.items[label].previous)
@@ -154,7 +167,7 @@ static void add_sample(struct builder *builder, const struct sample *sample) {
     if (!filter_keeps(builder->settings, found) || !filter_keeps_state(builder->settings, sample->state))
         return;
     struct calltree *tree = builder->tree;
-    const uint32_t leaf = place_stack(builder, place_roots(builder, sample), sample->stack);
+    const uint32_t leaf = builder->direction == FROM_LEAVES ? place_backwards(builder, sample) : place_stack(builder, place_roots(builder, sample), sample->stack);
     tree->calls.items[leaf].count += sample->count;
     tree->calls.items[leaf].value += sample->value;
     tree->count += sample->count;
@@ -194,13 +207,13 @@ static bool link_siblings(struct calltree *tree) {
 }
 
 bool calltree_build(struct calltree *tree, const struct profile *profile, uint32_t event,
-                    const struct report_settings *settings, enum kind_display display) {
+                    const struct report_settings *settings, enum direction direction) {
     *tree = (struct calltree){0};
     struct builder builder = {
         .tree = tree,
         .profile = profile,
         .settings = settings,
-        .display = display,
+        .direction = direction,
         .frames = calloc(profile->frames.count, sizeof(struct shown)),
         .threads = calloc(profile->threads.count, sizeof(struct shown)),
         .holders = calloc(profile->threads.count, sizeof(struct shown)),

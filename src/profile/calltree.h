@@ -8,7 +8,7 @@
 
 struct caption {
     uint32_t name; /* in `names` */
-    uint32_t kind;
+    uint32_t kind; /* of the first frame that had this name */
 };
 
 /* Call 0 is the root, which has no caption. Siblings are in order of name. */
@@ -25,14 +25,11 @@ struct calltree {
     uint64_t count, value;
 };
 
-enum kind_display {
-    KINDS_AS_SUFFIX, /* the name is all there is, so frames that read the same are one */
-    KINDS_APART,     /* names have no suffix, and each kind of a method is a call of its own */
-};
+enum direction { FROM_ROOTS, FROM_LEAVES };
 
 /* False when memory runs out. Call calltree_clear either way. */
 bool calltree_build(struct calltree *tree, const struct profile *profile, uint32_t event,
-                    const struct report_settings *settings, enum kind_display display);
+                    const struct report_settings *settings, enum direction direction);
 void calltree_clear(struct calltree *tree);
 
 /* The call after this one, parents before children, or 0 at the end. `depth` is kept up to date. */

@@ -51,7 +51,7 @@ char *frame_name(const struct profile *profile, const struct frame *frame, const
     const char *owner = profile_text(profile, frame->owner);
     if (kind_is_java(frame->kind)) {
         write_class(owner, strlen(owner), style, out);
-        fputc('.', out);
+        fputs(*owner ? "." : "", out);
     } else if (kind_is_class(frame->kind)) {
         write_type(owner, style, out);
     } else if (style->libraries && frame->owner) {
@@ -62,6 +62,8 @@ char *frame_name(const struct profile *profile, const struct frame *frame, const
         fputc(*at == ';' ? '|' : *at, out);
     if (style->lines && frame->line)
         fprintf(out, ":%u", frame->line);
+    if (style->bytecode_indexes && frame->bci)
+        fprintf(out, "@%u", frame->bci);
     if (fclose(out) == 0)
         return name;
     free(name);
@@ -84,5 +86,5 @@ const char *frame_suffix(uint32_t kind, const struct name_style *style) {
         return "_[k]";
     if (kind_is_class(kind))
         return style->dotted ? "" : kind == KIND_CLASS ? "_[i]" : "_[k]";
-    return style->annotated && kind_is_java(kind) ? java[kind] : "";
+    return style->annotated && kind < COUNT_OF(java) ? java[kind] : "";
 }

@@ -70,6 +70,7 @@ void merge_times(struct merger *merger, struct profile_times times) {
         sum->duration = saturated_sum(sum->duration, times.duration);
     }
     sum->cpu = saturated_sum(sum->cpu, times.cpu);
+    sum->grain = times.grain > sum->grain ? times.grain : sum->grain;
 }
 
 static uint64_t rounded_time(const struct merger *merger, uint64_t time) {
@@ -98,6 +99,8 @@ static void add_row(struct merger *merger, struct sample sample) {
 void merger_set_grain(struct merger *merger, uint64_t grain) {
     merger->grain = grain;
     struct profile *profile = merger->profile;
+    if (grain != GRAIN_UNTIMED && grain > profile->times.grain)
+        profile->times.grain = grain;
     const uint32_t rows = profile->samples.count;
     row_index_clear(&merger->samples);
     profile->samples.count = 0;
@@ -118,6 +121,10 @@ static void coarsen(struct merger *merger) {
 
 void merge_sample(struct merger *merger, struct sample sample) {
     add_row(merger, sample);
+    merger_keep_to_limit(merger);
+}
+
+void merger_keep_to_limit(struct merger *merger) {
     if (merger->sample_limit && merger->profile->samples.count >= merger->sample_limit)
         coarsen(merger);
 }

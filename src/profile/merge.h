@@ -24,6 +24,9 @@ bool profile_merge(struct merger *merger, const struct profile *piece);
 /* Rounds the times of the samples that are there already too, and joins the rows that then agree. */
 void merger_set_grain(struct merger *merger, uint64_t grain);
 
+/* For sample rows that were pushed directly. */
+void merger_keep_to_limit(struct merger *merger);
+
 /* Frees the indexes. The profile stays. */
 void merger_clear(struct merger *merger);
 

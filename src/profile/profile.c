@@ -39,7 +39,7 @@ struct profile_times profile_span(const struct profile *profile) {
         start = time && (time < start || !start) ? time : start;
         end = time && time >= end ? saturated_sum(time, 1) : end;
     }
-    return (struct profile_times){start, end - start, profile->times.cpu};
+    return (struct profile_times){start, end - start, profile->times.cpu, profile->times.grain};
 }
 
 bool profile_is_sound(const struct profile *profile) {

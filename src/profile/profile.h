@@ -4,6 +4,7 @@
 #include "base/thread_state.h"
 #include "profile/strings.h"
 
+/* Pages hold these numbers, and those of enum unit and enum thread_state. */
 enum frame_kind {
     KIND_INTERPRETED,
     KIND_C1,
@@ -18,11 +19,12 @@ enum frame_kind {
     KIND_CLASS,  /* the leaf of an allocation or a lock, named by `owner` */
     KIND_CLASS_OUTSIDE_TLAB,
     KIND_NOTE, /* says something about the frames around it, such as "[pinned]" */
+    KIND_JAVA, /* from a file that does not say how it ran */
     KIND_COUNT
 };
 
 static inline bool kind_is_java(uint32_t kind) {
-    return kind <= KIND_INLINED;
+    return kind <= KIND_INLINED || kind == KIND_JAVA;
 }
 
 static inline bool kind_is_class(uint32_t kind) {
@@ -92,6 +94,7 @@ struct profile_times {
     uint64_t start; /* nanoseconds since the epoch */
     uint64_t duration;
     uint64_t cpu; /* what the process used meanwhile, by its own clock */
+    uint64_t grain; /* samples' times may have been rounded down by up to this much */
 };
 
 struct profile {

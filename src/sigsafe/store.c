@@ -35,18 +35,20 @@ uint32_t store_stack(struct store *store, uint32_t callers, const raw_frame *fra
     return callers;
 }
 
-uint32_t store_count(struct store *store, const struct sample_key *key, uint64_t count, uint64_t value) {
-    uint32_t entry = 0;
-    if (key->stack != STACK_OVERFLOW)
-        entry = table_intern(&store->samples, &(struct key){0, key, sizeof *key}, NULL, sizeof(struct tally));
-    store_count_again(store, key->event, entry, count, value);
-    return entry;
+uint32_t store_sample(struct store *store, const struct sample_key *key) {
+    return key->stack == STACK_OVERFLOW
+               ? 0
+               : table_intern(&store->samples, &(struct key){0, key, sizeof *key}, NULL, sizeof(struct tally));
 }
 
-void store_count_again(struct store *store, unsigned event, uint32_t entry, uint64_t count, uint64_t value) {
+void store_count(struct store *store, unsigned event, uint32_t entry, struct timed_amount amount) {
     struct event_totals *totals = &store->totals[event];
+    if (!amount.count && !amount.value)
+        return;
+    atomic_fetch_add_explicit(&totals->samples, amount.count, memory_order_relaxed);
+    if (entry && amount.time && journal_put(&store->journal, entry, amount))
+        return;
     struct tally *tally = entry ? table_value(&store->samples, entry) : &totals->overflow;
-    atomic_fetch_add_explicit(&tally->value, value, memory_order_relaxed);
-    atomic_fetch_add_explicit(&tally->count, count, memory_order_relaxed);
-    atomic_fetch_add_explicit(&totals->samples, count, memory_order_relaxed);
+    atomic_fetch_add_explicit(&tally->value, amount.value, memory_order_relaxed);
+    atomic_fetch_add_explicit(&tally->count, amount.count, memory_order_relaxed);
 }

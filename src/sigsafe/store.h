@@ -1,6 +1,7 @@
 /* The samples of a run, counted by stack, under one memory ceiling. Every function but the first two is
  * signal-safe, and any number of threads may call them at once. */
 #pragma once
+#include "sigsafe/journal.h"
 #include "sigsafe/table.h"
 #include "sigsafe/trace.h"
 
@@ -36,6 +37,7 @@ struct store {
     struct table threads; /* see thread_record.h */
     struct event_totals totals[STORE_EVENTS];
     _Atomic uint64_t virtual_by_id[1024]; /* a cache: the low half of a Java id, then a thread record */
+    struct journal journal;
 };
 
 /* The caller owns the result, if not NULL. */
@@ -49,11 +51,12 @@ uint32_t store_name(struct store *store, const char *bytes, size_t size);
  * bottoms, so a deep one costs little more than what is new in it. */
 uint32_t store_stack(struct store *store, uint32_t callers, const raw_frame *frames, size_t depth);
 
-/* Returns the sample's entry, or 0 if it is new and there is no room: it then counts under `overflow`. */
-uint32_t store_count(struct store *store, const struct sample_key *key, uint64_t count, uint64_t value);
+/* The sample's entry, or 0 if it is new and there is no room. */
+uint32_t store_sample(struct store *store, const struct sample_key *key);
 
-/* Adds to what store_count returned. Negated amounts take back what was added. */
-void store_count_again(struct store *store, unsigned event, uint32_t entry, uint64_t count, uint64_t value);
+/* An amount with a time goes to the journal. One without, or that finds it full, goes to the entry's tally,
+ * from which negated amounts take back what was added. An entry of 0 counts under `overflow`. */
+void store_count(struct store *store, unsigned event, uint32_t entry, struct timed_amount amount);
 
 static inline void store_lose(struct store *store, unsigned event, uint64_t count) {
     atomic_fetch_add_explicit(&store->totals[event].lost, count, memory_order_relaxed);

@@ -1,5 +1,6 @@
 #include "source/recorder.h"
 
+#include "base/clock.h"
 #include "source/thread_names.h"
 
 #include <sched.h>
@@ -177,7 +178,16 @@ static receipt make_receipt(const struct recording *recording, unsigned event, u
 }
 
 static bool is_good(receipt given, const struct recording *recording) {
-    return given >> 32 == recording->serial;
+    return receipt_is_of(given, recording->serial);
+}
+
+uint32_t recorder_serial(struct recorder *recorder) {
+    const struct recording *recording = gate_enter(&recorder->recording);
+    if (!recording)
+        return 0;
+    const uint32_t serial = recording->serial;
+    gate_leave(&recorder->recording);
+    return serial;
 }
 
 static uint32_t block_of(receipt given) {
@@ -193,7 +203,10 @@ receipt capture_count(struct capture *capture, const raw_frame *leaves, size_t l
     struct store *store = capture->recording->store;
     struct sample_key key = capture->key;
     key.stack = store_stack(store, key.stack, leaves, leaf_count);
-    return make_receipt(capture->recording, key.event, store_count(store, &key, count, value));
+    const uint32_t entry = store_sample(store, &key);
+    store_count(store, key.event, entry,
+                (struct timed_amount){capture->began ? capture->began : clock_now(), count, value});
+    return make_receipt(capture->recording, key.event, entry);
 }
 
 void capture_end(struct capture *capture) {
@@ -210,14 +223,13 @@ void recorder_sample(struct recorder *recorder, unsigned event, const ucontext_t
     capture_end(&capture);
 }
 
-bool recorder_repeat(struct recorder *recorder, receipt sample, uint64_t count, uint64_t value) {
+bool recorder_repeat(struct recorder *recorder, receipt sample, struct timed_amount amount) {
     const struct recording *recording = gate_enter(&recorder->recording);
     if (!recording)
         return false;
     const bool good = is_good(sample, recording);
     if (good)
-        store_count_again(recording->store, (uint32_t)sample >> ARENA_ID_BITS, block_of(sample), count,
-                          value);
+        store_count(recording->store, (uint32_t)sample >> ARENA_ID_BITS, block_of(sample), amount);
     gate_leave(&recorder->recording);
     return good;
 }

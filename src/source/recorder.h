@@ -29,12 +29,20 @@ void recorder_free(struct recorder *recorder_or_null);
  */
 typedef uint64_t receipt;
 
+/* Of the present recording, or 0. Signal-safe. */
+uint32_t recorder_serial(struct recorder *recorder);
+
+static inline bool receipt_is_of(receipt given, uint32_t serial) {
+    return given >> 32 == serial;
+}
+
 /* A sample in the making. The functions below are signal-safe and need the peek guard. */
 struct capture {
     struct recorder *recorder;
     struct recording *recording;
     struct capture_buffer *buffer;
     struct sample_key key; /* a source may change its event and state */
+    uint64_t began; /* a source may set it, by clock_now, for a sample that is not of this moment */
     struct trace trace;
 };
 
@@ -77,8 +85,8 @@ void capture_end(struct capture *capture);
 void recorder_sample(struct recorder *recorder, unsigned event, const ucontext_t *context, uint64_t count,
                      uint64_t value);
 
-/* Adds to an earlier sample, or takes back negated amounts. False if the receipt is no longer good. */
-bool recorder_repeat(struct recorder *recorder, receipt sample, uint64_t count, uint64_t value);
+/* Adds to an earlier sample, as store_count does. False if the receipt is no longer good. */
+bool recorder_repeat(struct recorder *recorder, receipt sample, struct timed_amount amount);
 
 receipt recorder_note_thread(struct recorder *recorder, const struct identity *identity);
 

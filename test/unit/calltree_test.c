@@ -24,7 +24,7 @@ TEST(equal_paths_merge_and_siblings_are_in_order) {
     for (uint64_t count = 1; count < 300; total += count++)
         model[add_random_path(profile, &seed, count)] += count;
     struct calltree tree;
-    assert_true(calltree_build(&tree, profile, 0, &(struct report_settings){0}, KINDS_AS_SUFFIX));
+    assert_true(calltree_build(&tree, profile, 0, &(struct report_settings){0}, FROM_ROOTS));
     uint32_t path_at[5] = {0};
     for (uint32_t depth = 0, id = 0; (id = calltree_next(&tree, id, &depth)) != 0;) {
         const struct call *call = &tree.calls.items[id];
@@ -41,15 +41,11 @@ TEST(equal_paths_merge_and_siblings_are_in_order) {
     profile_free(profile);
 }
 
-TEST(kinds_of_one_method_merge_unless_kept_apart) {
+TEST(kinds_of_one_method_merge) {
     struct profile *profile = made_profile();
     add_samples_at(profile, add_frame(profile, KIND_C1, "A", "f", ""), 1);
     add_samples_at(profile, add_frame(profile, KIND_COMPILED, "A", "f", ""), 2);
     assert_owned_string(rendered(profile, (struct report_settings){.format = FORMAT_COLLAPSED}), "A.f 3\n");
-    struct calltree tree;
-    assert_true(calltree_build(&tree, profile, 0, &(struct report_settings){0}, KINDS_APART));
-    assert_int_equal(tree.calls.count, 3);
-    calltree_clear(&tree);
     profile_free(profile);
 }
 
@@ -69,7 +65,7 @@ TEST(one_stack_appears_under_each_of_its_threads) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_paths_merge_and_siblings_are_in_order),
-        cmocka_unit_test(kinds_of_one_method_merge_unless_kept_apart),
+        cmocka_unit_test(kinds_of_one_method_merge),
         cmocka_unit_test(one_stack_appears_under_each_of_its_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

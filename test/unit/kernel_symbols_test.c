@@ -1,3 +1,4 @@
+#include "native/kernel_symbols.h"
 #include "native/symbols.h"
 #include "unit/scratch.h"
 
@@ -16,23 +17,23 @@ TEST(each_address_gets_the_nearest_code_symbol_below_it) {
         const char *name;
     } cases[] = {{0x9001, "late"},    {0xfff, "(null)"},   {0x1fff, "startup"}, {0x2000, "do_read"},
                  {0x2010, "do_read"}, {0x2010, "do_read"}, {0x8fff, "early"}};
-    struct symbol_query queries[COUNT_OF(cases)];
-    for (uint32_t i = 0; i < COUNT_OF(cases); i++)
-        queries[i] = (struct symbol_query){.address = KERNEL + cases[i].offset, .frame = i};
     scratch_write("kallsyms", list, sizeof list - 1);
-    symbols_sort(queries, COUNT_OF(cases));
-    symbols_name_in_kernel("kallsyms", queries, COUNT_OF(cases));
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_owned_string(queries[i].name, cases[queries[i].frame].name);
+    struct kernel_symbols symbols = {0};
+    kernel_symbols_load(&symbols, "kallsyms");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *name = kernel_symbols_find(&symbols, KERNEL + cases[i].offset);
+        assert_string_equal(name ? name : "(null)", cases[i].name);
+    }
+    kernel_symbols_clear(&symbols);
 }
 
 TEST(a_missing_list_or_hidden_addresses_name_nothing) {
     static const char list[] = "0000000000000000 T startup\n0000000000000000 t do_read\n";
-    struct symbol_query query = {.address = KERNEL};
+    struct kernel_symbols symbols = {0};
     scratch_write("kallsyms", list, sizeof list - 1);
-    symbols_name_in_kernel("kallsyms", &query, 1);
-    symbols_name_in_kernel("missing", &query, 1);
-    assert_null(query.name);
+    kernel_symbols_load(&symbols, "kallsyms");
+    kernel_symbols_load(&symbols, "missing");
+    assert_null(kernel_symbols_find(&symbols, KERNEL));
 }
 
 TEST(an_empty_array_of_queries_is_no_undefined_behaviour) {

@@ -6,8 +6,7 @@
 #include <stdio.h>
 
 /* Appends one whole chunk in one fwrite, and never seeks or flushes. The profile may have no samples.
- * `*file_size` is how many bytes come before the chunk, and is advanced. It must be true: readers carry keys
- * from chunk to chunk, and it is what keeps those of different chunks apart.
+ * `*file_size` is how many bytes come before the chunk, and is advanced.
  * False, with nothing written, when memory runs out; the stream keeps its own errors. */
 bool jfr_append_chunk(const struct profile *profile, const struct report_settings *settings,
                       uint64_t *file_size, FILE *out);

@@ -120,7 +120,7 @@ static enum jfr_frame_type frame_type(uint32_t kind) {
                                                [KIND_COMPILED] = JFR_FRAME_COMPILED,
                                                [KIND_INLINED] = JFR_FRAME_INLINED};
     if (kind_is_java(kind))
-        return java[kind];
+        return java[kind == KIND_JAVA ? KIND_COMPILED : kind];
     return kind == KIND_CPP ? JFR_FRAME_CPP : kind == KIND_KERNEL ? JFR_FRAME_KERNEL : JFR_FRAME_NATIVE;
 }
 
@@ -173,43 +173,63 @@ uint32_t jfr_thread_key(struct jfr_pools *pools, uint32_t thread) {
 }
 
 static void add_names(struct jfr_pools *pools) {
-    for (uint32_t i = 0; i < JFR_FRAME_TYPE_COUNT; i++)
+    for (uint32_t i = pools->pools[JFR_FRAME_TYPE].count; i < JFR_FRAME_TYPE_COUNT; i++)
         jfr_add_string(begin_entry(pools, JFR_FRAME_TYPE, i), jfr_frame_type_names[i],
                        strlen(jfr_frame_type_names[i]));
-    for (uint32_t i = 0; i < JFR_STATE_COUNT; i++)
+    for (uint32_t i = pools->pools[JFR_THREAD_STATE].count; i < JFR_STATE_COUNT; i++)
         jfr_add_string(begin_entry(pools, JFR_THREAD_STATE, i), jfr_state_names[i],
                        strlen(jfr_state_names[i]));
-    for (uint32_t i = 0; i < strings_end(&pools->symbols); i++) {
+    for (uint32_t i = pools->pools[JFR_SYMBOL].count; i < strings_end(&pools->symbols); i++) {
         const char *text = strings_get(&pools->symbols, i);
         jfr_add_string(begin_entry(pools, JFR_SYMBOL, pools->first_key + i), text, strlen(text));
     }
 }
 
-void jfr_finish_pools(struct jfr_pools *pools, struct bytes *out, uint64_t time) {
+/* The ninth byte of a number has eight bits. */
+static void add_link(struct bytes *out, uint64_t back) {
+    uint8_t link[9];
+    for (unsigned i = 0; i < sizeof link; i++)
+        link[i] = (uint8_t)(-back >> 7 * i | (back && i < 8 ? 0x80 : 0));
+    bytes_add(out, link, back ? sizeof link : 1);
+}
+
+void jfr_add_pools(struct jfr_pools *pools, struct bytes *out, uint64_t time, uint64_t back) {
+    enum { DURATION = 0, IS_FLUSH = 1 };
     add_names(pools);
     const size_t start = jfr_begin_event(out, JFR_CHECKPOINT, time);
-    static const uint8_t duration_link_and_flush[] = {0, 0, 1};
-    bytes_add(out, duration_link_and_flush, sizeof duration_link_and_flush);
+    bytes_add_varint(out, DURATION);
+    add_link(out, back);
+    bytes_add_varint(out, IS_FLUSH);
     const size_t first_pool = out->size;
     uint32_t written = 0;
     for (uint32_t type = 0; type < COUNT_OF(pools->pools); type++) {
         struct jfr_pool *pool = &pools->pools[type];
+        const uint32_t count = pool->count - (back ? pool->count_written : 0);
+        const size_t from = back ? pool->bytes_written : 0;
+        out->out_of_memory |= pool->entries.out_of_memory;
         /* The JDK rejects an empty pool. */
-        if (pool->count) {
+        if (count && !out->out_of_memory) {
             bytes_add_varint(out, type);
-            bytes_add_varint(out, pool->count);
-            bytes_add(out, pool->entries.data, pool->entries.size);
+            bytes_add_varint(out, count);
+            bytes_add(out, pool->entries.data + from, pool->entries.size - from);
             written++;
         }
-        out->out_of_memory |= pool->entries.out_of_memory;
-        free(pool->entries.data);
-        idmap_clear(&pool->keys);
+        pool->count_written = pool->count;
+        pool->bytes_written = pool->entries.size;
     }
     bytes_insert_varint(out, first_pool, written);
     jfr_end_event(out, start);
-    out->out_of_memory |=
-        !row_index_clear(&pools->method_index) || pools->out_of_memory || pools->symbols.out_of_memory;
+    out->out_of_memory |= pools->method_index.out_of_memory || pools->out_of_memory || pools->symbols.out_of_memory;
+}
+
+void jfr_clear_pools(struct jfr_pools *pools) {
+    for (uint32_t type = 0; type < COUNT_OF(pools->pools); type++) {
+        free(pools->pools[type].entries.data);
+        idmap_clear(&pools->pools[type].keys);
+    }
+    row_index_clear(&pools->method_index);
     strings_clear(&pools->symbols);
     free(pools->methods.items);
     idmap_clear(&pools->taken_thread_keys);
+    *pools = (struct jfr_pools){0};
 }

@@ -17,7 +17,8 @@ struct jfr_pools {
 
     struct jfr_pool {
         struct bytes entries;
-        uint32_t count;
+        uint32_t count, count_written;
+        size_t bytes_written;
         struct idmap keys;
     } pools[JFR_LOG_LEVEL];
     struct strings symbols;
@@ -32,5 +33,8 @@ uint32_t jfr_thread_key(struct jfr_pools *pools, uint32_t thread);
 uint32_t jfr_stack_key(struct jfr_pools *pools, uint32_t stack);
 uint32_t jfr_class_key(struct jfr_pools *pools, uint32_t name);
 
-/* Appends the event that holds the pools, and frees them. */
-void jfr_finish_pools(struct jfr_pools *pools, struct bytes *out, uint64_t time);
+/* Appends the event that holds the pools. If an earlier one lies `back` bytes before it, this one links to that,
+ * and has only the entries that are new. If `back` is 0, it has them all. */
+void jfr_add_pools(struct jfr_pools *pools, struct bytes *out, uint64_t time, uint64_t back);
+
+void jfr_clear_pools(struct jfr_pools *pools);

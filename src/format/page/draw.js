@@ -26,7 +26,7 @@ const JAVA_PACKAGE = /^(?:[a-z]\w*[./])+(?=[A-Z])/;
  * @typedef {object} Scene
  * @property {Box[]} boxes
  * @property {Box | undefined} hovered
- * @property {string[]} names
+ * @property {Profile} profile
  * @property {Matches | null} matches
  * @property {Palette} palette
  * @property {number} pixelRatio
@@ -37,17 +37,18 @@ const JAVA_PACKAGE = /^(?:[a-z]\w*[./])+(?=[A-Z])/;
  * @param {CanvasRenderingContext2D} context
  * @param {Scene} scene
  */
-function drawBoxes(context, { boxes, hovered, names, matches, palette, pixelRatio }) {
+function drawBoxes(context, { boxes, hovered, profile, matches, palette, pixelRatio }) {
   const gap = Math.max(1, Math.floor(pixelRatio));
   context.clearRect(0, 0, context.canvas.width, context.canvas.height);
   context.font = palette.font;
   context.textBaseline = "middle";
 
   for (const { frame, isAncestor, x, y, width, height } of boxes) {
-    const name = names[frame.nameId];
+    const name = profile.names[frame.nameId];
     const isMatch = matches?.byNameId[frame.nameId];
     context.globalAlpha = isAncestor && !isMatch ? ANCESTOR_OPACITY : 1;
-    context.fillStyle = isMatch ? palette.match : palette.frameColor(name, frame.kindTotals);
+    const color = profile.isDiff ? palette.changeColor(frame) : palette.frameColor(name, frame.kindTotals);
+    context.fillStyle = isMatch ? palette.match : color;
     context.fillRect(x, y, width >= MIN_WIDTH_FOR_GAP * pixelRatio ? width - gap : width, height - gap);
     context.globalAlpha = 1;
 

@@ -23,6 +23,7 @@ function hashText(text) {
 /** The colours of the theme in force when it is made. */
 class Palette {
   #kindHsl;
+  #isDark;
 
   constructor() {
     const style = getComputedStyle(document.body);
@@ -31,6 +32,10 @@ class Palette {
     this.frameText = style.getPropertyValue("--frame-text");
     this.match = style.getPropertyValue("--match");
     this.matchText = style.getPropertyValue("--match-text");
+    this.muted = style.getPropertyValue("--muted");
+    this.accent = style.getPropertyValue("--accent");
+    this.background = style.getPropertyValue("--background");
+    this.#isDark = document.documentElement.dataset.theme === "dark";
     this.#kindHsl = KINDS.map(({ id }) => style.getPropertyValue(`--kind-${id}`).trim().split(" ").map(parseFloat));
   }
 
@@ -45,5 +50,24 @@ class Palette {
     const hueShift = ((hash & 0xff) / 127.5 - 1) * HUE_SPREAD;
     const lightnessShift = (((hash >>> 8) & 0xff) / 127.5 - 1) * LIGHTNESS_SPREAD;
     return `hsl(${hue + hueShift} ${saturation}% ${lightness + lightnessShift}%)`;
+  }
+
+  /**
+   * @param {Amounts} amounts
+   * @returns {string} Red for what has grown, blue for what has shrunk.
+   */
+  changeColor({ total, base }) {
+    const change = (total - 2 * base) / total;
+    const strength = Math.sqrt(Math.abs(change));
+    const lightness = this.#isDark ? 26 + 18 * strength : 91 - 27 * strength;
+    return `hsl(${change > 0 ? 4 : 215} ${(this.#isDark ? 65 : 90) * Math.min(1, 2 * strength)}% ${lightness}%)`;
+  }
+
+  /**
+   * @param {number} heat From 0 to 1.
+   * @returns {string}
+   */
+  heatColor(heat) {
+    return this.#isDark ? `hsl(${5 + 40 * heat} 85% ${16 + 46 * heat}%)` : `hsl(${45 - 42 * heat} 92% ${90 - 46 * heat}%)`;
   }
 }

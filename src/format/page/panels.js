@@ -1,6 +1,6 @@
 // The text around the graph. Strings from the profile enter the document as text nodes only.
-/* global KINDS, formatPercent, formatValue */
-/* exported byId, element, showHeader, showLegend, showSearchResult, showTooltip, showZoomStatus */
+/* global KINDS, formatChange, formatPercent, formatValue */
+/* exported byId, element, showLegend, showSearchResult, showSummary, showTooltip, showZoomStatus, swatch */
 "use strict";
 
 /** In CSS pixels. */
@@ -16,13 +16,27 @@ function byId(id) {
 }
 
 /**
- * @param {string} tag
+ * @param {string} tag May be followed by a dot and a class.
  * @param {...(Node | string)} children
  * @returns {HTMLElement}
  */
 function element(tag, ...children) {
-  const created = document.createElement(tag);
+  const [name, className] = tag.split(".");
+  const created = document.createElement(name);
+  if (className) {
+    created.className = className;
+  }
   created.append(...children);
+  return created;
+}
+
+/**
+ * @param {number} kind
+ * @returns {HTMLElement}
+ */
+function swatch(kind) {
+  const created = element("span.swatch");
+  created.style.background = `hsl(var(--kind-${KINDS[kind].id}))`;
   return created;
 }
 
@@ -31,29 +45,40 @@ function element(tag, ...children) {
  * @returns {HTMLElement} Its colour and name.
  */
 function kindLabel(kind) {
-  const swatch = element("span");
-  swatch.className = "swatch";
-  swatch.style.background = `hsl(var(--kind-${KINDS[kind].id}))`;
-  return element("span", swatch, KINDS[kind].label);
+  return element("span", swatch(kind), KINDS[kind].label);
 }
 
 /**
- * @param {Profile} profile
- * @param {string} title
+ * Shows the event's own lines, and the notes.
  * @param {string[]} summary
+ * @param {Recording} recording
+ * @param {string} event
  */
-function showHeader(profile, title, summary) {
-  document.title = title;
-  byId("title").textContent = title;
-  byId("title").title = title;
-  byId("total").textContent = formatValue(profile.grandTotal, profile.unit);
-  byId("summary").replaceChildren(...summary.map((line) => element("li", line)));
-  byId("empty").hidden = profile.grandTotal > 0;
+function showSummary(summary, { events, noteCount }, event) {
+  let about = event;
+  const lines = summary.filter((line, index) => {
+    about = events.find(({ name }) => line.startsWith(`${name}: `))?.name ?? about;
+    return about === event || index >= summary.length - noteCount;
+  });
+  byId("summary").replaceChildren(...lines.map((line) => element("li", line)));
 }
 
 /** @param {Profile} profile */
 function showLegend(profile) {
-  byId("legend").replaceChildren(...profile.usedKinds().map((kind) => element("li", kindLabel(kind))));
+  const entries = profile.isDiff
+    ? [element("span", element("span.scale"), "Blue has shrunk and red has grown, as a share of its profile. Width is the mean of the two.")]
+    : profile.usedKinds().map(kindLabel);
+  byId("legend").replaceChildren(...entries.map((entry) => element("li", entry)));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {{total: number, base: number}} amounts
+ * @returns {string} A share, or in a diff the share before and after.
+ */
+function describeShare({ isDiff, ownTotal }, { total, base }) {
+  const after = formatPercent(total - base, ownTotal);
+  return isDiff ? `${formatPercent(base, ownTotal)} \u2192 ${after}` : after;
 }
 
 /**
@@ -61,9 +86,7 @@ function showLegend(profile) {
  * @param {Frame | null} zoom
  */
 function showZoomStatus(profile, zoom) {
-  byId("zoom-status").textContent = zoom
-    ? `Zoomed to ${formatPercent(zoom.total, profile.grandTotal)}: ${profile.names[zoom.nameId]}`
-    : "";
+  byId("zoom-status").textContent = zoom ? `Zoomed to ${describeShare(profile, zoom)}: ${profile.names[zoom.nameId]}` : "";
 }
 
 /**
@@ -78,8 +101,8 @@ function showSearchResult(profile, result) {
     output.textContent = `Invalid regex: ${result.message.split(": ").at(-1)}`;
     output.title = result.message;
   } else {
-    output.textContent = result ? `Matched ${formatPercent(result.total, profile.grandTotal)}` : "";
-    output.title = result ? `${formatValue(result.total, profile.unit)} in the whole profile` : "";
+    output.textContent = result ? `Matched ${describeShare(profile, result)}` : "";
+    output.title = result ? `${formatValue(result.total - result.base, profile.unit)}, zoomed to or not` : "";
   }
   output.classList.toggle("error", isError);
   byId("search").setAttribute("aria-invalid", String(isError));
@@ -94,7 +117,7 @@ function showTooltip(profile, hover) {
   tooltip.hidden = hover === null;
   if (hover) {
     byId("tooltip-name").textContent = profile.names[hover.frame.nameId];
-    byId("tooltip-values").replaceChildren(...tooltipRows(profile, hover.frame));
+    byId("tooltip-values").replaceChildren(...(profile.isDiff ? changeRows : tooltipRows)(profile, hover.frame));
     const x = placeBeside(hover.pointer.clientX, tooltip.offsetWidth, innerWidth);
     const y = placeBeside(hover.pointer.clientY, tooltip.offsetHeight, innerHeight);
     tooltip.style.transform = `translate(${x}px, ${y}px)`;
@@ -117,6 +140,20 @@ function tooltipRows({ grandTotal, unit }, { depth, total, self, kindTotals }) {
     row("Self", self, grandTotal),
     ...kinds.map((kind) => row(kindLabel(kind), kindTotals[kind], total)),
   ];
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Frame} frame
+ * @returns {HTMLElement[]}
+ */
+function changeRows(profile, { total, base, self, selfBase }) {
+  /** @type {(label: string, total: number, base: number) => HTMLElement} */
+  const row = (label, total, base) => {
+    const cells = [label, describeShare(profile, { total, base }), formatChange(total - 2 * base, profile.ownTotal)];
+    return element("tr", ...cells.map((cell) => element("td", cell)));
+  };
+  return [row("Total", total, base), row("Self", self, selfBase)];
 }
 
 /**

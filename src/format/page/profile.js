@@ -1,103 +1,186 @@
-// The model: the embedded JSON, unpacked into typed arrays.
-/* exported KINDS, Profile */
+// The call tree of the selected samples, which every view reads.
+/* global KIND, KINDS */
+/* exported Profile */
 "use strict";
 
-/** Frame kinds in legend order. Elsewhere a kind is an index into this list. */
-const KINDS = [
-  { id: "compiled", label: "Java compiled" },
-  { id: "c1", label: "Java C1" },
-  { id: "interpreted", label: "Java interpreted" },
-  { id: "inlined", label: "Java inlined" },
-  { id: "stub", label: "JVM stub" },
-  { id: "cpp", label: "C++" },
-  { id: "native", label: "Native" },
-  { id: "kernel", label: "Kernel" },
-  { id: "class", label: "Class" },
-  { id: "thread", label: "Thread" },
-  { id: "marker", label: "Marker" },
-];
-
-/** @typedef {"samples" | "ns" | "bytes"} Unit */
-
 /**
- * What the writer embeds in the page.
- * @typedef {object} ProfileData
- * @property {string} title
- * @property {boolean} reverse Open with stacks merged from the leaves.
- * @property {boolean} inverted Open upside down.
- * @property {number} minWidth Hide frames below this percentage of the total.
- * @property {string[]} summary Short lines for the header.
- * @property {EventData[]} events
- */
-
-/**
- * @typedef {object} EventData
- * @property {string} name
- * @property {Unit} unit
- * @property {[name: string, kind: string][]} frames
- * @property {number[]} nodes The call tree in pre-order, as triples of depth, frame index and self.
- */
-
-/**
- * The call tree as recorded, with nothing merged. A node is an index into the arrays, in pre-order.
- * Node 0 is the added root, "all".
+ * A node is an index into the arrays, and comes after its parent. Node 0 is the added root, "all". Nodes with
+ * the same path of names need not be one. In a diff the baseline's nodes come last, scaled to the same total.
  */
 class Profile {
-  /** @param {EventData} data */
-  constructor({ frames, nodes, unit }) {
-    this.unit = unit;
-    this.size = nodes.length / 3 + 1;
-    /** Distinct and sorted, so that name ids compare as the names do. The root's name comes first. */
-    this.names = ["all", ...[...new Set(frames.map(([name]) => name))].sort()];
-    this.nameId = new Int32Array(this.size);
-    this.kind = new Uint8Array(this.size);
-    this.depth = new Int32Array(this.size);
-    this.parent = new Int32Array(this.size);
-    /** The node after the last descendant. */
-    this.subtreeEnd = new Int32Array(this.size);
-    this.self = new Float64Array(this.size);
-    this.total = new Float64Array(this.size);
+  size = 1;
+  #choices;
+  #table;
 
-    this.#readNodes(frames, nodes);
-    this.#sumSubtrees();
+  /**
+   * @param {SampleSet[]} sets The profile's, and for a diff the baseline's.
+   * @param {NameTable} table
+   * @param {Choices} choices
+   * @param {TimeRange | null} range Does not apply to a baseline.
+   */
+  constructor(sets, table, choices, range) {
+    this.#choices = choices;
+    this.#table = table;
+    this.names = table.names;
+    this.unit = sets[0].unit;
+    this.isDiff = sets.length > 1;
+    const capacity = sets.reduce((sum, { recording }) => sum + recording.stacks.caller.length, 16);
+    this.nameId = new Int32Array(capacity);
+    this.line = new Int32Array(capacity);
+    this.depth = new Int32Array(capacity);
+    this.parent = new Int32Array(capacity);
+    this.kind = new Uint8Array(capacity);
+    this.self = new Float64Array(capacity);
+    this.kind[0] = KIND.thread;
+
+    /** What the profile itself weighs, without a baseline. */
+    this.ownTotal = this.#addSamples(sets[0], table.ids[0], range);
+    this.firstBaseNode = this.size;
+    const baseTotal = this.isDiff ? this.#addSamples(sets[1], table.ids[1], null) : 0;
+    for (let node = this.firstBaseNode; node < this.size; node++) {
+      this.self[node] *= this.ownTotal / baseTotal;
+    }
+
+    this.total = this.self.slice(0, this.size);
+    /** 0 stands for none in these two. */
+    this.firstChild = new Int32Array(this.size);
+    this.nextSibling = new Int32Array(this.size);
+    this.#link();
     this.grandTotal = this.total[0];
   }
 
   /** @returns {number[]} The kinds that occur, in legend order. */
   usedKinds() {
-    return [...KINDS.keys()].filter((kind) => this.kind.includes(kind, 1));
+    const kinds = this.kind.subarray(1, this.size);
+    return [...KINDS.keys()].filter((kind) => kinds.includes(kind));
   }
 
   /**
-   * @param {EventData["frames"]} frames
-   * @param {number[]} nodes
+   * @param {SampleSet} set
+   * @param {NameIds} ids
+   * @param {TimeRange | null} range
+   * @returns {number} Their weight.
    */
-  #readNodes(frames, nodes) {
-    const idOfName = new Map(this.names.map((name, id) => [name, id]));
-    const kindOfId = new Map(KINDS.map(({ id }, kind) => [id, kind]));
-    const frameNameIds = frames.map(([name]) => idOfName.get(name) ?? 0);
-    const frameKinds = frames.map(([, id]) => kindOfId.get(id) ?? kindOfId.get("marker") ?? 0);
-
-    this.kind[0] = kindOfId.get("thread") ?? 0;
-    const latestAtDepth = [0];
-    for (let node = 1, at = 0; node < this.size; node++, at += 3) {
-      const depth = nodes[at] + 1;
-      this.depth[node] = depth;
-      this.parent[node] = latestAtDepth[depth - 1];
-      this.nameId[node] = frameNameIds[nodes[at + 1]];
-      this.kind[node] = frameKinds[nodes[at + 1]];
-      this.self[node] = nodes[at + 2];
-      latestAtDepth[depth] = node;
+  #addSamples(set, ids, range) {
+    const { samples, stacks, frames } = set.recording;
+    const { caller, frame: frameOf } = stacks;
+    const { native: hidesNative, jdk: hidesJdk, fold } = this.#choices;
+    const hidden = frames.kind.map((kind, frame) =>
+      Number((hidesNative && kind >= KIND.stub && kind <= KIND.kernel) || (hidesJdk && frames.isJdk(frame))),
+    );
+    // A stack is placed again under each root that it occurs under.
+    const placed = new Int32Array(caller.length);
+    const placedUnder = new Int32Array(caller.length).fill(-1);
+    const path = [];
+    let sum = 0;
+    for (const [root, rows] of this.#groupByRoot(set, ids, range)) {
+      placed[0] = placedUnder[0] = root;
+      for (const row of rows) {
+        let stack = samples.stack[row];
+        for (; placedUnder[stack] !== root; stack = caller[stack]) {
+          path.push(stack);
+        }
+        let node = placed[stack];
+        while (path.length > 0) {
+          stack = /** @type {number} */ (path.pop());
+          const frame = frameOf[stack];
+          if (!hidden[frame]) {
+            const nameId = ids.frames[frame];
+            node = (fold && this.#callerNamed(node, nameId)) || this.#add(node, nameId, frames.kind[frame], frames.line[frame]);
+          }
+          placed[stack] = node;
+          placedUnder[stack] = root;
+        }
+        node ||= this.#add(0, this.#table.hiddenId, KIND.marker, 0);
+        const weight = set.weightIn(row, range);
+        this.self[node] += weight;
+        sum += weight;
+      }
     }
+    return sum;
   }
 
-  #sumSubtrees() {
-    const { parent, subtreeEnd, total } = this;
-    total.set(this.self);
+  /**
+   * @param {SampleSet} set
+   * @param {NameIds} ids
+   * @param {TimeRange | null} range
+   * @returns {Map<number, number[]>} The rows that weigh anything, by the node for their labels and threads.
+   */
+  #groupByRoot(set, ids, range) {
+    const { samples, labels, threads } = set.recording;
+    /** @type {Map<number, number[]>} */
+    const byKey = new Map();
+    const groups = new Map();
+    for (const row of set.rows.filter((each) => set.weightIn(each, range) > 0)) {
+      const thread = this.#choices.threads ? samples.thread[row] : 0;
+      const holder = this.#choices.holders ? samples.holder[row] : 0;
+      const key = (samples.labels[row] * threads.id.length + thread) * threads.id.length + holder;
+      let rows = byKey.get(key);
+      if (!rows) {
+        const path = [holder && ids.holders[holder], thread && ids.threads[thread]].filter(Boolean);
+        for (let label = samples.labels[row]; label; label = labels.previous[label]) {
+          path.push(ids.labels[label]);
+        }
+        byKey.set(key, (rows = []));
+        groups.set(path.reduceRight((parent, nameId) => this.#add(parent, nameId, KIND.thread, 0), 0), rows);
+      }
+      rows.push(row);
+    }
+    return groups;
+  }
+
+  /**
+   * @param {number} node
+   * @param {number} nameId
+   * @returns {number} The node itself or its nearest caller with that name, or 0.
+   */
+  #callerNamed(node, nameId) {
+    while (node && this.nameId[node] !== nameId) {
+      node = this.parent[node];
+    }
+    return node;
+  }
+
+  /**
+   * @param {number} parent
+   * @param {number} nameId
+   * @param {number} kind
+   * @param {number} line
+   * @returns {number}
+   */
+  #add(parent, nameId, kind, line) {
+    if (this.size === this.self.length) {
+      this.#grow();
+    }
+    const node = this.size++;
+    this.parent[node] = parent;
+    this.depth[node] = this.depth[parent] + 1;
+    this.nameId[node] = nameId;
+    this.kind[node] = kind;
+    this.line[node] = line;
+    return node;
+  }
+
+  #grow() {
+    const capacity = 2 * this.size;
+    /** @type {<T extends Int32Array | Uint8Array | Float64Array>(larger: T, old: T) => T} */
+    const filled = (larger, old) => {
+      larger.set(old);
+      return larger;
+    };
+    for (const name of /** @type {const} */ (["nameId", "line", "depth", "parent"])) {
+      this[name] = filled(new Int32Array(capacity), this[name]);
+    }
+    this.kind = filled(new Uint8Array(capacity), this.kind);
+    this.self = filled(new Float64Array(capacity), this.self);
+  }
+
+  #link() {
+    const { parent, total, firstChild, nextSibling } = this;
     for (let node = this.size - 1; node > 0; node--) {
-      subtreeEnd[node] ||= node + 1;
-      subtreeEnd[parent[node]] ||= subtreeEnd[node];
       total[parent[node]] += total[node];
+      nextSibling[node] = firstChild[parent[node]];
+      firstChild[parent[node]] = node;
     }
   }
 }

@@ -201,17 +201,21 @@ class ReversedTree {
     if (cached) {
       return cached;
     }
-    const { kind, nameId, self } = this.#profile;
+    const { kind, nameId, self, firstBaseNode } = this.#profile;
     const kindTotals = KINDS.map(() => 0);
     let node = 0;
+    let base = 0;
     for (let at = run.from; at < run.to; at++) {
       const stack = this.#order[at];
       node = this.#nodeAt(stack, depth);
-      kindTotals[kind[node]] += self[this.#leaves[stack]];
+      const leaf = this.#leaves[stack];
+      kindTotals[kind[node]] += self[leaf];
+      base += leaf >= firstBaseNode ? self[leaf] : 0;
     }
     // Self still means "spent in this method itself", which is true of the leaves alone.
     const { start, total } = run;
-    const frame = { nameId: nameId[node], depth, start, total, self: depth === 1 ? total : 0, kindTotals };
+    const [own, selfBase] = depth === 1 ? [total, base] : [0, 0];
+    const frame = { nameId: nameId[node], depth, start, total, self: own, base, selfBase, kindTotals };
     if (run.to - run.from >= MIN_STACKS_TO_CACHE) {
       (run.frames ??= new Map()).set(depth, frame);
     }

@@ -6,6 +6,7 @@
  * @typedef {object} Matches
  * @property {boolean[]} byNameId
  * @property {number} total The value of all stacks that hold a match, each counted once.
+ * @property {number} base The baseline's part of that.
  */
 
 /**
@@ -15,17 +16,17 @@
  * @returns {Matches}
  */
 function searchProfile(profile, pattern) {
-  const rootNameId = profile.nameId[0];
-  const byNameId = profile.names.map((name, id) => id !== rootNameId && pattern.test(name));
-  let total = 0;
-  let node = 1;
-  while (node < profile.size) {
-    if (byNameId[profile.nameId[node]]) {
-      total += profile.total[node];
-      node = profile.subtreeEnd[node];
-    } else {
-      node++;
+  const { nameId, parent, size } = profile;
+  const byNameId = profile.names.map((name, id) => id > 0 && pattern.test(name));
+  const matches = { byNameId, total: 0, base: 0 };
+  const covered = new Uint8Array(size);
+  for (let node = 1; node < size; node++) {
+    covered[node] = covered[parent[node]];
+    if (!covered[node] && byNameId[nameId[node]]) {
+      covered[node] = 1;
+      matches.total += profile.total[node];
+      matches.base += node >= profile.firstBaseNode ? profile.total[node] : 0;
     }
   }
-  return { byNameId, total };
+  return matches;
 }

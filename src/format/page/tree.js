@@ -16,6 +16,8 @@
  * @property {number} start
  * @property {number} total
  * @property {number} self
+ * @property {number} base In a diff, the part of the total that is the baseline's.
+ * @property {number} selfBase
  * @property {number[]} kindTotals The total, split by kind.
  */
 
@@ -46,6 +48,7 @@ function isInRegion({ start, total }, { span, minTotal }) {
  * @property {number} total
  * @property {number[]} nodes The profile nodes merged here.
  * @property {Branch[] | null} children Null until first needed.
+ * @property {Frame} [frame] Likewise.
  */
 
 /**
@@ -65,11 +68,12 @@ class ForwardTree {
 
   /** @type {Tree["frames"]} */
   frames(region, firstDepth, lastDepth) {
+    /** @type {Frame[]} */
     const frames = [];
     let row = [this.#root];
     for (let depth = 0; depth <= lastDepth && row.length > 0; depth++) {
       if (depth >= firstDepth) {
-        frames.push(...row.map((branch) => this.#frame(branch, depth)));
+        row.forEach((branch) => frames.push(this.#frame(branch, depth)));
       }
       row = this.#nextRow(row, region);
     }
@@ -108,10 +112,10 @@ class ForwardTree {
    * @returns {Branch[]} Sorted by name.
    */
   #mergeChildren(branch) {
-    const { nameId, subtreeEnd, total } = this.#profile;
+    const { nameId, firstChild, nextSibling, total } = this.#profile;
     const nodes = [];
     for (const parent of branch.nodes) {
-      for (let node = parent + 1; node < subtreeEnd[parent]; node = subtreeEnd[node]) {
+      for (let node = firstChild[parent]; node; node = nextSibling[node]) {
         nodes.push(node);
       }
     }
@@ -138,14 +142,23 @@ class ForwardTree {
    * @param {number} depth
    * @returns {Frame}
    */
-  #frame({ start, total, nodes }, depth) {
+  #frame(branch, depth) {
+    if (branch.frame) {
+      return branch.frame;
+    }
+    const { start, total, nodes } = branch;
     const profile = this.#profile;
     const kindTotals = KINDS.map(() => 0);
-    let self = 0;
+    const frame = { nameId: profile.nameId[nodes[0]], depth, start, total, self: 0, base: 0, selfBase: 0, kindTotals };
     for (const node of nodes) {
       kindTotals[profile.kind[node]] += profile.total[node];
-      self += profile.self[node];
+      frame.self += profile.self[node];
+      if (node >= profile.firstBaseNode) {
+        frame.base += profile.total[node];
+        frame.selfBase += profile.self[node];
+      }
     }
-    return { nameId: profile.nameId[nodes[0]], depth, start, total, self, kindTotals };
+    frame.base += depth === 0 ? total - profile.ownTotal : 0;
+    return (branch.frame = frame);
   }
 }

@@ -1,5 +1,5 @@
 // The window onto a tree: lays out the rows in sight, scrolls, and finds the frame under the pointer.
-/* global Palette, drawBoxes */
+/* global drawBoxes */
 /* exported FlameView */
 "use strict";
 
@@ -14,6 +14,7 @@ const ROW_HEIGHT = 18;
  * @property {Frame | null} zoom The frame of `tree` that fills the width.
  * @property {boolean} topDown
  * @property {Matches | null} matches
+ * @property {Palette} palette
  */
 
 /** @typedef {{clientX: number, clientY: number}} Pointer */
@@ -31,7 +32,6 @@ class FlameView {
   #options;
   #context;
   #state;
-  #palette = new Palette();
   /** @type {Box[]} */
   #boxes = [];
   /** @type {Box | undefined} */
@@ -41,7 +41,7 @@ class FlameView {
 
   /**
    * @param {ViewOptions} options
-   * @param {ViewState} state
+   * @param {ViewState} state Nothing is drawn before `show`.
    */
   constructor(options, state) {
     this.#options = options;
@@ -49,21 +49,30 @@ class FlameView {
     this.#state = state;
     this.#watchInput();
     this.#watchScreen();
-    this.show(state);
   }
 
   /**
-   * Another tree opens at its root. Otherwise the same rows stay in sight.
+   * Another tree opens at its root, or at its zoomed frame. Otherwise the same rows stay in sight.
    * @param {ViewState} state
    */
   show(state) {
     const { scroller } = this.#options;
-    const offset = state.tree === this.#state.tree ? this.#offsetFromRoot() : 0;
+    let offset = state.tree === this.#state.tree ? this.#offsetFromRoot() : 0;
+    if (state.zoom && (state.zoom !== this.#state.zoom || !this.#boxes.length)) {
+      const row = this.#rowHeight() / devicePixelRatio;
+      const edge = state.zoom.depth * row;
+      offset = edge + row > offset && edge < offset + scroller.clientHeight ? offset : Math.max(0, edge - 3 * row);
+    }
     this.#state = state;
     scroller.classList.toggle("top-down", state.topDown);
     this.#resize();
     scroller.scrollTop = state.topDown ? offset : -offset;
     this.#layOut();
+  }
+
+  /** @returns {Frame | undefined} */
+  hoveredFrame() {
+    return this.#hovered?.frame;
   }
 
   #watchInput() {
@@ -89,11 +98,8 @@ class FlameView {
   }
 
   #watchScreen() {
-    new ResizeObserver(() => this.show(this.#state)).observe(this.#options.scroller, { box: "border-box" });
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-      this.#palette = new Palette();
-      this.#draw();
-    });
+    const { scroller } = this.#options;
+    new ResizeObserver(() => scroller.offsetWidth && this.show(this.#state)).observe(scroller, { box: "border-box" });
     this.#watchPixelRatio();
   }
 
@@ -192,9 +198,9 @@ class FlameView {
     drawBoxes(this.#context, {
       boxes: this.#boxes,
       hovered: this.#hovered,
-      names: this.#state.profile.names,
+      profile: this.#state.profile,
       matches: this.#state.matches,
-      palette: this.#palette,
+      palette: this.#state.palette,
       pixelRatio: devicePixelRatio,
     });
   }

@@ -53,8 +53,8 @@ static bool take_lock(struct survivors *survivors) {
 
 static void set_counted(const struct survivors *survivors, struct followed *item, bool counted) {
     if (counted != item->counted)
-        recorder_repeat(survivors->recorder, item->sample, counted ? item->count : -item->count,
-                        counted ? item->value : -item->value);
+        recorder_repeat(survivors->recorder, item->sample, (struct timed_amount){0, counted ? item->count : -item->count,
+                        counted ? item->value : -item->value});
     item->counted = counted;
 }
 
@@ -75,7 +75,7 @@ static void drop_the_dead(struct survivors *survivors, JNIEnv *jni) {
         const bool dead = (*jni)->IsSameObject(jni, item->object, NULL);
         if (dead && item->collections >= survivors->judged_before)
             survivors->judged_before = item->collections + 1;
-        if (dead || !recorder_repeat(survivors->recorder, item->sample, 0, 0))
+        if (dead || !recorder_repeat(survivors->recorder, item->sample, (struct timed_amount){0, 0, 0}))
             drop(survivors, jni, item);
     }
     if (survivors->count < MAX_FOLLOWED / 8 && survivors->one_in > 1)
@@ -90,7 +90,7 @@ static void drop_half(struct survivors *survivors, JNIEnv *jni) {
             continue;
         }
         if (item->counted)
-            recorder_repeat(survivors->recorder, item->sample, item->count, item->value);
+            recorder_repeat(survivors->recorder, item->sample, (struct timed_amount){0, item->count, item->value});
         item->count *= 2;
         item->value *= 2;
     }

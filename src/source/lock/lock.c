@@ -53,6 +53,7 @@ static uint64_t take_time(const struct locks *locks, struct lock_wait *wait) {
 
 static void count_wait(struct capture *capture, const struct lock_wait *wait, uint64_t time) {
     capture_set_holder(capture, wait->holder);
+    capture->began = wait->counted_until - time;
     capture_count(capture, &(raw_frame){capture_klass(capture, wait->klass, false)}, 1, 1, time);
 }
 
@@ -166,8 +167,7 @@ static bool follow_earlier_wait(const struct locks *locks, struct earlier_wait *
     return true;
 }
 
-static void tend(struct source *source) {
-    struct locks *locks = (struct locks *)source;
+static void follow_earlier_waits(struct locks *locks) {
     for (uint32_t i = locks->earlier.count; i-- > 0;)
         if (!follow_earlier_wait(locks, &locks->earlier.items[i]))
             locks->earlier.items[i] = locks->earlier.items[--locks->earlier.count];
@@ -181,9 +181,20 @@ static void record_so_far(struct lock_wait *wait, void *context) {
     record(locks, wait, wait->tid);
 }
 
+/* So that the process cannot take a long wait with it. */
+static void record_if_long(struct lock_wait *wait, void *context) {
+    if (clock_now() - wait->counted_until > SECOND / 2)
+        record_so_far(wait, context);
+}
+
+static void tend(struct source *source) {
+    follow_earlier_waits((struct locks *)source);
+    waits_each(record_if_long, source);
+}
+
 /* A deadlock is a wait that never ends. */
 static void settle(struct source *source) {
-    tend(source);
+    follow_earlier_waits((struct locks *)source);
     waits_each(record_so_far, source);
 }
 

@@ -1,5 +1,6 @@
 #include "source/wall/nudge.h"
 
+#include "base/clock.h"
 #include "source/thread_timer.h"
 
 void nudge_arm(struct nudge *nudge, int32_t tid, int signal, uint64_t token, struct span span) {
@@ -22,15 +23,17 @@ void nudge_take(struct nudge *nudge, struct recorder *recorder, const ucontext_t
         return;
     const struct span debt = take_debt(nudge);
     capture.key.state = STATE_RUNNING;
+    capture.began = clock_now() - debt.value;
     nudge->last_sample = capture_count(&capture, NULL, 0, debt.count, debt.value);
     capture_end(&capture);
 }
 
 void nudge_write_off(struct nudge *nudge, struct recorder *recorder, receipt otherwise) {
     const struct span debt = take_debt(nudge);
+    const struct timed_amount amount = {clock_now() - debt.value, debt.count, debt.value};
     if ((debt.count || debt.value) &&
-        !recorder_repeat(recorder, nudge->last_sample, debt.count, debt.value) &&
-        !recorder_repeat(recorder, otherwise, debt.count, debt.value))
+        !recorder_repeat(recorder, nudge->last_sample, amount) &&
+        !recorder_repeat(recorder, otherwise, amount))
         recorder_lose(recorder, EVENT_WALL, debt.count);
 }
 

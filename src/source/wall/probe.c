@@ -82,7 +82,7 @@ static bool is_pinned(const struct capture *capture, uintptr_t thread) {
            (capture->key.state != STATE_OTHER || !thread_waits_in_jvm(vm, thread));
 }
 
-enum sighting probe(struct recorder *recorder, struct subject *subject, struct span span, receipt *sample) {
+enum sighting probe(struct recorder *recorder, struct subject *subject, uint64_t count, receipt *sample) {
     const clockid_t clock = thread_cpu_clock(subject->tid);
     uint64_t before = clock_read(clock);
     const bool stood_still = before == subject->cpu_time;
@@ -90,7 +90,7 @@ enum sighting probe(struct recorder *recorder, struct subject *subject, struct s
     if (subject->java_thread && hotspot_thread_id(recorder->vm, subject->java_thread) != subject->tid)
         subject->java_thread = 0;
     struct capture capture;
-    if (!capture_thread(&capture, recorder, EVENT_WALL, subject->java_thread, subject->tid, span.count))
+    if (!capture_thread(&capture, recorder, EVENT_WALL, subject->java_thread, subject->tid, count))
         return SEEN_NOTHING;
     enum sighting seen = SEEN_RUNNING;
     for (unsigned tries = 0; tries < TRIES; tries++, before = subject->cpu_time) {
@@ -108,7 +108,7 @@ enum sighting probe(struct recorder *recorder, struct subject *subject, struct s
         *sample = capture_count(&capture, &(raw_frame){raw_marker(MARKER_NOT_SAMPLED)}, 1, 0, 0);
     } else {
         capture_keep_trace(&capture);
-        *sample = capture_count(&capture, NULL, 0, span.count, span.value);
+        *sample = capture_count(&capture, NULL, 0, 0, 0);
     }
     capture_end(&capture);
     return seen;

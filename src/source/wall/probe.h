@@ -1,7 +1,6 @@
 /* Samples another thread from outside, which is possible while it is off the processor. Needs the peek guard.
  */
 #pragma once
-#include "source/metronome.h"
 #include "source/recorder.h"
 
 struct subject {
@@ -13,10 +12,11 @@ struct subject {
 };
 
 enum sighting {
-    SEEN_NOTHING, /* it is filtered out, or the span was lost */
-    SEEN_BLOCKED, /* counted; the sample holds for as long as the thread's CPU time stands still */
-    SEEN_WOKEN,   /* counted, as running where it had been blocked */
-    SEEN_RUNNING, /* not counted; the receipt is for an empty sample that says so */
+    SEEN_NOTHING, /* it is filtered out, or `count` samples were lost */
+    SEEN_BLOCKED, /* the sample holds for as long as the thread's CPU time stands still */
+    SEEN_WOKEN,   /* running, but still where it had been blocked */
+    SEEN_RUNNING, /* the sample is one that says so, and has no stack */
 };
 
-enum sighting probe(struct recorder *recorder, struct subject *subject, struct span span, receipt *sample);
+/* The sample is made, but nothing is counted in it. */
+enum sighting probe(struct recorder *recorder, struct subject *subject, uint64_t count, receipt *sample);

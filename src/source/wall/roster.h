@@ -13,6 +13,7 @@ struct watched {
     uint32_t next_free;   /* plus one */
     receipt sample;       /* the last that was taken from outside */
     receipt not_sampled;  /* for running time that has no stack */
+    struct timed_amount held; /* for `sample`, and not yet counted */
     struct nudge nudge;
 };
 

@@ -11,6 +11,9 @@
 /* Enough to wake up, and to set the timers of a few threads. */
 #define LEAD_ON_SCHEDULER_TICK (200 * MICROSECOND)
 
+/* A blocked thread's samples are counted in batches of this long. */
+#define BATCH (400 * MILLISECOND)
+
 struct wall {
     struct source source;
     struct recorder *recorder;
@@ -19,6 +22,7 @@ struct wall {
     pthread_mutex_t lock; /* over the rest, but for what the handler does to a nudge */
     struct metronome metronome;
     struct span span; /* of the present tick */
+    uint32_t recording; /* its serial, in the present tick */
     bool listing_failed;
     struct audit audit;
     struct roster roster;
@@ -42,7 +46,20 @@ static bool wall_on_signal(int signal, const siginfo_t *info, const ucontext_t *
     return true;
 }
 
+static void count_held(struct wall *wall, struct watched *watched) {
+    if (watched->held.value)
+        recorder_repeat(wall->recorder, watched->sample, watched->held);
+    watched->held = (struct timed_amount){0};
+}
+
+static void hold(const struct wall *wall, struct watched *watched, struct span span) {
+    struct timed_amount *held = &watched->held;
+    *held = (struct timed_amount){held->value ? held->time : wall->metronome.counted_until - span.value,
+                                  held->count + span.count, held->value + span.value};
+}
+
 static void forget(struct wall *wall, struct watched *watched) {
+    count_held(wall, watched);
     nudge_close(&watched->nudge);
     nudge_write_off(&watched->nudge, wall->recorder, watched->not_sampled);
     roster_remove(&wall->roster, watched);
@@ -54,17 +71,25 @@ static void look_at(struct watched *watched, void *context) {
     const int32_t tid = watched->subject.tid;
     receipt sample = 0;
     watched->still_ticks = 0;
+    count_held(wall, watched);
     const bool wanted = !watcher_has_thread(tid) && (*filter->names || filter_has_id(filter, tid));
-    watched->seen = wanted ? probe(wall->recorder, &watched->subject, wall->span, &sample) : SEEN_NOTHING;
+    watched->seen = wanted ? probe(wall->recorder, &watched->subject, wall->span.count, &sample) : SEEN_NOTHING;
     *(watched->seen == SEEN_RUNNING ? &watched->not_sampled : &watched->sample) = sample;
     if (watched->seen == SEEN_RUNNING)
         nudge_arm(&watched->nudge, tid, wall->signal,
                   token_make(TOKEN_OF_WALL, ++serial, (uint32_t)(watched - wall->roster.slots)), wall->span);
+    else if (watched->seen != SEEN_NOTHING)
+        hold(wall, watched, wall->span);
 }
 
 static bool repeat(struct wall *wall, struct watched *watched) {
     watched->still_ticks++;
-    return recorder_repeat(wall->recorder, watched->sample, wall->span.count, wall->span.value);
+    if (!receipt_is_of(watched->sample, wall->recording))
+        return false;
+    if (watched->held.value + wall->span.value > BATCH)
+        count_held(wall, watched);
+    hold(wall, watched, wall->span);
+    return true;
 }
 
 /* A clock that has gone back belongs to another thread with the same id. */
@@ -92,6 +117,7 @@ static void follow_quiet(struct wall *wall, uint32_t count) {
 static void sample_all(struct wall *wall) {
     struct roster *roster = &wall->roster;
     roster_match_java_threads(roster, wall->recorder->vm);
+    wall->recording = recorder_serial(wall->recorder);
     uint32_t quiet_count = 0;
     for (struct watched *watched = roster->slots; watched < roster->slots + roster->slots_used; watched++) {
         watched->quiet = watched->subject.tid && audit_is_quiet(wall->recorder->vm, watched);
@@ -153,7 +179,8 @@ static void settle(struct source *source) {
         if (watched->seen == SEEN_RUNNING)
             watched->nudge.owed_value += rest;
         else
-            recorder_repeat(wall->recorder, watched->sample, 0, rest);
+            hold(wall, watched, (struct span){0, rest});
+        count_held(wall, watched);
         nudge_write_off(&watched->nudge, wall->recorder, watched->not_sampled);
     }
     describe_shortfall(wall);

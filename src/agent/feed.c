@@ -1,0 +1,101 @@
+#include "agent/feed.h"
+
+#include "base/channel.h"
+#include "format/jfr/stream.h"
+#include "format/wire.h"
+
+#include <stdlib.h>
+
+struct feed {
+    struct profile *profile; /* all the names and stacks so far, but only the newest samples */
+    struct resolver *resolver;
+    struct jfr_stream *file; /* or else the next two */
+    int channel;
+    struct wire_mark sent;
+    bool failed;
+};
+
+static void release(struct feed *feed, struct session *session) {
+    timeline_free(session->unsent);
+    session->unsent = NULL;
+    jfr_stream_free(feed->file);
+    resolver_free(feed->resolver);
+    profile_free(feed->profile);
+    *feed = (struct feed){.failed = true};
+}
+
+static struct feed *new_feed(struct session *session) {
+    struct feed *feed = calloc(1, sizeof *feed);
+    if (!feed)
+        return NULL;
+    feed->profile = profile_new();
+    feed->resolver = feed->profile ? resolver_new(session->recording, feed->profile) : NULL;
+    session->unsent = timeline_new(true, session->settings.memory_limit);
+    bool ready = feed->resolver && session->unsent;
+    for (uint32_t i = 0; ready && i < session->timeline->rows.samples.count; i++) {
+        const struct sample *row = &session->timeline->rows.samples.items[i];
+        ready = timeline_add(session->unsent, row->stack, (struct timed_amount){row->time, row->count, row->value});
+    }
+    if (ready)
+        return feed;
+    release(feed, session);
+    free(feed);
+    return NULL;
+}
+
+struct feed *feed_to_channel(struct session *session, int channel) {
+    struct feed *feed = new_feed(session);
+    if (feed)
+        feed->channel = channel;
+    return feed;
+}
+
+struct feed *feed_to_jfr(struct session *session, const char *path, const struct report_settings *settings) {
+    struct jfr_stream *file = jfr_stream_new(path, settings);
+    struct feed *feed = file ? new_feed(session) : NULL;
+    if (feed)
+        feed->file = file;
+    else
+        jfr_stream_free(file);
+    return feed;
+}
+
+static bool send_piece(struct feed *feed, struct error *error) {
+    size_t size;
+    char *bytes = wire_write_since(feed->profile, &feed->sent, &size);
+    if (!bytes)
+        return fail_memory(error);
+    const bool sent = channel_send(feed->channel, MESSAGE_PIECE, bytes, size);
+    free(bytes);
+    /* Nothing can follow half a message. */
+    if (!sent)
+        shutdown(feed->channel, SHUT_WR);
+    return sent || fail(error, "The CLI has gone");
+}
+
+static bool pass_on(struct feed *feed, struct session *session, bool last, struct error *error) {
+    struct profile *profile = feed->profile;
+    profile->samples.count = 0;
+    session_resolve(session, feed->resolver, profile, session->unsent, last);
+    timeline_empty(session->unsent);
+    if (profile->out_of_memory || profile->strings.out_of_memory)
+        return fail_memory(error);
+    return feed->file ? jfr_stream_append(feed->file, profile, last, error) : send_piece(feed, error);
+}
+
+bool feed_flush(struct feed *feed, struct session *session, struct error *error) {
+    *error->text = '\0';
+    if (!feed->failed && !pass_on(feed, session, false, error))
+        release(feed, session);
+    return !feed->failed;
+}
+
+bool feed_end(struct feed *feed_or_null, struct session *session) {
+    if (!feed_or_null)
+        return false;
+    struct error ignored;
+    const bool whole = feed_or_null->file && pass_on(feed_or_null, session, true, &ignored);
+    release(feed_or_null, session);
+    free(feed_or_null);
+    return whole;
+}

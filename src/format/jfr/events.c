@@ -1,0 +1,227 @@
+/* A tick is a nanosecond since the epoch. So every chunk has the same clock, as the JDK's reader assumes,
+ * and a lock's duration needs no conversion, as Pyroscope does. */
+#include "format/jfr/events.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/version.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+static void add_text(struct jfr_chunk *chunk, const char *text) {
+    jfr_add_string(&chunk->out, text, strlen(text));
+}
+
+static void add_numbers(struct jfr_chunk *chunk, const uint64_t *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        jfr_add_number(&chunk->out, numbers[i]);
+}
+
+#define ADD_NUMBERS(chunk, ...)                                                                              \
+    add_numbers(chunk, (uint64_t[]){__VA_ARGS__}, COUNT_OF(((uint64_t[]){__VA_ARGS__})))
+
+static bool is_named(const struct profile *profile, uint32_t event, const char *name) {
+    return strcmp(profile_text(profile, profile->events.items[event].name), name) == 0;
+}
+
+static void add_setting(struct jfr_chunk *chunk, enum jfr_type about, const char *name, const char *value) {
+    const size_t start = jfr_begin_event(&chunk->out, JFR_SETTING, chunk->start);
+    ADD_NUMBERS(chunk, about);
+    add_text(chunk, name);
+    add_text(chunk, value);
+    jfr_end_event(&chunk->out, start);
+}
+
+static void add_interval(struct jfr_chunk *chunk, enum jfr_type about, const char *name, uint32_t event) {
+    char value[24];
+    snprintf(value, sizeof value, "%" PRIu64, chunk->profile->events.items[event].interval);
+    add_setting(chunk, about, name, value);
+}
+
+/* What other readers look for. */
+static void add_settings(struct jfr_chunk *chunk) {
+    const struct profile *profile = chunk->profile;
+    uint32_t main_event = 0;
+    add_setting(chunk, JFR_SETTING, "version", INTERFACE_VERSION);
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        if (is_named(profile, i, EVENT_NAME_CPU))
+            main_event = i;
+        else if (is_named(profile, i, EVENT_NAME_WALL))
+            add_interval(chunk, JFR_EXECUTION_SAMPLE, "wall", i);
+        else if (is_named(profile, i, EVENT_NAME_ALLOC))
+            add_interval(chunk, JFR_ALLOCATION, "alloc", i);
+        else if (is_named(profile, i, EVENT_NAME_LOCK))
+            add_interval(chunk, JFR_MONITOR_ENTER, "lock", i);
+    }
+    add_setting(chunk, JFR_SETTING, "event", profile_text(profile, profile->events.items[main_event].name));
+    add_interval(chunk, JFR_EXECUTION_SAMPLE, "interval", main_event);
+}
+
+static void add_source(struct jfr_chunk *chunk, uint32_t row, uint64_t lost) {
+    const struct event *event = &chunk->profile->events.items[row];
+    const size_t start = jfr_begin_event(&chunk->out, JFR_SOURCE, chunk->start);
+    add_text(chunk, profile_text(chunk->profile, event->name));
+    add_text(chunk, profile_text(chunk->profile, event->engine));
+    add_text(chunk, unit_name(chunk->profile, row));
+    ADD_NUMBERS(chunk, event->asked_interval, event->interval, lost);
+    jfr_end_event(&chunk->out, start);
+}
+
+void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *settings, uint64_t file_size) {
+    /* Every entry of a pool takes at least this many bytes, so a chunk's keys end before the next one's
+     * begin. They wrap around because some readers hold a key in 32 bits. */
+    enum { BYTES_PER_KEY = 3, KEYS = 1 << 30 };
+    static const uint8_t blank_header[JFR_HEADER_SIZE];
+    chunk->wall_as_execution = settings->unbatched;
+    chunk->pools = (struct jfr_pools){.profile = chunk->profile,
+                                      .cpp_parameters = settings->style.signatures,
+                                      .first_key = 1 + (uint32_t)(file_size / BYTES_PER_KEY % KEYS)};
+    bytes_add(&chunk->out, blank_header, sizeof blank_header);
+    jfr_add_metadata(&chunk->out, chunk->start);
+    add_settings(chunk);
+    for (uint32_t i = 0; i < chunk->profile->events.count; i++)
+        add_source(chunk, i, 0);
+}
+
+void jfr_add_run(struct jfr_chunk *chunk) {
+    const struct profile *profile = chunk->profile;
+    size_t start = jfr_begin_event(&chunk->out, JFR_RUN, chunk->start);
+    ADD_NUMBERS(chunk, JFR_SONDE_VERSION, profile->times.cpu);
+    jfr_end_event(&chunk->out, start);
+    for (uint32_t i = 0; i < profile->notes.count; i++) {
+        start = jfr_begin_event(&chunk->out, JFR_NOTE, chunk->start);
+        add_text(chunk, profile_text(profile, profile->notes.items[i]));
+        jfr_end_event(&chunk->out, start);
+    }
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        if (profile->events.items[i].lost)
+            add_source(chunk, i, profile->events.items[i].lost);
+}
+
+/* A sample as the standard events spell it. */
+struct spelt {
+    enum jfr_type type;
+    uint64_t time;
+    uint32_t thread, stack, class, holder; /* keys */
+    enum jfr_state state;
+};
+
+/* The model does not say how a thread waited, but only these classes park. */
+static bool parks(const char *class_name) {
+    return starts_with(class_name, "java/util/concurrent/") && ends_with(class_name, "Sync");
+}
+
+static enum jfr_type choose_type(const struct jfr_chunk *chunk, uint32_t event, const struct frame *leaf) {
+    const struct profile *profile = chunk->profile;
+    if (is_named(profile, event, EVENT_NAME_WALL))
+        return chunk->wall_as_execution ? JFR_EXECUTION_SAMPLE : JFR_WALL_SAMPLE;
+    if (is_named(profile, event, EVENT_NAME_LOCK))
+        return parks(profile_text(profile, leaf->owner)) ? JFR_THREAD_PARK : JFR_MONITOR_ENTER;
+    if (is_named(profile, event, EVENT_NAME_LIVE))
+        return JFR_LIVE_OBJECT;
+    if (is_named(profile, event, EVENT_NAME_ALLOC))
+        return leaf->kind == KIND_CLASS_OUTSIDE_TLAB ? JFR_ALLOCATION_OUTSIDE_TLAB : JFR_ALLOCATION;
+    return JFR_EXECUTION_SAMPLE;
+}
+
+static struct spelt spell(struct jfr_chunk *chunk, const struct sample *sample) {
+    const struct profile *profile = chunk->profile;
+    const struct stack *top = &profile->stacks.items[sample->stack];
+    const struct frame *leaf = &profile->frames.items[top->frame];
+    struct spelt spelt = {.type = choose_type(chunk, sample->event, leaf),
+                          .time = sample->time ? sample->time : chunk->start,
+                          .thread = jfr_thread_key(&chunk->pools, sample->thread),
+                          .holder = sample->holder ? jfr_thread_key(&chunk->pools, sample->holder) : 0};
+    const bool wants_class = spelt.type >= JFR_ALLOCATION,
+               has_class = wants_class && kind_is_class(leaf->kind);
+    spelt.stack = jfr_stack_key(&chunk->pools, has_class ? top->caller : sample->stack);
+    spelt.class = wants_class ? jfr_class_key(&chunk->pools, has_class ? leaf->owner : 0) : 0;
+    if (is_named(profile, sample->event, EVENT_NAME_WALL))
+        spelt.state = sample->state == STATE_RUNNING ? JFR_STATE_RUNNABLE : JFR_STATE_SLEEPING;
+    return spelt;
+}
+
+/* Whether the standard events alone would be read back as something else. */
+static bool needs_detail(const struct jfr_chunk *chunk, const struct sample *sample, const struct spelt *spelt) {
+    const struct profile *profile = chunk->profile;
+    if (!sample->time || sample->labels || (sample->holder && spelt->type != JFR_MONITOR_ENTER) ||
+        sample->state != (spelt->state == JFR_STATE_DEFAULT    ? STATE_NONE
+                          : spelt->state == JFR_STATE_RUNNABLE ? STATE_RUNNING
+                                                               : STATE_OTHER))
+        return true;
+    if (spelt->type == JFR_EXECUTION_SAMPLE || spelt->type == JFR_WALL_SAMPLE)
+        return sample->value != sample->count * profile->events.items[sample->event].interval ||
+               (spelt->state == JFR_STATE_DEFAULT && !is_named(profile, sample->event, EVENT_NAME_CPU));
+    return spelt->type == JFR_LIVE_OBJECT ? sample->object_size != 0 : sample->value < sample->count;
+}
+
+/* It speaks for the samples that follow it at the same time. Their labels come before it, the last first. */
+static void add_detail(struct jfr_chunk *chunk, const struct sample *sample, const struct spelt *spelt) {
+    const struct label *labels = chunk->profile->labels.items;
+    for (uint32_t label = sample->labels; label; label = labels[label].previous) {
+        const size_t start = jfr_begin_event(&chunk->out, JFR_LABEL, spelt->time);
+        add_text(chunk, profile_text(chunk->profile, labels[label].key));
+        add_text(chunk, profile_text(chunk->profile, labels[label].value));
+        jfr_end_event(&chunk->out, start);
+    }
+    const size_t start = jfr_begin_event(&chunk->out, JFR_DETAIL, spelt->time);
+    ADD_NUMBERS(chunk, sample->event, sample->count, sample->value, sample->time != 0);
+    add_text(chunk, state_name(sample->state));
+    ADD_NUMBERS(chunk, spelt->holder);
+    jfr_end_event(&chunk->out, start);
+}
+
+static void add_event(struct jfr_chunk *chunk, const struct spelt *spelt, uint64_t count, uint64_t weight,
+                      uint64_t object_size) {
+    const size_t start = jfr_begin_event(&chunk->out, spelt->type, spelt->time);
+    if (spelt->type == JFR_MONITOR_ENTER || spelt->type == JFR_THREAD_PARK)
+        ADD_NUMBERS(chunk, weight);
+    ADD_NUMBERS(chunk, spelt->thread, spelt->stack,
+                spelt->type >= JFR_ALLOCATION ? spelt->class : spelt->state);
+    if (spelt->type == JFR_WALL_SAMPLE)
+        ADD_NUMBERS(chunk, count, 0);
+    else if (spelt->type == JFR_ALLOCATION)
+        ADD_NUMBERS(chunk, object_size, weight);
+    else if (spelt->type == JFR_ALLOCATION_OUTSIDE_TLAB)
+        ADD_NUMBERS(chunk, weight);
+    else if (spelt->type == JFR_LIVE_OBJECT)
+        ADD_NUMBERS(chunk, object_size ? object_size : weight, spelt->time);
+    else if (spelt->type == JFR_MONITOR_ENTER)
+        ADD_NUMBERS(chunk, spelt->holder, 0);
+    else if (spelt->type == JFR_THREAD_PARK)
+        ADD_NUMBERS(chunk, 0, 0, 0);
+    jfr_end_event(&chunk->out, start);
+}
+
+/* Only a wall-clock event can stand for several samples. The weights of the others add up to the value. */
+static void add_sample(struct jfr_chunk *chunk, const struct sample *sample) {
+    const struct spelt spelt = spell(chunk, sample);
+    if (needs_detail(chunk, sample, &spelt))
+        add_detail(chunk, sample, &spelt);
+    const uint64_t most = spelt.type == JFR_WALL_SAMPLE ? INT32_MAX : 1;
+    for (uint64_t left = sample->count, count; left && !chunk->out.out_of_memory; left -= count) {
+        count = left < most ? left : most;
+        add_event(chunk, &spelt, count,
+                  sample->value / sample->count + (left <= sample->value % sample->count),
+                  sample->object_size);
+    }
+}
+
+void jfr_add_samples(struct jfr_chunk *chunk) {
+    for (uint32_t i = 0; i < chunk->profile->samples.count; i++)
+        if (chunk->profile->samples.items[i].count)
+            add_sample(chunk, &chunk->profile->samples.items[i]);
+}
+
+void jfr_fill_header(uint8_t header[JFR_HEADER_SIZE], uint64_t size, uint64_t pools_offset, uint64_t start,
+                     uint64_t duration) {
+    static const uint8_t magic_and_version[JFR_AT_SIZE] = JFR_MAGIC "\0\0\2\0";
+    const uint64_t fields[] = {htobe64(size),  htobe64(pools_offset), htobe64(JFR_HEADER_SIZE), htobe64(start),
+                               htobe64(duration), htobe64(start),        htobe64(SECOND)};
+    memset(header, 0, JFR_HEADER_SIZE);
+    memcpy(header, magic_and_version, sizeof magic_and_version);
+    memcpy(header + JFR_AT_SIZE, fields, sizeof fields);
+    header[JFR_HEADER_SIZE - 1] = 1; /* numbers are varints */
+}

@@ -1,0 +1,25 @@
+/* Spells a profile as the events of a chunk. */
+#pragma once
+#include "base/settings.h"
+#include "format/jfr/pools.h"
+
+/* Set the first two, and zero the rest. `out` is the caller's to write, empty and free. */
+struct jfr_chunk {
+    const struct profile *profile;
+    uint64_t start;
+    bool wall_as_execution;
+    struct jfr_pools pools;
+    struct bytes out;
+};
+
+/* Room for the header, and what readers need before any sample. `file_size` is how many bytes come before the
+ * chunk. It must be true: readers carry keys from chunk to chunk, and it keeps those of different chunks apart. */
+void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *settings, uint64_t file_size);
+
+/* The CPU time, the losses and the notes. A reader adds up the first two. */
+void jfr_add_run(struct jfr_chunk *chunk);
+
+void jfr_add_samples(struct jfr_chunk *chunk);
+
+void jfr_fill_header(uint8_t header[JFR_HEADER_SIZE], uint64_t size, uint64_t pools_offset, uint64_t start,
+                     uint64_t duration);

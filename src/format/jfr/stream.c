@@ -1,0 +1,130 @@
+/* Each addition is some events and the pools' new entries, and then a new header. A chunk ends with pools that
+ * have every entry, for readers that follow no links. */
+#include "format/jfr/stream.h"
+
+#include "base/clock.h"
+#include "format/jfr/events.h"
+#include "profile/selection.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_EVENTS = 16 };
+
+struct jfr_stream {
+    char *path;
+    const struct report_settings *settings;
+    ino_t inode;
+    uint64_t size, chunk_offset, pools_offset; /* in the file; a chunk is open while the first two differ */
+    uint64_t end;                              /* the latest time so far */
+    uint64_t cpu, lost[MAX_EVENTS];            /* that earlier chunks have told of */
+    struct profile view;
+    struct jfr_chunk chunk;
+};
+
+struct jfr_stream *jfr_stream_new(const char *path, const struct report_settings *settings) {
+    struct stat old;
+    if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
+        return NULL;
+    struct jfr_stream *stream = calloc(1, sizeof *stream);
+    if (stream && (stream->path = strdup(path))) {
+        stream->settings = settings;
+        return stream;
+    }
+    free(stream);
+    return NULL;
+}
+
+void jfr_stream_free(struct jfr_stream *stream_or_null) {
+    if (!stream_or_null)
+        return;
+    jfr_clear_pools(&stream_or_null->chunk.pools);
+    free(stream_or_null->path);
+    free(stream_or_null);
+}
+
+static void add_run_since_last_chunk(struct jfr_stream *stream) {
+    struct profile *view = &stream->view;
+    struct event events[MAX_EVENTS];
+    view->events.count = view->events.count < MAX_EVENTS ? view->events.count : MAX_EVENTS;
+    for (uint32_t i = 0; i < view->events.count; i++) {
+        events[i] = view->events.items[i];
+        events[i].lost -= stream->lost[i];
+        stream->lost[i] += events[i].lost;
+    }
+    struct event *const own = view->events.items;
+    view->events.items = events;
+    view->times.cpu -= stream->cpu;
+    stream->cpu += view->times.cpu;
+    jfr_add_run(&stream->chunk);
+    view->events.items = own;
+}
+
+static bool is_full(const struct jfr_stream *stream) {
+    const struct report_settings *settings = stream->settings;
+    return (settings->chunk_bytes && stream->size + stream->chunk.out.size - stream->chunk_offset >= settings->chunk_bytes) ||
+           (settings->chunk_seconds && (stream->end - stream->chunk.start) / SECOND >= settings->chunk_seconds);
+}
+
+static bool write_at(int fd, const uint8_t *bytes, size_t size, uint64_t offset) {
+    for (ssize_t done; size; bytes += done, size -= (size_t)done, offset += (uint64_t)done)
+        if ((done = pwrite(fd, bytes, size, (off_t)offset)) <= 0)
+            return false;
+    return true;
+}
+
+/* The file is opened each time, so that one which was moved away or replaced is left alone. */
+static bool save(struct jfr_stream *stream, struct error *error) {
+    struct jfr_chunk *chunk = &stream->chunk;
+    const bool begins_chunk = stream->size == stream->chunk_offset;
+    uint8_t header[JFR_HEADER_SIZE];
+    jfr_fill_header(begins_chunk ? chunk->out.data : header, stream->size + chunk->out.size - stream->chunk_offset,
+                    stream->pools_offset - stream->chunk_offset, chunk->start, stream->end - chunk->start);
+    const int fd = open(stream->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC | (stream->size ? 0 : O_CREAT | O_TRUNC), 0666);
+    struct stat file;
+    bool saved = (fd >= 0 && fstat(fd, &file) == 0) || fail_errno(error, "Cannot write %s", stream->path);
+    if (saved && stream->size && (file.st_ino != stream->inode || (uint64_t)file.st_size != stream->size))
+        saved = fail(error, "%s has been replaced", stream->path);
+    if (saved) {
+        stream->inode = file.st_ino;
+        saved = (write_at(fd, chunk->out.data, chunk->out.size, stream->size) &&
+                 (begins_chunk || write_at(fd, header, sizeof header, stream->chunk_offset))) ||
+                fail_errno(error, "Cannot write %s", stream->path);
+        if (!saved)
+            (void)!ftruncate(fd, (off_t)stream->size);
+    }
+    if (fd >= 0)
+        close(fd);
+    stream->size += chunk->out.size;
+    return saved;
+}
+
+bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last, struct error *error) {
+    struct jfr_chunk *chunk = &stream->chunk;
+    const bool selected = profile_select(profile, stream->settings, NULL, &stream->view),
+               begins_chunk = stream->size == stream->chunk_offset;
+    const struct profile_times span = profile_span(&stream->view);
+    if (begins_chunk) {
+        *chunk = (struct jfr_chunk){.profile = &stream->view, .start = stream->end ? stream->end : span.start};
+        jfr_begin_chunk(chunk, stream->settings, stream->size);
+    }
+    stream->end = span.start + span.duration > stream->end ? span.start + span.duration : stream->end;
+    jfr_add_samples(chunk);
+    const bool ends_chunk = last || is_full(stream);
+    if (ends_chunk)
+        add_run_since_last_chunk(stream);
+    const uint64_t pools_offset = stream->size + chunk->out.size;
+    jfr_add_pools(&chunk->pools, &chunk->out, stream->end, begins_chunk || ends_chunk ? 0 : pools_offset - stream->pools_offset);
+    stream->pools_offset = pools_offset;
+    const bool saved = selected && !chunk->out.out_of_memory ? save(stream, error) : fail_memory(error);
+    free(stream->view.samples.items);
+    free(chunk->out.data);
+    chunk->out = (struct bytes){0};
+    if (ends_chunk) {
+        jfr_clear_pools(&chunk->pools);
+        stream->chunk_offset = stream->size;
+    }
+    return saved;
+}

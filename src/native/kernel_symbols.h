@@ -1,0 +1,23 @@
+/* The kernel's functions. Listing them takes it a tenth of a second, so the list is kept. Not signal-safe. */
+#pragma once
+#include "base/array.h"
+#include "base/bytes.h"
+
+struct kernel_symbol {
+    uint64_t start;
+    size_t name; /* where it begins in `names` */
+};
+
+/* Zero-initialised is empty. */
+struct kernel_symbols {
+    ARRAY(struct kernel_symbol) list;
+    struct bytes names;
+};
+
+/* Stays empty if the file is missing, or hides the addresses. */
+void kernel_symbols_load(struct kernel_symbols *symbols, const char *kallsyms_path);
+
+/* Borrowed, or NULL. */
+const char *kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address);
+
+void kernel_symbols_clear(struct kernel_symbols *symbols);
