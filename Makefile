@@ -8,7 +8,7 @@ WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wconversion -Wmissing-prototypes -
 PAGE_FILES := $(wildcard src/format/page/*)
 comma := ,
 space := $() $()
-SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -iquote src -isystem '$(JDK)/include' -isystem '$(JDK)/include/linux' \
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -iquote src -iquote . -isystem '$(JDK)/include' -isystem '$(JDK)/include/linux' \
 	-DPAGE_FILES='"$(subst $(space),$(comma),$(notdir $(PAGE_FILES)))"'
 # Sibling calls keep the thread hook's frame out of the application's stacks, whatever CFLAGS says.
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -foptimize-sibling-calls -fPIC -fvisibility=hidden \
@@ -21,15 +21,18 @@ AGENT_LAYERS := $(SHARED_LAYERS) sigsafe native jvm source agent
 CLI_LAYERS := $(SHARED_LAYERS) cli
 DEMANGLER := -Wl,--exclude-libs,ALL $(shell $(CC) -print-file-name=libsupc++.a)
 ZLIB := $(shell $(CC) -print-file-name=libz.a)
+PCRE := $(shell $(CC) -print-file-name=libpcre2-8.a)
 
 LIBRARY := build/lib/libsonde.so
 PROGRAM := build/bin/sonde
-LINKS := build/lib/libasyncProfiler.so build/libasyncProfiler.so build/bin/asprof
+CONVERTER := build/bin/sonde-convert
+CONVERTER_SOURCES := $(sort $(shell find converter -name '*.c'))
+LINKS := build/lib/libasyncProfiler.so build/libasyncProfiler.so build/bin/asprof build/bin/jfrconv
 
 .PHONY: all clean demo docs prerequisites
 .DELETE_ON_ERROR:
 
-all: $(LIBRARY) $(PROGRAM) $(LINKS)
+all: $(LIBRARY) $(PROGRAM) $(CONVERTER) $(LINKS)
 
 # -z now keeps the lazy binder out of the handler. nodelete keeps the handler itself: the JVM closes a
 # library whose command failed.
@@ -44,6 +47,14 @@ $(PROGRAM): $(call objects,$(CLI_LAYERS))
 	@echo "LD $@"
 	@$(CC) $(LDFLAGS) -o $@ $^ $(ZLIB) -Wl,--gc-sections
 
+$(CONVERTER): $(CONVERTER_SOURCES:%.c=build/obj/%.o) $(call objects,$(SHARED_LAYERS))
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(CC) $(LDFLAGS) -o $@ $^ $(ZLIB) $(PCRE) -Wl,--gc-sections
+
+build/bin/jfrconv: | $(CONVERTER)
+	@ln -sfr $(CONVERTER) $@
+
 build/lib/libasyncProfiler.so build/libasyncProfiler.so: | $(LIBRARY)
 	@ln -sfr $(LIBRARY) $@
 
@@ -51,6 +62,11 @@ build/bin/asprof: | $(PROGRAM)
 	@ln -sfr $(PROGRAM) $@
 
 build/obj/%.o: src/%.c | prerequisites
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) -c -o $@ $<
+
+build/obj/converter/%.o: converter/%.c | prerequisites
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) -c -o $@ $<

@@ -31,6 +31,7 @@ list_packages() {
         need g++ has_archive libsupc++.a
         need libxxhash-dev has_header xxhash.h
         need zlib1g-dev has_archive libz.a
+        need libpcre2-dev has_archive libpcre2-8.a
         need libhts-dev has_header htslib/khash.h
         need default-jdk-headless has_jdk
         ;;

@@ -60,6 +60,11 @@ enum format {
     FORMAT_SVG,
 };
 
+/* The others show threads and lines only when asked to, and never times. */
+static inline bool format_keeps_detail(enum format format) {
+    return format != FORMAT_TEXT && format != FORMAT_COLLAPSED && format != FORMAT_SVG;
+}
+
 struct name_style {
     bool simple, dotted, normalised, signatures, annotated, libraries, lines, bytecode_indexes;
 };

@@ -1,5 +1,6 @@
 /* What a thread was doing when the wall clock sampled it. */
 #pragma once
+#include <string.h>
 
 enum thread_state {
     STATE_NONE,    /* a sample of another event */
@@ -17,4 +18,12 @@ static inline const char *state_name(unsigned state) {
     static const char *const names[STATE_COUNT] = {"",        "running", "sleep", "park",
                                                    "monitor", "wait",    "io",    "other"};
     return names[state];
+}
+
+/* STATE_NONE if it is none of those. */
+static inline unsigned state_named(const char *name) {
+    unsigned state = STATE_COUNT - 1;
+    while (state && strcmp(name, state_name(state)) != 0)
+        state--;
+    return state;
 }

@@ -96,10 +96,8 @@ static void choose_events(struct sampling_settings *sampling) {
 /* A run with no format yet may be dumped in any. */
 static void choose_what_to_keep(struct options *options) {
     const struct report_settings *report = &options->report;
-    const bool shows_none =
-        report->format == FORMAT_TEXT || report->format == FORMAT_COLLAPSED || report->format == FORMAT_SVG;
-    options->sampling.by_thread = report->threads || !shows_none;
-    options->sampling.timed = !shows_none;
+    options->sampling.timed = format_keeps_detail(report->format);
+    options->sampling.by_thread = report->threads || options->sampling.timed;
     options->sampling.threads_optional = !report->threads;
 }
 

@@ -47,7 +47,7 @@ load control
 }
 
 @test "plain make runs no installer, also when a tool is missing" {
-    cp -r "$ROOT"/{Makefile,scripts,src,test} .
+    cp -r "$ROOT"/{Makefile,converter,scripts,src,test} .
     mkdir spies
     for installer in apt-get apt sudo npm npx pip micromamba curl wget; do
         printf '#!/bin/sh\necho %s >>"%s/installed"\n' "$installer" "$PWD" >"spies/$installer"

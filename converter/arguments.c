@@ -1,0 +1,170 @@
+#include "converter/arguments.h"
+
+#include "base/text.h"
+#include "options/number.h"
+
+#include <stdlib.h>
+
+const char *const event_flag_names[EVENT_FLAGS] = {"cpu", "wall", "cpu-time", "alloc", "live", "lock"};
+
+enum reading { SWITCH, TEXT, PATTERN, COUNT, MOMENT, FORMAT, STATES, MIN_WIDTH, UNBUILT };
+
+#define AT(member) offsetof(struct conversion, member)
+#define IN_REPORT(member) AT(options.report.member)
+
+// clang-format off
+static const struct flag {
+    const char *names, *value;
+    enum reading reading;
+    size_t member;
+    const char *help;
+} flags[] = {
+    {"-o --output", "FORMAT", FORMAT, 0, "html, heatmap, tree, svg, collapsed, jfr, pprof, pb.gz, otlp, speedscope or text"},
+    {"--diff", NULL, SWITCH, AT(diff), "Compare two inputs, the earlier first, as html or collapsed; implies --norm"},
+    {"--cpu", NULL, SWITCH, AT(events[FLAG_CPU]), "CPU samples, also those of the JDK's recorder"},
+    {"--wall", NULL, SWITCH, AT(events[FLAG_WALL]), "Wall-clock samples"},
+    {"--cpu-time", NULL, SWITCH, AT(events[FLAG_CPU_TIME]), "The JDK's jdk.CPUTimeSample"},
+    {"--alloc", NULL, SWITCH, AT(events[FLAG_ALLOC]), "Allocations"},
+    {"--live", NULL, SWITCH, AT(events[FLAG_LIVE]), "Allocations that survived"},
+    {"--lock", NULL, SWITCH, AT(events[FLAG_LOCK]), "Waits for locks"},
+    {"-s --state", "LIST", STATES, 0, "Wall samples that are runnable or sleeping, or in one of sonde's states; default adds CPU"},
+    {"--total", NULL, SWITCH, IN_REPORT(total), "Count nanoseconds or bytes"},
+    {"-I --include", "REGEX", PATTERN, IN_REPORT(include), "Keep only stacks with a frame or thread that this matches whole"},
+    {"-X --exclude", "REGEX", PATTERN, IN_REPORT(exclude), "Drop such stacks"},
+    {"--from", "TIME", MOMENT, AT(from), "Milliseconds from the start, the end (negative) or the epoch; or [yyyy-MM-ddT]HH:mm:ss.S"},
+    {"--to", "TIME", MOMENT, AT(to), "Likewise"},
+    {"-t --threads", NULL, SWITCH, IN_REPORT(threads), "Show each thread as a root frame"},
+    {"--holders", NULL, SWITCH, IN_REPORT(holders), "Put lock samples under the thread that held the lock"},
+    {"--classify", NULL, SWITCH, AT(classify), "Add a root frame for the kind of work, such as [gc] or [c2_comp]"},
+    {"--lines", NULL, SWITCH, IN_REPORT(style.lines), "Add line numbers"},
+    {"--bci", NULL, SWITCH, IN_REPORT(style.bytecode_indexes), "Add bytecode indexes"},
+    {"--simple", NULL, SWITCH, IN_REPORT(style.simple), "Leave out packages"},
+    {"--norm", NULL, SWITCH, IN_REPORT(style.normalised), "Leave out the numbers that end the names of hidden classes"},
+    {"--dot", NULL, SWITCH, IN_REPORT(style.dotted), "Write packages with dots"},
+    {"--nobatch", NULL, SWITCH, IN_REPORT(unbatched), "In JFR, write each wall sample as a jdk.ExecutionSample"},
+    {"--title", "TEXT", TEXT, IN_REPORT(title), "The title of the page or picture"},
+    {"--minwidth", "PERCENT", MIN_WIDTH, 0, "Hide narrower frames"},
+    {"--grain", "N", COUNT, AT(grain), "Keep every Nth sample, and weigh it N times"},
+    {"--skip", "N", COUNT, AT(skip), "Leave out the N frames nearest the root"},
+    {"-r --reverse", NULL, SWITCH, IN_REPORT(reverse), "Merge stacks from their leaves"},
+    {"-i --inverted", NULL, SWITCH, IN_REPORT(inverted), "Draw the graph the other way up"},
+    {"--tree", NULL, SWITCH, AT(tree), "Open the page on the call tree"},
+    {"--highlight", "REGEX", TEXT, IN_REPORT(highlight), "Open the page with this search"},
+    {"-h --help", NULL, SWITCH, AT(help), "Print this"},
+    {"-v --version", NULL, SWITCH, AT(version), "Print the version"},
+    {"--nativemem --leak --tail --nativelock --trace --latency --tag", NULL, UNBUILT, 0, "Not built yet"},
+};
+// clang-format on
+
+void conversion_write_usage(FILE *out) {
+    fputs("Usage: sonde-convert [options] INPUT... [OUTPUT]\n\n"
+          "An input is JFR, collapsed stacks, pprof, the output of perf script, or one of sonde's pages, perhaps in gzip.\n"
+          "Several are merged, unless OUTPUT is a folder. - is standard input or output.\n"
+          "The format follows -o, or else OUTPUT's extension, or else is html.\n\n", out);
+    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+        const int width = fprintf(out, "  %s %s", flag->names, flag->value ? flag->value : "");
+        fprintf(out, "%*s%s\n", width < 24 ? 24 - width : 1, "", flag->help);
+    }
+}
+
+static bool set_format(struct report_settings *report, const char *name, struct error *error) {
+    static const struct {
+        const char *names;
+        enum format format;
+    } formats[] = {{"html flamegraph", FORMAT_FLAMEGRAPH}, {"heatmap", FORMAT_HEATMAP}, {"tree", FORMAT_TREE},
+                   {"svg", FORMAT_SVG}, {"collapsed folded", FORMAT_COLLAPSED}, {"jfr", FORMAT_JFR},
+                   {"pprof pb.gz", FORMAT_PPROF}, {"otlp", FORMAT_OTLP}, {"speedscope", FORMAT_SPEEDSCOPE}, {"text", FORMAT_TEXT}};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (list_has_word(formats[i].names, name)) {
+            report->format = formats[i].format;
+            report->compressed = ends_with(name, ".gz");
+            return true;
+        }
+    }
+    return fail(error, "Unknown format '%s'; use %s", name, flags[0].help);
+}
+
+/* For the values that the profiler's own options read in the same way. */
+static bool pass_on(struct conversion *conversion, const char *name, const char *value, size_t size, struct error *error) {
+    char item[256];
+    snprintf(item, sizeof item, "%s=%.*s", name, (int)size, value);
+    return options_add(&conversion->options, item, error);
+}
+
+static bool set_states(struct conversion *conversion, const char *list, struct error *error) {
+    for (size_t size; *(list += strspn(list, ",")); list += size) {
+        size = strcspn(list, ",");
+        const bool is_cpu = size == strlen("default") && strncasecmp(list, "default", size) == 0;
+        conversion->events[is_cpu ? FLAG_CPU : FLAG_WALL] = true;
+        if (!is_cpu && !pass_on(conversion, "state", list, size, error))
+            return false;
+    }
+    return true;
+}
+
+static bool apply(struct conversion *conversion, const struct flag *flag, const char *word, const char *value, struct error *error) {
+    void *member = (char *)conversion + flag->member;
+    switch (flag->reading) {
+    case SWITCH:
+        return *(bool *)member = true;
+    case TEXT:
+        *(const char **)member = value;
+        return true;
+    case PATTERN:
+        return ARRAY_PUSH((pattern_list *)member, value) || fail_memory(error);
+    case COUNT:
+        return number_parse(word, value, NUMBER_PLAIN, 0, UINT32_MAX, member, error);
+    case MOMENT:
+        return moment_parse(word, value, member, error);
+    case FORMAT:
+        return set_format(&conversion->options.report, value, error);
+    case STATES:
+        return set_states(conversion, value, error);
+    case MIN_WIDTH:
+        return pass_on(conversion, "minwidth", value, strlen(value), error);
+    default:
+        return fail(error, "'%s' is not built yet in this version of sonde", word);
+    }
+}
+
+/* Scripts written for a converter in Java begin with these. */
+static bool is_for_a_jvm(const char *word) {
+    return starts_with(word, "-D") || starts_with(word, "-J") || starts_with(word, "-agent") || (starts_with(word, "-X") && word[2]);
+}
+
+bool conversion_parse(struct conversion *conversion, int count, char *const *words, struct error *error) {
+    *conversion = (struct conversion){0};
+    options_init(&conversion->options);
+    int at = 1;
+    while (at < count && is_for_a_jvm(words[at]))
+        at++;
+    for (; at < count; at++) {
+        const char *word = words[at];
+        if (word[0] != '-' || !word[1]) {
+            if (!ARRAY_PUSH(&conversion->files, word))
+                return fail_memory(error);
+            continue;
+        }
+        const struct flag *flag = flags;
+        while (flag < flags + COUNT_OF(flags) && !list_has_word(flag->names, word))
+            flag++;
+        if (flag == flags + COUNT_OF(flags))
+            return fail(error, "Unknown option '%s'; see --help", word);
+        if (flag->value && ++at == count)
+            return fail(error, "%s needs a value: %s", word, flag->value);
+        if (!apply(conversion, flag, word, words[at], error))
+            return false;
+    }
+    struct report_settings *report = &conversion->options.report;
+    conversion->cpu_unless_wall = !conversion->events[FLAG_CPU] && report->states & 1U << STATE_RUNNING;
+    report->style.normalised |= conversion->diff;
+    report->reversed_lines = report->reverse;
+    report->top_stacks = 100;
+    report->top_methods = 200;
+    return true;
+}
+
+void conversion_clear(struct conversion *conversion) {
+    options_clear(&conversion->options);
+    free(conversion->files.items);
+}

@@ -1,0 +1,101 @@
+#include "converter/convert.h"
+
+#include "base/text.h"
+#include "converter/readers.h"
+#include "converter/reshape.h"
+#include "format/report.h"
+
+#include <stdlib.h>
+
+struct loading {
+    struct merger sum;
+    FILE *contents; /* what the inputs hold, in words */
+    bool any_samples;
+};
+
+static bool add_input(struct loading *loading, const struct conversion *conversion, const char *path, struct error *error) {
+    struct intake intake;
+    bool done = intake_init(&intake, conversion, error) && read_any(path, &intake, error);
+    if (done) {
+        fprintf(loading->contents, "%s%s holds ", loading->sum.profile ? "; " : "", path);
+        intake_describe(&intake, loading->contents);
+        for (unsigned i = 0; i < MAX_EVENT_KINDS; i++)
+            loading->any_samples |= intake.held[i] != 0;
+    }
+    if (done && loading->sum.profile) {
+        done = profile_merge(&loading->sum, intake.merger.profile) || fail_memory(error);
+    } else if (done) {
+        loading->sum = (struct merger){.profile = intake.merger.profile, .grain = intake.merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0,
+                                       .sample_limit = intake.merger.sample_limit};
+        intake.merger.profile = NULL;
+    }
+    intake_clear(&intake);
+    return done;
+}
+
+/* The caller owns the result, if not NULL. */
+static struct profile *load(const struct conversion *conversion, const char *const *paths, uint32_t count, struct error *error) {
+    char contents[800] = "";
+    struct loading loading = {.contents = fmemopen(contents, sizeof contents - 1, "w")};
+    bool done = loading.contents || fail_memory(error);
+    for (uint32_t i = 0; done && i < count; i++)
+        done = add_input(&loading, conversion, paths[i], error);
+    if (loading.contents)
+        fclose(loading.contents);
+    merger_clear(&loading.sum);
+    struct profile *profile = loading.sum.profile;
+    done = done && profile && reshape(profile, conversion, error);
+    if (done && !profile->samples.count && loading.any_samples)
+        done = fail(error, "No sample matches the selection: %s", contents);
+    else if (done && !profile->samples.count)
+        log_line(&(struct log){stderr, conversion->options.log_level}, LOG_WARN, "%s", contents);
+    if (done)
+        return profile;
+    profile_free(profile);
+    return NULL;
+}
+
+/* JFR has an event for every sample, but for those of the wall clock. */
+static bool fits_in_jfr(const struct profile *profile, const struct report_settings *settings, struct error *error) {
+    uint64_t events = 0;
+    for (uint32_t i = 0; settings->format == FORMAT_JFR && i < profile->samples.count; i++) {
+        const struct sample *sample = &profile->samples.items[i];
+        const bool batched = !settings->unbatched && strcmp(profile_text(profile, profile->events.items[sample->event].name), EVENT_NAME_WALL) == 0;
+        events = saturated_sum(events, batched ? sample->count / INT32_MAX + 1 : sample->count);
+    }
+    return events <= MAX_JFR_EVENTS ||
+           fail(error, "A JFR output can have %d samples at most. If the counts are really nanoseconds or bytes, use pprof", MAX_JFR_EVENTS);
+}
+
+/* An input that does not say what it has counted is compared with the other's first event. */
+static bool pair_events(struct profile *baseline, struct profile *profile, struct error *error) {
+    struct profile *const sides[] = {baseline, profile};
+    for (unsigned i = 0; i < COUNT_OF(sides); i++) {
+        struct event *own = sides[i]->events.items;
+        const struct profile *other = sides[1 - i];
+        if (strcmp(profile_text(sides[i], own->name), EVENT_NAME_UNKNOWN) == 0) {
+            own->name = strings_add(&sides[i]->strings, profile_text(other, other->events.items->name));
+            own->unit = other->events.items->unit;
+        }
+    }
+    for (uint32_t i = 0; i < baseline->events.count; i++)
+        for (uint32_t j = 0; j < profile->events.count; j++)
+            if (strcmp(profile_text(baseline, baseline->events.items[i].name), profile_text(profile, profile->events.items[j].name)) == 0)
+                return true;
+    return fail(error, "The two inputs have no event in common: one has %s, and the other %s", profile_text(baseline, baseline->events.items->name),
+                profile_text(profile, profile->events.items->name));
+}
+
+bool convert(const struct conversion *conversion, const char *const *inputs, uint32_t count, const char *output, struct error *error) {
+    struct report_settings settings = conversion->options.report;
+    settings.include = settings.exclude = (pattern_list){0}; /* they have been applied */
+    struct profile *baseline = conversion->diff ? load(conversion, inputs, 1, error) : NULL;
+    struct profile *profile = baseline || !conversion->diff ? load(conversion, inputs + conversion->diff, count - conversion->diff, error) : NULL;
+    settings.baseline = baseline;
+    settings.style.annotated = settings.format == FORMAT_COLLAPSED;
+    const bool done = profile && (!baseline || pair_events(baseline, profile, error)) && fits_in_jfr(profile, &settings, error) &&
+                      report_save(profile, &settings, output, error);
+    profile_free(baseline);
+    profile_free(profile);
+    return done;
+}

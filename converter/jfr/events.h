@@ -1,0 +1,35 @@
+/* Turns the events of sonde, async-profiler and the JDK into samples. */
+#pragma once
+#include "converter/jfr/constants.h"
+
+enum stream { STREAM_CPU, STREAM_WALL, STREAM_NATIVE, STREAM_CPU_TIME, STREAM_ALLOC, STREAM_LIVE, STREAM_LOCK, STREAMS };
+
+struct chunk_clock {
+    uint64_t start, start_ticks, ticks_per_second;
+};
+
+/* One for a whole file. Set `intake`, and zero the rest. */
+struct events {
+    struct intake *intake;
+    uint32_t rows_after[STREAMS]; /* each event's row plus one, once it has one */
+    uint64_t intervals[STREAMS];  /* by other tools' settings, which may come after the samples */
+    bool main_event_is_wall, counts_no_time;
+
+    /* Of the present chunk */
+    struct constants *constants;
+    struct chunk_clock clock;
+    bool is_ours, is_newer;
+    uint32_t sources[MAX_EVENT_KINDS], source_count;
+    struct label labels[MAX_LABELS];
+    uint32_t label_count;
+    struct sample detail; /* what our next events stand for, until `detail_left` samples have passed */
+    uint64_t detail_left;
+};
+
+void events_begin_chunk(struct events *events, struct constants *constants, struct chunk_clock clock);
+
+/* `event` is one of any type, after its size. False if it is damaged. */
+bool events_read(struct events *events, struct cursor event);
+
+/* Gives other tools' samples the time that they stand for. */
+void events_finish(struct events *events);

@@ -1,0 +1,68 @@
+#include "base/bytes.h"
+#include "converter/bounds.h"
+#include "converter/jfr/types.h"
+#include "format/jfr/schema.h"
+
+#include <stdlib.h>
+
+/* Surrogates come out as the JVM spells them, which the string table takes. */
+static uint32_t read_characters(struct cursor *cursor, bool wide, struct strings *strings) {
+    struct bytes text = {0};
+    for (uint32_t left = cursor_count(cursor); left; left--) {
+        const uint16_t unit = (uint16_t)(wide ? jfr_number(cursor) : cursor_byte(cursor));
+        const unsigned more = unit >= 0x800 ? 2 : unit >= 0x80;
+        uint8_t bytes[3] = {(uint8_t)((more ? 0xff80U >> more : 0) | (unsigned)unit >> 6 * more)};
+        for (unsigned i = 1; i <= more; i++)
+            bytes[i] = (uint8_t)(0x80 | (unit >> 6 * (more - i) & 0x3f));
+        bytes_add(&text, bytes, strings ? more + 1 : 0);
+    }
+    const uint32_t id = strings ? strings_add_bytes(strings, (const char *)text.data, text.size) : 0;
+    free(text.data);
+    return id;
+}
+
+uint32_t jfr_string(struct cursor *cursor, struct strings *strings, uint64_t *key) {
+    const uint8_t encoding = cursor_byte(cursor);
+    *key = encoding == JFR_POOLED ? jfr_number(cursor) : 0;
+    if (encoding == JFR_CHARS || encoding == JFR_LATIN1)
+        return read_characters(cursor, encoding == JFR_CHARS, strings);
+    if (encoding > JFR_LATIN1)
+        cursor_fail(cursor);
+    const struct cursor text = cursor_take(cursor, encoding == JFR_UTF8 ? jfr_number(cursor) : 0);
+    return strings ? strings_add_bytes(strings, (const char *)text.at, cursor_left(&text)) : 0;
+}
+
+/* Every value takes at least a byte, so the time is bounded by the size and the nesting. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static uint64_t read_nested(const struct chunk_types *types, const struct chunk_type *type, struct cursor *cursor, struct record *record, unsigned depth) {
+    uint64_t number = 0;
+    if (type->shape == SHAPE_NUMBER)
+        return jfr_number(cursor);
+    if (type->shape == SHAPE_BYTE)
+        return cursor_byte(cursor);
+    if (type->shape == SHAPE_STRING)
+        jfr_string(cursor, NULL, &number);
+    else if (type->shape != SHAPE_RECORD)
+        cursor_take(cursor, type->shape == SHAPE_FLOAT ? sizeof(float) : sizeof(double));
+    else if (!type->field_count || depth > MAX_NESTING)
+        cursor_fail(cursor);
+    for (uint32_t i = 0; type->shape == SHAPE_RECORD && i < type->field_count && !cursor->failed; i++) {
+        const struct chunk_field *field = &types->fields.items[type->first_field + i];
+        const uint8_t *at = cursor->at;
+        for (uint32_t left = field->is_list ? cursor_count(cursor) : 1; left && !cursor->failed; left--)
+            number = field->is_pooled ? jfr_number(cursor) : read_nested(types, &types->list.items[field->type], cursor, NULL, depth + 1);
+        if (record) {
+            record->present |= UINT64_C(1) << field->role;
+            record->slots[field->role] = (struct slot){field, at, number};
+        }
+    }
+    return 0;
+}
+
+void value_read(const struct chunk_types *types, const struct chunk_type *type, struct cursor *cursor, struct record *record) {
+    if (record) {
+        record->present = 0;
+        record->end = cursor->end;
+    }
+    read_nested(types, type, cursor, record, 0);
+}

@@ -1,0 +1,10 @@
+/* --include and --exclude as regular expressions, in the syntax that Java shares with Perl. */
+#pragma once
+#include "base/error.h"
+#include "base/settings.h"
+#include "profile/profile.h"
+
+bool patterns_check(const struct report_settings *settings, struct error *error);
+
+/* Drops the samples that they, or the chosen states, leave out. */
+bool patterns_apply(struct profile *profile, const struct report_settings *settings, struct error *error);

@@ -1,0 +1,100 @@
+#include "converter/reshape.h"
+
+#include "converter/bounds.h"
+#include "converter/classify.h"
+#include "converter/patterns.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void skip_roots(struct merger *merger, uint64_t count) {
+    struct profile *profile = merger->profile;
+    const uint32_t rows = profile->stacks.count;
+    struct shortened {
+        uint32_t depth, row;
+    } *stacks = calloc(rows, sizeof *stacks);
+    profile->out_of_memory |= !stacks;
+    if (!stacks)
+        return;
+    for (uint32_t i = 1; i < rows; i++) {
+        const struct stack stack = profile->stacks.items[i];
+        stacks[i].depth = stacks[stack.caller].depth + 1;
+        stacks[i].row = stacks[i].depth > count ? merge_stack(merger, stacks[stack.caller].row, stack.frame) : 0;
+    }
+    const uint32_t nothing_left = merge_stack(merger, 0, merge_frame(merger, (struct frame){.kind = KIND_NOTE, .name = merge_text(merger, "[skipped]")}));
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        uint32_t *stack = &profile->samples.items[i].stack;
+        *stack = stacks[*stack].row ? stacks[*stack].row : nothing_left;
+    }
+    free(stacks);
+}
+
+/* What one row falls short by is carried to the next, so the total stays within one grain. */
+static void thin(struct profile *profile, uint64_t grain) {
+    uint64_t carried[MAX_EVENT_KINDS] = {0};
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        struct sample sample = profile->samples.items[i];
+        const uint64_t sum = carried[sample.event] + sample.count, count = sum - sum % grain;
+        carried[sample.event] = sum % grain;
+        if (!count)
+            continue;
+        const double value = (double)sample.value / (double)sample.count * (double)count;
+        sample.value = value < (double)INT64_MAX ? (uint64_t)value : INT64_MAX;
+        sample.count = count;
+        profile->samples.items[kept++] = sample;
+    }
+    profile->samples.count = kept;
+}
+
+static unsigned rank(const struct profile *profile, const struct event *event) {
+    unsigned flag = 0;
+    while (flag < EVENT_FLAGS && strcmp(profile_text(profile, event->name), event_flag_names[flag]) != 0)
+        flag++;
+    return flag;
+}
+
+static void arrange_events(struct profile *profile, bool cpu_unless_wall) {
+    bool used[MAX_EVENT_KINDS] = {0}, has_wall = false;
+    for (uint32_t i = 0; i < profile->samples.count; i++)
+        used[profile->samples.items[i].event] = true;
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        has_wall |= used[i] && rank(profile, &profile->events.items[i]) == FLAG_WALL;
+    struct event events[MAX_EVENT_KINDS];
+    uint32_t places_after[MAX_EVENT_KINDS] = {0}, count = 0, kept = 0;
+    for (unsigned wanted = cpu_unless_wall && has_wall ? FLAG_WALL : FLAG_CPU; wanted <= EVENT_FLAGS; wanted++) {
+        for (uint32_t i = 0; i < profile->events.count; i++) {
+            if (used[i] && rank(profile, &profile->events.items[i]) == wanted) {
+                events[count] = profile->events.items[i];
+                places_after[i] = ++count;
+            }
+        }
+    }
+    memcpy(profile->events.items, events, count * sizeof *events);
+    profile->events.count = count ? count : 1;
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        struct sample sample = profile->samples.items[i];
+        if (places_after[sample.event]) {
+            sample.event = places_after[sample.event] - 1;
+            profile->samples.items[kept++] = sample;
+        }
+    }
+    profile->samples.count = kept;
+}
+
+bool reshape(struct profile *profile, const struct conversion *conversion, struct error *error) {
+    if (profile->events.count > MAX_EVENT_KINDS)
+        return fail(error, "The inputs have more than %d kinds of event", MAX_EVENT_KINDS);
+    if (!patterns_apply(profile, &conversion->options.report, error))
+        return false;
+    struct merger merger = {.profile = profile};
+    if (conversion->classify)
+        classify_samples(&merger);
+    if (conversion->skip)
+        skip_roots(&merger, conversion->skip);
+    merger_clear(&merger);
+    if (conversion->grain > 1)
+        thin(profile, conversion->grain);
+    arrange_events(profile, conversion->cpu_unless_wall);
+    return profile_is_sound(profile) || fail_memory(error);
+}

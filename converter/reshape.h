@@ -1,0 +1,7 @@
+/* What the flags do to a profile that has been read. */
+#pragma once
+#include "converter/arguments.h"
+
+/* Selects, skips, classifies and thins. Then it drops the events that are left with nothing, but for the last
+ * one, and puts CPU first. */
+bool reshape(struct profile *profile, const struct conversion *conversion, struct error *error);
