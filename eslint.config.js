@@ -22,7 +22,7 @@ export default [
   },
   {
     // Tests run in Node and hand some of their functions to the browser.
-    files: ["test/page/*.js"],
+    files: ["test/**/*.js"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
 ];

@@ -58,9 +58,11 @@ static const struct flag {
 
 void conversion_write_usage(FILE *out) {
     fputs("Usage: sonde-convert [options] INPUT... [OUTPUT]\n\n"
-          "An input is JFR, collapsed stacks, pprof, the output of perf script, or one of sonde's pages, perhaps in gzip.\n"
+          "An input is JFR, collapsed stacks, pprof, the output of perf script, or one of sonde's pages, "
+          "perhaps in gzip.\n"
           "Several are merged, unless OUTPUT is a folder. - is standard input or output.\n"
-          "The format follows -o, or else OUTPUT's extension, or else is html.\n\n", out);
+          "The format follows -o, or else OUTPUT's extension, or else is html.\n\n",
+          out);
     for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
         const int width = fprintf(out, "  %s %s", flag->names, flag->value ? flag->value : "");
         fprintf(out, "%*s%s\n", width < 24 ? 24 - width : 1, "", flag->help);
@@ -71,9 +73,16 @@ static bool set_format(struct report_settings *report, const char *name, struct 
     static const struct {
         const char *names;
         enum format format;
-    } formats[] = {{"html flamegraph", FORMAT_FLAMEGRAPH}, {"heatmap", FORMAT_HEATMAP}, {"tree", FORMAT_TREE},
-                   {"svg", FORMAT_SVG}, {"collapsed folded", FORMAT_COLLAPSED}, {"jfr", FORMAT_JFR},
-                   {"pprof pb.gz", FORMAT_PPROF}, {"otlp", FORMAT_OTLP}, {"speedscope", FORMAT_SPEEDSCOPE}, {"text", FORMAT_TEXT}};
+    } formats[] = {{"html flamegraph", FORMAT_FLAMEGRAPH},
+                   {"heatmap", FORMAT_HEATMAP},
+                   {"tree", FORMAT_TREE},
+                   {"svg", FORMAT_SVG},
+                   {"collapsed folded", FORMAT_COLLAPSED},
+                   {"jfr", FORMAT_JFR},
+                   {"pprof pb.gz", FORMAT_PPROF},
+                   {"otlp", FORMAT_OTLP},
+                   {"speedscope", FORMAT_SPEEDSCOPE},
+                   {"text", FORMAT_TEXT}};
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (list_has_word(formats[i].names, name)) {
             report->format = formats[i].format;
@@ -85,7 +94,8 @@ static bool set_format(struct report_settings *report, const char *name, struct 
 }
 
 /* For the values that the profiler's own options read in the same way. */
-static bool pass_on(struct conversion *conversion, const char *name, const char *value, size_t size, struct error *error) {
+static bool pass_on(struct conversion *conversion, const char *name, const char *value, size_t size,
+                    struct error *error) {
     char item[256];
     snprintf(item, sizeof item, "%s=%.*s", name, (int)size, value);
     return options_add(&conversion->options, item, error);
@@ -102,7 +112,8 @@ static bool set_states(struct conversion *conversion, const char *list, struct e
     return true;
 }
 
-static bool apply(struct conversion *conversion, const struct flag *flag, const char *word, const char *value, struct error *error) {
+static bool apply(struct conversion *conversion, const struct flag *flag, const char *word, const char *value,
+                  struct error *error) {
     void *member = (char *)conversion + flag->member;
     switch (flag->reading) {
     case SWITCH:
@@ -129,7 +140,8 @@ static bool apply(struct conversion *conversion, const struct flag *flag, const 
 
 /* Scripts written for a converter in Java begin with these. */
 static bool is_for_a_jvm(const char *word) {
-    return starts_with(word, "-D") || starts_with(word, "-J") || starts_with(word, "-agent") || (starts_with(word, "-X") && word[2]);
+    return starts_with(word, "-D") || starts_with(word, "-J") || starts_with(word, "-agent") ||
+           (starts_with(word, "-X") && word[2]);
 }
 
 bool conversion_parse(struct conversion *conversion, int count, char *const *words, struct error *error) {

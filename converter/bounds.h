@@ -2,12 +2,12 @@
 #pragma once
 
 enum {
-    MAX_LINE_BYTES = 16 << 20,
+    MAX_LINE_BYTES = 16 << 20, /* also of an event that we use, and of a chunk's metadata */
     MAX_WHOLE_BYTES = 1 << 30, /* of what must be in memory at once: a pprof file, a page, a chunk's pools */
     MAX_STACK_DEPTH = 100000,
     MAX_INLINE_DEPTH = 1000,
     MAX_NESTING = 32, /* of JFR's types, and of its metadata */
     MAX_EVENT_KINDS = 64,
-    MAX_LABELS = 256,           /* on one sample */
+    MAX_LABELS = 256,          /* on one sample */
     MAX_JFR_EVENTS = 50000000, /* in an output, which is made in memory */
 };

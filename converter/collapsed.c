@@ -56,7 +56,8 @@ static bool take_thread(struct merger *merger, const char *text, size_t size, st
     if (!label || digits == end || end - digits > 9 || *digits == '0' || memcmp(label, "tid=", 4) != 0 ||
         (label > text && (label == text + 1 || label[-1] != ' ')))
         return false;
-    const uint32_t name = strings_add_bytes(&merger->profile->strings, text, label > text ? (size_t)(label - 1 - text) : 0);
+    const uint32_t name =
+        strings_add_bytes(&merger->profile->strings, text, label > text ? (size_t)(label - 1 - text) : 0);
     step->sample.thread = merge_thread(merger, (struct thread){(uint32_t)strtoul(digits, NULL, 10), name});
     return merger->profile->threads_asked = true;
 }
@@ -64,8 +65,10 @@ static bool take_thread(struct merger *merger, const char *text, size_t size, st
 /* The last frame of a line is always a frame. */
 static void take(struct collapsed *reader, const char *text, size_t size, bool is_last, struct step *step) {
     struct merger *merger = &reader->intake->merger;
-    const bool may_be_root = !is_last && !step->sample.stack && !step->sample.thread && size > 2 && *text == '[' && text[size - 1] == ']';
-    if (may_be_root && ((!step->has_event && take_event(reader->intake, text + 1, size - 2, step)) || take_thread(merger, text + 1, size - 2, step)))
+    const bool may_be_root = !is_last && !step->sample.stack && !step->sample.thread && size > 2 &&
+                             *text == '[' && text[size - 1] == ']';
+    if (may_be_root && ((!step->has_event && take_event(reader->intake, text + 1, size - 2, step)) ||
+                        take_thread(merger, text + 1, size - 2, step)))
         return;
     step->sample.stack = merge_stack(merger, step->sample.stack, frame_row(reader, text, size));
 }
@@ -97,7 +100,8 @@ static bool add_stack(struct collapsed *reader, const char *line, size_t size, u
     reader->previous.size = same;
     bytes_add(&reader->previous, line + same, size - same);
     if (!step.has_event)
-        step.sample.event = intake_event(reader->intake, EVENT_NAME_UNKNOWN, (struct event){.unit = UNIT_EVENTS});
+        step.sample.event =
+            intake_event(reader->intake, EVENT_NAME_UNKNOWN, (struct event){.unit = UNIT_EVENTS});
     step.sample.count = step.sample.value = count;
     intake_add(reader->intake, step.sample);
     return true;
@@ -120,7 +124,9 @@ static const char *read_line(struct collapsed *reader, char *line, size_t size) 
         return "it has a carriage return inside; end lines with LF or CRLF";
     /* Some tools write a sample that has no frames in this way. */
     const char *stack = end > line ? line : NAME_UNKNOWN;
-    return !count || add_stack(reader, stack, end > line ? (size_t)(end - line) : strlen(stack), count) ? NULL : "its stack is too deep";
+    return !count || add_stack(reader, stack, end > line ? (size_t)(end - line) : strlen(stack), count)
+               ? NULL
+               : "its stack is too deep";
 }
 
 bool read_collapsed(struct input *input, struct intake *intake, struct error *error) {

@@ -13,7 +13,8 @@ struct loading {
     bool any_samples;
 };
 
-static bool add_input(struct loading *loading, const struct conversion *conversion, const char *path, struct error *error) {
+static bool add_input(struct loading *loading, const struct conversion *conversion, const char *path,
+                      struct error *error) {
     struct intake intake;
     bool done = intake_init(&intake, conversion, error) && read_any(path, &intake, error);
     if (done) {
@@ -25,7 +26,8 @@ static bool add_input(struct loading *loading, const struct conversion *conversi
     if (done && loading->sum.profile) {
         done = profile_merge(&loading->sum, intake.merger.profile) || fail_memory(error);
     } else if (done) {
-        loading->sum = (struct merger){.profile = intake.merger.profile, .grain = intake.merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0,
+        loading->sum = (struct merger){.profile = intake.merger.profile,
+                                       .grain = intake.merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0,
                                        .sample_limit = intake.merger.sample_limit};
         intake.merger.profile = NULL;
     }
@@ -34,7 +36,8 @@ static bool add_input(struct loading *loading, const struct conversion *conversi
 }
 
 /* The caller owns the result, if not NULL. */
-static struct profile *load(const struct conversion *conversion, const char *const *paths, uint32_t count, struct error *error) {
+static struct profile *load(const struct conversion *conversion, const char *const *paths, uint32_t count,
+                            struct error *error) {
     char contents[800] = "";
     struct loading loading = {.contents = fmemopen(contents, sizeof contents - 1, "w")};
     bool done = loading.contents || fail_memory(error);
@@ -56,15 +59,20 @@ static struct profile *load(const struct conversion *conversion, const char *con
 }
 
 /* JFR has an event for every sample, but for those of the wall clock. */
-static bool fits_in_jfr(const struct profile *profile, const struct report_settings *settings, struct error *error) {
+static bool fits_in_jfr(const struct profile *profile, const struct report_settings *settings,
+                        struct error *error) {
     uint64_t events = 0;
     for (uint32_t i = 0; settings->format == FORMAT_JFR && i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];
-        const bool batched = !settings->unbatched && strcmp(profile_text(profile, profile->events.items[sample->event].name), EVENT_NAME_WALL) == 0;
+        const bool batched =
+            !settings->unbatched &&
+            strcmp(profile_text(profile, profile->events.items[sample->event].name), EVENT_NAME_WALL) == 0;
         events = saturated_sum(events, batched ? sample->count / INT32_MAX + 1 : sample->count);
     }
-    return events <= MAX_JFR_EVENTS ||
-           fail(error, "A JFR output can have %d samples at most. If the counts are really nanoseconds or bytes, use pprof", MAX_JFR_EVENTS);
+    return events <= MAX_JFR_EVENTS || fail(error,
+                                            "A JFR output can have %d samples at most. If the counts are "
+                                            "really nanoseconds or bytes, use pprof",
+                                            MAX_JFR_EVENTS);
 }
 
 /* An input that does not say what it has counted is compared with the other's first event. */
@@ -80,20 +88,26 @@ static bool pair_events(struct profile *baseline, struct profile *profile, struc
     }
     for (uint32_t i = 0; i < baseline->events.count; i++)
         for (uint32_t j = 0; j < profile->events.count; j++)
-            if (strcmp(profile_text(baseline, baseline->events.items[i].name), profile_text(profile, profile->events.items[j].name)) == 0)
+            if (strcmp(profile_text(baseline, baseline->events.items[i].name),
+                       profile_text(profile, profile->events.items[j].name)) == 0)
                 return true;
-    return fail(error, "The two inputs have no event in common: one has %s, and the other %s", profile_text(baseline, baseline->events.items->name),
+    return fail(error, "The two inputs have no event in common: one has %s, and the other %s",
+                profile_text(baseline, baseline->events.items->name),
                 profile_text(profile, profile->events.items->name));
 }
 
-bool convert(const struct conversion *conversion, const char *const *inputs, uint32_t count, const char *output, struct error *error) {
+bool convert(const struct conversion *conversion, const char *const *inputs, uint32_t count,
+             const char *output, struct error *error) {
     struct report_settings settings = conversion->options.report;
     settings.include = settings.exclude = (pattern_list){0}; /* they have been applied */
     struct profile *baseline = conversion->diff ? load(conversion, inputs, 1, error) : NULL;
-    struct profile *profile = baseline || !conversion->diff ? load(conversion, inputs + conversion->diff, count - conversion->diff, error) : NULL;
+    struct profile *profile = baseline || !conversion->diff ? load(conversion, inputs + conversion->diff,
+                                                                   count - conversion->diff, error)
+                                                            : NULL;
     settings.baseline = baseline;
     settings.style.annotated = settings.format == FORMAT_COLLAPSED;
-    const bool done = profile && (!baseline || pair_events(baseline, profile, error)) && fits_in_jfr(profile, &settings, error) &&
+    const bool done = profile && (!baseline || pair_events(baseline, profile, error)) &&
+                      fits_in_jfr(profile, &settings, error) &&
                       report_save(profile, &settings, output, error);
     profile_free(baseline);
     profile_free(profile);

@@ -2,6 +2,7 @@
 #pragma once
 #include "converter/arguments.h"
 
-/* The conversion's format has been chosen. A NULL output is standard output. For a diff, the first of two inputs is
- * the baseline. A failure leaves an older output as it was. */
-bool convert(const struct conversion *conversion, const char *const *inputs, uint32_t count, const char *output, struct error *error);
+/* The conversion's format has been chosen. A NULL output is standard output. For a diff, the first of two
+ * inputs is the baseline. A failure leaves an older output as it was. */
+bool convert(const struct conversion *conversion, const char *const *inputs, uint32_t count,
+             const char *output, struct error *error);

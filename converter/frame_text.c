@@ -8,7 +8,8 @@ static uint32_t kind_by_suffix(const char *text, size_t size) {
     static const char letters[] = "01jik";
     static const uint32_t kinds[] = {KIND_INTERPRETED, KIND_C1, KIND_COMPILED, KIND_INLINED, KIND_KERNEL};
     const char *letter = size > 4 && memcmp(text + size - 4, "_[", 2) == 0 && text[size - 1] == ']'
-                             ? memchr(letters, text[size - 2], sizeof letters - 1) : NULL;
+                             ? memchr(letters, text[size - 2], sizeof letters - 1)
+                             : NULL;
     return letter ? kinds[letter - letters] : KIND_COUNT;
 }
 
@@ -16,7 +17,9 @@ static bool is_marker(const char *text, size_t size) {
     char name[32] = "";
     memcpy(name, text, size < sizeof name ? size : 0);
     return starts_with(name, "[break_") ||
-           (*name && list_has_word(NAME_UNKNOWN " " NAME_TRUNCATED " " NAME_OVERFLOW " " NAME_NO_JAVA_FRAME " [not_sampled] [stale_jmethodID]", name));
+           (*name && list_has_word(NAME_UNKNOWN " " NAME_TRUNCATED " " NAME_OVERFLOW " " NAME_NO_JAVA_FRAME
+                                                " [not_sampled] [stale_jmethodID]",
+                                   name));
 }
 
 /* As pkg/Class.method or pkg.Class.method, but not libc.so.6 or Go's net/http.serve. */
@@ -24,22 +27,27 @@ static bool has_java_class(const char *text, const char *dot) {
     const char *name = dot;
     while (name > text && name[-1] != '/' && name[-1] != '.')
         name--;
-    return *text != '/' && (isupper((unsigned char)*name) || (isdigit((unsigned char)*name) && memchr(text, '$', (size_t)(name - text))));
+    return *text != '/' && (isupper((unsigned char)*name) ||
+                            (isdigit((unsigned char)*name) && memchr(text, '$', (size_t)(name - text))));
 }
 
 struct frame frame_from_text(struct merger *merger, const char *text, size_t size) {
     struct strings *strings = &merger->profile->strings;
     uint32_t kind = kind_by_suffix(text, size);
     size -= kind == KIND_COUNT ? 0 : strlen("_[j]");
-    const char *bracket = memchr(text, '(', size), *dot = memrchr(text, '.', bracket ? (size_t)(bracket - text) : size);
+    const char *bracket = memchr(text, '(', size),
+               *dot = memrchr(text, '.', bracket ? (size_t)(bracket - text) : size);
     dot = dot == text ? NULL : dot;
     if (kind == KIND_COUNT)
-        kind = size && *text == '[' && text[size - 1] == ']' ? (is_marker(text, size) ? KIND_MARKER : KIND_NOTE)
-               : memmem(text, size, "::", 2)                 ? KIND_CPP
-               : dot && has_java_class(text, dot)            ? KIND_JAVA
-                                                             : KIND_NATIVE;
+        kind = size && *text == '[' && text[size - 1] == ']'
+                   ? (is_marker(text, size) ? KIND_MARKER : KIND_NOTE)
+               : memmem(text, size, "::", 2)      ? KIND_CPP
+               : dot && has_java_class(text, dot) ? KIND_JAVA
+                                                  : KIND_NATIVE;
     if (!kind_is_java(kind) || !dot)
         return (struct frame){.kind = kind, .name = strings_add_bytes(strings, text, size)};
     const uint32_t owner = strings_add_bytes(strings, text, (size_t)(dot - text));
-    return (struct frame){.kind = kind, .owner = owner, .name = strings_add_bytes(strings, dot + 1, (size_t)(text + size - dot - 1))};
+    return (struct frame){.kind = kind,
+                          .owner = owner,
+                          .name = strings_add_bytes(strings, dot + 1, (size_t)(text + size - dot - 1))};
 }

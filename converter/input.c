@@ -44,16 +44,18 @@ static bool read_more(struct input *input) {
     if (status == Z_ERRNO && !input->failed)
         input->failed = !fail_errno(&input->failure, "cannot read it");
     else if (status != Z_OK && !input->failed)
-        input->failed = !fail(&input->failure, "its gzip data is %s", status == Z_BUF_ERROR ? "cut off" : "damaged");
+        input->failed =
+            !fail(&input->failure, "its gzip data is %s", status == Z_BUF_ERROR ? "cut off" : "damaged");
     input_show_progress(input, (uint64_t)(input->size ? gzoffset(input->gzip) : gztell(input->gzip)));
     return got > 0;
 }
 
 bool input_open(struct input *input, const char *path, struct error *error) {
     const bool is_standard = strcmp(path, "-") == 0;
-    *input = (struct input){.name = is_standard ? "standard input" : path,
-                            .fd = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC),
-                            .next_progress = isatty(STDERR_FILENO) ? clock_now() + PROGRESS_PERIOD : UINT64_MAX};
+    *input =
+        (struct input){.name = is_standard ? "standard input" : path,
+                       .fd = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC),
+                       .next_progress = isatty(STDERR_FILENO) ? clock_now() + PROGRESS_PERIOD : UINT64_MAX};
     struct stat file;
     if (input->fd < 0 || fstat(input->fd, &file) != 0)
         return fail_errno(error, "cannot read it");
@@ -80,10 +82,12 @@ void input_close(struct input *input) {
 char *input_line(struct input *input, size_t *size) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     uint8_t *newline;
-    for (size_t searched = 0; !(newline = memchr(input->at + searched, '\n', (size_t)(input->end - input->at) - searched));) {
+    for (size_t searched = 0;
+         !(newline = memchr(input->at + searched, '\n', (size_t)(input->end - input->at) - searched));) {
         searched = (size_t)(input->end - input->at);
         if (searched > MAX_LINE_BYTES) {
-            input->failed = !fail(&input->failure, "line %" PRIu64 " is longer than %d MB", input->line_number + 1, MAX_LINE_BYTES >> 20);
+            input->failed = !fail(&input->failure, "line %" PRIu64 " is longer than %d MB",
+                                  input->line_number + 1, MAX_LINE_BYTES >> 20);
             return NULL;
         }
         if (!read_more(input))
@@ -118,7 +122,8 @@ int input_as_file(struct input *input, uint64_t *size, struct error *error) {
     if (input->size && gzdirect(input->gzip))
         return input->fd;
     input->spool = tmpfile();
-    for (*size = 0; input->spool && !ferror(input->spool) && (input->at < input->end || read_more(input)); input->at = input->end)
+    for (*size = 0; input->spool && !ferror(input->spool) && (input->at < input->end || read_more(input));
+         input->at = input->end)
         *size += fwrite(input->at, 1, (size_t)(input->end - input->at), input->spool);
     input->size = *size;
     if (input->spool && fflush(input->spool) == 0 && !ferror(input->spool))

@@ -6,10 +6,10 @@
 #include <stdio.h>
 
 struct input {
-    const char *name; /* borrowed */
+    const char *name;  /* borrowed */
     uint8_t *at, *end; /* what has been read and not yet taken */
     uint64_t line_number;
-    bool failed;      /* for `failure`; what came before that can still be taken */
+    bool failed; /* for `failure`; what came before that can still be taken */
     struct error failure;
 
     int fd;

@@ -11,11 +11,13 @@ enum { SAMPLE_LIMIT = 1 << 19 };
 static uint64_t grain_for(enum format format) {
     if (!format_keeps_detail(format) || format == FORMAT_PPROF)
         return GRAIN_UNTIMED;
-    return format == FORMAT_JFR || format == FORMAT_OTLP || format == FORMAT_SPEEDSCOPE ? 0 : 10 * MILLISECOND;
+    return format == FORMAT_JFR || format == FORMAT_OTLP || format == FORMAT_SPEEDSCOPE ? 0
+                                                                                        : 10 * MILLISECOND;
 }
 
 bool intake_init(struct intake *intake, const struct conversion *conversion, struct error *error) {
-    *intake = (struct intake){.conversion = conversion, .merger = {.profile = profile_new(), .sample_limit = SAMPLE_LIMIT}};
+    *intake = (struct intake){.conversion = conversion,
+                              .merger = {.profile = profile_new(), .sample_limit = SAMPLE_LIMIT}};
     if (intake->merger.profile && !conversion_has_window(conversion))
         merger_set_grain(&intake->merger, grain_for(conversion->options.report.format));
     return intake->merger.profile || fail_memory(error);
@@ -30,12 +32,14 @@ void intake_clear(struct intake *intake) {
 static bool is_wanted(const struct intake *intake, const char *name) {
     const struct conversion *conversion = intake->conversion;
     const bool is_cpu = strcmp(name, EVENT_NAME_CPU) == 0;
-    bool any_chosen = false, chosen = strcmp(name, EVENT_NAME_UNKNOWN) == 0 || (is_cpu && conversion->cpu_unless_wall);
+    bool any_chosen = false,
+         chosen = strcmp(name, EVENT_NAME_UNKNOWN) == 0 || (is_cpu && conversion->cpu_unless_wall);
     for (unsigned flag = 0; flag < EVENT_FLAGS; flag++) {
         any_chosen |= conversion->events[flag];
         chosen |= conversion->events[flag] && strcmp(name, event_flag_names[flag]) == 0;
     }
-    return chosen || (!any_chosen && (!intake->only_executions || is_cpu || strcmp(name, EVENT_NAME_WALL) == 0));
+    return chosen ||
+           (!any_chosen && (!intake->only_executions || is_cpu || strcmp(name, EVENT_NAME_WALL) == 0));
 }
 
 uint32_t intake_event(struct intake *intake, const char *name, struct event event) {
@@ -79,7 +83,8 @@ void intake_add(struct intake *intake, struct sample sample) {
 }
 
 static bool is_shallow_enough(const struct profile *profile, struct error *error) {
-    uint32_t *depths = calloc(profile->stacks.count + profile->labels.count, sizeof *depths), deepest = 0, most_labels = 0;
+    uint32_t *depths = calloc(profile->stacks.count + profile->labels.count, sizeof *depths), deepest = 0,
+             most_labels = 0;
     if (!depths)
         return fail_memory(error);
     for (uint32_t i = 1; i < profile->stacks.count; i++)
@@ -134,7 +139,8 @@ void intake_describe(const struct intake *intake, FILE *out) {
     const char *separator = "";
     for (uint32_t i = 0; i < profile->events.count; i++) {
         if (intake->held[i]) {
-            fprintf(out, "%s%s (%" PRIu64 " samples)", separator, profile_text(profile, profile->events.items[i].name), intake->held[i]);
+            fprintf(out, "%s%s (%" PRIu64 " samples)", separator,
+                    profile_text(profile, profile->events.items[i].name), intake->held[i]);
             separator = ", ";
         }
     }

@@ -1,5 +1,5 @@
-/* Where a reader puts one input. It keeps only the events and times that were asked for, and only as much detail
- * as the output can show, so that memory follows the number of distinct stacks. */
+/* Where a reader puts one input. It keeps only the events and times that were asked for, and only as much
+ * detail as the output can show, so that memory follows the number of distinct stacks. */
 #pragma once
 #include "converter/arguments.h"
 #include "converter/bounds.h"
@@ -37,5 +37,6 @@ bool intake_finish(struct intake *intake, struct error *error);
 void intake_describe(const struct intake *intake, FILE *out);
 
 static inline uint32_t intake_marker(struct intake *intake, const char *name) {
-    return merge_frame(&intake->merger, (struct frame){.kind = KIND_MARKER, .name = merge_text(&intake->merger, name)});
+    return merge_frame(&intake->merger,
+                       (struct frame){.kind = KIND_MARKER, .name = merge_text(&intake->merger, name)});
 }

@@ -15,10 +15,12 @@ static bool is_folder(const char *path) {
     return stat(path, &file) == 0 && S_ISDIR(file.st_mode);
 }
 
-static bool spares_inputs(const struct conversion *conversion, uint32_t input_count, const char *output, struct error *error) {
+static bool spares_inputs(const struct conversion *conversion, uint32_t input_count, const char *output,
+                          struct error *error) {
     struct stat old, input;
     for (uint32_t i = 0; i < input_count && stat(output, &old) == 0 && S_ISREG(old.st_mode); i++)
-        if (stat(conversion->files.items[i], &input) == 0 && input.st_dev == old.st_dev && input.st_ino == old.st_ino)
+        if (stat(conversion->files.items[i], &input) == 0 && input.st_dev == old.st_dev &&
+            input.st_ino == old.st_ino)
             return fail(error, "%s is an input too; name another output", output);
     return output_check(output, error);
 }
@@ -29,7 +31,9 @@ static bool choose_format(struct conversion *conversion, const char *output_or_n
     const enum format by_name = output_or_null ? format_of_file(output_or_null) : FORMAT_NONE;
     /* As happens with *.jfr and no output. */
     if (!report->format && by_name == FORMAT_JFR && stat(output_or_null, &old) == 0)
-        return fail(error, "%s would be taken as the output, and replaced. Name an output after it, or add -o jfr", output_or_null);
+        return fail(error,
+                    "%s would be taken as the output, and replaced. Name an output after it, or add -o jfr",
+                    output_or_null);
     report->format = report->format ? report->format : by_name ? by_name : FORMAT_FLAMEGRAPH;
     report->format = report->format == FORMAT_FLAMEGRAPH && conversion->tree ? FORMAT_TREE : report->format;
     report->compressed |= output_or_null && ends_with(output_or_null, ".gz");
@@ -44,11 +48,15 @@ static char *output_in(const char *folder, const char *input, const struct conve
     const size_t size = strlen(name) - (ends_with(name, ".gz") ? strlen(".gz") : 0);
     const char *dot = memrchr(name, '.', size);
     char *path;
-    return asprintf(&path, "%s/%.*s%s%s", folder, (int)(dot && dot > name ? (size_t)(dot - name) : size), name, conversion->diff ? ".diff" : "",
-                    report->compressed ? ".pb.gz" : format_extension(report->format)) < 0 ? NULL : path;
+    return asprintf(&path, "%s/%.*s%s%s", folder, (int)(dot && dot > name ? (size_t)(dot - name) : size),
+                    name, conversion->diff ? ".diff" : "",
+                    report->compressed ? ".pb.gz" : format_extension(report->format)) < 0
+               ? NULL
+               : path;
 }
 
-static bool convert_each(const struct conversion *conversion, uint32_t count, const char *folder, struct error *error) {
+static bool convert_each(const struct conversion *conversion, uint32_t count, const char *folder,
+                         struct error *error) {
     const uint32_t at_once = conversion->diff ? 2 : 1;
     struct strings taken = {0};
     bool done = true;
@@ -57,8 +65,10 @@ static bool convert_each(const struct conversion *conversion, uint32_t count, co
         char *output = output_in(folder, inputs[at_once - 1], conversion);
         const uint32_t next = strings_end(&taken);
         done = (output || fail_memory(error)) &&
-               (strings_add(&taken, output) == next || fail(error, "Two inputs would both be written to %s", output)) &&
-               spares_inputs(conversion, count, output, error) && convert(conversion, inputs, at_once, output, error);
+               (strings_add(&taken, output) == next ||
+                fail(error, "Two inputs would both be written to %s", output)) &&
+               spares_inputs(conversion, count, output, error) &&
+               convert(conversion, inputs, at_once, output, error);
         if (done)
             fprintf(stderr, "Wrote %s\n", output);
         free(output);
@@ -70,11 +80,14 @@ static bool convert_each(const struct conversion *conversion, uint32_t count, co
 static bool carry_out(struct conversion *conversion, struct error *error) {
     const uint32_t files = conversion->files.count, fewest = conversion->diff ? 2 : 1;
     if (files < fewest || (conversion->diff && files > fewest + 1))
-        return fail(error, conversion->diff ? "--diff takes two inputs, and perhaps an output" : "Name an input; see --help");
+        return fail(error, conversion->diff ? "--diff takes two inputs, and perhaps an output"
+                                            : "Name an input; see --help");
     const uint32_t count = files > fewest ? files - 1 : files;
-    const char *last = conversion->files.items[files - 1], *output = files > fewest || strcmp(last, "-") == 0 ? last : ".";
+    const char *last = conversion->files.items[files - 1],
+               *output = files > fewest || strcmp(last, "-") == 0 ? last : ".";
     const bool to_stream = strcmp(output, "-") == 0, to_folder = !to_stream && is_folder(output);
-    if (!choose_format(conversion, to_stream || to_folder ? NULL : output, error) || !patterns_check(&conversion->options.report, error))
+    if (!choose_format(conversion, to_stream || to_folder ? NULL : output, error) ||
+        !patterns_check(&conversion->options.report, error))
         return false;
     if (to_folder)
         return convert_each(conversion, count, output, error);

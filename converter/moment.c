@@ -21,7 +21,8 @@ static bool parse_clock(const char *text, struct moment *moment) {
     if (rest && *rest == '.')
         for (uint64_t place = SECOND / 10; isdigit((unsigned char)*++rest); place /= 10)
             fraction += place * (uint64_t)(*rest - '0');
-    const time_t seconds = has_date ? mktime(&fields) : (fields.tm_hour * 60L + fields.tm_min) * 60 + fields.tm_sec;
+    const time_t seconds =
+        has_date ? mktime(&fields) : (fields.tm_hour * 60L + fields.tm_min) * 60 + fields.tm_sec;
     *moment = (struct moment){has_date ? MOMENT_FIXED : MOMENT_OF_DAY, (uint64_t)seconds * SECOND + fraction};
     return rest && !*rest && seconds >= 0 && seconds < LAST_DATE / 1000;
 }
@@ -30,19 +31,24 @@ bool moment_parse(const char *flag, const char *text, struct moment *moment, str
     char *rest;
     const long long number = strtoll(text, &rest, 10);
     if (rest != text && !*rest && number > -LAST_DATE && number < LAST_DATE) {
-        *moment = (struct moment){number < 0 ? MOMENT_FROM_END : number < FIRST_DATE ? MOMENT_FROM_START : MOMENT_FIXED,
+        *moment = (struct moment){number < 0            ? MOMENT_FROM_END
+                                  : number < FIRST_DATE ? MOMENT_FROM_START
+                                                        : MOMENT_FIXED,
                                   (uint64_t)llabs(number) * MILLISECOND};
         return true;
     }
-    return parse_clock(text, moment) ||
-           fail(error, "Invalid %s: '%s' is neither milliseconds nor a time such as 14:30:05.2 or 2025-01-31T14:30:05", flag, text);
+    return parse_clock(text, moment) || fail(error,
+                                             "Invalid %s: '%s' is neither milliseconds nor a time such as "
+                                             "14:30:05.2 or 2025-01-31T14:30:05",
+                                             flag, text);
 }
 
 static uint64_t nearest_time_of_day(uint64_t since_midnight, uint64_t near) {
     const time_t seconds = (time_t)(near / SECOND);
     struct tm fields = {0};
     localtime_r(&seconds, &fields);
-    const uint64_t then = (near + (uint64_t)fields.tm_gmtoff * SECOND) % DAY, ahead = (since_midnight + DAY - then) % DAY;
+    const uint64_t then = (near + (uint64_t)fields.tm_gmtoff * SECOND) % DAY,
+                   ahead = (since_midnight + DAY - then) % DAY;
     return ahead < DAY / 2 || near + ahead < DAY ? near + ahead : near + ahead - DAY;
 }
 

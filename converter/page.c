@@ -1,4 +1,5 @@
-/* Reads back the profile that one of our pages holds, as format/packed.c wrote it. Of a diff, that is the new one. */
+/* Reads back the profile that one of our pages holds, as format/packed.c wrote it. Of a diff, that is the new
+ * one. */
 #include "base/idmap.h"
 #include "converter/cursor.h"
 #include "converter/readers.h"
@@ -57,17 +58,26 @@ static void read_names(struct unpacker *unpacker, struct cursor *rest) {
     const uint64_t *row = unpacker->row;
     while (next_row(unpacker, PACKED_STRINGS)) {
         const struct cursor bytes = cursor_take(rest, row[0]);
-        place_row(unpacker, PACKED_STRINGS, strings_add_bytes(&merger->profile->strings, (const char *)bytes.at, cursor_left(&bytes)));
+        place_row(unpacker, PACKED_STRINGS,
+                  strings_add_bytes(&merger->profile->strings, (const char *)bytes.at, cursor_left(&bytes)));
     }
     while (next_row(unpacker, PACKED_FRAMES))
-        place_row(unpacker, PACKED_FRAMES, merge_frame(merger, (struct frame){(uint32_t)below(unpacker, row[0], KIND_COUNT), text(unpacker, 1), text(unpacker, 2), text(unpacker, 3), (uint32_t)row[4], (uint32_t)row[5]}));
+        place_row(unpacker, PACKED_FRAMES,
+                  merge_frame(merger, (struct frame){(uint32_t)below(unpacker, row[0], KIND_COUNT),
+                                                     text(unpacker, 1), text(unpacker, 2), text(unpacker, 3),
+                                                     (uint32_t)row[4], (uint32_t)row[5]}));
     while (next_row(unpacker, PACKED_THREADS))
-        place_row(unpacker, PACKED_THREADS, merge_thread(merger, (struct thread){(uint32_t)row[0], text(unpacker, 1)}));
+        place_row(unpacker, PACKED_THREADS,
+                  merge_thread(merger, (struct thread){(uint32_t)row[0], text(unpacker, 1)}));
     while (next_row(unpacker, PACKED_LABELS))
-        place_row(unpacker, PACKED_LABELS, merge_label(merger, (struct label){place_of(unpacker, PACKED_LABELS, row[0]), text(unpacker, 1), text(unpacker, 2)}));
+        place_row(unpacker, PACKED_LABELS,
+                  merge_label(merger, (struct label){place_of(unpacker, PACKED_LABELS, row[0]),
+                                                     text(unpacker, 1), text(unpacker, 2)}));
     while (next_row(unpacker, PACKED_EVENTS))
-        place_row(unpacker, PACKED_EVENTS, intake_event(unpacker->intake, profile_text(merger->profile, text(unpacker, 0)),
-                               (struct event){0, text(unpacker, 1), below(unpacker, row[2], UNIT_COUNT), row[3], row[4], row[5]}));
+        place_row(unpacker, PACKED_EVENTS,
+                  intake_event(unpacker->intake, profile_text(merger->profile, text(unpacker, 0)),
+                               (struct event){0, text(unpacker, 1), below(unpacker, row[2], UNIT_COUNT),
+                                              row[3], row[4], row[5]}));
     while (next_row(unpacker, PACKED_NOTES))
         merge_note(merger, profile_text(merger->profile, text(unpacker, 0)));
 }
@@ -79,17 +89,20 @@ static void read_stacks(struct unpacker *unpacker) {
     struct idmap callees = {0};
     bool fits = frames != NULL;
     while (fits && next_row(unpacker, PACKED_STACKS)) {
-        const uint64_t caller = stacks->read - 1 - below(unpacker, unpacker->row[0], stacks->read), code = unpacker->row[1],
-                       pair = (uint64_t)frames[caller] << 32;
+        const uint64_t caller = stacks->read - 1 - below(unpacker, unpacker->row[0], stacks->read),
+                       code = unpacker->row[1], pair = (uint64_t)frames[caller] << 32;
         uint32_t *frame = &frames[stacks->read], *callee_count = &frames[stacks->rows + 1 + frames[caller]];
         if (code) {
             unpacker->damaged |= code > *callee_count || !idmap_get(&callees, pair | code, frame);
         } else {
             unpacker->damaged |= !next_row(unpacker, PACKED_CALLEES);
-            *frame = (uint32_t)below(unpacker, unpacker->row[0] ? unpacker->row[0] : next_frame++, frame_rows);
+            *frame =
+                (uint32_t)below(unpacker, unpacker->row[0] ? unpacker->row[0] : next_frame++, frame_rows);
             fits = idmap_put(&callees, pair | ++*callee_count, *frame);
         }
-        place_row(unpacker, PACKED_STACKS, merge_stack(unpacker->merger, stacks->places[caller], place_of(unpacker, PACKED_FRAMES, *frame)));
+        place_row(
+            unpacker, PACKED_STACKS,
+            merge_stack(unpacker->merger, stacks->places[caller], place_of(unpacker, PACKED_FRAMES, *frame)));
     }
     unpacker->merger->profile->out_of_memory |= !fits;
     idmap_clear(&callees);
@@ -101,13 +114,18 @@ static void read_samples(struct unpacker *unpacker, uint64_t time) {
     for (uint64_t stack = 0; next_row(unpacker, PACKED_SAMPLES);) {
         stack += unzigzag(row[3]);
         time += row[6] ? unzigzag(row[6] - 1) : 0;
-        const struct sample sample = {.event = place_of(unpacker, PACKED_EVENTS, below(unpacker, row[0], unpacker->tables[PACKED_EVENTS].rows) + 1),
-                                      .thread = place_of(unpacker, PACKED_THREADS, row[1]),
-                                      .labels = place_of(unpacker, PACKED_LABELS, row[2]),
-                                      .stack = place_of(unpacker, PACKED_STACKS, stack),
-                                      .state = (uint32_t)below(unpacker, row[4], STATE_COUNT),
-                                      .holder = place_of(unpacker, PACKED_THREADS, row[5]),
-                                      .time = row[6] ? time : 0, .count = row[7], .value = row[8], .object_size = row[9]};
+        const struct sample sample = {
+            .event = place_of(unpacker, PACKED_EVENTS,
+                              below(unpacker, row[0], unpacker->tables[PACKED_EVENTS].rows) + 1),
+            .thread = place_of(unpacker, PACKED_THREADS, row[1]),
+            .labels = place_of(unpacker, PACKED_LABELS, row[2]),
+            .stack = place_of(unpacker, PACKED_STACKS, stack),
+            .state = (uint32_t)below(unpacker, row[4], STATE_COUNT),
+            .holder = place_of(unpacker, PACKED_THREADS, row[5]),
+            .time = row[6] ? time : 0,
+            .count = row[7],
+            .value = row[8],
+            .object_size = row[9]};
         unpacker->damaged |= !sample.stack;
         if (!unpacker->damaged)
             intake_add(unpacker->intake, sample);
@@ -118,7 +136,8 @@ static void read_tables(struct unpacker *unpacker, struct cursor *rest) {
     struct profile *profile = unpacker->merger->profile;
     const uint64_t *row = unpacker->row;
     unpacker->damaged |= !next_row(unpacker, PACKED_HEAD);
-    const struct profile_times times = {row[0], row[1], row[2], row[3]}, span = {.start = row[5], .duration = row[6]};
+    const struct profile_times times = {row[0], row[1], row[2], row[3]},
+                               span = {.start = row[5], .duration = row[6]};
     profile->threads_asked = row[4] != 0;
     intake_set_span(unpacker->intake, span);
     if (!conversion_has_window(unpacker->intake->conversion))
@@ -187,7 +206,8 @@ static bool inflate_all(const uint8_t *data, size_t size, struct bytes *out, str
         return fail_memory(error);
     if (status == Z_OK)
         return fail(error, "the profile in the page is larger than %d MB", MAX_WHOLE_BYTES >> 20);
-    return (status == Z_STREAM_END && out->size) || fail(error, "the profile in the page is damaged or cut off");
+    return (status == Z_STREAM_END && out->size) ||
+           fail(error, "the profile in the page is damaged or cut off");
 }
 
 bool read_page(struct input *input, struct intake *intake, struct error *error) {
@@ -196,7 +216,8 @@ bool read_page(struct input *input, struct intake *intake, struct error *error) 
     uint8_t *data = done ? memmem(page.data, page.size, PACKED_OPENING, strlen(PACKED_OPENING)) : NULL;
     if (data) {
         data += strlen(PACKED_OPENING);
-        done = inflate_all(data, undo_base64(data, page.data + page.size), &packed, error) && read_packed(packed.data, packed.size, intake, error);
+        done = inflate_all(data, undo_base64(data, page.data + page.size), &packed, error) &&
+               read_packed(packed.data, packed.size, intake, error);
     } else if (done) {
         done = fail(error, "it is a page, but not one of sonde's");
     }

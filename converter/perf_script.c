@@ -50,12 +50,17 @@ bool looks_like_perf_script(const char *text, size_t size) {
 static struct frame jit_frame(struct merger *merger, char *name, size_t size) {
     char *colons = *name == 'L' ? memmem(name, size, ";::", 3) : NULL;
     if (colons) {
-        const uint32_t owner = strings_add_bytes(&merger->profile->strings, name + 1, (size_t)(colons - name - 1));
-        return (struct frame){.kind = KIND_JAVA, .owner = owner,
-                              .name = strings_add_bytes(&merger->profile->strings, colons + 3, (size_t)(name + size - colons - 3))};
+        const uint32_t owner =
+            strings_add_bytes(&merger->profile->strings, name + 1, (size_t)(colons - name - 1));
+        return (struct frame){.kind = KIND_JAVA,
+                              .owner = owner,
+                              .name = strings_add_bytes(&merger->profile->strings, colons + 3,
+                                                        (size_t)(name + size - colons - 3))};
     }
-    const char *bracket = memchr(name, '(', size), *space = bracket ? memchr(name, ' ', (size_t)(bracket - name)) : NULL;
-    return space ? frame_from_text(merger, space + 1, (size_t)(bracket - space - 1)) : frame_from_text(merger, name, size);
+    const char *bracket = memchr(name, '(', size),
+               *space = bracket ? memchr(name, ' ', (size_t)(bracket - name)) : NULL;
+    return space ? frame_from_text(merger, space + 1, (size_t)(bracket - space - 1))
+                 : frame_from_text(merger, name, size);
 }
 
 /* Where the brackets that end the text open, or NULL. */
@@ -86,14 +91,17 @@ static uint32_t read_frame(struct merger *merger, char *text) {
     }
     char *plus = memrchr(name, '+', (size_t)(end - name));
     const size_t size = (size_t)((plus && starts_with(plus, "+0x") ? plus : end) - name);
-    struct frame frame = ends_with(library, ".map") ? jit_frame(merger, name, size) : frame_from_text(merger, size ? name : NAME_UNKNOWN, size ? size : strlen(NAME_UNKNOWN));
+    struct frame frame = ends_with(library, ".map") ? jit_frame(merger, name, size)
+                                                    : frame_from_text(merger, size ? name : NAME_UNKNOWN,
+                                                                      size ? size : strlen(NAME_UNKNOWN));
     if (frame.kind == KIND_MARKER && *library == '/') { /* the stack is whole, and only the name is missing */
         char place[300];
         snprintf(place, sizeof place, "[%.255s]", file_name_of(library));
         frame = (struct frame){.kind = KIND_NATIVE, .name = merge_text(merger, place)};
     }
     if (frame.kind != KIND_MARKER && (address >> 63 || starts_with(library, "[kernel")))
-        frame = (struct frame){.kind = KIND_KERNEL, .name = strings_add_bytes(&merger->profile->strings, name, size)};
+        frame = (struct frame){.kind = KIND_KERNEL,
+                               .name = strings_add_bytes(&merger->profile->strings, name, size)};
     else if (frame.kind == KIND_NATIVE || frame.kind == KIND_CPP)
         frame.owner = merge_text(merger, library);
     return merge_frame(merger, frame);
@@ -104,7 +112,8 @@ static void end_sample(struct perf *perf) {
     if (!perf->in_sample)
         return;
     while (perf->frames.count)
-        perf->sample.stack = merge_stack(merger, perf->sample.stack, perf->frames.items[--perf->frames.count]);
+        perf->sample.stack =
+            merge_stack(merger, perf->sample.stack, perf->frames.items[--perf->frames.count]);
     if (!perf->sample.stack)
         perf->sample.stack = merge_stack(merger, 0, perf->own_frame);
     merge_times(merger, (struct profile_times){.start = perf->sample.time});
@@ -118,7 +127,8 @@ static uint32_t event_row(struct intake *intake, char *name) {
     if (colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")])
         *colon = '\0';
     const bool is_clock = starts_with(name, "cpu-clock") || starts_with(name, "task-clock");
-    return intake_event(intake, is_clock || strstr(name, "cycles") ? EVENT_NAME_CPU : name, (struct event){.unit = is_clock ? UNIT_NANOSECONDS : UNIT_EVENTS});
+    return intake_event(intake, is_clock || strstr(name, "cycles") ? EVENT_NAME_CPU : name,
+                        (struct event){.unit = is_clock ? UNIT_NANOSECONDS : UNIT_EVENTS});
 }
 
 static bool begin_sample(struct perf *perf, char *line, size_t size) {
@@ -130,13 +140,16 @@ static bool begin_sample(struct perf *perf, char *line, size_t size) {
     uint64_t time = strtoull(line + at[SECONDS].rm_so, NULL, 10) * SECOND, place = SECOND;
     for (regoff_t digit = at[FRACTION].rm_so; digit < at[FRACTION].rm_eo; digit++)
         time += (place /= 10) * (uint64_t)(line[digit] - '0');
-    const uint32_t name = strings_add_bytes(&merger->profile->strings, line + at[COMMAND].rm_so, (size_t)(at[COMMAND].rm_eo - at[COMMAND].rm_so));
+    const uint32_t name = strings_add_bytes(&merger->profile->strings, line + at[COMMAND].rm_so,
+                                            (size_t)(at[COMMAND].rm_eo - at[COMMAND].rm_so));
     const long id = strtol(line + at[THREAD].rm_so, NULL, 10);
     perf->own_frame = at[REST].rm_so >= 0 ? read_frame(merger, line + at[REST].rm_so) : 0;
     line[at[EVENT].rm_eo] = '\0';
-    perf->sample = (struct sample){.thread = id > 0 ? merge_thread(merger, (struct thread){(uint32_t)id, name}) : 0,
-                                   .time = time, .count = 1,
-                                   .value = at[PERIOD].rm_so >= 0 ? strtoull(line + at[PERIOD].rm_so, NULL, 10) : 1};
+    perf->sample =
+        (struct sample){.thread = id > 0 ? merge_thread(merger, (struct thread){(uint32_t)id, name}) : 0,
+                        .time = time,
+                        .count = 1,
+                        .value = at[PERIOD].rm_so >= 0 ? strtoull(line + at[PERIOD].rm_so, NULL, 10) : 1};
     perf->sample.event = event_row(perf->intake, line + at[EVENT].rm_so);
     return perf->in_sample = true;
 }
@@ -148,7 +161,8 @@ static bool read_line(struct perf *perf, char *line, size_t size) {
         return true;
     if ((*line != '\t' || !perf->in_sample) && begin_sample(perf, line, size))
         return true;
-    const uint32_t frame = perf->in_sample && isblank((unsigned char)*line) ? read_frame(&perf->intake->merger, line) : 0;
+    const uint32_t frame =
+        perf->in_sample && isblank((unsigned char)*line) ? read_frame(&perf->intake->merger, line) : 0;
     return frame && perf->frames.count <= MAX_STACK_DEPTH && ARRAY_PUSH(&perf->frames, frame);
 }
 
@@ -165,6 +179,7 @@ bool read_perf_script(struct input *input, struct intake *intake, struct error *
     regfree(&perf.heading);
     free(perf.frames.items);
     if (!valid)
-        return fail(error, "line %" PRIu64 " %s", input->line_number, too_deep ? "makes its stack too deep" : "is neither a sample nor a frame of perf script");
+        return fail(error, "line %" PRIu64 " %s", input->line_number,
+                    too_deep ? "makes its stack too deep" : "is neither a sample nor a frame of perf script");
     return !input->failed || fail(error, "%s", input->failure.text);
 }

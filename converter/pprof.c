@@ -61,13 +61,17 @@ static const char *text(struct pprof *pprof, uint64_t index) {
 }
 
 static void read_string(struct pprof *pprof, const struct proto_field *field) {
-    must_fit(pprof, ARRAY_PUSH(&pprof->strings, strings_add_bytes(&pprof->merger->profile->strings, (const char *)field->body.at, cursor_left(&field->body))));
+    must_fit(pprof, ARRAY_PUSH(&pprof->strings,
+                               strings_add_bytes(&pprof->merger->profile->strings,
+                                                 (const char *)field->body.at, cursor_left(&field->body))));
 }
 
 static void read_column(struct pprof *pprof, struct cursor type) {
     struct column column = {string(pprof, proto_number(type, VALUE_TYPE)), UNIT_EVENTS};
     for (enum unit unit = 0; unit < UNIT_COUNT; unit++)
-        column.unit = strcmp(text(pprof, proto_number(type, VALUE_UNIT)), proto_unit_names[unit]) == 0 ? unit : column.unit;
+        column.unit = strcmp(text(pprof, proto_number(type, VALUE_UNIT)), proto_unit_names[unit]) == 0
+                          ? unit
+                          : column.unit;
     if (pprof->columns.count == MAX_COLUMNS)
         pprof->fault = "it has too many kinds of value";
     else
@@ -76,14 +80,17 @@ static void read_column(struct pprof *pprof, struct cursor type) {
 
 static void read_heading(struct pprof *pprof, const struct proto_field *field) {
     struct merger *merger = pprof->merger;
-    const uint64_t id = field->id == PPROF_MAPPING || field->id == PPROF_FUNCTION ? proto_number(field->body, PPROF_ID) : 0;
+    const uint64_t id =
+        field->id == PPROF_MAPPING || field->id == PPROF_FUNCTION ? proto_number(field->body, PPROF_ID) : 0;
     if (field->id == PPROF_SAMPLE_TYPE) {
         read_column(pprof, field->body);
     } else if (field->id == PPROF_MAPPING) {
-        must_fit(pprof, idmap_put(&pprof->libraries, id, string(pprof, proto_number(field->body, PPROF_MAPPING_FILE))));
+        must_fit(pprof, idmap_put(&pprof->libraries, id,
+                                  string(pprof, proto_number(field->body, PPROF_MAPPING_FILE))));
     } else if (field->id == PPROF_FUNCTION) {
         const char *name = text(pprof, proto_number(field->body, PPROF_FUNCTION_NAME));
-        must_fit(pprof, idmap_put(&pprof->functions, id, merge_frame(merger, frame_from_text(merger, name, strlen(name)))));
+        must_fit(pprof, idmap_put(&pprof->functions, id,
+                                  merge_frame(merger, frame_from_text(merger, name, strlen(name)))));
     } else if (field->id == PPROF_COMMENT) {
         for (struct cursor list = field->body; cursor_left(&list);)
             merge_note(merger, text(pprof, cursor_varint(&list)));
@@ -122,11 +129,15 @@ static void read_location(struct pprof *pprof, const struct proto_field *locatio
         frame = (struct frame){.kind = KIND_NATIVE, .name = merge_text(pprof->merger, address)};
     }
     add_inlined(pprof, frame, library);
-    must_fit(pprof, ARRAY_PUSH(&pprof->inlined, 0) && idmap_put(&pprof->locations, proto_number(location->body, PPROF_ID), first));
+    must_fit(pprof, ARRAY_PUSH(&pprof->inlined, 0) &&
+                        idmap_put(&pprof->locations, proto_number(location->body, PPROF_ID), first));
 }
 
 static const char *event_name(const char *column) {
-    static const char *const names[][2] = {{"alloc_space", EVENT_NAME_ALLOC}, {"inuse_space", EVENT_NAME_LIVE}, {"delay", EVENT_NAME_LOCK}, {"", EVENT_NAME_UNKNOWN}};
+    static const char *const names[][2] = {{"alloc_space", EVENT_NAME_ALLOC},
+                                           {"inuse_space", EVENT_NAME_LIVE},
+                                           {"delay", EVENT_NAME_LOCK},
+                                           {"", EVENT_NAME_UNKNOWN}};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(column, names[i][0]) == 0)
             return names[i][1];
@@ -139,15 +150,20 @@ static void choose_sources(struct pprof *pprof, uint64_t period) {
     for (uint32_t i = 0; i < pprof->columns.count; i++) {
         const uint32_t first = i;
         i += i + 1 < pprof->columns.count && columns[i].unit == UNIT_EVENTS &&
-             (columns[i + 1].unit != UNIT_EVENTS || ends_with(profile_text(profile, columns[i].name), "samples"));
+             (columns[i + 1].unit != UNIT_EVENTS ||
+              ends_with(profile_text(profile, columns[i].name), "samples"));
         const uint64_t interval = first ? 0 : period;
-        const uint32_t event = intake_event(pprof->intake, event_name(profile_text(profile, columns[i].name)),
-                                            (struct event){.unit = columns[i].unit, .asked_interval = interval, .interval = interval});
-        must_fit(pprof, ARRAY_PUSH(&pprof->sources, (struct source){event, columns[first].unit == UNIT_EVENTS ? first : MAX_COLUMNS, i}));
+        const uint32_t event = intake_event(
+            pprof->intake, event_name(profile_text(profile, columns[i].name)),
+            (struct event){.unit = columns[i].unit, .asked_interval = interval, .interval = interval});
+        must_fit(pprof, ARRAY_PUSH(&pprof->sources,
+                                   (struct source){
+                                       event, columns[first].unit == UNIT_EVENTS ? first : MAX_COLUMNS, i}));
     }
 }
 
-static void read_label(struct pprof *pprof, struct cursor label, struct sample *sample, struct thread threads[2]) {
+static void read_label(struct pprof *pprof, struct cursor label, struct sample *sample,
+                       struct thread threads[2]) {
     const uint64_t key = proto_number(label, PPROF_LABEL_KEY), value = proto_number(label, PPROF_LABEL_TEXT),
                    number = proto_number(label, PPROF_LABEL_NUMBER);
     const char *name = text(pprof, key);
@@ -159,7 +175,8 @@ static void read_label(struct pprof *pprof, struct cursor label, struct sample *
     } else if (strcmp(name, ATTRIBUTE_THREAD_STATE) == 0) {
         sample->state = state_named(text(pprof, value));
     } else if (value) {
-        sample->labels = merge_label(pprof->merger, (struct label){sample->labels, string(pprof, key), string(pprof, value)});
+        sample->labels = merge_label(
+            pprof->merger, (struct label){sample->labels, string(pprof, key), string(pprof, value)});
     }
 }
 
@@ -189,7 +206,8 @@ static void read_sample(struct pprof *pprof, const struct proto_field *message) 
     if (body.failed || value_count != pprof->columns.count)
         pprof->fault = "a sample is damaged";
     do
-        sample.stack = merge_stack(pprof->merger, sample.stack, pprof->path.count ? pprof->path.items[--pprof->path.count] : 0);
+        sample.stack = merge_stack(pprof->merger, sample.stack,
+                                   pprof->path.count ? pprof->path.items[--pprof->path.count] : 0);
     while (pprof->path.count);
     sample.thread = threads[0].id || threads[0].name ? merge_thread(pprof->merger, threads[0]) : 0;
     sample.holder = threads[1].id || threads[1].name ? merge_thread(pprof->merger, threads[1]) : 0;
@@ -206,8 +224,10 @@ static void read_sample(struct pprof *pprof, const struct proto_field *message) 
 }
 
 /* Fields may come in any order, so there is a pass for each kind. An id of 0 takes them all. */
-static void read_each(struct pprof *pprof, struct cursor message, unsigned id, void (*read)(struct pprof *, const struct proto_field *)) {
-    for (struct proto_field field; !pprof->fault && !pprof->merger->profile->out_of_memory && proto_next(&message, &field);)
+static void read_each(struct pprof *pprof, struct cursor message, unsigned id,
+                      void (*read)(struct pprof *, const struct proto_field *)) {
+    for (struct proto_field field;
+         !pprof->fault && !pprof->merger->profile->out_of_memory && proto_next(&message, &field);)
         if (!id || field.id == id)
             read(pprof, &field);
     if (message.failed)
@@ -220,7 +240,8 @@ bool read_pprof(struct input *input, struct intake *intake, struct error *error)
     const bool loaded = input_rest(input, &file, error);
     if (loaded) {
         const struct cursor message = {file.data, file.data + file.size, false};
-        intake_set_span(intake, (struct profile_times){.start = proto_number(message, PPROF_TIME), .duration = proto_number(message, PPROF_DURATION)});
+        intake_set_span(intake, (struct profile_times){.start = proto_number(message, PPROF_TIME),
+                                                       .duration = proto_number(message, PPROF_DURATION)});
         read_each(&pprof, message, PPROF_STRING, read_string);
         read_each(&pprof, message, 0, read_heading);
         read_each(&pprof, message, PPROF_LOCATION, read_location);
@@ -229,7 +250,8 @@ bool read_pprof(struct input *input, struct intake *intake, struct error *error)
         if (!pprof.fault && (!pprof.columns.count || !pprof.strings.count))
             pprof.fault = "it does not say what it has counted";
     }
-    void *const arrays[] = {file.data, pprof.strings.items, pprof.columns.items, pprof.sources.items, pprof.inlined.items, pprof.path.items};
+    void *const arrays[] = {file.data,           pprof.strings.items, pprof.columns.items,
+                            pprof.sources.items, pprof.inlined.items, pprof.path.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     idmap_clear(&pprof.libraries);

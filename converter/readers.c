@@ -6,7 +6,7 @@ static bool begins(const struct input *input, const char *bytes, size_t size) {
     return (size_t)(input->end - input->at) >= size && memcmp(input->at, bytes, size) == 0;
 }
 
-static reader *choose(const struct input *input, struct error *error) {
+static format_reader *choose(const struct input *input, struct error *error) {
     enum { HEAD_OF_PAGE = 512 };
     const size_t size = (size_t)(input->end - input->at), head = size < HEAD_OF_PAGE ? size : HEAD_OF_PAGE;
     if (begins(input, JFR_MAGIC, sizeof JFR_MAGIC))
@@ -29,7 +29,7 @@ static reader *choose(const struct input *input, struct error *error) {
 bool read_any(const char *path, struct intake *intake, struct error *error) {
     struct input input;
     struct error cause;
-    reader *read = input_open(&input, path, &cause) ? choose(&input, &cause) : NULL;
+    format_reader *read = input_open(&input, path, &cause) ? choose(&input, &cause) : NULL;
     const bool done = read && read(&input, intake, &cause) && intake_finish(intake, &cause);
     input_close(&input);
     return done || fail(error, "%s: %s", input.name, cause.text);

@@ -3,8 +3,8 @@
 #include "converter/input.h"
 #include "converter/intake.h"
 
-typedef bool reader(struct input *input, struct intake *intake, struct error *error);
-reader read_jfr, read_collapsed, read_perf_script, read_pprof, read_page;
+typedef bool format_reader(struct input *input, struct intake *intake, struct error *error);
+format_reader read_jfr, read_collapsed, read_perf_script, read_pprof, read_page;
 
 /* Each looks at the first bytes. */
 bool looks_like_perf_script(const char *text, size_t size);

@@ -19,9 +19,12 @@ static void skip_roots(struct merger *merger, uint64_t count) {
     for (uint32_t i = 1; i < rows; i++) {
         const struct stack stack = profile->stacks.items[i];
         stacks[i].depth = stacks[stack.caller].depth + 1;
-        stacks[i].row = stacks[i].depth > count ? merge_stack(merger, stacks[stack.caller].row, stack.frame) : 0;
+        stacks[i].row =
+            stacks[i].depth > count ? merge_stack(merger, stacks[stack.caller].row, stack.frame) : 0;
     }
-    const uint32_t nothing_left = merge_stack(merger, 0, merge_frame(merger, (struct frame){.kind = KIND_NOTE, .name = merge_text(merger, "[skipped]")}));
+    const uint32_t nothing_left = merge_stack(
+        merger, 0,
+        merge_frame(merger, (struct frame){.kind = KIND_NOTE, .name = merge_text(merger, "[skipped]")}));
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         uint32_t *stack = &profile->samples.items[i].stack;
         *stack = stacks[*stack].row ? stacks[*stack].row : nothing_left;
@@ -62,7 +65,8 @@ static void arrange_events(struct profile *profile, bool cpu_unless_wall) {
         has_wall |= used[i] && rank(profile, &profile->events.items[i]) == FLAG_WALL;
     struct event events[MAX_EVENT_KINDS];
     uint32_t places_after[MAX_EVENT_KINDS] = {0}, count = 0, kept = 0;
-    for (unsigned wanted = cpu_unless_wall && has_wall ? FLAG_WALL : FLAG_CPU; wanted <= EVENT_FLAGS; wanted++) {
+    for (unsigned wanted = cpu_unless_wall && has_wall ? FLAG_WALL : FLAG_CPU; wanted <= EVENT_FLAGS;
+         wanted++) {
         for (uint32_t i = 0; i < profile->events.count; i++) {
             if (used[i] && rank(profile, &profile->events.items[i]) == wanted) {
                 events[count] = profile->events.items[i];

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing on Debian or Ubuntu, and says what.
-#   setup.sh [--check] PURPOSE...    PURPOSE: build, test, lint, bench or jdks
+#   setup.sh [--check] PURPOSE...    PURPOSE: build, test, lint, bench, jdks or readers
 # With --check it installs nothing, and fails if something is missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -56,6 +56,7 @@ list_packages() {
         need libasm-java test -f /usr/share/java/asm-tree.jar
         ;;
     jdks) need openjdk-17-jdk-headless scripts/jdks.sh 17 ;;
+    readers) need linux-perf command -v perf ;;
     *) echo "Unknown purpose: $1" >&2 && exit 2 ;;
     esac
 }
@@ -89,6 +90,16 @@ install_jdks() {
     done
 }
 
+# Other people's readers of what we write.
+install_readers() {
+    local home
+    home=$(dirname "$(scripts/jdks.sh cache)")
+    [[ -x $home/go/bin/go && -x $home/otlp/bin/python ]] && return
+    echo "Installing Go and OpenTelemetry's protobuf classes into $home"
+    micromamba create -q -y -p "$home/go" -c conda-forge --no-deps go=1.24 >/dev/null
+    micromamba create -q -y -p "$home/otlp" -c conda-forge opentelemetry-proto=1.44 >/dev/null
+}
+
 check_only=
 if [[ ${1:-} == --check ]]; then
     check_only=yes
@@ -100,5 +111,6 @@ for purpose; do
     case $purpose in
     test | lint) install_node_modules ;;
     jdks) install_jdks ;;
+    readers) install_readers ;;
     esac
 done

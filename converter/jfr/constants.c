@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 static struct profile *profile_of(const struct constants *constants) {
     return constants->intake->merger.profile;
 }
@@ -35,14 +38,17 @@ bool constants_add(struct constants *constants, struct cursor event, uint64_t *l
             valid = idmap_put(&type->pool, key, (uint32_t)(cursor.at - base));
             value_read(constants->types, type, &cursor, NULL);
         }
-        constants->has_default_state |= valid && strcmp(type->name, jfr_type_name(JFR_THREAD_STATE)) == 0 &&
-                                        memmem(first, (size_t)(cursor.at - first), default_state, sizeof default_state - 1);
+        constants->has_default_state |=
+            valid && strcmp(type->name, jfr_type_name(JFR_THREAD_STATE)) == 0 &&
+            memmem(first, (size_t)(cursor.at - first), default_state, sizeof default_state - 1);
     }
     return valid && !cursor.failed;
 }
 
 void constants_clear(struct constants *constants) {
-    struct idmap *const maps[] = {&constants->stacks, &constants->threads, &constants->methods, &constants->classes, &constants->frame_types, &constants->states};
+    struct idmap *const maps[] = {&constants->frames,  &constants->stacks,  &constants->threads,
+                                  &constants->methods, &constants->classes, &constants->frame_types,
+                                  &constants->states};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         idmap_clear(maps[i]);
     free(constants->pools.data);
@@ -50,18 +56,22 @@ void constants_clear(struct constants *constants) {
 }
 
 /* An empty cursor if the pool lacks it. */
-static struct cursor pool_entry(const struct constants *constants, const struct chunk_type *type_or_null, uint64_t key) {
+static struct cursor pool_entry(const struct constants *constants, const struct chunk_type *type_or_null,
+                                uint64_t key) {
     const uint8_t *base = constants->pools.data, *end = base + constants->pools.size;
     uint32_t offset;
-    return (struct cursor){type_or_null && idmap_get(&type_or_null->pool, key, &offset) ? base + offset : end, end, false};
+    return (struct cursor){type_or_null && idmap_get(&type_or_null->pool, key, &offset) ? base + offset : end,
+                           end, false};
 }
 
 static struct cursor locate(const struct constants *constants, const struct record *record, enum role role) {
     const struct slot *slot = &record->slots[role];
-    return slot->field->is_pooled ? pool_entry(constants, type_of(constants, slot), slot->number) : (struct cursor){slot->at, record->end, false};
+    return slot->field->is_pooled ? pool_entry(constants, type_of(constants, slot), slot->number)
+                                  : (struct cursor){slot->at, record->end, false};
 }
 
-static bool follow(const struct constants *constants, const struct record *record, enum role role, struct record *inner) {
+static bool follow(const struct constants *constants, const struct record *record, enum role role,
+                   struct record *inner) {
     inner->present = 0;
     if (!record_has(record, role))
         return false;
@@ -93,9 +103,11 @@ uint32_t constant_text(struct constants *constants, const struct record *record,
 
 typedef uint32_t maker(struct constants *constants, const struct record *entry);
 
-static uint32_t once(struct constants *constants, struct idmap *made, const struct record *record, enum role role, maker *make) {
+static uint32_t once(struct constants *constants, struct idmap *made, const struct record *record,
+                     enum role role, maker *make) {
     uint32_t row = 0;
-    if (!record_has(record, role) || !record->slots[role].field->is_pooled || idmap_get(made, record->slots[role].number, &row))
+    if (!record_has(record, role) || !record->slots[role].field->is_pooled ||
+        idmap_get(made, record->slots[role].number, &row))
         return row;
     struct record entry;
     if (!follow(constants, record, role, &entry))
@@ -119,12 +131,24 @@ uint32_t constant_state(struct constants *constants, const struct record *record
 
 static uint32_t make_thread(struct constants *constants, const struct record *entry) {
     const uint32_t java_name = constant_text(constants, entry, ROLE_NAME);
-    const struct thread thread = {(uint32_t)record_number(entry, ROLE_ID), java_name ? java_name : constant_text(constants, entry, ROLE_OS_NAME)};
-    return !thread.id && strcmp(profile_text(profile_of(constants), thread.name), JFR_ANY_THREAD) == 0 ? 0 : merge_thread(&constants->intake->merger, thread);
+    const struct thread thread = {(uint32_t)record_number(entry, ROLE_ID),
+                                  java_name ? java_name : constant_text(constants, entry, ROLE_OS_NAME)};
+    return !thread.id && strcmp(profile_text(profile_of(constants), thread.name), JFR_ANY_THREAD) == 0
+               ? 0
+               : merge_thread(&constants->intake->merger, thread);
 }
 
 uint32_t constant_thread(struct constants *constants, const struct record *record, enum role role) {
     return once(constants, &constants->threads, record, role, make_thread);
+}
+
+/* async-profiler writes its markers as functions of no library. */
+static void mark_if_break(struct merger *merger, struct frame *frame) {
+    const char *name = profile_text(merger->profile, frame->name);
+    char marker[40];
+    if ((starts_with(name, "break_") || starts_with(name, "unknown") || strcmp(name, "no_Java_frame") == 0) &&
+        snprintf(marker, sizeof marker, "[%s]", name) < (int)sizeof marker)
+        *frame = (struct frame){.kind = KIND_MARKER, .name = merge_text(merger, marker)};
 }
 
 /* A frame with no line. It is KIND_JAVA unless the method itself says otherwise. */
@@ -135,16 +159,22 @@ static uint32_t make_method(struct constants *constants, const struct record *en
     frame.signature = constant_text(constants, entry, ROLE_DESCRIPTOR);
     const char *descriptor = profile_text(profile_of(constants), frame.signature);
     const uint64_t modifiers = record_number(entry, ROLE_MODIFIERS), role = modifiers >> JFR_ROLE_SHIFT;
-    if (!*descriptor || strcmp(descriptor, JFR_NO_DESCRIPTOR) == 0 || strcmp(descriptor, JFR_KERNEL_DESCRIPTOR) == 0) {
+    if (!*descriptor || strcmp(descriptor, JFR_NO_DESCRIPTOR) == 0 ||
+        strcmp(descriptor, JFR_KERNEL_DESCRIPTOR) == 0) {
         frame.signature = 0;
         frame.kind = modifiers & JFR_MODIFIER_NATIVE ? kinds[role < JFR_ROLE_COUNT ? role : 0] : KIND_JAVA;
     }
+    if (constants->intake->conversion->options.report.format != FORMAT_JFR)
+        frame.signature = 0;
+    if (frame.kind == KIND_NATIVE && !frame.owner)
+        mark_if_break(&constants->intake->merger, &frame);
     return merge_frame(&constants->intake->merger, frame);
 }
 
 /* One more than the kind. */
 static uint32_t make_frame_type(struct constants *constants, const struct record *entry) {
-    static const uint32_t kinds[JFR_FRAME_TYPE_COUNT] = {KIND_INTERPRETED, KIND_COMPILED, KIND_INLINED, KIND_NATIVE, KIND_CPP, KIND_KERNEL, KIND_C1};
+    static const uint32_t kinds[JFR_FRAME_TYPE_COUNT] = {
+        KIND_INTERPRETED, KIND_COMPILED, KIND_INLINED, KIND_NATIVE, KIND_CPP, KIND_KERNEL, KIND_C1};
     const char *name = profile_text(profile_of(constants), make_name(constants, entry));
     for (unsigned i = 0; i < JFR_FRAME_TYPE_COUNT; i++)
         if (strcmp(name, jfr_frame_type_names[i]) == 0)
@@ -172,6 +202,22 @@ static uint32_t frame_row(struct constants *constants, const struct record *reco
     return merge_frame(&constants->intake->merger, frame);
 }
 
+/* Nearly every frame has been spelt in the same way before. */
+static uint32_t next_frame(struct constants *constants, const struct chunk_type *type,
+                           struct cursor *cursor) {
+    struct cursor own = *cursor;
+    value_read(constants->types, type, cursor, NULL);
+    const uint64_t hash = XXH3_64bits(own.at, (size_t)(cursor->at - own.at));
+    uint32_t row;
+    if (!idmap_get(&constants->frames, hash, &row)) {
+        struct record frame;
+        value_read(constants->types, type, &own, &frame);
+        row = frame_row(constants, &frame);
+        profile_of(constants)->out_of_memory |= !idmap_put(&constants->frames, hash, row);
+    }
+    return row;
+}
+
 static uint32_t make_stack(struct constants *constants, const struct record *entry) {
     struct merger *merger = &constants->intake->merger;
     if (!record_has(entry, ROLE_FRAMES) || !entry->slots[ROLE_FRAMES].field->is_list)
@@ -180,18 +226,25 @@ static uint32_t make_stack(struct constants *constants, const struct record *ent
     const uint32_t depth = cursor_count(&cursor);
     constants->too_deep |= depth > MAX_STACK_DEPTH;
     for (uint32_t i = 0; i < depth && !constants->too_deep && !cursor.failed; i++) {
-        struct record frame;
-        value_read(constants->types, type_of(constants, &entry->slots[ROLE_FRAMES]), &cursor, &frame);
-        merger->profile->out_of_memory |= !ARRAY_PUSH(&constants->path, frame_row(constants, &frame));
+        const uint32_t frame = next_frame(constants, type_of(constants, &entry->slots[ROLE_FRAMES]), &cursor);
+        merger->profile->out_of_memory |= !ARRAY_PUSH(&constants->path, frame);
     }
     uint32_t stack = 0;
     if (record_number(entry, ROLE_TRUNCATED)) {
         const uint32_t marker = intake_marker(constants->intake, NAME_TRUNCATED);
-        constants->path.count -= constants->path.count && constants->path.items[constants->path.count - 1] == marker;
+        constants->path.count -=
+            constants->path.count && constants->path.items[constants->path.count - 1] == marker;
         stack = merge_stack(merger, 0, marker);
     }
-    while (constants->path.count)
-        stack = merge_stack(merger, stack, constants->path.items[--constants->path.count]);
+    /* It often begins as the one before it did. */
+    for (uint32_t level = 0; constants->path.count; level++) {
+        const struct stack wanted = {stack, constants->path.items[--constants->path.count]};
+        uint32_t *recent = &constants->recent[level % COUNT_OF(constants->recent)];
+        const struct stack *known = &merger->profile->stacks.items[*recent];
+        stack = *recent = *recent && known->caller == wanted.caller && known->frame == wanted.frame
+                              ? *recent
+                              : merge_stack(merger, wanted.caller, wanted.frame);
+    }
     return stack;
 }
 

@@ -11,15 +11,18 @@ struct constants {
     struct bytes pools;
     bool has_default_state; /* async-profiler's mark of a CPU sample, which the JDK does not have */
     bool too_deep;
-    struct idmap stacks, threads, methods, classes, frame_types, states;
+    struct idmap stacks, frames, threads, methods, classes, frame_types, states;
     ARRAY(uint32_t) path;
+    uint32_t recent[256]; /* rows of stacks, by depth */
 };
 
-/* `event` is a checkpoint, after its size. Gives the distance to the one before it. False if it is damaged. */
+/* `event` is a checkpoint, after its size. Gives the distance to the one before it. False if it is damaged.
+ */
 bool constants_add(struct constants *constants, struct cursor event, uint64_t *link);
 void constants_clear(struct constants *constants);
 
-/* Each takes a field of an event, and gives 0 if that is missing. The first three give a string of the profile. */
+/* Each takes a field of an event, and gives 0 if that is missing. The first three give a string of the
+ * profile. */
 uint32_t constant_text(struct constants *constants, const struct record *record, enum role role);
 uint32_t constant_class(struct constants *constants, const struct record *record, enum role role);
 uint32_t constant_state(struct constants *constants, const struct record *record);

@@ -7,16 +7,44 @@
 #include <stdlib.h>
 
 enum use {
-    USE_NONE, USE_EXECUTION, USE_WALL, USE_NATIVE, USE_CPU_TIME, USE_IN_TLAB, USE_OUTSIDE_TLAB, USE_ALLOCATION_SAMPLE, USE_LIVE,
-    USE_MONITOR, USE_PARK, USE_SETTING, USE_RUN, USE_NOTE, USE_SOURCE, USE_LABEL, USE_DETAIL, USES
+    USE_NONE,
+    USE_EXECUTION,
+    USE_WALL,
+    USE_NATIVE,
+    USE_CPU_TIME,
+    USE_IN_TLAB,
+    USE_OUTSIDE_TLAB,
+    USE_ALLOCATION_SAMPLE,
+    USE_LIVE,
+    USE_MONITOR,
+    USE_PARK,
+    USE_SETTING,
+    USE_RUN,
+    USE_NOTE,
+    USE_SOURCE,
+    USE_LABEL,
+    USE_DETAIL,
+    USES
 };
 
 void events_begin_chunk(struct events *events, struct constants *constants, struct chunk_clock clock) {
-    const char *const names[USES] = {
-        NULL, jfr_type_name(JFR_EXECUTION_SAMPLE), jfr_type_name(JFR_WALL_SAMPLE), "jdk.NativeMethodSample", "jdk.CPUTimeSample",
-        jfr_type_name(JFR_ALLOCATION), jfr_type_name(JFR_ALLOCATION_OUTSIDE_TLAB), "jdk.ObjectAllocationSample",
-        jfr_type_name(JFR_LIVE_OBJECT), jfr_type_name(JFR_MONITOR_ENTER), jfr_type_name(JFR_THREAD_PARK), jfr_type_name(JFR_SETTING),
-        jfr_type_name(JFR_RUN), jfr_type_name(JFR_NOTE), jfr_type_name(JFR_SOURCE), jfr_type_name(JFR_LABEL), jfr_type_name(JFR_DETAIL)};
+    const char *const names[USES] = {NULL,
+                                     jfr_type_name(JFR_EXECUTION_SAMPLE),
+                                     jfr_type_name(JFR_WALL_SAMPLE),
+                                     "jdk.NativeMethodSample",
+                                     "jdk.CPUTimeSample",
+                                     jfr_type_name(JFR_ALLOCATION),
+                                     jfr_type_name(JFR_ALLOCATION_OUTSIDE_TLAB),
+                                     "jdk.ObjectAllocationSample",
+                                     jfr_type_name(JFR_LIVE_OBJECT),
+                                     jfr_type_name(JFR_MONITOR_ENTER),
+                                     jfr_type_name(JFR_THREAD_PARK),
+                                     jfr_type_name(JFR_SETTING),
+                                     jfr_type_name(JFR_RUN),
+                                     jfr_type_name(JFR_NOTE),
+                                     jfr_type_name(JFR_SOURCE),
+                                     jfr_type_name(JFR_LABEL),
+                                     jfr_type_name(JFR_DETAIL)};
     for (unsigned use = USE_NONE + 1; use < USES; use++) {
         struct chunk_type *type = type_named(constants->types, names[use]);
         if (type)
@@ -37,7 +65,9 @@ static uint64_t nanoseconds(const struct chunk_clock *clock, uint64_t ticks) {
     const uint64_t rate = clock->ticks_per_second;
     if (ticks > INT64_MAX)
         return 0;
-    return rate == SECOND ? ticks : ticks / rate * SECOND + (uint64_t)((double)(ticks % rate) / (double)rate * SECOND);
+    return rate == SECOND
+               ? ticks
+               : ticks / rate * SECOND + (uint64_t)((double)(ticks % rate) / (double)rate * SECOND);
 }
 
 static uint64_t time_of(const struct chunk_clock *clock, uint64_t ticks) {
@@ -46,8 +76,10 @@ static uint64_t time_of(const struct chunk_clock *clock, uint64_t ticks) {
 }
 
 static uint32_t event_row(struct events *events, enum stream stream) {
-    static const char *const names[STREAMS] = {EVENT_NAME_CPU, EVENT_NAME_WALL, "native", "cpu-time", EVENT_NAME_ALLOC, EVENT_NAME_LIVE, EVENT_NAME_LOCK};
-    const struct event event = {.unit = stream == STREAM_ALLOC || stream == STREAM_LIVE ? UNIT_BYTES : UNIT_NANOSECONDS};
+    static const char *const names[STREAMS] = {EVENT_NAME_CPU,   EVENT_NAME_WALL, "native",       "cpu-time",
+                                               EVENT_NAME_ALLOC, EVENT_NAME_LIVE, EVENT_NAME_LOCK};
+    const struct event event = {.unit = stream == STREAM_ALLOC || stream == STREAM_LIVE ? UNIT_BYTES
+                                                                                        : UNIT_NANOSECONDS};
     if (!events->rows_after[stream])
         events->rows_after[stream] = 1 + intake_event(events->intake, names[stream], event);
     return events->rows_after[stream] - 1;
@@ -57,14 +89,18 @@ static uint32_t event_row(struct events *events, enum stream stream) {
 static bool is_lock(const char *class_name) {
     static const char package[] = "java/util/concurrent/";
     const char *rest = starts_with(class_name, package) ? class_name + sizeof package - 1 : "";
-    return starts_with(rest, "locks/Reentrant") || starts_with(rest, "locks/StampedLock") || starts_with(rest, "Semaphore");
+    return starts_with(rest, "locks/Reentrant") || starts_with(rest, "locks/StampedLock") ||
+           starts_with(rest, "Semaphore");
 }
 
 /* By the standard fields alone. The value of a CPU or wall sample is left 0. */
-static enum stream describe(const struct events *events, enum use use, const struct record *record, struct sample *sample) {
+static enum stream describe(const struct events *events, enum use use, const struct record *record,
+                            struct sample *sample) {
     if (use == USE_EXECUTION || use == USE_WALL) {
-        const char *state = profile_text(events->intake->merger.profile, constant_state(events->constants, record));
-        if (use == USE_EXECUTION && (!events->constants->has_default_state || strcmp(state, jfr_state_names[JFR_STATE_DEFAULT]) == 0))
+        const char *state =
+            profile_text(events->intake->merger.profile, constant_state(events->constants, record));
+        if (use == USE_EXECUTION &&
+            (!events->constants->has_default_state || strcmp(state, jfr_state_names[JFR_STATE_DEFAULT]) == 0))
             return STREAM_CPU;
         sample->count = use == USE_WALL ? record_number(record, ROLE_SAMPLES) : 1;
         sample->state = strcmp(state, jfr_state_names[JFR_STATE_SLEEPING]) == 0 ? STATE_OTHER : STATE_RUNNING;
@@ -73,7 +109,8 @@ static enum stream describe(const struct events *events, enum use use, const str
     if (use == USE_NATIVE)
         return STREAM_NATIVE;
     if (use == USE_CPU_TIME || use == USE_MONITOR || use == USE_PARK) {
-        sample->value = nanoseconds(&events->clock, record_number(record, use == USE_CPU_TIME ? ROLE_PERIOD : ROLE_DURATION));
+        sample->value = nanoseconds(&events->clock,
+                                    record_number(record, use == USE_CPU_TIME ? ROLE_PERIOD : ROLE_DURATION));
         sample->holder = constant_thread(events->constants, record, ROLE_HOLDER);
         return use == USE_CPU_TIME ? STREAM_CPU_TIME : STREAM_LOCK;
     }
@@ -83,10 +120,14 @@ static enum stream describe(const struct events *events, enum use use, const str
 }
 
 /* False for the events after the first, since that one takes all that the detail stands for. */
-static bool apply_detail(struct events *events, enum use use, const struct record *record, struct sample *sample) {
+static bool apply_detail(struct events *events, enum use use, const struct record *record,
+                         struct sample *sample) {
     const bool is_first = events->detail_left == events->detail.count;
-    const uint64_t size = use == USE_LIVE && record_number(record, ROLE_SIZE) < events->detail.value / events->detail.count
-                              ? record_number(record, ROLE_SIZE) : sample->object_size, time = sample->time;
+    const uint64_t size = use == USE_LIVE && record_number(record, ROLE_SIZE) <
+                                                 events->detail.value / events->detail.count
+                              ? record_number(record, ROLE_SIZE)
+                              : sample->object_size,
+                   time = sample->time;
     events->detail_left -= sample->count < events->detail_left ? sample->count : events->detail_left;
     *sample = events->detail;
     sample->time = events->detail.time ? time : 0;
@@ -100,7 +141,8 @@ static void read_sample(struct events *events, enum use use, const struct record
     struct sample sample = {.time = time_of(&events->clock, record_number(record, ROLE_TIME)), .count = 1};
     const enum stream stream = describe(events, use, record, &sample);
     const uint32_t class_name = constant_class(events->constants, record, ROLE_CLASS);
-    if (use == USE_PARK && !events->constants->has_default_state && !is_lock(profile_text(merger->profile, class_name)))
+    if (use == USE_PARK && !events->constants->has_default_state &&
+        !is_lock(profile_text(merger->profile, class_name)))
         return;
     if (events->detail_left) {
         if (!apply_detail(events, use, record, &sample))
@@ -114,7 +156,8 @@ static void read_sample(struct events *events, enum use use, const struct record
         sample.thread = constant_thread(events->constants, record, ROLE_THREAD);
         sample.stack = constant_stack(events->constants, record);
         if (class_name) {
-            const struct frame leaf = {.kind = use == USE_OUTSIDE_TLAB ? KIND_CLASS_OUTSIDE_TLAB : KIND_CLASS, .owner = class_name};
+            const struct frame leaf = {.kind = use == USE_OUTSIDE_TLAB ? KIND_CLASS_OUTSIDE_TLAB : KIND_CLASS,
+                                       .owner = class_name};
             sample.stack = merge_stack(merger, sample.stack, merge_frame(merger, leaf));
         }
         if (!sample.stack)
@@ -143,7 +186,8 @@ static void read_setting(struct events *events, const struct record *record) {
     if (events->is_ours || !*name || !list_has_word("period event interval wall", name))
         return;
     const char *value = text(events, record, ROLE_VALUE);
-    if (strcmp(name, "period") == 0 && about && (about->use == USE_EXECUTION || about->use == USE_NATIVE) && period_of(value)) {
+    if (strcmp(name, "period") == 0 && about && (about->use == USE_EXECUTION || about->use == USE_NATIVE) &&
+        period_of(value)) {
         events->intervals[about->use == USE_NATIVE ? STREAM_NATIVE : STREAM_CPU] = period_of(value);
     } else if (strcmp(name, "event") == 0) {
         events->main_event_is_wall = strcmp(value, "wall") == 0;
@@ -159,7 +203,9 @@ static void read_setting(struct events *events, const struct record *record) {
 static void read_source(struct events *events, const struct record *record) {
     const char *unit = text(events, record, ROLE_UNIT);
     const struct event event = {.engine = constant_text(events->constants, record, ROLE_ENGINE),
-                                .unit = strcmp(unit, "ns") == 0 ? UNIT_NANOSECONDS : strcmp(unit, "bytes") == 0 ? UNIT_BYTES : UNIT_EVENTS,
+                                .unit = strcmp(unit, "ns") == 0      ? UNIT_NANOSECONDS
+                                        : strcmp(unit, "bytes") == 0 ? UNIT_BYTES
+                                                                     : UNIT_EVENTS,
                                 .asked_interval = record_number(record, ROLE_ASKED_INTERVAL),
                                 .interval = record_number(record, ROLE_INTERVAL),
                                 .lost = record_number(record, ROLE_LOST)};
@@ -203,7 +249,8 @@ bool events_read(struct events *events, struct cursor event) {
         read_setting(events, &record);
     } else if (type->use == USE_RUN) {
         events->is_newer |= record_number(&record, ROLE_VERSION) > JFR_SONDE_VERSION;
-        merger->profile->times.cpu = saturated_sum(merger->profile->times.cpu, record_number(&record, ROLE_CPU_TIME));
+        merger->profile->times.cpu =
+            saturated_sum(merger->profile->times.cpu, record_number(&record, ROLE_CPU_TIME));
     } else if (type->use == USE_NOTE) {
         merge_note(merger, text(events, &record, ROLE_TEXT));
     } else if (type->use == USE_SOURCE) {
@@ -212,7 +259,8 @@ bool events_read(struct events *events, struct cursor event) {
         return read_detail(events, &record);
     } else if (events->label_count < MAX_LABELS) {
         const uint32_t key = constant_text(constants, &record, ROLE_NAME);
-        events->labels[events->label_count++] = (struct label){0, key, constant_text(constants, &record, ROLE_VALUE)};
+        events->labels[events->label_count++] =
+            (struct label){0, key, constant_text(constants, &record, ROLE_VALUE)};
     }
     return true;
 }
@@ -228,7 +276,8 @@ void events_finish(struct events *events) {
             event->interval = event->asked_interval = events->intervals[stream];
         if (!event->interval || (stream == STREAM_CPU && events->counts_no_time))
             event->unit = UNIT_EVENTS;
-        for (struct sample *sample = profile->samples.items; sample && sample < profile->samples.items + profile->samples.count; sample++)
+        for (struct sample *sample = profile->samples.items;
+             sample && sample < profile->samples.items + profile->samples.count; sample++)
             if (sample->event == row && !sample->value)
                 sample->value = sample->count * (event->interval ? event->interval : 1);
     }

@@ -2,7 +2,16 @@
 #pragma once
 #include "converter/jfr/constants.h"
 
-enum stream { STREAM_CPU, STREAM_WALL, STREAM_NATIVE, STREAM_CPU_TIME, STREAM_ALLOC, STREAM_LIVE, STREAM_LOCK, STREAMS };
+enum stream {
+    STREAM_CPU,
+    STREAM_WALL,
+    STREAM_NATIVE,
+    STREAM_CPU_TIME,
+    STREAM_ALLOC,
+    STREAM_LIVE,
+    STREAM_LOCK,
+    STREAMS
+};
 
 struct chunk_clock {
     uint64_t start, start_ticks, ticks_per_second;

@@ -5,19 +5,45 @@
 
 #include <stdlib.h>
 
-static const char *const role_names[ROLE_COUNT] = {
-    [ROLE_TIME] = "startTime", [ROLE_DURATION] = "duration", [ROLE_THREAD] = "sampledThread eventThread",
-    [ROLE_STACK] = "stackTrace", [ROLE_STATE] = "state", [ROLE_SAMPLES] = "samples",
-    [ROLE_CLASS] = "objectClass monitorClass parkedClass", [ROLE_SIZE] = "allocationSize", [ROLE_WEIGHT] = "tlabSize weight",
-    [ROLE_HOLDER] = "previousOwner holder", [ROLE_PERIOD] = "samplingPeriod", [ROLE_ID] = "id osThreadId",
-    [ROLE_NAME] = "name javaName key description", [ROLE_VALUE] = "value", [ROLE_TEXT] = "string text", [ROLE_OS_NAME] = "osName",
-    [ROLE_TRUNCATED] = "truncated", [ROLE_FRAMES] = "frames", [ROLE_METHOD] = "method", [ROLE_LINE] = "lineNumber",
-    [ROLE_BCI] = "bytecodeIndex", [ROLE_TYPE] = "type", [ROLE_DESCRIPTOR] = "descriptor", [ROLE_MODIFIERS] = "modifiers",
-    [ROLE_VERSION] = "version", [ROLE_CPU_TIME] = "cpuTime", [ROLE_ENGINE] = "engine", [ROLE_UNIT] = "unit",
-    [ROLE_ASKED_INTERVAL] = "askedInterval", [ROLE_INTERVAL] = "interval", [ROLE_LOST] = "lost", [ROLE_SOURCE] = "source", [ROLE_TIMED] = "timed"};
+static const char *const role_names[ROLE_COUNT] = {[ROLE_TIME] = "startTime",
+                                                   [ROLE_DURATION] = "duration",
+                                                   [ROLE_THREAD] = "sampledThread eventThread",
+                                                   [ROLE_STACK] = "stackTrace",
+                                                   [ROLE_STATE] = "state",
+                                                   [ROLE_SAMPLES] = "samples",
+                                                   [ROLE_CLASS] = "objectClass monitorClass parkedClass",
+                                                   [ROLE_SIZE] = "allocationSize",
+                                                   [ROLE_WEIGHT] = "tlabSize weight",
+                                                   [ROLE_HOLDER] = "previousOwner holder",
+                                                   [ROLE_PERIOD] = "samplingPeriod",
+                                                   [ROLE_ID] = "id osThreadId",
+                                                   [ROLE_NAME] = "name javaName key description",
+                                                   [ROLE_VALUE] = "value",
+                                                   [ROLE_TEXT] = "string text",
+                                                   [ROLE_OS_NAME] = "osName",
+                                                   [ROLE_TRUNCATED] = "truncated",
+                                                   [ROLE_FRAMES] = "frames",
+                                                   [ROLE_METHOD] = "method",
+                                                   [ROLE_LINE] = "lineNumber",
+                                                   [ROLE_BCI] = "bytecodeIndex",
+                                                   [ROLE_TYPE] = "type",
+                                                   [ROLE_DESCRIPTOR] = "descriptor",
+                                                   [ROLE_MODIFIERS] = "modifiers",
+                                                   [ROLE_VERSION] = "version",
+                                                   [ROLE_CPU_TIME] = "cpuTime",
+                                                   [ROLE_ENGINE] = "engine",
+                                                   [ROLE_UNIT] = "unit",
+                                                   [ROLE_ASKED_INTERVAL] = "askedInterval",
+                                                   [ROLE_INTERVAL] = "interval",
+                                                   [ROLE_LOST] = "lost",
+                                                   [ROLE_SOURCE] = "source",
+                                                   [ROLE_TIMED] = "timed"};
 
-static const char *const shape_names[] = {[SHAPE_BYTE] = "boolean byte", [SHAPE_NUMBER] = "char short int long",
-                                          [SHAPE_FLOAT] = "float", [SHAPE_DOUBLE] = "double", [SHAPE_STRING] = "java.lang.String"};
+static const char *const shape_names[] = {[SHAPE_BYTE] = "boolean byte",
+                                          [SHAPE_NUMBER] = "char short int long",
+                                          [SHAPE_FLOAT] = "float",
+                                          [SHAPE_DOUBLE] = "double",
+                                          [SHAPE_STRING] = "java.lang.String"};
 
 struct metadata {
     struct chunk_types *types;
@@ -56,7 +82,8 @@ static void read_element(struct metadata *metadata, unsigned depth) {
     }
     bool valid = depth < MAX_NESTING;
     if (strcmp(element, "class") == 0) {
-        const struct chunk_type type = {name, list_with(shape_names, COUNT_OF(shape_names), name), .first_field = types->fields.count};
+        const struct chunk_type type = {name, list_with(shape_names, COUNT_OF(shape_names), name),
+                                        .first_field = types->fields.count};
         valid &= ARRAY_PUSH(&types->list, type) && idmap_put(&types->by_id, id, types->list.count - 1);
     } else if (strcmp(element, "field") == 0 && types->list.count) {
         field.role = list_with(role_names, ROLE_COUNT, name);
@@ -66,6 +93,15 @@ static void read_element(struct metadata *metadata, unsigned depth) {
         cursor_fail(&metadata->cursor);
     for (uint32_t left = cursor_count(&metadata->cursor); left && !metadata->cursor.failed; left--)
         read_element(metadata, depth + 1);
+}
+
+static bool has_only_numbers(const struct chunk_types *types, const struct chunk_type *type) {
+    bool only = type->shape == SHAPE_RECORD && type->field_count;
+    for (uint32_t i = 0; only && i < type->field_count; i++) {
+        const struct chunk_field *field = &types->fields.items[type->first_field + i];
+        only = !field->is_list && (field->is_pooled || types->list.items[field->type].shape == SHAPE_NUMBER);
+    }
+    return only;
 }
 
 bool types_read(struct chunk_types *types, struct cursor event) {
@@ -82,6 +118,8 @@ bool types_read(struct chunk_types *types, struct cursor event) {
     bool valid = !metadata.cursor.failed && !types->words.out_of_memory;
     for (uint32_t i = 0; valid && i < types->fields.count; i++)
         valid = idmap_get(&types->by_id, types->fields.items[i].type_id, &types->fields.items[i].type);
+    for (uint32_t i = 0; valid && i < types->list.count; i++)
+        types->list.items[i].only_numbers = has_only_numbers(types, &types->list.items[i]);
     return valid;
 }
 

@@ -1,4 +1,5 @@
-/* Goes over a recording's chunks. Only the metadata and pools of one are in memory; its events stream past. */
+/* Goes over a recording's chunks. Only the metadata and pools of one are in memory; its events stream past.
+ */
 #include "base/clock.h"
 #include "converter/jfr/events.h"
 #include "converter/readers.h"
@@ -29,14 +30,16 @@ struct chunk {
 
 /* Borrowed until the next call. It has failed if the file cannot give that much. */
 static struct cursor view(struct recording *recording, uint64_t offset, uint64_t size) {
-    if (offset < recording->window_offset || offset + size > recording->window_offset + recording->window_size) {
+    if (offset < recording->window_offset ||
+        offset + size > recording->window_offset + recording->window_size) {
         const uint64_t wanted = size > WINDOW_BYTES ? size : WINDOW_BYTES;
         if (wanted > recording->window_capacity) {
             free(recording->window);
             recording->window = malloc(wanted);
             recording->window_capacity = recording->window ? wanted : 0;
         }
-        const ssize_t got = recording->window ? pread(recording->fd, recording->window, wanted, (off_t)offset) : 0;
+        const ssize_t got =
+            recording->window ? pread(recording->fd, recording->window, wanted, (off_t)offset) : 0;
         recording->window_offset = offset;
         recording->window_size = got > 0 ? (uint64_t)got : 0;
         if (recording->window_size < size)
@@ -46,14 +49,15 @@ static struct cursor view(struct recording *recording, uint64_t offset, uint64_t
     return (struct cursor){at, at + size, false};
 }
 
-/* The event at `*offset`, after its size. The offset moves on to the next. */
-static struct cursor next_event(struct recording *recording, uint64_t *offset, uint64_t end) {
+/* The event at `*offset`, after its size, and cut to `most` bytes. The offset moves on to the next. */
+static struct cursor next_event(struct recording *recording, uint64_t *offset, uint64_t end, uint64_t most) {
     const uint64_t left = *offset < end ? end - *offset : 0;
-    struct cursor event = left ? view(recording, *offset, left < LONGEST_NUMBER ? left : LONGEST_NUMBER) : (struct cursor){0};
+    struct cursor event =
+        left ? view(recording, *offset, left < LONGEST_NUMBER ? left : LONGEST_NUMBER) : (struct cursor){0};
     const uint64_t size = jfr_number(&event);
-    if (event.failed || !size || size > left || size > MAX_WHOLE_BYTES)
+    if (event.failed || !size || size > left)
         return (struct cursor){.failed = true};
-    event = view(recording, *offset, size);
+    event = view(recording, *offset, size < most ? size : most);
     jfr_number(&event);
     *offset += size;
     return event;
@@ -70,12 +74,19 @@ static bool read_header(struct recording *recording, uint64_t offset, struct chu
     const struct cursor header = view(recording, offset, JFR_HEADER_SIZE);
     if (header.failed || memcmp(header.at, JFR_MAGIC, sizeof JFR_MAGIC) != 0)
         return false;
-    const uint64_t size = header_field(header, JFR_AT_SIZE), pools = header_field(header, JFR_AT_POOLS), metadata = header_field(header, JFR_AT_METADATA);
-    *chunk = (struct chunk){.offset = offset, .is_cut = size > recording->size - offset, .pools = offset + pools, .metadata = offset + metadata,
-                            .duration = header_field(header, JFR_AT_DURATION),
-                            .clock = {header_field(header, JFR_AT_START), header_field(header, JFR_AT_START_TICKS), header_field(header, JFR_AT_TICK_RATE)}};
+    const uint64_t size = header_field(header, JFR_AT_SIZE), pools = header_field(header, JFR_AT_POOLS),
+                   metadata = header_field(header, JFR_AT_METADATA);
+    *chunk =
+        (struct chunk){.offset = offset,
+                       .is_cut = size > recording->size - offset,
+                       .pools = offset + pools,
+                       .metadata = offset + metadata,
+                       .duration = header_field(header, JFR_AT_DURATION),
+                       .clock = {header_field(header, JFR_AT_START), header_field(header, JFR_AT_START_TICKS),
+                                 header_field(header, JFR_AT_TICK_RATE)}};
     chunk->end = chunk->is_cut ? recording->size : offset + size;
-    return pools >= JFR_HEADER_SIZE && pools < size && metadata >= JFR_HEADER_SIZE && metadata < size && chunk->clock.ticks_per_second;
+    return pools >= JFR_HEADER_SIZE && pools < size && metadata >= JFR_HEADER_SIZE && metadata < size &&
+           chunk->clock.ticks_per_second;
 }
 
 /* Ours are written so that all before a checkpoint can be read without what follows it. */
@@ -84,7 +95,7 @@ static bool shorten_to_last_checkpoint(struct recording *recording, struct chunk
     chunk->pools = 0;
     for (uint64_t offset = chunk->offset + JFR_HEADER_SIZE;;) {
         const uint64_t start = offset;
-        struct cursor event = next_event(recording, &offset, end);
+        struct cursor event = next_event(recording, &offset, end, WINDOW_BYTES);
         if (event.failed)
             return chunk->pools != 0;
         if (jfr_number(&event) == JFR_CHECKPOINT) {
@@ -95,10 +106,11 @@ static bool shorten_to_last_checkpoint(struct recording *recording, struct chunk
 }
 
 /* What is wrong, or NULL. Links only lead back, so the chain ends. */
-static const char *read_pools(struct recording *recording, const struct chunk *chunk, struct constants *constants) {
+static const char *read_pools(struct recording *recording, const struct chunk *chunk,
+                              struct constants *constants) {
     for (uint64_t offset = chunk->pools, end = chunk->end, link = 1; link; end = offset, offset += link) {
-        const struct cursor event = next_event(recording, &(uint64_t){offset}, end);
-        if (constants->pools.size + cursor_left(&event) > MAX_WHOLE_BYTES)
+        const struct cursor event = next_event(recording, &(uint64_t){offset}, end, MAX_WHOLE_BYTES);
+        if (constants->pools.size + cursor_left(&event) + LONGEST_NUMBER > MAX_WHOLE_BYTES)
             return "its pools are larger than 1 GB";
         if (offset < chunk->offset || event.failed || !constants_add(constants, event, &link))
             return "its pools are damaged";
@@ -106,11 +118,12 @@ static const char *read_pools(struct recording *recording, const struct chunk *c
     return NULL;
 }
 
-static const char *read_events(struct recording *recording, const struct chunk *chunk, struct constants *constants) {
+static const char *read_events(struct recording *recording, const struct chunk *chunk,
+                               struct constants *constants) {
     enum { EVENTS_PER_PROGRESS = 1 << 14 };
     events_begin_chunk(&recording->events, constants, chunk->clock);
     for (uint64_t offset = chunk->offset + JFR_HEADER_SIZE, count = 0; offset < chunk->end; count++) {
-        const struct cursor event = next_event(recording, &offset, chunk->end);
+        const struct cursor event = next_event(recording, &offset, chunk->end, MAX_LINE_BYTES);
         if (event.failed || !events_read(&recording->events, event))
             return "an event is damaged";
         if (constants->too_deep || recording->events.is_newer)
@@ -127,9 +140,11 @@ static const char *read_events(struct recording *recording, const struct chunk *
 static const char *read_chunk(struct recording *recording, struct chunk *chunk) {
     struct chunk_types types = {0};
     struct constants constants = {.intake = recording->events.intake, .types = &types};
-    const struct cursor metadata = next_event(recording, &(uint64_t){chunk->metadata}, chunk->end);
+    const struct cursor metadata =
+        next_event(recording, &(uint64_t){chunk->metadata}, chunk->end, MAX_LINE_BYTES);
     const char *fault = !metadata.failed && types_read(&types, metadata) ? NULL : "its metadata is damaged";
-    if (chunk->is_cut && (fault || !type_named(&types, jfr_type_name(JFR_SOURCE)) || !shorten_to_last_checkpoint(recording, chunk))) {
+    if (chunk->is_cut && (fault || !type_named(&types, jfr_type_name(JFR_SOURCE)) ||
+                          !shorten_to_last_checkpoint(recording, chunk))) {
         chunk->end = chunk->offset;
         fault = NULL;
     } else if (!fault && !(fault = read_pools(recording, chunk, &constants))) {
@@ -143,28 +158,37 @@ static const char *read_chunk(struct recording *recording, struct chunk *chunk) 
 static struct profile_times measure_span(struct recording *recording) {
     struct profile whole = {0};
     struct chunk chunk;
-    for (uint64_t offset = 0; offset < recording->size && read_header(recording, offset, &chunk); offset = chunk.end)
-        merge_times(&(struct merger){.profile = &whole}, (struct profile_times){.start = chunk.clock.start, .duration = chunk.duration});
+    for (uint64_t offset = 0; offset < recording->size && read_header(recording, offset, &chunk);
+         offset = chunk.end)
+        merge_times(&(struct merger){.profile = &whole},
+                    (struct profile_times){.start = chunk.clock.start, .duration = chunk.duration});
     return whole.times;
 }
 
 static void warn_of_cut(struct recording *recording, uint64_t used) {
     char note[160];
-    snprintf(note, sizeof note, "The recording is cut off or unfinished: only its first %" PRIu64 " of %" PRIu64 " bytes could be used", used, recording->size);
+    snprintf(note, sizeof note,
+             "The recording is cut off or unfinished: only its first %" PRIu64 " of %" PRIu64
+             " bytes could be used",
+             used, recording->size);
     merge_note(&recording->events.intake->merger, note);
     input_clear_progress(recording->input);
-    log_line(&(struct log){stderr, recording->events.intake->conversion->options.log_level}, LOG_WARN, "%s: %s", recording->input->name, note);
+    log_line(&(struct log){stderr, recording->events.intake->conversion->options.log_level}, LOG_WARN,
+             "%s: %s", recording->input->name, note);
 }
 
 static bool read_chunks(struct recording *recording, struct error *error) {
     enum { AT_MAJOR_VERSION = 5, NEWEST_VERSION = 2 };
     const struct cursor header = view(recording, 0, JFR_HEADER_SIZE);
     if (!header.failed && (!header.at[AT_MAJOR_VERSION] || header.at[AT_MAJOR_VERSION] > NEWEST_VERSION))
-        return fail(error, "it has version %d.%d of the JFR format; only 1 and 2, from JDK 8u262 on, can be read", header.at[AT_MAJOR_VERSION], header.at[AT_MAJOR_VERSION + 2]);
+        return fail(error,
+                    "it has version %d.%d of the JFR format; only 1 and 2, from JDK 8u262 on, can be read",
+                    header.at[AT_MAJOR_VERSION], header.at[AT_MAJOR_VERSION + 2]);
     intake_set_span(recording->events.intake, measure_span(recording));
     uint64_t used = 0;
     struct chunk chunk = {0};
-    for (; used < recording->size && !chunk.is_cut && read_header(recording, used, &chunk); used = chunk.end) {
+    for (; used < recording->size && !chunk.is_cut && read_header(recording, used, &chunk);
+         used = chunk.end) {
         const char *fault = read_chunk(recording, &chunk);
         if (fault)
             return fail(error, "the chunk at byte %" PRIu64 " cannot be read: %s", used, fault);

@@ -1,5 +1,5 @@
-/* The types that a chunk declares, and the reading of values by them. Writers order fields as they like, so we
- * know a field by its name alone. */
+/* The types that a chunk declares, and the reading of values by them. Writers order fields as they like, so
+ * we know a field by its name alone. */
 #pragma once
 #include "base/idmap.h"
 #include "converter/cursor.h"
@@ -7,10 +7,40 @@
 
 /* The fields that we use. Those with the same meaning share one. */
 enum role {
-    ROLE_NONE, ROLE_TIME, ROLE_DURATION, ROLE_THREAD, ROLE_STACK, ROLE_STATE, ROLE_SAMPLES, ROLE_CLASS, ROLE_SIZE,
-    ROLE_WEIGHT, ROLE_HOLDER, ROLE_PERIOD, ROLE_ID, ROLE_NAME, ROLE_VALUE, ROLE_TEXT, ROLE_OS_NAME, ROLE_TRUNCATED,
-    ROLE_FRAMES, ROLE_METHOD, ROLE_LINE, ROLE_BCI, ROLE_TYPE, ROLE_DESCRIPTOR, ROLE_MODIFIERS, ROLE_VERSION,
-    ROLE_CPU_TIME, ROLE_ENGINE, ROLE_UNIT, ROLE_ASKED_INTERVAL, ROLE_INTERVAL, ROLE_LOST, ROLE_SOURCE, ROLE_TIMED,
+    ROLE_NONE,
+    ROLE_TIME,
+    ROLE_DURATION,
+    ROLE_THREAD,
+    ROLE_STACK,
+    ROLE_STATE,
+    ROLE_SAMPLES,
+    ROLE_CLASS,
+    ROLE_SIZE,
+    ROLE_WEIGHT,
+    ROLE_HOLDER,
+    ROLE_PERIOD,
+    ROLE_ID,
+    ROLE_NAME,
+    ROLE_VALUE,
+    ROLE_TEXT,
+    ROLE_OS_NAME,
+    ROLE_TRUNCATED,
+    ROLE_FRAMES,
+    ROLE_METHOD,
+    ROLE_LINE,
+    ROLE_BCI,
+    ROLE_TYPE,
+    ROLE_DESCRIPTOR,
+    ROLE_MODIFIERS,
+    ROLE_VERSION,
+    ROLE_CPU_TIME,
+    ROLE_ENGINE,
+    ROLE_UNIT,
+    ROLE_ASKED_INTERVAL,
+    ROLE_INTERVAL,
+    ROLE_LOST,
+    ROLE_SOURCE,
+    ROLE_TIMED,
     ROLE_COUNT
 };
 
@@ -27,6 +57,7 @@ struct chunk_type {
     const char *name;
     enum shape shape;
     uint32_t first_field, field_count;
+    bool only_numbers; /* its fields are; such a value is quick to pass over */
     struct idmap pool; /* where each entry lies in the chunk's pools */
     unsigned use;      /* for the reader of events; 0 at first */
 };
@@ -59,9 +90,11 @@ struct record {
 };
 
 /* Moves past one value. The record may be NULL. */
-void value_read(const struct chunk_types *types, const struct chunk_type *type, struct cursor *cursor, struct record *record);
+void value_read(const struct chunk_types *types, const struct chunk_type *type, struct cursor *cursor,
+                struct record *record);
 
-/* Reads a string into `strings`, if that is not NULL, and gives its id. For one that is in the pool it sets `key` and gives 0. */
+/* Reads a string into `strings`, if that is not NULL, and gives its id. For one that is in the pool it sets
+ * `key` and gives 0. */
 uint32_t jfr_string(struct cursor *cursor, struct strings *strings, uint64_t *key);
 
 static inline uint64_t jfr_number(struct cursor *cursor) {

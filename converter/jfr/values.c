@@ -32,9 +32,22 @@ uint32_t jfr_string(struct cursor *cursor, struct strings *strings, uint64_t *ke
     return strings ? strings_add_bytes(strings, (const char *)text.at, cursor_left(&text)) : 0;
 }
 
+static void skip_numbers(struct cursor *cursor, uint64_t count) {
+    enum { LONGEST = 9 };
+    const uint8_t *at = cursor->at;
+    for (unsigned size = 1; count && at < cursor->end; size++) {
+        const bool is_last = *at++ < 0x80 || size == LONGEST;
+        count -= is_last;
+        size = is_last ? 0 : size;
+    }
+    cursor->at = at;
+    cursor->failed |= count != 0;
+}
+
 /* Every value takes at least a byte, so the time is bounded by the size and the nesting. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static uint64_t read_nested(const struct chunk_types *types, const struct chunk_type *type, struct cursor *cursor, struct record *record, unsigned depth) {
+static uint64_t read_nested(const struct chunk_types *types, const struct chunk_type *type,
+                            struct cursor *cursor, struct record *record, unsigned depth) {
     uint64_t number = 0;
     if (type->shape == SHAPE_NUMBER)
         return jfr_number(cursor);
@@ -49,8 +62,14 @@ static uint64_t read_nested(const struct chunk_types *types, const struct chunk_
     for (uint32_t i = 0; type->shape == SHAPE_RECORD && i < type->field_count && !cursor->failed; i++) {
         const struct chunk_field *field = &types->fields.items[type->first_field + i];
         const uint8_t *at = cursor->at;
-        for (uint32_t left = field->is_list ? cursor_count(cursor) : 1; left && !cursor->failed; left--)
-            number = field->is_pooled ? jfr_number(cursor) : read_nested(types, &types->list.items[field->type], cursor, NULL, depth + 1);
+        const struct chunk_type *inner = &types->list.items[field->type];
+        uint32_t left = field->is_list ? cursor_count(cursor) : 1;
+        if (inner->only_numbers && !field->is_pooled)
+            skip_numbers(cursor, (uint64_t)left * inner->field_count);
+        else
+            for (; left && !cursor->failed; left--)
+                number = field->is_pooled ? jfr_number(cursor)
+                                          : read_nested(types, inner, cursor, NULL, depth + 1);
         if (record) {
             record->present |= UINT64_C(1) << field->role;
             record->slots[field->role] = (struct slot){field, at, number};
@@ -59,10 +78,14 @@ static uint64_t read_nested(const struct chunk_types *types, const struct chunk_
     return 0;
 }
 
-void value_read(const struct chunk_types *types, const struct chunk_type *type, struct cursor *cursor, struct record *record) {
+void value_read(const struct chunk_types *types, const struct chunk_type *type, struct cursor *cursor,
+                struct record *record) {
     if (record) {
         record->present = 0;
         record->end = cursor->end;
     }
-    read_nested(types, type, cursor, record, 0);
+    if (!record && type->only_numbers)
+        skip_numbers(cursor, type->field_count);
+    else
+        read_nested(types, type, cursor, record, 0);
 }

@@ -167,9 +167,8 @@ static bool start(struct request *request, struct error *error) {
         return fail(error, "Profiler already started");
     if (!request_check_file(request, error))
         return false;
-    struct session *data = options->action == ACTION_RESUME && session
-                               ? session
-                               : session_new(&java, &options->sampling, error);
+    struct session *data =
+        options->action == ACTION_RESUME && session ? session : session_new(&java, &options->sampling, error);
     struct watcher *watcher = NULL;
     if (data && session_run(data, &options->sampling, error)) {
         const int channel = options->action == ACTION_COLLECT ? request->channel : -1;
@@ -184,7 +183,8 @@ static bool start(struct request *request, struct error *error) {
     hotspot_request_precise_scopes(java.library);
     session = data;
     profiled_process = getpid();
-    run = (struct run){request, watcher, clock_now(), .schedule = schedule_new(options->timeout, options->loop)};
+    run = (struct run){request, watcher, clock_now(),
+                       .schedule = schedule_new(options->timeout, options->loop)};
     begin_feed();
     report_engines(request, session->infos);
     request_answer(request, options->quiet ? "" : "Profiling started\n", error);

@@ -34,7 +34,8 @@ static struct feed *new_feed(struct session *session) {
     bool ready = feed->resolver && session->unsent;
     for (uint32_t i = 0; ready && i < session->timeline->rows.samples.count; i++) {
         const struct sample *row = &session->timeline->rows.samples.items[i];
-        ready = timeline_add(session->unsent, row->stack, (struct timed_amount){row->time, row->count, row->value});
+        ready = timeline_add(session->unsent, row->stack,
+                             (struct timed_amount){row->time, row->count, row->value});
     }
     if (ready)
         return feed;

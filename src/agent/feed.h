@@ -1,5 +1,5 @@
-/* Passes a session's samples on while it runs, so that they outlive the process: to a collecting CLI, or into a
- * JFR file. The caller serialises, as for the session. */
+/* Passes a session's samples on while it runs, so that they outlive the process: to a collecting CLI, or into
+ * a JFR file. The caller serialises, as for the session. */
 #pragma once
 #include "agent/session.h"
 

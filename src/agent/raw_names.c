@@ -101,7 +101,8 @@ static struct frame kernel_frame(struct raw_names *names, raw_frame address) {
         kernel_symbols_load(&names->kernel, "/proc/kallsyms");
     names->sought_kernel = true;
     const char *name = kernel_symbols_find(&names->kernel, address);
-    return (struct frame){.kind = KIND_KERNEL, .name = strings_add(&names->profile->strings, name ? name : "[kernel]")};
+    return (struct frame){.kind = KIND_KERNEL,
+                          .name = strings_add(&names->profile->strings, name ? name : "[kernel]")};
 }
 
 static struct frame describe(struct raw_names *names, raw_frame raw) {
@@ -132,7 +133,8 @@ uint32_t raw_names_frame(struct raw_names *names, raw_frame raw) {
     id = PROFILE_ADD(profile, frames, describe(names, raw));
     profile->out_of_memory |=
         !idmap_put(&names->frame_ids, raw, id) ||
-        (raw_tag(raw) == RAW_NATIVE && !ARRAY_PUSH(&names->native, (struct symbol_query){.address = raw, .frame = id}));
+        (raw_tag(raw) == RAW_NATIVE &&
+         !ARRAY_PUSH(&names->native, (struct symbol_query){.address = raw, .frame = id}));
     return id;
 }
 
@@ -184,7 +186,8 @@ void raw_names_settle(struct raw_names *names) {
     name_native_frames(names);
     names->native.count = 0;
     if (names->sought_kernel && !names->kernel.list.count)
-        profile_add_note(names->profile, "Kernel frames have no names here (sysctl kernel.kptr_restrict=0 shows them)");
+        profile_add_note(names->profile,
+                         "Kernel frames have no names here (sysctl kernel.kptr_restrict=0 shows them)");
 }
 
 void raw_names_clear(struct raw_names *names) {

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct session *session_new(const struct java *java, const struct sampling_settings *settings, struct error *error) {
+struct session *session_new(const struct java *java, const struct sampling_settings *settings,
+                            struct error *error) {
     struct session *session = calloc(1, sizeof *session);
     if (session) {
         const uint64_t now = clock_read(CLOCK_REALTIME);
@@ -35,11 +36,13 @@ void session_free(struct session *session_or_null) {
 static void read_journal(struct session *session) {
     struct store *store = session->recording->store;
     struct timed_amount amount;
-    for (uint32_t left = JOURNAL_SLOTS, entry; left && (entry = journal_take(&store->journal, &amount)); left--) {
+    for (uint32_t left = JOURNAL_SLOTS, entry; left && (entry = journal_take(&store->journal, &amount));
+         left--) {
         amount.time += session->epoch;
         amount.time = amount.time > session->times.start ? amount.time : session->times.start;
         if (!timeline_add(session->timeline, entry, amount))
-            store_lose(store, ((const struct sample_key *)table_key(&store->samples, entry).bytes)->event, amount.count);
+            store_lose(store, ((const struct sample_key *)table_key(&store->samples, entry).bytes)->event,
+                       amount.count);
         else if (session->unsent)
             timeline_add(session->unsent, entry, amount);
     }
@@ -178,7 +181,8 @@ void session_resolve(const struct session *session, struct resolver *resolver, s
     profile->events.count = profile->notes.count = 0;
     uint32_t event_rows[EVENT_COUNT];
     for (unsigned event = 0; event < EVENT_COUNT; event++)
-        event_rows[event] = session->events & 1U << event ? describe_event(session, event, profile) : NO_EVENT_ROW;
+        event_rows[event] =
+            session->events & 1U << event ? describe_event(session, event, profile) : NO_EVENT_ROW;
     for (unsigned i = 0; i < SOURCE_KINDS; i++) {
         profile_add_note(profile, session->infos[i].choice);
         profile_add_note(profile, session->infos[i].shortfall);

@@ -24,7 +24,8 @@ struct session {
 };
 
 /* The caller owns the result, if not NULL, and frees it when it is not running. */
-struct session *session_new(const struct java *java, const struct sampling_settings *settings, struct error *error);
+struct session *session_new(const struct java *java, const struct sampling_settings *settings,
+                            struct error *error);
 void session_free(struct session *session_or_null);
 
 bool session_run(struct session *session, const struct sampling_settings *settings, struct error *error);
@@ -37,6 +38,7 @@ struct session *session_split(struct session *session, struct error *error);
 /* The caller owns the result, if not NULL. */
 struct profile *session_profile(struct session *session, struct error *error);
 
-/* Gives the resolver's profile the present events, times and notes, and adds samples as resolve_samples does. */
+/* Gives the resolver's profile the present events, times and notes, and adds samples as resolve_samples does.
+ */
 void session_resolve(const struct session *session, struct resolver *resolver, struct profile *profile,
                      const struct timeline *timeline, bool with_untimed);

@@ -42,7 +42,7 @@ struct sampling_settings {
     bool with_launcher;
     bool by_thread, by_cpu, by_policy;
     bool threads_optional; /* nobody asked for them, so they give way when memory gets short */
-    bool timed; /* keep the time of each sample */
+    bool timed;            /* keep the time of each sample */
     uint64_t memory_limit;
 };
 
@@ -76,11 +76,11 @@ struct profile;
 /* Chosen anew for each output. */
 struct report_settings {
     enum format format;
-    bool compressed; /* with gzip */
-    bool unbatched;  /* in JFR, write each wall-clock sample as a standard event */
+    bool compressed;                     /* with gzip */
+    bool unbatched;                      /* in JFR, write each wall-clock sample as a standard event */
     uint64_t chunk_bytes, chunk_seconds; /* of a JFR file that grows during the run; 0 for no limit */
-    bool total;      /* count nanoseconds or bytes, not samples */
-    bool threads;    /* show threads as root frames */
+    bool total;                          /* count nanoseconds or bytes, not samples */
+    bool threads;                        /* show threads as root frames */
     struct name_style style;
     pattern_list include, exclude;
     unsigned states; /* the wall-clock samples to keep, a bit for each enum thread_state; 0 for all */
@@ -89,7 +89,7 @@ struct report_settings {
     const char *title;
     double min_width;
     bool reverse, inverted;
-    bool reversed_lines; /* collapsed output begins each stack with its leaf */
+    bool reversed_lines;   /* collapsed output begins each stack with its leaf */
     const char *highlight; /* the regular expression that the page opens with, or NULL */
     const struct profile
         *baseline; /* NULL but for a diff, in which the profile being written is the new one */

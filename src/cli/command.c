@@ -84,15 +84,18 @@ static bool explain_lost_channel(const struct command *command, struct error *er
 /* The channel closes a moment before the process is seen to have ended. One that lives still has its data. */
 static bool fall_back_on_reserve(struct command *command) {
     const uint64_t limit = clock_now() + SECOND / 2;
-    while (command->reserve.merger.profile && !process_has_ended(command->link.process.pid) && clock_now() < limit)
+    while (command->reserve.merger.profile && !process_has_ended(command->link.process.pid) &&
+           clock_now() < limit)
         clock_sleep(5 * MILLISECOND);
     command->profile = reserve_take(&command->reserve);
     if (!command->profile)
         return false;
     command->target_died = command->target_exits = process_has_ended(command->link.process.pid);
-    profile_add_note(command->profile, command->target_died
-                                           ? "The process was killed, or crashed. Up to the last second is missing, and any live objects"
-                                           : "The connection to the process broke. Up to the last second is missing, and any live objects");
+    profile_add_note(
+        command->profile,
+        command->target_died
+            ? "The process was killed, or crashed. Up to the last second is missing, and any live objects"
+            : "The connection to the process broke. Up to the last second is missing, and any live objects");
     return true;
 }
 
@@ -130,7 +133,9 @@ static const char *pass_the_time(struct command *command, struct error *error) {
             next_progress = clock_now() + PROGRESS_PERIOD;
         }
     }
-    return command->target_died ? "Process was killed, or crashed" : command->target_exits ? "Process exited" : "Stopped by another command";
+    return command->target_died    ? "Process was killed, or crashed"
+           : command->target_exits ? "Process exited"
+                                   : "Stopped by another command";
 }
 
 static bool collect(struct command *command, struct error *error) {

@@ -9,7 +9,8 @@ enum { SAMPLE_LIMIT = 1 << 19 };
 void reserve_add(struct reserve *reserve, const char *bytes, size_t size) {
     struct merger *merger = &reserve->merger;
     if (!merger->profile)
-        *merger = (struct merger){.profile = calloc(1, sizeof *merger->profile), .sample_limit = SAMPLE_LIMIT};
+        *merger =
+            (struct merger){.profile = calloc(1, sizeof *merger->profile), .sample_limit = SAMPLE_LIMIT};
     if (merger->profile && wire_extend(merger->profile, bytes, size))
         merger_keep_to_limit(merger);
 }

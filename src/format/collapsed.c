@@ -16,7 +16,8 @@ static void write_counts(const struct call *call, const struct report_settings *
         fprintf(out, "%" PRIu64 "\n", settings->total ? call->value : call->count);
 }
 
-static bool write_lines(const struct calltree *tree, const char *event_or_null, const struct report_settings *settings, FILE *out) {
+static bool write_lines(const struct calltree *tree, const char *event_or_null,
+                        const struct report_settings *settings, FILE *out) {
     ARRAY(const char *) path = {0};
     bool complete = true;
     for (uint32_t depth = 0, id = 0; complete && (id = calltree_next(tree, id, &depth)) != 0;) {
@@ -44,7 +45,8 @@ static bool write_event(const struct profile *profile, uint32_t event, const str
         return false;
     text_make_one_field(name);
     struct calltree tree;
-    const bool written = calltree_build(&tree, profile, event, settings, settings->reversed_lines ? FROM_LEAVES : FROM_ROOTS) &&
+    const bool written = calltree_build(&tree, profile, event, settings,
+                                        settings->reversed_lines ? FROM_LEAVES : FROM_ROOTS) &&
                          write_lines(&tree, profile->events.count > 1 ? name : NULL, settings, out);
     calltree_clear(&tree);
     free(name);
@@ -69,8 +71,9 @@ static bool add_side(struct merger *both, const struct profile *side, bool total
 
 bool write_collapsed(const struct profile *profile, const struct report_settings *settings, FILE *out) {
     struct merger both = {.profile = settings->baseline ? profile_new() : NULL, .grain = GRAIN_UNTIMED};
-    bool written = !settings->baseline || (both.profile && add_side(&both, settings->baseline, settings->total, false) &&
-                                           add_side(&both, profile, settings->total, true));
+    bool written =
+        !settings->baseline || (both.profile && add_side(&both, settings->baseline, settings->total, false) &&
+                                add_side(&both, profile, settings->total, true));
     const struct profile *shown = both.profile ? both.profile : profile;
     flockfile(out);
     for (uint32_t event = 0; written && event < shown->events.count; event++)

@@ -33,10 +33,14 @@ static void write_options(const struct page *page, FILE *out) {
     const struct {
         const char *name;
         bool on;
-    } switches[] = {{"reverse", settings->reverse},  {"inverted", settings->inverted},
-                    {"total", settings->total},      {"threads", settings->threads},
-                    {"holders", settings->holders},  {"lines", settings->style.lines},
-                    {"tree", settings->format == FORMAT_TREE}, {"heat", settings->format == FORMAT_HEATMAP}};
+    } switches[] = {{"reverse", settings->reverse},
+                    {"inverted", settings->inverted},
+                    {"total", settings->total},
+                    {"threads", settings->threads},
+                    {"holders", settings->holders},
+                    {"lines", settings->style.lines},
+                    {"tree", settings->format == FORMAT_TREE},
+                    {"heat", settings->format == FORMAT_HEATMAP}};
     const char *search = settings->highlight ? settings->highlight : "";
     fputs("{\"title\":", out);
     write_string(page->title, strlen(page->title), out);
@@ -45,12 +49,22 @@ static void write_options(const struct page *page, FILE *out) {
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         fprintf(out, ",\"%s\":%s", switches[i].name, switches[i].on ? "true" : "false");
     /* Not %f, which follows the application's locale. */
-    fprintf(out, ",\"minWidth\":%" PRIu64 "e-6,\"summary\":[", (uint64_t)(settings->min_width * 2e6 + 1) / 2 /* to the nearest */);
+    fprintf(out, ",\"minWidth\":%" PRIu64 "e-6,\"summary\":[",
+            (uint64_t)(settings->min_width * 2e6 + 1) / 2 /* to the nearest */);
     for (const char *line = page->summary, *end; (end = strchr(line, '\n')) != NULL; line = end + 1) {
         fputs(line == page->summary ? "" : ",", out);
         write_string(line, (size_t)(end - line), out);
     }
     fputs("]}", out);
+}
+
+/* Only whole lines of comment and the indentation go, which needs no parser, and saves two fifths. */
+static void write_without_comments(const char *code, FILE *out) {
+    for (const char *end; *(code += strspn(code, " \n")); code = end) {
+        end = starts_with(code, "/*") ? strstr(code, "*/") + strlen("*/") : strchr(code, '\n') + 1;
+        if (!starts_with(code, "/*") && !starts_with(code, "//"))
+            fwrite(code, 1, (size_t)(end - code), out);
+    }
 }
 
 static void fill_template(const struct page *page, FILE *out) {
@@ -62,7 +76,7 @@ static void fill_template(const struct page *page, FILE *out) {
         const struct bytes *data = starts_with(name, "baseline") ? &page->baseline : &page->profile;
         fwrite(rest, 1, (size_t)(marker - rest), out);
         if (file)
-            fputs(file, out);
+            write_without_comments(file, out);
         else if (starts_with(name, "options"))
             write_options(page, out);
         else if (data->size)
@@ -73,7 +87,8 @@ static void fill_template(const struct page *page, FILE *out) {
 }
 
 bool write_flamegraph(const struct profile *profile, const struct report_settings *settings, FILE *out) {
-    struct page page = {.settings = settings, .title = report_title(profile, settings), .summary = summary_text(profile)};
+    struct page page = {
+        .settings = settings, .title = report_title(profile, settings), .summary = summary_text(profile)};
     const bool ready = page.title && page.summary && pack_profile(profile, settings, &page.profile) &&
                        (!settings->baseline || pack_profile(settings->baseline, settings, &page.baseline));
     if (ready)

@@ -51,7 +51,8 @@ static uint32_t owned_text(struct packer *packer, char *name_or_null) {
 static uint32_t caption(struct packer *packer, const struct frame *frame) {
     const struct name_style *style = &packer->style;
     const bool is_plain = !kind_is_class(frame->kind) && !style->signatures && !style->bytecode_indexes &&
-                          (kind_is_java(frame->kind) ? !style->simple && !style->dotted && !style->normalised : !style->libraries);
+                          (kind_is_java(frame->kind) ? !style->simple && !style->dotted && !style->normalised
+                                                     : !style->libraries);
     return is_plain ? 0 : owned_text(packer, frame_name(packer->profile, frame, style));
 }
 
@@ -60,7 +61,8 @@ static uint32_t frame_number(struct packer *packer, uint32_t row) {
     if (!packer->frames[row]) {
         const uint32_t owner = text(packer, frame->owner), name = text(packer, frame->name),
                        signature = text(packer, frame->signature), shown = caption(packer, frame);
-        packer->frames[row] = ADD_ROW(packer, PACKED_FRAMES, frame->kind, owner, name, signature, frame->line, frame->bci, shown);
+        packer->frames[row] = ADD_ROW(packer, PACKED_FRAMES, frame->kind, owner, name, signature, frame->line,
+                                      frame->bci, shown);
     }
     return packer->frames[row];
 }
@@ -89,15 +91,18 @@ static void add_stacks(struct packer *packer) {
         if (!packer->stacks[i])
             continue;
         const uint32_t caller = stacks[i].caller,
-                       code = callee_code(packer, caller ? stacks[caller].frame : profile->frames.count, stacks[i].frame);
-        packer->stacks[i] = ADD_ROW(packer, PACKED_STACKS, packer->tables[PACKED_STACKS].rows - packer->stacks[caller], code);
+                       code = callee_code(packer, caller ? stacks[caller].frame : profile->frames.count,
+                                          stacks[i].frame);
+        packer->stacks[i] =
+            ADD_ROW(packer, PACKED_STACKS, packer->tables[PACKED_STACKS].rows - packer->stacks[caller], code);
     }
 }
 
 static uint32_t thread_number(struct packer *packer, uint32_t row) {
     const struct thread *thread = &packer->profile->threads.items[row];
     if (row && !packer->threads[row]) {
-        const uint32_t name = text(packer, thread->name), shown = owned_text(packer, thread_name(packer->profile, thread, ""));
+        const uint32_t name = text(packer, thread->name),
+                       shown = owned_text(packer, thread_name(packer->profile, thread, ""));
         packer->threads[row] = ADD_ROW(packer, PACKED_THREADS, thread->id, name, shown);
     }
     return packer->threads[row];
@@ -123,10 +128,12 @@ static void add_samples(struct packer *packer, uint64_t time) {
     uint64_t last_stack = 0;
     for (uint32_t i = 0; i < packer->profile->samples.count; i++) {
         const struct sample *sample = &packer->profile->samples.items[i];
-        const uint32_t thread = thread_number(packer, sample->thread), holder = thread_number(packer, sample->holder);
+        const uint32_t thread = thread_number(packer, sample->thread),
+                       holder = thread_number(packer, sample->holder);
         ADD_ROW(packer, PACKED_SAMPLES, sample->event, thread, packer->labels[sample->labels],
                 zigzag(packer->stacks[sample->stack] - last_stack), sample->state, holder,
-                sample->time ? 1 + zigzag(sample->time - time) : 0, sample->count, sample->value, sample->object_size);
+                sample->time ? 1 + zigzag(sample->time - time) : 0, sample->count, sample->value,
+                sample->object_size);
         last_stack = packer->stacks[sample->stack];
         time = sample->time ? sample->time : time;
     }
@@ -135,14 +142,16 @@ static void add_samples(struct packer *packer, uint64_t time) {
 static void add_tables(struct packer *packer) {
     const struct profile *profile = packer->profile;
     const struct profile_times times = profile->times, span = profile_span(profile);
-    ADD_ROW(packer, PACKED_HEAD, times.start, times.duration, times.cpu, times.grain, profile->threads_asked, span.start, span.duration);
+    ADD_ROW(packer, PACKED_HEAD, times.start, times.duration, times.cpu, times.grain, profile->threads_asked,
+            span.start, span.duration);
     add_stacks(packer);
     add_labels(packer);
     add_samples(packer, span.start);
     for (uint32_t i = 0; i < profile->events.count; i++) {
         const struct event *event = &profile->events.items[i];
         const uint32_t name = text(packer, event->name), engine = text(packer, event->engine);
-        ADD_ROW(packer, PACKED_EVENTS, name, engine, event->unit, event->asked_interval, event->interval, event->lost);
+        ADD_ROW(packer, PACKED_EVENTS, name, engine, event->unit, event->asked_interval, event->interval,
+                event->lost);
     }
     for (uint32_t i = 0; i < profile->notes.count; i++)
         ADD_ROW(packer, PACKED_NOTES, text(packer, profile->notes.items[i]));
@@ -154,7 +163,8 @@ static void join_tables(struct packer *packer, struct bytes *out) {
     bytes_add_varint(out, PACKED_VERSION);
     for (unsigned table = 0; table < PACKED_TABLES; table++) {
         bytes_add_varint(out, packer->tables[table].rows);
-        for (struct bytes *column = packer->tables[table].columns; column < packer->tables[table].columns + packed_columns[table]; column++) {
+        for (struct bytes *column = packer->tables[table].columns;
+             column < packer->tables[table].columns + packed_columns[table]; column++) {
             bytes_add(out, column->data, column->size);
             out->out_of_memory |= column->out_of_memory;
             free(column->data);
@@ -185,7 +195,9 @@ bool pack_profile(const struct profile *profile, const struct report_settings *s
     struct packer packer = {.profile = &selected, .style = settings->style};
     packer.style.lines = false; /* the page adds them */
     packer.failed = !profile_select(profile, settings, NULL, &selected);
-    packer.frames = calloc(2 * (profile->frames.count + 1UL) + profile->stacks.count + profile->threads.count + profile->labels.count, sizeof(uint32_t));
+    packer.frames = calloc(2 * (profile->frames.count + 1UL) + profile->stacks.count +
+                               profile->threads.count + profile->labels.count,
+                           sizeof(uint32_t));
     struct bytes plain = {0};
     if (packer.frames) {
         packer.callee_counts = packer.frames + profile->frames.count + 1;
@@ -195,7 +207,8 @@ bool pack_profile(const struct profile *profile, const struct report_settings *s
         add_tables(&packer);
         join_tables(&packer, &plain);
     }
-    const bool packed = packer.frames && !packer.failed && !packer.strings.out_of_memory && !plain.out_of_memory && add_compressed(&plain, out);
+    const bool packed = packer.frames && !packer.failed && !packer.strings.out_of_memory &&
+                        !plain.out_of_memory && add_compressed(&plain, out);
     free(plain.data);
     free(packer.frames);
     free(selected.samples.items);

@@ -1,5 +1,6 @@
-/* A whole profile as a page holds it: tables of varints, compressed with zlib, in base64. Users keep pages, so a
- * change needs a new version, and the reader must go on taking the old ones. docs/formats.md has the layout. */
+/* A whole profile as a page holds it: tables of varints, compressed with zlib, in base64. Users keep pages,
+ * so a change needs a new version, and the reader must go on taking the old ones. docs/formats.md has the
+ * layout. */
 #pragma once
 #include "base/bytes.h"
 #include "base/error.h"
@@ -8,7 +9,19 @@
 
 enum { PACKED_VERSION = 1 };
 
-enum packed_table { PACKED_HEAD, PACKED_STRINGS, PACKED_FRAMES, PACKED_CALLEES, PACKED_STACKS, PACKED_THREADS, PACKED_LABELS, PACKED_EVENTS, PACKED_SAMPLES, PACKED_NOTES, PACKED_TABLES };
+enum packed_table {
+    PACKED_HEAD,
+    PACKED_STRINGS,
+    PACKED_FRAMES,
+    PACKED_CALLEES,
+    PACKED_STACKS,
+    PACKED_THREADS,
+    PACKED_LABELS,
+    PACKED_EVENTS,
+    PACKED_SAMPLES,
+    PACKED_NOTES,
+    PACKED_TABLES
+};
 enum { PACKED_MAX_COLUMNS = 10 };
 extern const uint8_t packed_columns[PACKED_TABLES];
 
@@ -17,7 +30,8 @@ extern const uint8_t packed_columns[PACKED_TABLES];
 
 extern const char base64_digits[65];
 
-/* Appends the samples that the settings select, and only the rows that they use. False when memory runs out. */
+/* Appends the samples that the settings select, and only the rows that they use. False when memory runs out.
+ */
 bool pack_profile(const struct profile *profile, const struct report_settings *settings, struct bytes *out);
 
 static inline uint64_t zigzag(uint64_t difference) {

@@ -59,7 +59,8 @@ static void write_losses(const struct event *event, const struct health *health,
         fprintf(out, "%s %" PRIu64 " %s", i ? "," : ":", health->breaks[i].samples, health->breaks[i].marker);
     fputc('\n', out);
     if (health->truncated)
-        fprintf(out, "%" PRIu64 " stacks were deeper than the limit; raise it with -j\n", health->truncated);
+        fprintf(out, "%" PRIu64 " stacks were deeper than the limit%s\n", health->truncated,
+                event->engine ? "; raise it with -j" : "");
     if (health->overflowed)
         fprintf(out,
                 "%" PRIu64 " samples are under " NAME_OVERFLOW "; raise --memlimit to keep their stacks\n",

@@ -1,4 +1,5 @@
-/* A flame graph for each event, one below the other. page/svg.js adds zoom and search where scripts may run. */
+/* A flame graph for each event, one below the other. page/svg.js adds zoom and search where scripts may run.
+ */
 #include "base/plain_numbers.h"
 #include "base/text.h"
 #include "format/page_files.h"
@@ -34,9 +35,11 @@ static void write_escaped(const char *text, size_t characters, FILE *out) {
     }
 }
 
-static bool measure(struct graph *graph, const struct profile *profile, uint32_t event, const struct report_settings *settings) {
+static bool measure(struct graph *graph, const struct profile *profile, uint32_t event,
+                    const struct report_settings *settings) {
     const struct calltree *tree = &graph->tree;
-    if (!calltree_build(&graph->tree, profile, event, settings, settings->reverse ? FROM_LEAVES : FROM_ROOTS) ||
+    if (!calltree_build(&graph->tree, profile, event, settings,
+                        settings->reverse ? FROM_LEAVES : FROM_ROOTS) ||
         !(graph->totals = calloc(tree->calls.count, sizeof *graph->totals)))
         return false;
     for (uint32_t id = tree->calls.count; id-- > 1;) {
@@ -44,7 +47,8 @@ static bool measure(struct graph *graph, const struct profile *profile, uint32_t
         graph->totals[id] = saturated_sum(graph->totals[id], settings->total ? call->value : call->count);
         graph->totals[call->parent] = saturated_sum(graph->totals[call->parent], graph->totals[id]);
     }
-    const double share = settings->min_width / 100 > NARROWEST / WIDTH ? settings->min_width / 100 : NARROWEST / WIDTH;
+    const double share =
+        settings->min_width / 100 > NARROWEST / WIDTH ? settings->min_width / 100 : NARROWEST / WIDTH;
     graph->least = 1 + (uint64_t)((double)graph->totals[0] * share * (1 - 1e-9));
     graph->rows = 1;
     for (uint32_t depth = 0, id = 0; (id = calltree_next(tree, id, &depth)) != 0;)
@@ -55,30 +59,38 @@ static bool measure(struct graph *graph, const struct profile *profile, uint32_t
 
 static const char *colour(uint32_t kind) {
     static const char *const colours[KIND_COUNT] = {
-        [KIND_INTERPRETED] = "#c3eabd", [KIND_C1] = "#aed86e", [KIND_COMPILED] = "#6cd070", [KIND_INLINED] = "#72d5d5",
-        [KIND_NATIVE] = "#f48680", [KIND_CPP] = "#efd95d", [KIND_STUB] = "#a1b9f2", [KIND_KERNEL] = "#f99d4d",
-        [KIND_MARKER] = "#bbb8b4", [KIND_ROOT] = "#c8d3e0", [KIND_CLASS] = "#caacec", [KIND_CLASS_OUTSIDE_TLAB] = "#caacec",
-        [KIND_NOTE] = "#c8d3e0", [KIND_JAVA] = "#6cd070"};
+        [KIND_INTERPRETED] = "#c3eabd", [KIND_C1] = "#aed86e",     [KIND_COMPILED] = "#6cd070",
+        [KIND_INLINED] = "#72d5d5",     [KIND_NATIVE] = "#f48680", [KIND_CPP] = "#efd95d",
+        [KIND_STUB] = "#a1b9f2",        [KIND_KERNEL] = "#f99d4d", [KIND_MARKER] = "#bbb8b4",
+        [KIND_ROOT] = "#c8d3e0",        [KIND_CLASS] = "#caacec",  [KIND_CLASS_OUTSIDE_TLAB] = "#caacec",
+        [KIND_NOTE] = "#c8d3e0",        [KIND_JAVA] = "#6cd070"};
     return colours[kind];
 }
 
-static void write_frame(const struct graph *graph, uint32_t id, uint64_t start, uint64_t y, const char *unit, FILE *out) {
+static void write_frame(const struct graph *graph, uint32_t id, uint64_t start, uint64_t y, const char *unit,
+                        FILE *out) {
     const struct calltree *tree = &graph->tree;
     const uint32_t caption = tree->calls.items[id].caption;
     const char *name = id ? calltree_name(tree, caption) : "all";
-    const double whole = graph->totals[0] ? (double)graph->totals[0] : 1, share = id ? (double)graph->totals[id] / whole : 1,
-                 x = MARGIN + (double)start / whole * (WIDTH - 2 * MARGIN), width = share * (WIDTH - 2 * MARGIN);
+    const double whole = graph->totals[0] ? (double)graph->totals[0] : 1,
+                 share = id ? (double)graph->totals[id] / whole : 1,
+                 x = MARGIN + (double)start / whole * (WIDTH - 2 * MARGIN),
+                 width = share * (WIDTH - 2 * MARGIN);
     fputs("<g><title>", out);
     write_escaped(name, SIZE_MAX, out);
-    fprintf(out, " (%" PRIu64 " %s, %.2f%%)</title><rect x=\"%.4f\" y=\"%" PRIu64 "\" width=\"%.4f\" height=\"%d\" fill=\"%s\"/>"
-            "<text x=\"%.1f\" y=\"%" PRIu64 "\">", graph->totals[id], unit, 100 * share, x, y, width, ROW - 1,
+    fprintf(out,
+            " (%" PRIu64 " %s, %.2f%%)</title><rect x=\"%.4f\" y=\"%" PRIu64
+            "\" width=\"%.4f\" height=\"%d\" fill=\"%s\"/>"
+            "<text x=\"%.1f\" y=\"%" PRIu64 "\">",
+            graph->totals[id], unit, 100 * share, x, y, width, ROW - 1,
             colour(id ? tree->captions.items[caption].kind : KIND_ROOT), x + PADDING, y + ROW - 4);
     const size_t room = (size_t)(width / GLYPH);
     write_escaped(name, room > 3 ? room - 1 : 0, out);
     fputs("</text></g>\n", out);
 }
 
-static bool write_graph(const struct graph *graph, uint64_t top, bool downwards, const char *unit, FILE *out) {
+static bool write_graph(const struct graph *graph, uint64_t top, bool downwards, const char *unit,
+                        FILE *out) {
     uint64_t *next_start = calloc(graph->rows + 1UL, sizeof *next_start); /* by depth */
     if (!next_start)
         return false;
@@ -90,34 +102,43 @@ static bool write_graph(const struct graph *graph, uint64_t top, bool downwards,
         const uint64_t start = next_start[depth + 1] = next_start[depth];
         next_start[depth] += graph->totals[id];
         if (!id || graph->totals[id] >= graph->least)
-            write_frame(graph, id, start, top + (uint64_t)ROW * (downwards ? depth : graph->rows - 1 - depth), unit, out);
+            write_frame(graph, id, start, top + (uint64_t)ROW * (downwards ? depth : graph->rows - 1 - depth),
+                        unit, out);
     } while ((id = calltree_next(&graph->tree, id, &depth)) != 0);
     fputs("</g>\n", out);
     free(next_start);
     return true;
 }
 
-static bool write_picture(const struct profile *profile, const struct report_settings *settings, const struct graph *graphs, const char *title, FILE *out) {
+static bool write_picture(const struct profile *profile, const struct report_settings *settings,
+                          const struct graph *graphs, const char *title, FILE *out) {
     static const char script[] = "svg.js";
     uint64_t height = MARGIN, top = 0;
     for (uint32_t i = 0; i < profile->events.count; i++)
         height += HEADING + (uint64_t)ROW * graphs[i].rows;
-    fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRIu64 "\" "
-            "font-family=\"monospace\" font-size=\"11.6\">\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
-            "<text id=\"search\" x=\"%d\" y=\"24\" text-anchor=\"end\" cursor=\"pointer\"/>\n", WIDTH, height, WIDTH - MARGIN);
+    fprintf(out,
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" "
+            "width=\"%d\" height=\"%" PRIu64 "\" "
+            "font-family=\"monospace\" font-size=\"11.6\">\n<rect width=\"100%%\" height=\"100%%\" "
+            "fill=\"#fff\"/>\n"
+            "<text id=\"search\" x=\"%d\" y=\"24\" text-anchor=\"end\" cursor=\"pointer\"/>\n",
+            WIDTH, height, WIDTH - MARGIN);
     bool written = true;
     for (uint32_t i = 0; written && i < profile->events.count; i++) {
-        char *event = strdup(profile->events.count > 1 ? profile_text(profile, profile->events.items[i].name) : "");
+        char *event =
+            strdup(profile->events.count > 1 ? profile_text(profile, profile->events.items[i].name) : "");
         if (!event)
             return false;
         text_make_one_line(event);
-        fprintf(out, "<text x=\"%d\" y=\"%" PRIu64 "\" font-family=\"sans-serif\" font-size=\"17\">", MARGIN, top + 24);
+        fprintf(out, "<text x=\"%d\" y=\"%" PRIu64 "\" font-family=\"sans-serif\" font-size=\"17\">", MARGIN,
+                top + 24);
         write_escaped(title, SIZE_MAX, out);
         fputs(*event ? ": " : "", out);
         write_escaped(event, SIZE_MAX, out);
         fputs("</text>\n", out);
         free(event);
-        written = write_graph(&graphs[i], top + HEADING, settings->reverse != settings->inverted, settings->total ? unit_name(profile, i) : "samples", out);
+        written = write_graph(&graphs[i], top + HEADING, settings->reverse != settings->inverted,
+                              settings->total ? unit_name(profile, i) : "samples", out);
         top += HEADING + (uint64_t)ROW * graphs[i].rows;
     }
     fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", page_file(script, sizeof script - 1));

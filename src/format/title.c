@@ -15,6 +15,8 @@ static const char *default_title(const struct profile *profile) {
 }
 
 char *report_title(const struct profile *profile, const struct report_settings *settings) {
-    const char *title = settings->title ? settings->title : settings->baseline ? "Difference" : default_title(profile);
+    const char *title = settings->title      ? settings->title
+                        : settings->baseline ? "Difference"
+                                             : default_title(profile);
     return text_to_utf8(title, strlen(title));
 }

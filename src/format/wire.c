@@ -30,8 +30,9 @@ char *wire_write_since(const struct profile *profile, struct wire_mark *mark, si
     write_rows("", 0, 1, out);
 #define WRITE_TABLE(table)                                                                                   \
     write_rows(profile->table.items, profile->table.count, sizeof *profile->table.items, out);
-#define WRITE_NEW_ROWS(table) \
-    write_rows(profile->table.items + mark->table, profile->table.count - mark->table, sizeof *profile->table.items, out); \
+#define WRITE_NEW_ROWS(table)                                                                                \
+    write_rows(profile->table.items + mark->table, profile->table.count - mark->table,                       \
+               sizeof *profile->table.items, out);                                                           \
     mark->table = profile->table.count;
     EACH_GROWING_TABLE(WRITE_NEW_ROWS)
     EACH_OTHER_TABLE(WRITE_TABLE)
@@ -63,7 +64,8 @@ static const char *read_rows(struct reader *reader, size_t row_size, uint32_t *c
 }
 
 /* Gives the table's items, which may have moved. */
-static void *append_rows(struct reader *reader, void *items, uint32_t *count, uint32_t *capacity, size_t row_size) {
+static void *append_rows(struct reader *reader, void *items, uint32_t *count, uint32_t *capacity,
+                         size_t row_size) {
     uint32_t more;
     const char *rows = read_rows(reader, row_size, &more);
     for (; more && !reader->failed; more--, rows += row_size) {
@@ -84,11 +86,13 @@ bool wire_extend(struct profile *profile, const char *bytes, size_t size) {
     profile->times.grain = grain > profile->times.grain ? grain : profile->times.grain;
     read_rows(&reader, 1, &count);
     profile->threads_asked = count != 0;
-    for (uint32_t id = strings_end(&profile->strings); rows = read_rows(&reader, 1, &count), count && !reader.failed; id++)
+    for (uint32_t id = strings_end(&profile->strings);
+         rows = read_rows(&reader, 1, &count), count && !reader.failed; id++)
         reader.failed |= strings_add_bytes(&profile->strings, rows, count) != id;
     profile->events.count = profile->notes.count = 0;
-#define READ_TABLE(table) \
-    profile->table.items = append_rows(&reader, profile->table.items, &profile->table.count, &profile->table.capacity, sizeof *profile->table.items);
+#define READ_TABLE(table)                                                                                    \
+    profile->table.items = append_rows(&reader, profile->table.items, &profile->table.count,                 \
+                                       &profile->table.capacity, sizeof *profile->table.items);
     EACH_GROWING_TABLE(READ_TABLE)
     EACH_OTHER_TABLE(READ_TABLE)
     profile->out_of_memory |= reader.failed || reader.at != reader.end;
@@ -96,8 +100,8 @@ bool wire_extend(struct profile *profile, const char *bytes, size_t size) {
 }
 
 bool wire_is_whole(const struct profile *profile) {
-    return profile->frames.count && profile->stacks.count && profile->threads.count && profile->labels.count &&
-           profile_is_sound(profile);
+    return profile->frames.count && profile->stacks.count && profile->threads.count &&
+           profile->labels.count && profile_is_sound(profile);
 }
 
 struct profile *wire_read(const char *bytes, size_t size, struct error *error) {

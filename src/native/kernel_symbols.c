@@ -36,7 +36,8 @@ void kernel_symbols_load(struct kernel_symbols *symbols, const char *kallsyms_pa
     if (!fits)
         kernel_symbols_clear(symbols);
     if (symbols->list.count)
-        qsort_r(symbols->list.items, symbols->list.count, sizeof *symbols->list.items, by_start, &symbols->names);
+        qsort_r(symbols->list.items, symbols->list.count, sizeof *symbols->list.items, by_start,
+                &symbols->names);
 }
 
 const char *kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address) {

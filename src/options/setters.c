@@ -122,11 +122,13 @@ SETTER(set_memory_limit) {
 }
 
 SETTER(set_chunk_size) {
-    return number_parse(option->name, value, NUMBER_BYTES, 0, UINT64_MAX, &options->report.chunk_bytes, error);
+    return number_parse(option->name, value, NUMBER_BYTES, 0, UINT64_MAX, &options->report.chunk_bytes,
+                        error);
 }
 
 SETTER(set_chunk_time) {
-    return number_parse(option->name, value, NUMBER_SECONDS, 0, MAX_SECONDS, &options->report.chunk_seconds, error);
+    return number_parse(option->name, value, NUMBER_SECONDS, 0, MAX_SECONDS, &options->report.chunk_seconds,
+                        error);
 }
 
 SETTER(set_when) {

@@ -6,7 +6,8 @@ option_setter set_action, set_switch, set_text, add_pattern, set_log_level;
 option_setter set_event, set_wall, set_alloc, set_lock, set_filter, add_thread_name, set_states;
 option_setter set_interval, set_depth, set_cstack, set_features, set_memory_limit, set_when, set_target_cpu,
     set_signal;
-option_setter set_format, set_text_format, set_unbuilt_format, set_samples, set_min_width, set_chunk_size, set_chunk_time;
+option_setter set_format, set_text_format, set_unbuilt_format, set_samples, set_min_width, set_chunk_size,
+    set_chunk_time;
 
 /* A switch is on unless its value says otherwise. */
 bool value_means_on(const char *value_or_null);

@@ -167,7 +167,9 @@ static void add_sample(struct builder *builder, const struct sample *sample) {
     if (!filter_keeps(builder->settings, found) || !filter_keeps_state(builder->settings, sample->state))
         return;
     struct calltree *tree = builder->tree;
-    const uint32_t leaf = builder->direction == FROM_LEAVES ? place_backwards(builder, sample) : place_stack(builder, place_roots(builder, sample), sample->stack);
+    const uint32_t leaf = builder->direction == FROM_LEAVES
+                              ? place_backwards(builder, sample)
+                              : place_stack(builder, place_roots(builder, sample), sample->stack);
     tree->calls.items[leaf].count += sample->count;
     tree->calls.items[leaf].value += sample->value;
     tree->count += sample->count;

@@ -4,6 +4,7 @@
 
 /* What the names of a stack have matched. Combine those of its frames with |. */
 typedef uint8_t matches;
+enum { MATCHES_INCLUDE = 1, MATCHES_EXCLUDE = 2 };
 
 matches filter_match(const struct report_settings *settings, const char *name);
 

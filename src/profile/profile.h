@@ -93,7 +93,7 @@ static inline uint64_t saturated_sum(uint64_t a, uint64_t b) {
 struct profile_times {
     uint64_t start; /* nanoseconds since the epoch */
     uint64_t duration;
-    uint64_t cpu; /* what the process used meanwhile, by its own clock */
+    uint64_t cpu;   /* what the process used meanwhile, by its own clock */
     uint64_t grain; /* samples' times may have been rounded down by up to this much */
 };
 

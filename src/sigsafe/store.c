@@ -36,9 +36,9 @@ uint32_t store_stack(struct store *store, uint32_t callers, const raw_frame *fra
 }
 
 uint32_t store_sample(struct store *store, const struct sample_key *key) {
-    return key->stack == STACK_OVERFLOW
-               ? 0
-               : table_intern(&store->samples, &(struct key){0, key, sizeof *key}, NULL, sizeof(struct tally));
+    return key->stack == STACK_OVERFLOW ? 0
+                                        : table_intern(&store->samples, &(struct key){0, key, sizeof *key},
+                                                       NULL, sizeof(struct tally));
 }
 
 void store_count(struct store *store, unsigned event, uint32_t entry, struct timed_amount amount) {

@@ -42,7 +42,7 @@ struct capture {
     struct recording *recording;
     struct capture_buffer *buffer;
     struct sample_key key; /* a source may change its event and state */
-    uint64_t began; /* a source may set it, by clock_now, for a sample that is not of this moment */
+    uint64_t began;        /* a source may set it, by clock_now, for a sample that is not of this moment */
     struct trace trace;
 };
 

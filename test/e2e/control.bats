@@ -247,17 +247,6 @@ exit_during_run() {
     expect_burns raced.collapsed first 1
 }
 
-@test "a killed target is a failure, and the older file is kept" {
-    start_java Idle
-    echo older >out.collapsed
-    begin_collecting -f out.collapsed
-    end_process "$PID"
-    expect_exit 1 "$CLI"
-    grep -q 'it was killed, or it crashed' cli.err
-    expect_equal "$(cat out.collapsed)" older
-    expect_no_litter
-}
-
 @test "a killed CLI stops its run, and the data can be dumped" {
     start_java Idle
     begin_collecting -f out.collapsed

@@ -17,3 +17,28 @@ expect_line() {
 expect_equal() {
     [[ $1 == "$2" ]] || fail "got '$1', not '$2'"
 }
+
+# need_reader PATH: of one that scripts/setup.sh readers installs. Sets READER.
+need_reader() {
+    READER=$(dirname "$("$ROOT/scripts/jdks.sh" cache)")/$1
+    [[ -x $READER || ${REQUIRE_ALL_JDKS:-} ]] || skip "$1 is not installed; scripts/setup.sh readers does that"
+}
+
+# to_collapsed ARGUMENTS...: into out.collapsed.
+to_collapsed() {
+    "$CONVERT" "$@" out.collapsed
+}
+
+# not_converted REGEX ARGUMENTS...: it fails with that cause, and an older output is kept.
+not_converted() {
+    echo older >kept.collapsed
+    run -1 "$CONVERT" "${@:2}" kept.collapsed
+    # shellcheck disable=SC2154 # run sets it
+    [[ $output =~ $1 ]] || fail "expected '$1' in '$output'"
+    expect_equal "$(<kept.collapsed)" older
+}
+
+# jfr_count FILE TYPE: by the JDK's tool.
+jfr_count() {
+    "$JDK/bin/jfr" summary "$1" | awk -v type="$2" '$1 == type { print $2 }'
+}

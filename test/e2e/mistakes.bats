@@ -38,7 +38,6 @@ strat|^Unrecognized option: strat$
 -f|^-f needs a value$
 -d|^-d needs a value$
 -f missing/out.html|the folder missing/ does not exist$
--f out.svg|^SVG format is obsolete, use \.html for FlameGraph$
 -f folder|Is a directory$
 --libpath missing.so|^Cannot find the agent library missing\.so
 99999999|^Two targets were given

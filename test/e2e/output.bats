@@ -88,8 +88,8 @@ END
     expect_equal "$(grep -c '^--- [0-9]* ns' <<<"$output")" 2
     expect_equal "$(grep -cE '^ +[0-9]+ +[0-9.]+% ' <<<"$output")" 3
     expect_equal "$(sed -n 's/^\[WARN\] \(.*\) has no effect.*/\1/p' <<<"$stderr" | xargs)" "framebuf width height"
-    sonde dump -o svg -f old.html "$PID"
-    grep -q '</html>' old.html
+    sonde dump -o svg -f old.out "$PID"
+    grep -q '</svg>' old.out
     run "$SONDE" check --all-kernel "$PID"
     expect_match "$output" 'OK$|kernel'
 }

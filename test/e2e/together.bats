@@ -32,7 +32,8 @@ mixed_run() {
 @test "the page has a switch for each event" {
     mixed_run
     sonde dump -f out.html "$PID"
-    expect_equal "$(grep -oE '^(,|"events":\[)?\{"name":"[a-z]+"' out.html | grep -oE '[a-z]+"$' | sort | xargs -d '\n')" 'alloc" cpu" lock" wall"'
+    run -0 node "$ROOT/test/page/inspect.js" out.html
+    expect_equal "${lines[2]}" "events: cpu wall alloc lock"
 }
 
 @test "threads are selected by name when they are sampled" {

@@ -45,6 +45,7 @@ export class Driver {
       }
     });
     await page.goto(pathToFileURL(file).href);
+    await page.waitForFunction(() => !document.body?.hasAttribute("aria-busy"));
     await driver.settle();
     return driver;
   }
@@ -60,6 +61,35 @@ export class Driver {
 
   text(selector) {
     return this.page.textContent(selector);
+  }
+
+  /** The text of each row of the tables inside, with a space between its parts. */
+  rows(selector) {
+    return this.page.$$eval(`${selector} tbody tr`, (rows) =>
+      rows.map((row) => {
+        const parts = [...row.querySelectorAll("td, td > span")].flatMap((cell) => [...cell.childNodes]);
+        return parts.filter((node) => node.nodeType === Node.TEXT_NODE && node.data).map((node) => node.data).join(" ");
+      }),
+    );
+  }
+
+  /** Each point is [across, down], as fractions of the strip or heat map above its axis. */
+  async dragOverTime(...points) {
+    const { x, y, width, height } = await this.page.locator("#times").boundingBox();
+    const [from, to] = points.map(([across, down]) => [x + across * width, y + down * (height - 14)]);
+    await this.page.mouse.move(...from);
+    await this.page.mouse.down();
+    await this.page.mouse.move(...to);
+    await this.page.mouse.up();
+  }
+
+  async reload() {
+    // Its one request is for the page itself.
+    const problems = [...this.problems];
+    await this.page.reload();
+    await this.page.waitForFunction(() => !document.body.hasAttribute("aria-busy"));
+    await this.settle();
+    this.problems = [...problems, ...this.problems.slice(problems.length + 1)];
   }
 
   isTopDown() {

@@ -38,6 +38,10 @@ async function hoverFirstHighlight(driver) {
 async function report(driver, { search, screenshot }) {
   console.log(`title: ${(await driver.text("#title")).replace(/[\r\n]+/g, " ")}`);
   console.log(`total: ${await driver.text("#total")}`);
+  const events = await driver.page.locator("#events button").allTextContents();
+  if (events.length > 0) {
+    console.log(`events: ${events.join(" ")}`);
+  }
   if (search !== undefined) {
     const result = await driver.search(search);
     if (!result.startsWith("Matched ")) {

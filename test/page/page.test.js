@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 import { fileURLToPath } from "node:url";
-import { Driver, launchBrowser } from "./driver.js";
-import { fillTemplate, fromStacks, readPageFile } from "./template.js";
+import { usePages } from "./fixture.js";
+import { fillTemplate, readPageFile } from "./template.js";
+
+const fromStacks = (stacks) => ({ stacks });
 
 // Out of name order, and with "parse" under two kinds. From left to right it is drawn as:
 //   row 4                 lex 10-30
@@ -26,8 +27,8 @@ const SHOP = fromStacks([
 
 /** One chain of distinct names, with `selfOf(depth)` spent in each. */
 function chain(length, selfOf) {
-  const frames = Array.from({ length }, (_, depth) => [`f${depth}`, "compiled"]);
-  return { frames, nodes: frames.flatMap((_, depth) => [depth, depth, selfOf(depth)]) };
+  const frames = Array.from({ length }, (_, depth) => [`f${depth}`]);
+  return fromStacks(frames.flatMap((_, depth) => (selfOf(depth) ? [[frames.slice(0, depth + 1), selfOf(depth)]] : [])));
 }
 
 function hueOf([red, green, blue]) {
@@ -35,36 +36,7 @@ function hueOf([red, green, blue]) {
 }
 
 describe("flame graph page", () => {
-  let browser;
-  let folder;
-  let pageCount = 0;
-
-  before(async () => {
-    folder = mkdtempSync(join(tmpdir(), "sonde-page-"));
-    browser = await launchBrowser();
-  });
-
-  after(async () => {
-    await browser?.close();
-    rmSync(folder, { recursive: true });
-  });
-
-  function save(html) {
-    const file = join(folder, `${pageCount++}.html`);
-    writeFileSync(file, html);
-    return file;
-  }
-
-  /** Every use also checks that the page raised no error and made no request. */
-  async function withPage(data, check, options) {
-    const driver = await Driver.open(browser, save(fillTemplate(data)), options);
-    try {
-      await check(driver, driver.page);
-      assert.deepEqual(driver.problems, []);
-    } finally {
-      await driver.page.close();
-    }
-  }
+  const { folder, save, withPage } = usePages();
 
   function inspect(...args) {
     const script = fileURLToPath(new URL("inspect.js", import.meta.url));
@@ -73,9 +45,11 @@ describe("flame graph page", () => {
 
   it("embeds every file, and none can end its element", () => {
     const names = readdirSync(new URL("../../src/format/page/", import.meta.url));
-    for (const name of names.filter((each) => /\.(js|css)$/.test(each))) {
+    for (const name of names.filter((each) => /\.(js|css)$/.test(each) && each !== "svg.js")) {
       assert.ok(readPageFile("page.html").includes(`/*{{${name}}}*/`), name);
       assert.doesNotMatch(readPageFile(name), /<\/(script|style)|<!--|\/\*\{\{/i, name);
+      // The writer drops comments line by line, which a template literal of several lines would not survive.
+      assert.ok(readPageFile(name).split("\n").every((line) => line.split("`").length % 2), name);
     }
   });
 
@@ -106,10 +80,10 @@ describe("flame graph page", () => {
 
   it("shows time and bytes in fitting units", async () => {
     const stacks = fromStacks([["a", 1_500_000_000]]);
-    await withPage({ ...stacks, unit: "ns" }, async (driver) => {
+    await withPage({ ...stacks, unit: "ns", total: true }, async (driver) => {
       assert.equal(await driver.frameAt(1, 0.5), "a 1.50 s");
     });
-    await withPage({ ...stacks, unit: "bytes" }, async (driver) => {
+    await withPage({ ...stacks, unit: "bytes", total: true }, async (driver) => {
       assert.equal(await driver.frameAt(1, 0.5), "a 1.40 GiB");
     });
   });
@@ -124,11 +98,12 @@ describe("flame graph page", () => {
       assert.equal(await driver.search("parse"), "Matched 40.00%");
       await page.getByRole("button", { name: "alloc" }).click();
       assert.equal(await driver.text('#events [aria-pressed="true"]'), "alloc");
+      await page.getByRole("button", { name: "In bytes" }).click();
       assert.equal(await driver.text("#total"), "4.00 KiB");
       assert.equal(await driver.text("#search-result"), "Matched 75.00%");
       assert.equal(await driver.frameAt(3, 0.5), "int[] 3.00 KiB");
       await page.getByRole("button", { name: "cpu" }).click();
-      assert.equal(await driver.frameAt(2, 0.01), "parse 40 samples");
+      assert.equal(await driver.frameAt(2, 0.01), "parse 40 ns");
     });
   });
 

@@ -1,51 +1,82 @@
 // Makes pages the way the C writer does, from profiles written by hand.
 import { readFileSync } from "node:fs";
+import { deflateSync } from "node:zlib";
 
 const PAGE_FOLDER = new URL("../../src/format/page/", import.meta.url);
+const KINDS = ["interpreted", "c1", "compiled", "inlined", "native", "cpp", "stub", "kernel", "marker", "thread", "class"];
+const STATES = ["", "running", "sleep", "park", "monitor", "wait", "io", "other"];
+const COLUMNS = { head: 7, strings: 1, frames: 7, callees: 1, stacks: 2, threads: 3, labels: 3, events: 6, samples: 10, notes: 1 };
 
 export function readPageFile(name) {
   return readFileSync(new URL(name, PAGE_FOLDER), "utf8");
 }
 
-/** Returns the page for `data`, with defaults for the fields it leaves out. */
-export function fillTemplate({ unit = "samples", frames = [], nodes = [], ...data }) {
-  const defaults = { title: "Test", reverse: false, inverted: false, minWidth: 0, summary: [] };
-  const json = JSON.stringify({ ...defaults, events: [{ name: "cpu", unit, frames, nodes }], ...data }).replace(
-    /[<>&]/g,
-    (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
-  );
-  return readPageFile("page.html").replace(/\/\*\{\{(.+?)\}\}\*\//g, (_, name) =>
-    name === "profile" ? json : readPageFile(name),
-  );
+/** Rows count from 1, and each key gets one. */
+class Table {
+  rows = [];
+  #numbers = new Map();
+
+  add(key, makeRow) {
+    if (!this.#numbers.has(key)) {
+      const row = makeRow();
+      this.#numbers.set(key, this.rows.push(row));
+    }
+    return this.#numbers.get(key);
+  }
 }
 
 /**
- * Turns [stack, value] pairs into `frames` and `nodes`. A stack is "a;b:kind;c", root first, or an
- * array of [name, kind]. Only neighbouring stacks share nodes.
+ * A sample is [stack, count, details]. A stack is "a;b:kind:line;c", root first, or an array of [name, kind, line].
+ * The details are thread, holder, state and time, which is in milliseconds.
  */
-export function fromStacks(stacks) {
-  const frames = [];
-  const frameIndexes = new Map();
-  const indexOf = ([name, kind = "compiled"]) => {
-    const key = `${kind}:${name}`;
-    if (!frameIndexes.has(key)) {
-      frameIndexes.set(key, frames.push([name, kind]) - 1);
-    }
-    return frameIndexes.get(key);
+function pack({ stacks = [], unit = "samples", events = [{ name: "cpu", unit, stacks }], duration = 0, grain = 0 }) {
+  const tables = Object.fromEntries(Object.keys(COLUMNS).map((name) => [name, new Table()]));
+  const texts = [];
+  const text = (string) => (string ? tables.strings.add(string, () => [texts[texts.push(Buffer.from(string)) - 1].length]) : 0);
+  const thread = (name) => (name ? tables.threads.add(name, () => [7, text(name), text(`[${name} tid=7]`)]) : 0);
+  const zigzag = (number) => (number < 0 ? -2 * number - 1 : 2 * number);
+  const call = (caller, [name, kind = "compiled", line = 0]) => {
+    const dot = kind === "compiled" ? name.lastIndexOf(".") : -1;
+    const row = () => [KINDS.indexOf(kind), text(name.slice(0, Math.max(dot, 0))), text(name.slice(dot + 1)), 0, Number(line), 0, 0];
+    const frame = tables.frames.add(`${kind}:${line}:${name}`, row);
+    return tables.stacks.add(`${caller}:${frame}`, () => (tables.callees.rows.push([frame]), [tables.stacks.rows.length - caller, 0]));
   };
 
-  const nodes = [];
-  let previous = [];
-  for (const [stack, value] of stacks) {
-    const path = (Array.isArray(stack) ? stack : stack.split(";").map((frame) => frame.split(":"))).map(indexOf);
-    let depth = 0;
-    while (depth < path.length - 1 && path[depth] === previous[depth]) {
-      depth++;
+  let last = { stack: 0, time: 0 };
+  for (const [event, { name, unit, interval = 0, stacks }] of events.entries()) {
+    tables.events.rows.push([text(name), 0, unit === "bytes" ? 1 : 0, interval * 1e6, interval * 1e6, 0]);
+    for (const [path, count, { time, state = "", ...who } = {}] of stacks) {
+      const stack = (Array.isArray(path) ? path : path.split(";").map((frame) => frame.split(":"))).reduce(call, 0);
+      const when = time === undefined ? 0 : 1 + zigzag((time - last.time) * 1e6);
+      const step = zigzag(stack - last.stack);
+      tables.samples.rows.push([event, thread(who.thread), 0, step, STATES.indexOf(state), thread(who.holder), when, count, count * (interval * 1e6 || 1), 0]);
+      last = { stack, time: time ?? last.time };
     }
-    for (; depth < path.length; depth++) {
-      nodes.push(depth, path[depth], depth === path.length - 1 ? value : 0);
-    }
-    previous = path;
   }
-  return { frames, nodes };
+  tables.head.rows.push([0, 0, 0, grain * 1e6, 0, 0, duration * 1e6]);
+
+  const bytes = [1];
+  const put = (number) => {
+    for (; number >= 128; number = Math.floor(number / 128)) {
+      bytes.push(128 + (number % 128));
+    }
+    bytes.push(number);
+  };
+  for (const [name, { rows }] of Object.entries(tables)) {
+    put(rows.length);
+    Array.from({ length: COLUMNS[name] }).forEach((_, column) => rows.forEach((row) => put(row[column])));
+  }
+  return deflateSync(Buffer.concat([Buffer.from(bytes), Buffer.concat(texts)])).toString("base64");
+}
+
+/** Returns the page for `data`, with defaults for the options that it leaves out. */
+export function fillTemplate({ stacks, events, unit, duration, grain, baseline, ...given }) {
+  const switches = ["reverse", "inverted", "total", "threads", "holders", "lines", "tree", "heat"].map((name) => [name, false]);
+  const options = { title: "Test", search: "", minWidth: 0, summary: [], ...Object.fromEntries(switches), ...given };
+  const parts = {
+    options: JSON.stringify(options).replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`),
+    profile: pack({ stacks, events, unit, duration, grain }),
+    baseline: baseline ? pack(baseline) : "",
+  };
+  return readPageFile("page.html").replace(/\/\*\{\{(.+?)\}\}\*\//g, (_, name) => parts[name] ?? readPageFile(name));
 }

@@ -64,7 +64,7 @@ TEST(the_extension_decides_only_when_no_format_is_named) {
     assert_int_equal(parsed("collapsed,file=x.jfr")->report.format, FORMAT_COLLAPSED);
     assert_int_equal(parsed("file=x.txt")->report.top_stacks, 100);
     assert_int_equal(options.report.top_methods, 200);
-    assert_false(accepts("file=x.svg"));
+    assert_int_equal(parsed("file=x.svg")->report.format, FORMAT_SVG);
     assert_contains(error.text, ".html");
 }
 
@@ -153,7 +153,8 @@ TEST(output_settings) {
 }
 
 TEST(what_is_not_built_is_refused_at_start_and_ignored_later) {
-    static const char *const items[] = {"nativemem", "event=cpu,nativemem=1m", "event=cycles", "event=A.b", "features=vtable"};
+    static const char *const items[] = {"nativemem", "event=cpu,nativemem=1m", "event=cycles", "event=A.b",
+                                        "features=vtable"};
     for (size_t i = 0; i < COUNT_OF(items); i++) {
         char text[64];
         snprintf(text, sizeof text, "start,%s", items[i]);

@@ -62,10 +62,12 @@ TEST(whatever_is_accepted_is_safe_for_every_writer) {
         struct report_settings settings = {.top_stacks = 9,
                                            .top_methods = 9,
                                            .style = {styled, styled, styled, styled, styled, styled, styled}};
-        for (settings.format = FORMAT_TEXT; profile && settings.format <= FORMAT_FLAMEGRAPH;
-             settings.format++) {
+        for (settings.format = FORMAT_TEXT; profile && settings.format <= FORMAT_SVG; settings.format++) {
+            if (settings.format == FORMAT_JFR || settings.format == FORMAT_TREE ||
+                settings.format == FORMAT_HEATMAP)
+                continue; /* the first grows with the counts, and the others are the same page */
             char *text = rendered(profile, settings);
-            assert_true(is_utf8(text));
+            assert_true(settings.format == FORMAT_PPROF || settings.format == FORMAT_OTLP || is_utf8(text));
             free(text);
         }
         accepted += profile != NULL;
@@ -76,8 +78,29 @@ TEST(whatever_is_accepted_is_safe_for_every_writer) {
     free(bytes);
 }
 
+TEST(pieces_add_up_to_the_whole) {
+    struct profile *growing = made_profile(), *sum = calloc(1, sizeof *sum);
+    struct wire_mark mark = {0};
+    static const char *const paths[] = {"A.f;read", "A.f;write", "B.g"};
+    size_t size;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        growing->samples.count = 0;
+        add_samples(growing, paths[i], i + 1);
+        char *bytes = wire_write_since(growing, &mark, &size);
+        assert_true(wire_extend(sum, bytes, size));
+        free(bytes);
+    }
+    assert_true(wire_is_whole(sum));
+    assert_int_equal(sum->stacks.count, growing->stacks.count);
+    assert_owned_string(rendered(sum, (struct report_settings){.format = FORMAT_COLLAPSED}),
+                        "A.f;read 1\nA.f;write 2\nB.g 3\n");
+    profile_free(sum);
+    profile_free(growing);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pieces_add_up_to_the_whole),
         cmocka_unit_test(a_round_trip_changes_nothing),
         cmocka_unit_test(every_truncation_and_a_trailing_byte_are_refused),
         cmocka_unit_test(whatever_is_accepted_is_safe_for_every_writer),

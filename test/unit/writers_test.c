@@ -73,28 +73,16 @@ TEST(numbers_ignore_the_locale_of_the_application_and_leave_it_alone) {
     profile_free(profile);
 }
 
-TEST(the_page_carries_its_settings_and_the_tree) {
+TEST(the_page_carries_its_settings_as_text) {
     struct profile *profile = made_profile();
     add_samples(profile, "A.f;read", 3);
-    assert_owned_string(page_data(profile, AS(FORMAT_FLAMEGRAPH, .title = "</script>\xff", .total = true,
-                                              .reverse = true, .min_width = 2.01)),
-                        "{\"title\":\"\\u003c/script\\u003e\xef\xbf\xbd\",\"reverse\":true,"
-                        "\"inverted\":false,\"minWidth\":2010000e-6,"
-                        "\"summary\":[\"cpu: 3 samples in 2.0 s, engine ctimer\",\"0 lost, 0 broken\"],\n"
-                        "\"events\":[{\"name\":\"cpu\",\"unit\":\"ns\",\n"
-                        "\"frames\":[[\"\",\"marker\"],\n[\"A.f\",\"compiled\"],\n[\"read\",\"native\"]],\n"
-                        "\"nodes\":[0,1,0,1,2,30000000]}]}");
-    profile_free(profile);
-}
-
-TEST(the_page_keeps_events_apart) {
-    struct profile *profile = made_profile();
-    const struct event alloc = {.name = strings_add(&profile->strings, "alloc"), .unit = UNIT_BYTES};
-    add_samples(profile, "f", 3);
-    add_samples(profile, "f", 2)->event = PROFILE_ADD(profile, events, alloc);
-    char *data = page_data(profile, AS(FORMAT_FLAMEGRAPH, .total = true));
-    assert_contains(data, "[0,1,30000000]},\n{\"name\":\"alloc\",\"unit\":\"bytes\"");
-    assert_contains(data, "[0,1,20000000]}]}");
+    char *data = page_data(profile, AS(FORMAT_TREE, .title = "</script>\xff", .total = true, .reverse = true,
+                                       .min_width = 2.01, .highlight = "a\\."));
+    assert_contains(data, "{\"title\":\"\\u003c/"
+                          "script\\u003e\xef\xbf\xbd\",\"search\":\"a\\u005c.\",\"reverse\":true,"
+                          "\"inverted\":false,\"total\":true,");
+    assert_contains(data, "\"tree\":true,\"heat\":false,\"minWidth\":2010000e-6,"
+                          "\"summary\":[\"cpu: 3 samples in 2.0 s, engine ctimer\",\"0 lost, 0 broken\"]}");
     free(data);
     profile_free(profile);
 }
@@ -107,9 +95,10 @@ TEST(a_hostile_name_stays_one_whole_frame) {
     assert_owned_string(rendered(profile, AS(FORMAT_COLLAPSED)), SHOWN ";f 1\n");
     char *text = rendered(profile, AS(FORMAT_TEXT, .top_stacks = 1));
     assert_contains(text, "  [ 1] " SHOWN "\n");
-    char *data = page_data(profile, AS(FORMAT_FLAMEGRAPH));
-    assert_contains(data,
-                    "\"[x;y\\u000a\\u003c/script\\u003e\\u0022\\u005c\xf0\x9f\x98\x80\xef\xbf\xbd tid=1]\"");
+    char *data = rendered(profile, AS(FORMAT_SVG));
+    assert_contains(
+        data,
+        "<title>[x|y &#60;/script&#62;\"\\\xf0\x9f\x98\x80\xef\xbf\xbd tid=1] (1 samples, 100.00%)</title>");
     free(data);
     free(text);
     profile_free(profile);
@@ -121,7 +110,7 @@ TEST(an_empty_profile_is_written) {
     char *text = rendered(profile, AS(FORMAT_TEXT, .top_stacks = 1, .top_methods = 1)),
          *data = page_data(profile, AS(FORMAT_FLAMEGRAPH));
     assert_contains(text, "Total samples       : 0\n");
-    assert_contains(data, "\"nodes\":[]}");
+    assert_contains(data, "cpu: 0 samples");
     free(data);
     free(text);
     profile_free(profile);
@@ -135,10 +124,10 @@ TEST(a_stack_of_5000_frames_is_written_whole) {
     add_samples(profile, path, 9);
     char *collapsed = rendered(profile, AS(FORMAT_COLLAPSED)),
          *text = rendered(profile, AS(FORMAT_TEXT, .top_stacks = 1)),
-         *data = page_data(profile, AS(FORMAT_FLAMEGRAPH));
+         *data = rendered(profile, AS(FORMAT_SVG));
     assert_int_equal(occurrences(collapsed, ';'), 4999);
     assert_contains(text, "[4999] f\n\n");
-    assert_contains(data, ",4999,1,9]}");
+    assert_contains(data, "height=\"80062\"");
     free(data);
     free(text);
     free(collapsed);
@@ -150,8 +139,7 @@ int main(void) {
         cmocka_unit_test(collapsed_has_labels_then_the_thread_then_frames),
         cmocka_unit_test(text_ranks_stacks_and_leaves),
         cmocka_unit_test(numbers_ignore_the_locale_of_the_application_and_leave_it_alone),
-        cmocka_unit_test(the_page_carries_its_settings_and_the_tree),
-        cmocka_unit_test(the_page_keeps_events_apart),
+        cmocka_unit_test(the_page_carries_its_settings_as_text),
         cmocka_unit_test(a_hostile_name_stays_one_whole_frame),
         cmocka_unit_test(an_empty_profile_is_written),
         cmocka_unit_test(a_stack_of_5000_frames_is_written_whole),

@@ -144,7 +144,8 @@ static struct spelt spell(struct jfr_chunk *chunk, const struct sample *sample) 
 }
 
 /* Whether the standard events alone would be read back as something else. */
-static bool needs_detail(const struct jfr_chunk *chunk, const struct sample *sample, const struct spelt *spelt) {
+static bool needs_detail(const struct jfr_chunk *chunk, const struct sample *sample,
+                         const struct spelt *spelt) {
     const struct profile *profile = chunk->profile;
     if (!sample->time || sample->labels || (sample->holder && spelt->type != JFR_MONITOR_ENTER) ||
         sample->state != (spelt->state == JFR_STATE_DEFAULT    ? STATE_NONE
@@ -218,8 +219,9 @@ void jfr_add_samples(struct jfr_chunk *chunk) {
 void jfr_fill_header(uint8_t header[JFR_HEADER_SIZE], uint64_t size, uint64_t pools_offset, uint64_t start,
                      uint64_t duration) {
     static const uint8_t magic_and_version[JFR_AT_SIZE] = JFR_MAGIC "\0\0\2\0";
-    const uint64_t fields[] = {htobe64(size),  htobe64(pools_offset), htobe64(JFR_HEADER_SIZE), htobe64(start),
-                               htobe64(duration), htobe64(start),        htobe64(SECOND)};
+    const uint64_t fields[] = {htobe64(size),  htobe64(pools_offset), htobe64(JFR_HEADER_SIZE),
+                               htobe64(start), htobe64(duration),     htobe64(start),
+                               htobe64(SECOND)};
     memset(header, 0, JFR_HEADER_SIZE);
     memcpy(header, magic_and_version, sizeof magic_and_version);
     memcpy(header + JFR_AT_SIZE, fields, sizeof fields);

@@ -13,7 +13,8 @@ struct jfr_chunk {
 };
 
 /* Room for the header, and what readers need before any sample. `file_size` is how many bytes come before the
- * chunk. It must be true: readers carry keys from chunk to chunk, and it keeps those of different chunks apart. */
+ * chunk. It must be true: readers carry keys from chunk to chunk, and it keeps those of different chunks
+ * apart. */
 void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *settings, uint64_t file_size);
 
 /* The CPU time, the losses and the notes. A reader adds up the first two. */

@@ -219,7 +219,8 @@ void jfr_add_pools(struct jfr_pools *pools, struct bytes *out, uint64_t time, ui
     }
     bytes_insert_varint(out, first_pool, written);
     jfr_end_event(out, start);
-    out->out_of_memory |= pools->method_index.out_of_memory || pools->out_of_memory || pools->symbols.out_of_memory;
+    out->out_of_memory |=
+        pools->method_index.out_of_memory || pools->out_of_memory || pools->symbols.out_of_memory;
 }
 
 void jfr_clear_pools(struct jfr_pools *pools) {

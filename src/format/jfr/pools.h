@@ -33,8 +33,8 @@ uint32_t jfr_thread_key(struct jfr_pools *pools, uint32_t thread);
 uint32_t jfr_stack_key(struct jfr_pools *pools, uint32_t stack);
 uint32_t jfr_class_key(struct jfr_pools *pools, uint32_t name);
 
-/* Appends the event that holds the pools. If an earlier one lies `back` bytes before it, this one links to that,
- * and has only the entries that are new. If `back` is 0, it has them all. */
+/* Appends the event that holds the pools. If an earlier one lies `back` bytes before it, this one links to
+ * that, and has only the entries that are new. If `back` is 0, it has them all. */
 void jfr_add_pools(struct jfr_pools *pools, struct bytes *out, uint64_t time, uint64_t back);
 
 void jfr_clear_pools(struct jfr_pools *pools);

@@ -1,5 +1,5 @@
-/* Each addition is some events and the pools' new entries, and then a new header. A chunk ends with pools that
- * have every entry, for readers that follow no links. */
+/* Each addition is some events and the pools' new entries, and then a new header. A chunk ends with pools
+ * that have every entry, for readers that follow no links. */
 #include "format/jfr/stream.h"
 
 #include "base/clock.h"
@@ -64,8 +64,10 @@ static void add_run_since_last_chunk(struct jfr_stream *stream) {
 
 static bool is_full(const struct jfr_stream *stream) {
     const struct report_settings *settings = stream->settings;
-    return (settings->chunk_bytes && stream->size + stream->chunk.out.size - stream->chunk_offset >= settings->chunk_bytes) ||
-           (settings->chunk_seconds && (stream->end - stream->chunk.start) / SECOND >= settings->chunk_seconds);
+    return (settings->chunk_bytes &&
+            stream->size + stream->chunk.out.size - stream->chunk_offset >= settings->chunk_bytes) ||
+           (settings->chunk_seconds &&
+            (stream->end - stream->chunk.start) / SECOND >= settings->chunk_seconds);
 }
 
 static bool write_at(int fd, const uint8_t *bytes, size_t size, uint64_t offset) {
@@ -80,9 +82,11 @@ static bool save(struct jfr_stream *stream, struct error *error) {
     struct jfr_chunk *chunk = &stream->chunk;
     const bool begins_chunk = stream->size == stream->chunk_offset;
     uint8_t header[JFR_HEADER_SIZE];
-    jfr_fill_header(begins_chunk ? chunk->out.data : header, stream->size + chunk->out.size - stream->chunk_offset,
+    jfr_fill_header(begins_chunk ? chunk->out.data : header,
+                    stream->size + chunk->out.size - stream->chunk_offset,
                     stream->pools_offset - stream->chunk_offset, chunk->start, stream->end - chunk->start);
-    const int fd = open(stream->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC | (stream->size ? 0 : O_CREAT | O_TRUNC), 0666);
+    const int fd =
+        open(stream->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC | (stream->size ? 0 : O_CREAT | O_TRUNC), 0666);
     struct stat file;
     bool saved = (fd >= 0 && fstat(fd, &file) == 0) || fail_errno(error, "Cannot write %s", stream->path);
     if (saved && stream->size && (file.st_ino != stream->inode || (uint64_t)file.st_size != stream->size))
@@ -101,13 +105,15 @@ static bool save(struct jfr_stream *stream, struct error *error) {
     return saved;
 }
 
-bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last, struct error *error) {
+bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last,
+                       struct error *error) {
     struct jfr_chunk *chunk = &stream->chunk;
     const bool selected = profile_select(profile, stream->settings, NULL, &stream->view),
                begins_chunk = stream->size == stream->chunk_offset;
     const struct profile_times span = profile_span(&stream->view);
     if (begins_chunk) {
-        *chunk = (struct jfr_chunk){.profile = &stream->view, .start = stream->end ? stream->end : span.start};
+        *chunk =
+            (struct jfr_chunk){.profile = &stream->view, .start = stream->end ? stream->end : span.start};
         jfr_begin_chunk(chunk, stream->settings, stream->size);
     }
     stream->end = span.start + span.duration > stream->end ? span.start + span.duration : stream->end;
@@ -116,7 +122,8 @@ bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile,
     if (ends_chunk)
         add_run_since_last_chunk(stream);
     const uint64_t pools_offset = stream->size + chunk->out.size;
-    jfr_add_pools(&chunk->pools, &chunk->out, stream->end, begins_chunk || ends_chunk ? 0 : pools_offset - stream->pools_offset);
+    jfr_add_pools(&chunk->pools, &chunk->out, stream->end,
+                  begins_chunk || ends_chunk ? 0 : pools_offset - stream->pools_offset);
     stream->pools_offset = pools_offset;
     const bool saved = selected && !chunk->out.out_of_memory ? save(stream, error) : fail_memory(error);
     free(stream->view.samples.items);

@@ -13,4 +13,5 @@ void jfr_stream_free(struct jfr_stream *stream_or_null);
 
 /* `profile` has the samples that are new, and the times and losses so far. Its other tables may only grow.
  * After a failure the file is as it was before, and the stream can only be freed. */
-bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last, struct error *error);
+bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last,
+                       struct error *error);

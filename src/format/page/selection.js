@@ -61,7 +61,7 @@ class SampleSet {
   /**
    * @param {number} count
    * @param {number} length Of each.
-   * @returns {Float64Array} The weight in each stretch of time from the start.
+   * @returns {Float64Array<ArrayBuffer>} The weight in each stretch of time from the start.
    */
   histogram(count, length) {
     const bins = new Float64Array(count);

@@ -66,7 +66,7 @@ function showMenus(recordings, choices) {
   byId("state").replaceChildren(new Option("All states", ""), new Option("Off CPU", "off"), ...stateOptions);
 
   const unit = recording.events.find(({ name }) => name === choices.event)?.unit;
-  byId("weigh").textContent = unit === "bytes" ? "Bytes" : unit === "ns" ? "Time" : "Events";
+  byId("weigh").textContent = unit === "bytes" ? "In bytes" : unit === "ns" ? "In time" : "In events";
   const isTimed = rows.some((row) => samples.time[row] >= 0);
   const wanted = {
     thread: threadOptions.length > 0 && recordings.length === 1,

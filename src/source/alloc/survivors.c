@@ -53,8 +53,9 @@ static bool take_lock(struct survivors *survivors) {
 
 static void set_counted(const struct survivors *survivors, struct followed *item, bool counted) {
     if (counted != item->counted)
-        recorder_repeat(survivors->recorder, item->sample, (struct timed_amount){0, counted ? item->count : -item->count,
-                        counted ? item->value : -item->value});
+        recorder_repeat(survivors->recorder, item->sample,
+                        (struct timed_amount){0, counted ? item->count : -item->count,
+                                              counted ? item->value : -item->value});
     item->counted = counted;
 }
 
@@ -90,7 +91,8 @@ static void drop_half(struct survivors *survivors, JNIEnv *jni) {
             continue;
         }
         if (item->counted)
-            recorder_repeat(survivors->recorder, item->sample, (struct timed_amount){0, item->count, item->value});
+            recorder_repeat(survivors->recorder, item->sample,
+                            (struct timed_amount){0, item->count, item->value});
         item->count *= 2;
         item->value *= 2;
     }

@@ -31,8 +31,7 @@ void nudge_take(struct nudge *nudge, struct recorder *recorder, const ucontext_t
 void nudge_write_off(struct nudge *nudge, struct recorder *recorder, receipt otherwise) {
     const struct span debt = take_debt(nudge);
     const struct timed_amount amount = {clock_now() - debt.value, debt.count, debt.value};
-    if ((debt.count || debt.value) &&
-        !recorder_repeat(recorder, nudge->last_sample, amount) &&
+    if ((debt.count || debt.value) && !recorder_repeat(recorder, nudge->last_sample, amount) &&
         !recorder_repeat(recorder, otherwise, amount))
         recorder_lose(recorder, EVENT_WALL, debt.count);
 }

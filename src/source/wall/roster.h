@@ -8,11 +8,11 @@
 struct watched {
     struct subject subject; /* the tid is 0 while the slot is free */
     enum sighting seen;
-    uint32_t still_ticks; /* for which it has been blocked without running */
-    bool quiet;           /* in this tick; see audit.h */
-    uint32_t next_free;   /* plus one */
-    receipt sample;       /* the last that was taken from outside */
-    receipt not_sampled;  /* for running time that has no stack */
+    uint32_t still_ticks;     /* for which it has been blocked without running */
+    bool quiet;               /* in this tick; see audit.h */
+    uint32_t next_free;       /* plus one */
+    receipt sample;           /* the last that was taken from outside */
+    receipt not_sampled;      /* for running time that has no stack */
     struct timed_amount held; /* for `sample`, and not yet counted */
     struct nudge nudge;
 };

@@ -21,7 +21,7 @@ struct wall {
     struct watcher *ticker;
     pthread_mutex_t lock; /* over the rest, but for what the handler does to a nudge */
     struct metronome metronome;
-    struct span span; /* of the present tick */
+    struct span span;   /* of the present tick */
     uint32_t recording; /* its serial, in the present tick */
     bool listing_failed;
     struct audit audit;
@@ -73,7 +73,8 @@ static void look_at(struct watched *watched, void *context) {
     watched->still_ticks = 0;
     count_held(wall, watched);
     const bool wanted = !watcher_has_thread(tid) && (*filter->names || filter_has_id(filter, tid));
-    watched->seen = wanted ? probe(wall->recorder, &watched->subject, wall->span.count, &sample) : SEEN_NOTHING;
+    watched->seen =
+        wanted ? probe(wall->recorder, &watched->subject, wall->span.count, &sample) : SEEN_NOTHING;
     *(watched->seen == SEEN_RUNNING ? &watched->not_sampled : &watched->sample) = sample;
     if (watched->seen == SEEN_RUNNING)
         nudge_arm(&watched->nudge, tid, wall->signal,

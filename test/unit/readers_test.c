@@ -1,0 +1,192 @@
+/* FUZZ_ROUNDS in the environment makes the last test longer. */
+#include "base/clock.h"
+#include "converter/readers.h"
+#include "converter/reshape.h"
+#include "format/packed.h"
+#include "format/report.h"
+#include "unit/every_event.h"
+#include "unit/made_profile.h"
+#include "unit/scratch.h"
+
+#include <zlib.h>
+
+static struct error error;
+
+static struct conversion conversion_to(enum format format) {
+    return (struct conversion){.options = {.report.format = format, .log_level = LOG_NONE}};
+}
+
+static struct bytes written(const struct profile *profile, enum format format) {
+    char *data;
+    size_t size;
+    FILE *out = open_memstream(&data, &size);
+    assert_true(report_write(
+        profile, &(struct report_settings){.format = format, .style.annotated = true, .threads = true}, out,
+        &error));
+    fclose(out);
+    return (struct bytes){.data = (uint8_t *)data, .size = size};
+}
+
+/* The caller owns the result, if not NULL. */
+static struct profile *read_back(struct bytes file, bool is_packed) {
+    const struct conversion conversion = conversion_to(FORMAT_JFR);
+    struct intake intake;
+    assert_true(intake_init(&intake, &conversion, &error));
+    if (!is_packed)
+        scratch_write("input", file.data, file.size);
+    const bool valid =
+        is_packed ? read_packed(file.data, file.size, &intake, &error) && intake_finish(&intake, &error)
+                  : read_any("input", &intake, &error);
+    struct profile *profile = valid ? intake.merger.profile : NULL;
+    intake.merger.profile = valid ? NULL : intake.merger.profile;
+    intake_clear(&intake);
+    return profile;
+}
+
+static struct profile *through(const struct profile *profile, enum format format) {
+    const struct bytes file = written(profile, format);
+    struct profile *back = read_back(file, false);
+    if (!back)
+        fail_msg("%s", error.text);
+    free(file.data);
+    return back;
+}
+
+static void check_lossless(enum format format) {
+    struct profile *profile = every_event(), *back = through(profile, format);
+    char *expected = describe_samples(profile),
+         *text = rendered(profile, (struct report_settings){.top_stacks = 99});
+    assert_owned_string(describe_samples(back), expected);
+    assert_owned_string(rendered(back, (struct report_settings){.top_stacks = 99}), text);
+    assert_memory_equal(&back->times, &profile->times, sizeof profile->times);
+    free(text);
+    free(expected);
+    profile_free(back);
+    profile_free(profile);
+}
+
+TEST(a_page_loses_nothing) {
+    check_lossless(FORMAT_FLAMEGRAPH);
+}
+
+TEST(a_recording_loses_nothing) {
+    check_lossless(FORMAT_JFR);
+}
+
+TEST(pprof_and_collapsed_keep_every_stack_and_count) {
+    struct profile *profile = every_event(), *from_pprof = through(profile, FORMAT_PPROF),
+                   *from_text = through(profile, FORMAT_COLLAPSED);
+    const struct report_settings annotated = {.format = FORMAT_COLLAPSED,
+                                              .threads = true,
+                                              .style.annotated = true},
+                                 dotted = {.format = FORMAT_COLLAPSED,
+                                           .threads = true,
+                                           .holders = true,
+                                           .total = true,
+                                           .style = {.dotted = true, .lines = true}};
+    char *expected = rendered(profile, annotated), *expected_totals = rendered(profile, dotted);
+    assert_owned_string(rendered(from_text, annotated), expected);
+    assert_owned_string(rendered(from_pprof, dotted), expected_totals);
+    free(expected);
+    free(expected_totals);
+    profile_free(from_text);
+    profile_free(from_pprof);
+    profile_free(profile);
+}
+
+static struct bytes unpacked(const struct profile *profile) {
+    struct bytes text = {0}, compressed = {0};
+    assert_true(pack_profile(profile, &(struct report_settings){0}, &text));
+    for (size_t at = 0, bits = 0; at < text.size && text.data[at] != '='; at++) {
+        bits = bits << 6 | (size_t)(strchr(base64_digits, text.data[at]) - base64_digits);
+        bytes_add(&compressed, &(uint8_t){(uint8_t)(bits >> (6 - at % 4 * 2))}, at % 4 != 0);
+    }
+    uLongf size = 1 << 16;
+    uint8_t *data = malloc(size);
+    assert_int_equal(uncompress(data, &size, compressed.data, compressed.size), Z_OK);
+    free(text.data);
+    free(compressed.data);
+    return (struct bytes){.data = data, .size = size};
+}
+
+static void use_in_every_way(struct profile *profile, unsigned round) {
+    static const enum format formats[] = {FORMAT_TEXT,      FORMAT_PPROF,      FORMAT_OTLP, FORMAT_SPEEDSCOPE,
+                                          FORMAT_COLLAPSED, FORMAT_FLAMEGRAPH, FORMAT_SVG};
+    struct conversion conversion = conversion_to(FORMAT_NONE);
+    conversion.classify = round % 2;
+    conversion.skip = conversion.grain = round % 3;
+    assert_true(reshape(profile, &conversion, &error));
+    free(written(profile, formats[round % COUNT_OF(formats)]).data);
+}
+
+static void fuzz(struct bytes seed_file, bool is_packed) {
+    const char *asked = getenv("FUZZ_ROUNDS");
+    const unsigned rounds = asked ? (unsigned)strtoul(asked, NULL, 10) : 1000;
+    uint64_t seed = seed_file.size;
+    unsigned accepted = 0;
+    for (unsigned round = 0; round < rounds; round++) {
+        struct bytes file = {.size = round % 8 ? seed_file.size
+                                               : 1 + random_below(&seed, (uint32_t)seed_file.size)};
+        file.data = memcpy(malloc(file.size), seed_file.data, file.size);
+        corrupt(file.data, file.size, &seed);
+        *error.text = '\0';
+        struct profile *profile = read_back(file, is_packed);
+        if (profile)
+            use_in_every_way(profile, round);
+        assert_true(profile || (*error.text && !strstr(error.text, "memory")));
+        accepted += profile != NULL;
+        profile_free(profile);
+        free(file.data);
+    }
+    assert_in_range(accepted, rounds / 50, rounds - 1);
+    free(seed_file.data);
+}
+
+TEST(damaged_input_is_refused_with_a_reason_or_is_safe_to_use) {
+    static const char perf[] =
+        "# header\njava main 12/13 [001] 50.000100: 250000 cpu-clock:u: \n"
+        "\tffffffff81000010 vfs_read+0x10 ([kernel.kallsyms])\n\t7f10 Ljava/io/File;::list+0x4 "
+        "(/tmp/perf-12.map)\n"
+        "\t7f20 a::b(int (*)()) (/lib/a.so (deleted))\n\t7f30 [unknown] (/bin/java)\n\n"
+        "  sh 14 50.2: 7 cycles: 4010 main+0x1 (/bin/sh)\n";
+    struct profile *profile = every_event();
+    fuzz(written(profile, FORMAT_JFR), false);
+    fuzz(written(profile, FORMAT_PPROF), false);
+    fuzz(written(profile, FORMAT_COLLAPSED), false);
+    fuzz(written(profile, FORMAT_FLAMEGRAPH), false);
+    fuzz(unpacked(profile), true);
+    fuzz((struct bytes){.data = (uint8_t *)strdup(perf), .size = sizeof perf - 1}, false);
+    profile_free(profile);
+}
+
+static uint64_t moment(const char *text) {
+    struct moment parsed;
+    const struct profile_times span = {.start = EXAMPLE_START, .duration = 4 * 3600 * SECOND};
+    return moment_parse("--from", text, &parsed, &error)
+               ? (moment_within(parsed, span, 0) - EXAMPLE_START) / MILLISECOND
+               : UINT64_MAX;
+}
+
+TEST(moments_count_from_the_start_the_end_the_epoch_or_midnight) {
+    setenv("TZ", "UTC-1", 1); /* where the span starts at 23:13:20 */
+    tzset();
+    assert_int_equal(moment("1500"), 1500);
+    assert_int_equal(moment("-1000"), 4 * 3600000 - 1000);
+    assert_int_equal(moment("1700000000250"), 250);
+    assert_int_equal(moment("23:13:21.5"), 1500);
+    assert_int_equal(moment("00:13:20"), 3600000);
+    assert_int_equal(moment("2023-11-14T23:14"), 40000);
+    assert_int_equal(moment("5s"), UINT64_MAX);
+    assert_int_equal(moment(""), UINT64_MAX);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(a_page_loses_nothing),
+        scratch_test(a_recording_loses_nothing),
+        scratch_test(pprof_and_collapsed_keep_every_stack_and_count),
+        cmocka_unit_test(moments_count_from_the_start_the_end_the_epoch_or_midnight),
+        scratch_test(damaged_input_is_refused_with_a_reason_or_is_safe_to_use),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,69 @@
+#include "agent/timeline.h"
+#include "base/clock.h"
+#include "sigsafe/store.h"
+#include "unit/unit.h"
+
+#include <pthread.h>
+
+enum { WRITERS = 4, EACH = 100000 };
+static struct store *store;
+static _Atomic unsigned writing;
+
+static void *write_samples(void *unused) {
+    const uint32_t entry = store_sample(store, &(struct sample_key){0});
+    for (uint64_t i = 1; i <= EACH; i++)
+        store_count(store, 0, entry, (struct timed_amount){i, 1, i});
+    writing--;
+    return unused;
+}
+
+TEST(what_the_journal_has_no_room_for_is_counted_without_its_time) {
+    store = store_new(1 << 20);
+    pthread_t threads[WRITERS];
+    writing = WRITERS + 1;
+    write_samples(NULL);
+    for (unsigned i = 0; i < WRITERS; i++)
+        pthread_create(&threads[i], NULL, write_samples, NULL);
+    uint64_t count = 0, value = 0;
+    for (bool last = false; !last;) {
+        last = !writing;
+        for (struct timed_amount amount; journal_take(&store->journal, &amount);
+             count++, value += amount.value)
+            assert_int_equal(amount.time, amount.value);
+    }
+    for (unsigned i = 0; i < WRITERS; i++)
+        pthread_join(threads[i], NULL);
+    const struct tally *tally = table_value(&store->samples, store_sample(store, &(struct sample_key){0}));
+    assert_true(count >= JOURNAL_SLOTS && tally->count >= EACH - JOURNAL_SLOTS);
+    assert_int_equal(count + tally->count, (WRITERS + 1) * EACH);
+    assert_int_equal(value + tally->value, (WRITERS + 1) * (uint64_t)EACH * (EACH + 1) / 2);
+    store_free(store);
+}
+
+TEST(a_long_run_gets_coarser_and_keeps_its_totals) {
+    enum { SAMPLES = 200000, ENTRIES = 50 };
+    struct timeline *timeline = timeline_new(true, 0);
+    for (uint32_t i = 0; i < SAMPLES; i++)
+        assert_true(timeline_add(timeline, 1 + i % ENTRIES,
+                                 (struct timed_amount){1000 * SECOND + i * MILLISECOND, 1, 7}));
+    const uint64_t grain = timeline->rows.times.grain;
+    uint64_t count = 0, early = 0;
+    for (uint32_t i = 0; i < timeline->rows.samples.count; i++) {
+        const struct sample *row = &timeline->rows.samples.items[i];
+        assert_int_equal(row->value, 7 * row->count);
+        count += row->count;
+        early += row->time < 1100 * SECOND ? row->count : 0;
+    }
+    assert_in_range(timeline->rows.samples.count, 1000, 4096);
+    assert_int_equal(count, SAMPLES);
+    assert_in_range(early, SAMPLES / 2, SAMPLES / 2 + grain / MILLISECOND);
+    timeline_free(timeline);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_the_journal_has_no_room_for_is_counted_without_its_time),
+        cmocka_unit_test(a_long_run_gets_coarser_and_keeps_its_totals),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
