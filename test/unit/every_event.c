@@ -34,7 +34,7 @@ static uint64_t at(uint64_t milliseconds) {
 
 struct profile *every_event(void) {
     struct profile *profile = made_profile();
-    profile->times = (struct profile_times){EXAMPLE_START, 2 * SECOND, SECOND};
+    profile->times = (struct profile_times){EXAMPLE_START, 2 * SECOND, SECOND, 0};
     profile->events.items[0].lost = 2;
     profile_add_note(profile, "A note");
     const uint32_t cpu = 0, wall = add_event(profile, EVENT_NAME_WALL, UNIT_NANOSECONDS, 50 * MILLISECOND),
