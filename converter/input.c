@@ -54,8 +54,8 @@ bool input_open(struct input *input, const char *path, struct error *error) {
     const bool is_standard = strcmp(path, "-") == 0;
     *input =
         (struct input){.name = is_standard ? "standard input" : path,
-                       .fd = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC),
                        .next_progress = isatty(STDERR_FILENO) ? clock_now() + PROGRESS_PERIOD : UINT64_MAX};
+    input->fd = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat file;
     if (input->fd < 0 || fstat(input->fd, &file) != 0)
         return fail_errno(error, "cannot read it");

@@ -98,6 +98,8 @@ static void read_heading(struct pprof *pprof, const struct proto_field *field) {
 }
 
 static void add_inlined(struct pprof *pprof, struct frame frame, uint32_t library) {
+    if (starts_with(profile_text(pprof->merger->profile, library), "[kernel"))
+        frame.kind = KIND_KERNEL;
     frame.owner = kind_is_java(frame.kind) ? frame.owner : library;
     must_fit(pprof, ARRAY_PUSH(&pprof->inlined, merge_frame(pprof->merger, frame)));
 }

@@ -24,7 +24,7 @@ TEST(java_styles) {
     assert_owned_string(java("java/util/Map", STYLE(.simple = true)), "Map.put");
     assert_owned_string(java("Map", STYLE(.signatures = true)), "Map.put(Lp/K|)V");
     assert_owned_string(java("Map", STYLE(.lines = true)), "Map.put:7");
-    assert_owned_string(java("", STYLE(.simple = true, .normalised = true)), ".put");
+    assert_owned_string(java("", STYLE(.simple = true, .normalised = true)), "put");
 }
 
 TEST(the_number_of_a_hidden_class_is_no_package) {

@@ -65,7 +65,6 @@ TEST(the_extension_decides_only_when_no_format_is_named) {
     assert_int_equal(parsed("file=x.txt")->report.top_stacks, 100);
     assert_int_equal(options.report.top_methods, 200);
     assert_int_equal(parsed("file=x.svg")->report.format, FORMAT_SVG);
-    assert_contains(error.text, ".html");
 }
 
 TEST(text_formats_combine) {

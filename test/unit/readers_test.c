@@ -54,10 +54,9 @@ static struct profile *through(const struct profile *profile, enum format format
 
 static void check_lossless(enum format format) {
     struct profile *profile = every_event(), *back = through(profile, format);
-    char *expected = describe_samples(profile),
-         *text = rendered(profile, (struct report_settings){.top_stacks = 99});
+    char *expected = describe_samples(profile), *text = rendered(profile, (struct report_settings){0});
     assert_owned_string(describe_samples(back), expected);
-    assert_owned_string(rendered(back, (struct report_settings){.top_stacks = 99}), text);
+    assert_owned_string(rendered(back, (struct report_settings){0}), text);
     assert_memory_equal(&back->times, &profile->times, sizeof profile->times);
     free(text);
     free(expected);
