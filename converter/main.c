@@ -64,7 +64,9 @@ static bool convert_each(const struct conversion *conversion, uint32_t count, co
         const char *const *inputs = &conversion->files.items[i];
         char *output = output_in(folder, inputs[at_once - 1], conversion);
         const uint32_t next = strings_end(&taken);
-        done = (output || fail_memory(error)) &&
+        if (!output)
+            fail_memory(error);
+        done = output &&
                (strings_add(&taken, output) == next ||
                 fail(error, "Two inputs would both be written to %s", output)) &&
                spares_inputs(conversion, count, output, error) &&

@@ -192,10 +192,23 @@ static void add_to_path(struct pprof *pprof, uint64_t location) {
         must_fit(pprof, ARRAY_PUSH(&pprof->path, pprof->inlined.items[at++]));
 }
 
+static void add_for_each_event(struct pprof *pprof, struct sample sample, const uint64_t *values) {
+    for (uint32_t i = 0; i < pprof->sources.count && !pprof->fault; i++) {
+        const struct source *source = &pprof->sources.items[i];
+        sample.event = source->event;
+        sample.value = values[source->value_column];
+        sample.count = source->count_column < MAX_COLUMNS ? values[source->count_column] : sample.value > 0;
+        if ((sample.count | sample.value) > INT64_MAX)
+            pprof->fault = "it has negative values, as a difference of two profiles has";
+        else if (sample.count || sample.value)
+            intake_add(pprof->intake, sample);
+    }
+}
+
 static void read_sample(struct pprof *pprof, const struct proto_field *message) {
     struct sample sample = {0};
     struct thread threads[2] = {{0}};
-    uint64_t values[MAX_COLUMNS], value_count = 0;
+    uint64_t values[MAX_COLUMNS] = {0}, value_count = 0;
     struct cursor body = message->body;
     for (struct proto_field field; proto_next(&body, &field);) {
         while (field.id == PPROF_SAMPLE_LOCATIONS && cursor_left(&field.body) && !pprof->fault)
@@ -213,16 +226,7 @@ static void read_sample(struct pprof *pprof, const struct proto_field *message) 
     while (pprof->path.count);
     sample.thread = threads[0].id || threads[0].name ? merge_thread(pprof->merger, threads[0]) : 0;
     sample.holder = threads[1].id || threads[1].name ? merge_thread(pprof->merger, threads[1]) : 0;
-    for (uint32_t i = 0; i < pprof->sources.count && !pprof->fault; i++) {
-        const struct source *source = &pprof->sources.items[i];
-        sample.event = source->event;
-        sample.value = values[source->value_column];
-        sample.count = source->count_column < MAX_COLUMNS ? values[source->count_column] : sample.value > 0;
-        if ((sample.count | sample.value) > INT64_MAX)
-            pprof->fault = "it has negative values, as a difference of two profiles has";
-        else if (sample.count || sample.value)
-            intake_add(pprof->intake, sample);
-    }
+    add_for_each_event(pprof, sample, values);
 }
 
 /* Fields may come in any order, so there is a pass for each kind. An id of 0 takes them all. */

@@ -39,9 +39,6 @@ list_packages() {
         need libcmocka-dev has_archive libcmocka.so
         need bats command -v bats
         list_packages bench
-        need nodejs command -v node
-        need npm command -v npm
-        need chromium command -v chromium
         need util-linux command -v setpriv
         need bsdutils command -v script
         need strace command -v strace
@@ -52,6 +49,10 @@ list_packages() {
         need shellcheck command -v shellcheck
         ;;
     bench)
+        need nodejs command -v node
+        need npm command -v npm
+        need chromium command -v chromium
+        need time test -x /usr/bin/time
         need libh2-java test -f /usr/share/java/h2.jar
         need libasm-java test -f /usr/share/java/asm-tree.jar
         ;;
@@ -109,7 +110,7 @@ for purpose; do list_packages "$purpose"; done
 ((${#packages[@]} == 0)) || install_packages
 for purpose; do
     case $purpose in
-    test | lint) install_node_modules ;;
+    test | lint | bench) install_node_modules ;;
     jdks) install_jdks ;;
     readers) install_readers ;;
     esac

@@ -66,7 +66,6 @@ static const char *next_word(struct metadata *metadata) {
     return "";
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static void read_element(struct metadata *metadata, unsigned depth) {
     struct chunk_types *types = metadata->types;
     const char *element = next_word(metadata), *name = "";

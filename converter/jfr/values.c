@@ -45,7 +45,6 @@ static void skip_numbers(struct cursor *cursor, uint64_t count) {
 }
 
 /* Every value takes at least a byte, so the time is bounded by the size and the nesting. */
-// NOLINTNEXTLINE(misc-no-recursion)
 static uint64_t read_nested(const struct chunk_types *types, const struct chunk_type *type,
                             struct cursor *cursor, struct record *record, unsigned depth) {
     uint64_t number = 0;

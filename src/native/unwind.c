@@ -77,6 +77,18 @@ static enum step step_from_bare_leaf(const struct stack_memory *stack, struct re
     return STEP_CALLER;
 }
 
+static enum step step_to_caller(const struct unwinder *unwinder, const struct module *module, uintptr_t pc,
+                                const struct stack_memory *stack, struct registers *registers) {
+    struct cfi_rule spare;
+    const struct cfi_rule *rule = rule_for(unwinder->modules, module, pc, &spare);
+    uintptr_t *fp = &registers->value[DWARF_FP];
+    if (!*fp && rule->found && !rule->cfa_expression && rule->cfa_register == DWARF_FP)
+        *fp = prologue_frame_pointer(module->eh_frame_hdr, pc, registers->value[DWARF_SP], rule, stack);
+    if (unwinder->frames == NATIVE_BY_FRAME_POINTER && rule->saved[0].how != SAVED_UNDEFINED)
+        return step_by_frame_pointer(stack, registers);
+    return rule->found ? step_by_rule(rule, stack, registers) : step_from_bare_leaf(stack, registers);
+}
+
 enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stack_memory *stack,
                               struct registers *registers, struct trace *trace) {
     const struct module *module = NULL;
@@ -93,16 +105,7 @@ enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stac
             trace_push(trace, raw_make(RAW_NATIVE, module_id(unwinder->modules, module),
                                        (uint32_t)(pc - module->low)));
 
-        struct cfi_rule spare;
-        const struct cfi_rule *rule = rule_for(unwinder->modules, module, pc, &spare);
-        uintptr_t *fp = &registers->value[DWARF_FP];
-        if (!*fp && rule->found && !rule->cfa_expression && rule->cfa_register == DWARF_FP)
-            *fp = prologue_frame_pointer(module->eh_frame_hdr, pc, registers->value[DWARF_SP], rule, stack);
-        enum step step;
-        if (unwinder->frames == NATIVE_BY_FRAME_POINTER && rule->saved[0].how != SAVED_UNDEFINED)
-            step = step_by_frame_pointer(stack, registers);
-        else
-            step = rule->found ? step_by_rule(rule, stack, registers) : step_from_bare_leaf(stack, registers);
+        const enum step step = step_to_caller(unwinder, module, pc, stack, registers);
         if (step != STEP_CALLER)
             return step == STEP_ROOT ? UNWIND_ROOT : UNWIND_BROKEN;
     }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The converter's command line, and its reading of text.
+# shellcheck disable=SC2016 # Java names hold dollars
 
 load sampling
 load formats

@@ -60,10 +60,10 @@ for profile in data.resource_profiles[0].scope_profiles[0].profiles:
 }
 
 @test "speedscope's schema accepts our file, and speedscope opens it" {
-    "$CONVERT" - made.speedscope.json <<<$'a/B.main;a/B.work 30\na/B.main;</script>"\\ 10'
+    "$CONVERT" - made.speedscope.json <<<$'a/B.main;a/B.work 30\na/B.main;</script>"\\x 10'
     node "$ROOT/test/formats/open_in_browser.js" made.speedscope.json >shown
     expect_line shown '30 (75%) 30 (75%) a/B.work'
-    expect_line shown '10 (25%) 10 (25%) </script>"\'
+    expect_line shown '10 (25%) 10 (25%) </script>"\x'
     example speedscope,total full >full.speedscope.json
     node "$ROOT/test/formats/open_in_browser.js" full.speedscope.json >shown
     expect_text shown '^50.00ms .*Monitor::wait$'

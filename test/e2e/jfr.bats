@@ -15,10 +15,10 @@ counts_of_first_words() {
 # The events with stacks, counted by jfr summary, by jfr print and by RecordingFile.
 expect_counts() {
     local samples='^ ?(jdk.(Execution|Object|JavaMonitor|ThreadPark)|profiler\.)'
-    "$JDK/bin/jfr" summary "$1" >summary
+    "$JDK/bin/jfr" summary "$1" >counts
     "$JDK/bin/jfr" print "$1" >printed
     read_recording "$1" >events
-    expect_equal "$(grep -E "$samples" summary | awk '$2 { print $1 "=" $2 }' | LC_ALL=C sort | tr '\n' ' ')" "$2"
+    expect_equal "$(grep -E "$samples" counts | awk '$2 { print $1 "=" $2 }' | LC_ALL=C sort | tr '\n' ' ')" "$2"
     expect_equal "$(grep -E "$samples" printed | counts_of_first_words)" "$2"
     expect_equal "$(counts_of_first_words <events)" "$2"
 }

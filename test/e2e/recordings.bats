@@ -105,8 +105,8 @@ grown_to() {
     expect_equal "$(samples out.collapsed)" "$count"
     for release in 11 17 21 25; do
         use_jdk "$release"
-        "$JDK/bin/jfr" summary out.jfr >summary
-        expect_text summary 'Chunks: [2-9]'
+        "$JDK/bin/jfr" summary out.jfr >counts
+        expect_text counts 'Chunks: [2-9]'
         expect_equal "$("$JAVA" -cp "$PROGRAMS" ReadRecording out.jfr | grep -c '^jdk.ExecutionSample')" "$count"
     done
     head -c $(($(stat -c %s out.jfr) - 100)) out.jfr | to_collapsed --cpu -

@@ -83,7 +83,7 @@ bursts() {
     run_agent event=wall,interval=1ms,total,file=out.collapsed Bursts "$1" 5000
     local part
     for part in first second rest; do
-        expect_near "$2" "$(samples out.collapsed "Bursts\.$part[; ]")" "$(fact "$part")" "the time in $part"
+        expect_near "$2" "$(samples out.collapsed "Bursts\.${part}[; ]")" "$(fact "$part")" "the time in $part"
     done
 }
 

@@ -160,7 +160,7 @@ TEST(damaged_input_is_refused_with_a_reason_or_is_safe_to_use) {
 
 static uint64_t moment(const char *text) {
     struct moment parsed;
-    const struct profile_times span = {.start = EXAMPLE_START, .duration = 4 * 3600 * SECOND};
+    const struct profile_times span = {.start = EXAMPLE_START, .duration = SECOND * 4 * 3600};
     return moment_parse("--from", text, &parsed, &error)
                ? (moment_within(parsed, span, 0) - EXAMPLE_START) / MILLISECOND
                : UINT64_MAX;

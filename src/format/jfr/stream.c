@@ -87,7 +87,7 @@ static bool save(struct jfr_stream *stream, struct error *error) {
                     stream->pools_offset - stream->chunk_offset, chunk->start, stream->end - chunk->start);
     const int fd =
         open(stream->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC | (stream->size ? 0 : O_CREAT | O_TRUNC), 0666);
-    struct stat file;
+    struct stat file = {0};
     bool saved = (fd >= 0 && fstat(fd, &file) == 0) || fail_errno(error, "Cannot write %s", stream->path);
     if (saved && stream->size && (file.st_ino != stream->inode || (uint64_t)file.st_size != stream->size))
         saved = fail(error, "%s has been replaced", stream->path);

@@ -95,7 +95,7 @@ static uint32_t location_of(struct dictionary *dictionary, uint32_t top, const s
         const uint64_t function = function_of(dictionary, frame);
         dictionary_number(dictionary, &dictionary->lines, function << 32 | profile->frames.items[frame].line,
                           &line);
-        dictionary_number(dictionary, &dictionary->chains, (uint64_t)chain << 32 | line, &chain);
+        dictionary_number(dictionary, &dictionary->chains, chain * (UINT64_C(1) << 32) + line, &chain);
     }
     const uint32_t mapping = mapping_of(dictionary, &profile->frames.items[last->frame]);
     if (dictionary_number(dictionary, &dictionary->locations, (uint64_t)chain << 32 | mapping, &id))

@@ -113,7 +113,9 @@ struct source *heap_sampler_start(const struct java *java, struct recorder *reco
     struct sampler *sampler = malloc(sizeof *sampler);
     struct survivors *survivors = recorder->settings.with_live ? survivors_new(recorder) : NULL;
     const bool allocated = sampler && (survivors || !recorder->settings.with_live);
-    if (!(allocated ? acquire_tool(java, error) : fail_memory(error))) {
+    if (!allocated)
+        fail_memory(error);
+    if (!allocated || !acquire_tool(java, error)) {
         survivors_free(survivors, NULL);
         free(sampler);
         return NULL;

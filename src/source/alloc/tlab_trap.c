@@ -41,7 +41,7 @@ static void take(const struct trap *trap, const greg_t *registers, bool outside)
 static void tlab_trap_on_signal(int signal, siginfo_t *info, void *context) {
     greg_t *registers = context ? ((ucontext_t *)context)->uc_mcontext.gregs : NULL;
     const uintptr_t pc = registers && info && info->si_code > 0 ? (uintptr_t)registers[REG_RIP] : 0;
-    if (pc != sites[IN_NEW_TLAB] && pc != sites[OUTSIDE_TLAB]) {
+    if (!registers || (pc != sites[IN_NEW_TLAB] && pc != sites[OUTSIDE_TLAB])) {
         chain_forward(&chain, signal, info, context);
         return;
     }
