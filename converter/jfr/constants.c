@@ -46,9 +46,8 @@ bool constants_add(struct constants *constants, struct cursor event, uint64_t *l
 }
 
 void constants_clear(struct constants *constants) {
-    struct idmap *const maps[] = {&constants->frames,  &constants->stacks,  &constants->threads,
-                                  &constants->methods, &constants->classes, &constants->frame_types,
-                                  &constants->states};
+    struct idmap *const maps[] = {&constants->stacks,  &constants->threads,     &constants->methods,
+                                  &constants->classes, &constants->frame_types, &constants->states};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         idmap_clear(maps[i]);
     free(constants->pools.data);
@@ -208,14 +207,13 @@ static uint32_t next_frame(struct constants *constants, const struct chunk_type 
     struct cursor own = *cursor;
     value_read(constants->types, type, cursor, NULL);
     const uint64_t hash = XXH3_64bits(own.at, (size_t)(cursor->at - own.at));
-    uint32_t row;
-    if (!idmap_get(&constants->frames, hash, &row)) {
+    struct spelt_frame *known = &constants->frames[hash % COUNT_OF(constants->frames)];
+    if (known->hash != hash) {
         struct record frame;
         value_read(constants->types, type, &own, &frame);
-        row = frame_row(constants, &frame);
-        profile_of(constants)->out_of_memory |= !idmap_put(&constants->frames, hash, row);
+        *known = (struct spelt_frame){hash, frame_row(constants, &frame)};
     }
-    return row;
+    return known->row;
 }
 
 static uint32_t make_stack(struct constants *constants, const struct record *entry) {
@@ -236,15 +234,8 @@ static uint32_t make_stack(struct constants *constants, const struct record *ent
             constants->path.count && constants->path.items[constants->path.count - 1] == marker;
         stack = merge_stack(merger, 0, marker);
     }
-    /* It often begins as the one before it did. */
-    for (uint32_t level = 0; constants->path.count; level++) {
-        const struct stack wanted = {stack, constants->path.items[--constants->path.count]};
-        uint32_t *recent = &constants->recent[level % COUNT_OF(constants->recent)];
-        const struct stack *known = &merger->profile->stacks.items[*recent];
-        stack = *recent = *recent && known->caller == wanted.caller && known->frame == wanted.frame
-                              ? *recent
-                              : merge_stack(merger, wanted.caller, wanted.frame);
-    }
+    while (constants->path.count)
+        stack = merge_stack(merger, stack, constants->path.items[--constants->path.count]);
     return stack;
 }
 

@@ -11,9 +11,12 @@ struct constants {
     struct bytes pools;
     bool has_default_state; /* async-profiler's mark of a CPU sample, which the JDK does not have */
     bool too_deep;
-    struct idmap stacks, frames, threads, methods, classes, frame_types, states;
+    struct idmap stacks, threads, methods, classes, frame_types, states;
     ARRAY(uint32_t) path;
-    uint32_t recent[256]; /* rows of stacks, by depth */
+    struct spelt_frame {
+        uint64_t hash;
+        uint32_t row;
+    } frames[1 << 14]; /* a cache, by the bytes that spell them */
 };
 
 /* `event` is a checkpoint, after its size. Gives the distance to the one before it. False if it is damaged.

@@ -3,6 +3,7 @@
 #include "converter/jfr/types.h"
 #include "format/jfr/schema.h"
 
+#include <endian.h>
 #include <stdlib.h>
 
 /* Surrogates come out as the JVM spells them, which the string table takes. */
@@ -35,6 +36,15 @@ uint32_t jfr_string(struct cursor *cursor, struct strings *strings, uint64_t *ke
 static void skip_numbers(struct cursor *cursor, uint64_t count) {
     enum { LONGEST = 9 };
     const uint8_t *at = cursor->at;
+    /* Eight bytes at a time, while they cannot hold the last number. None that ends in them is LONGEST. */
+    for (uint64_t ends; count > sizeof ends && (size_t)(cursor->end - at) >= sizeof ends;) {
+        memcpy(&ends, at, sizeof ends);
+        ends = ~le64toh(ends) >> 7 & UINT64_C(0x0101010101010101);
+        if (!ends)
+            break;
+        count -= ends * UINT64_C(0x0101010101010101) >> 56;
+        at += (size_t)(63 - __builtin_clzll(ends)) / 8 + 1;
+    }
     for (unsigned size = 1; count && at < cursor->end; size++) {
         const bool is_last = *at++ < 0x80 || size == LONGEST;
         count -= is_last;

@@ -46,6 +46,11 @@ static char *encode(char *out, uint32_t code) {
 }
 
 char *text_to_utf8(const char *bytes, size_t size) {
+    size_t ascii = 0;
+    while (ascii < size && (uint8_t)(bytes[ascii] - 1) < 0x7f)
+        ascii++;
+    if (size && ascii == size)
+        return strndup(bytes, size);
     char *text = malloc(3 * size + 1);
     if (!text)
         return NULL;

@@ -175,7 +175,7 @@ static void join_tables(struct packer *packer, struct bytes *out) {
 }
 
 static bool add_compressed(const struct bytes *plain, struct bytes *out) {
-    enum { QUICK = 4 };
+    enum { QUICK = 3 };
     uLongf size = compressBound(plain->size);
     uint8_t *data = calloc(size + 2, 1);
     const bool compressed = data && compress2(data, &size, plain->data, plain->size, QUICK) == Z_OK;

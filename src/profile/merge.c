@@ -24,7 +24,15 @@ uint32_t merge_stack(struct merger *merger, uint32_t caller, uint32_t frame) {
         frame = merge_frame(merger,
                             (struct frame){.kind = KIND_MARKER, .name = merge_text(merger, NAME_UNKNOWN)});
     const struct stack stack = {caller, frame};
-    return INTERN(merger, stacks, stack);
+    /* Most often it is the row after its caller's, or the one that this caller led to last. */
+    const struct profile *profile = merger->profile;
+    uint32_t *last = &merger->last_callees[caller % COUNT_OF(merger->last_callees)];
+    const uint32_t guesses[] = {caller + 1, *last};
+    for (size_t i = 0; i < COUNT_OF(guesses); i++)
+        if (guesses[i] < profile->stacks.count && profile->stacks.items[guesses[i]].frame == frame &&
+            profile->stacks.items[guesses[i]].caller == caller)
+            return guesses[i];
+    return *last = INTERN(merger, stacks, stack);
 }
 
 uint32_t merge_thread(struct merger *merger, struct thread thread) {

@@ -13,6 +13,7 @@ struct merger {
     /* Unless 0, the grain grows whenever there are this many sample rows, and so they stay about as few. */
     uint32_t sample_limit;
     struct row_index frames, stacks, threads, labels, samples, notes;
+    uint32_t last_callees[1024]; /* a cache */
 };
 
 #define GRAIN_UNTIMED UINT64_MAX
