@@ -21,6 +21,7 @@ load control
     [[ $ROOT/build/lib/libasyncProfiler.so -ef $AGENT ]]
     [[ $ROOT/build/libasyncProfiler.so -ef $AGENT ]]
     [[ $ROOT/build/bin/asprof -ef $ROOT/build/bin/sonde ]]
+    [[ $ROOT/build/bin/jfrconv -ef $ROOT/build/bin/sonde-convert ]]
 }
 
 @test "includes point one way" {
@@ -44,6 +45,7 @@ load control
         count=$((count + 1))
     done < <(grep -rE --include='*.[ch]' '^\s*#\s*include\s*"' -- *)
     ((count > 100))
+    run -1 grep -rE '#\s*include\s*"(sigsafe|native|jvm|source|agent|cli)/' "$ROOT/converter"
 }
 
 @test "plain make runs no installer, also when a tool is missing" {
