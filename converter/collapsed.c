@@ -38,14 +38,12 @@ static uint32_t frame_row(struct collapsed *reader, const char *text, size_t siz
 }
 
 static bool take_event(struct intake *intake, const char *text, size_t size, struct step *step) {
-    for (unsigned flag = 0; flag < EVENT_FLAGS; flag++) {
-        const char *name = event_flag_names[flag];
-        if (size == strlen(name) && memcmp(text, name, size) == 0) {
-            step->sample.event = intake_event(intake, name, (struct event){.unit = UNIT_EVENTS});
-            return step->has_event = true;
-        }
-    }
-    return false;
+    char name[16] = "";
+    memcpy(name, text, size < sizeof name ? size : 0);
+    if (!*name || !list_has_word("cpu wall cpu-time alloc live lock native " EVENT_NAME_UNKNOWN, name))
+        return false;
+    step->sample.event = intake_event(intake, name, (struct event){.unit = UNIT_EVENTS});
+    return step->has_event = true;
 }
 
 static bool take_thread(struct merger *merger, const char *text, size_t size, struct step *step) {
@@ -109,6 +107,8 @@ static bool add_stack(struct collapsed *reader, const char *line, size_t size, u
 
 /* What is wrong with it, or NULL. */
 static const char *read_line(struct collapsed *reader, char *line, size_t size) {
+    if (*line == '#' && (!line[1] || line[1] == ' ' || line[1] == '#'))
+        return NULL;
     const char *digits = line + size, *end;
     while (digits > line && isdigit((unsigned char)digits[-1]))
         digits--;

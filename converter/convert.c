@@ -13,6 +13,17 @@ struct loading {
     bool any_samples;
 };
 
+static void warn_if_unnamed(const struct intake *intake, const char *path) {
+    const struct profile *profile = intake->merger.profile;
+    const bool any_chosen =
+        memchr(intake->conversion->events, true, sizeof intake->conversion->events) != NULL;
+    for (uint32_t i = 0; any_chosen && i < profile->events.count; i++)
+        if (intake->held[i] &&
+            strcmp(profile_text(profile, profile->events.items[i].name), EVENT_NAME_UNKNOWN) == 0)
+            log_line(&(struct log){stderr, intake->conversion->options.log_level}, LOG_WARN,
+                     "%s does not say which event it counts, so all its samples are taken", path);
+}
+
 static bool add_input(struct loading *loading, const struct conversion *conversion, const char *path,
                       struct error *error) {
     struct intake intake;
@@ -20,6 +31,7 @@ static bool add_input(struct loading *loading, const struct conversion *conversi
     if (done) {
         fprintf(loading->contents, "%s%s holds ", loading->sum.profile ? "; " : "", path);
         intake_describe(&intake, loading->contents);
+        warn_if_unnamed(&intake, path);
         for (unsigned i = 0; i < MAX_EVENT_KINDS; i++)
             loading->any_samples |= intake.held[i] != 0;
     }
@@ -86,11 +98,19 @@ static bool pair_events(struct profile *baseline, struct profile *profile, struc
             own->unit = other->events.items->unit;
         }
     }
-    for (uint32_t i = 0; i < baseline->events.count; i++)
-        for (uint32_t j = 0; j < profile->events.count; j++)
-            if (strcmp(profile_text(baseline, baseline->events.items[i].name),
-                       profile_text(profile, profile->events.items[j].name)) == 0)
-                return true;
+    bool paired = false;
+    for (struct event *old = baseline->events.items; old < baseline->events.items + baseline->events.count;
+         old++) {
+        for (uint32_t i = 0; i < profile->events.count; i++) {
+            if (strcmp(profile_text(baseline, old->name),
+                       profile_text(profile, profile->events.items[i].name)) == 0) {
+                old->unit = profile->events.items[i].unit; /* collapsed input does not say its own */
+                paired = true;
+            }
+        }
+    }
+    if (paired)
+        return true;
     return fail(error, "The two inputs have no event in common: one has %s, and the other %s",
                 profile_text(baseline, baseline->events.items->name),
                 profile_text(profile, profile->events.items->name));

@@ -29,11 +29,18 @@ static bool choose_format(struct conversion *conversion, const char *output_or_n
     struct report_settings *report = &conversion->options.report;
     struct stat old;
     const enum format by_name = output_or_null ? format_of_file(output_or_null) : FORMAT_NONE;
-    /* As happens with *.jfr and no output. */
-    if (!report->format && by_name == FORMAT_JFR && stat(output_or_null, &old) == 0)
-        return fail(error,
-                    "%s would be taken as the output, and replaced. Name an output after it, or add -o jfr",
-                    output_or_null);
+    /* As happens with *.jfr and no output. Merging two others into the last of their kind is as unlikely to
+     * be meant. */
+    const bool is_like_inputs = by_name == FORMAT_JFR
+                                    ? report->format != FORMAT_JFR
+                                    : by_name && !report->format &&
+                                          conversion->files.count > 2U + conversion->diff &&
+                                          by_name == format_of_file(conversion->files.items[0]);
+    if (is_like_inputs && stat(output_or_null, &old) == 0)
+        return fail(
+            error,
+            "%s would be taken as the output, and replaced. Name an output after it, or its format with -o",
+            output_or_null);
     report->format = report->format ? report->format : by_name ? by_name : FORMAT_FLAMEGRAPH;
     report->format = report->format == FORMAT_FLAMEGRAPH && conversion->tree ? FORMAT_TREE : report->format;
     report->compressed |= output_or_null && ends_with(output_or_null, ".gz");

@@ -127,8 +127,12 @@ static uint32_t event_row(struct intake *intake, char *name) {
     if (colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")])
         *colon = '\0';
     const bool is_clock = starts_with(name, "cpu-clock") || starts_with(name, "task-clock");
-    return intake_event(intake, is_clock || strstr(name, "cycles") ? EVENT_NAME_CPU : name,
-                        (struct event){.unit = is_clock ? UNIT_NANOSECONDS : UNIT_EVENTS});
+    return intake_event(
+        intake,
+        is_clock || list_has_word("cycles cpu-cycles cpu/cycles/ cpu_core/cycles/ cpu_atom/cycles/", name)
+            ? EVENT_NAME_CPU
+            : name,
+        (struct event){.unit = is_clock ? UNIT_NANOSECONDS : UNIT_EVENTS});
 }
 
 static bool begin_sample(struct perf *perf, char *line, size_t size) {

@@ -20,6 +20,7 @@ struct column {
 struct source {
     uint32_t event;
     uint32_t count_column, value_column; /* the first is MAX_COLUMNS if there is none */
+    uint64_t period;                     /* then the count is the value over this, or else the value itself */
 };
 
 struct pprof {
@@ -158,9 +159,10 @@ static void choose_sources(struct pprof *pprof, uint64_t period) {
         const uint32_t event = intake_event(
             pprof->intake, event_name(profile_text(profile, columns[i].name)),
             (struct event){.unit = columns[i].unit, .asked_interval = interval, .interval = interval});
-        must_fit(pprof, ARRAY_PUSH(&pprof->sources,
-                                   (struct source){
-                                       event, columns[first].unit == UNIT_EVENTS ? first : MAX_COLUMNS, i}));
+        must_fit(pprof,
+                 ARRAY_PUSH(&pprof->sources,
+                            (struct source){event, columns[first].unit == UNIT_EVENTS ? first : MAX_COLUMNS,
+                                            i, interval}));
     }
 }
 
@@ -197,7 +199,9 @@ static void add_for_each_event(struct pprof *pprof, struct sample sample, const 
         const struct source *source = &pprof->sources.items[i];
         sample.event = source->event;
         sample.value = values[source->value_column];
-        sample.count = source->count_column < MAX_COLUMNS ? values[source->count_column] : sample.value > 0;
+        sample.count = source->count_column < MAX_COLUMNS ? values[source->count_column]
+                       : source->period ? (sample.value + source->period - 1) / source->period
+                                        : sample.value;
         if ((sample.count | sample.value) > INT64_MAX)
             pprof->fault = "it has negative values, as a difference of two profiles has";
         else if (sample.count || sample.value)

@@ -86,6 +86,21 @@ static void arrange_events(struct profile *profile, bool cpu_unless_wall) {
     profile->samples.count = kept;
 }
 
+/* Inputs can have one event in two units, which must not be added or confused. */
+static void rename_twins(struct profile *profile) {
+    for (struct event *event = profile->events.items; event < profile->events.items + profile->events.count;
+         event++) {
+        for (const struct event *earlier = profile->events.items; earlier < event; earlier++) {
+            if (earlier->name != event->name)
+                continue;
+            char name[256];
+            snprintf(name, sizeof name, "%.200s in %s", profile_text(profile, event->name),
+                     unit_name(profile, (uint32_t)(event - profile->events.items)));
+            event->name = strings_add(&profile->strings, name);
+        }
+    }
+}
+
 bool reshape(struct profile *profile, const struct conversion *conversion, struct error *error) {
     if (profile->events.count > MAX_EVENT_KINDS)
         return fail(error, "The inputs have more than %d kinds of event", MAX_EVENT_KINDS);
@@ -100,5 +115,6 @@ bool reshape(struct profile *profile, const struct conversion *conversion, struc
     if (conversion->grain > 1)
         thin(profile, conversion->grain);
     arrange_events(profile, conversion->cpu_unless_wall);
+    rename_twins(profile);
     return profile_is_sound(profile) || fail_memory(error);
 }

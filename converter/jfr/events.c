@@ -248,6 +248,7 @@ bool events_read(struct events *events, struct cursor event) {
     } else if (type->use == USE_SETTING) {
         read_setting(events, &record);
     } else if (type->use == USE_RUN) {
+        events->is_unfinished = !record_number(&record, ROLE_FINISHED);
         events->is_newer |= record_number(&record, ROLE_VERSION) > JFR_SONDE_VERSION;
         merger->profile->times.cpu =
             saturated_sum(merger->profile->times.cpu, record_number(&record, ROLE_CPU_TIME));

@@ -22,7 +22,7 @@ struct events {
     struct intake *intake;
     uint32_t rows_after[STREAMS]; /* each event's row plus one, once it has one */
     uint64_t intervals[STREAMS];  /* by other tools' settings, which may come after the samples */
-    bool main_event_is_wall, counts_no_time;
+    bool main_event_is_wall, counts_no_time, is_unfinished;
 
     /* Of the present chunk */
     struct constants *constants;

@@ -37,7 +37,8 @@ static const char *const role_names[ROLE_COUNT] = {[ROLE_TIME] = "startTime",
                                                    [ROLE_INTERVAL] = "interval",
                                                    [ROLE_LOST] = "lost",
                                                    [ROLE_SOURCE] = "source",
-                                                   [ROLE_TIMED] = "timed"};
+                                                   [ROLE_TIMED] = "timed",
+                                                   [ROLE_FINISHED] = "finished"};
 
 static const char *const shape_names[] = {[SHAPE_BYTE] = "boolean byte",
                                           [SHAPE_NUMBER] = "char short int long",

@@ -165,12 +165,13 @@ static struct profile_times measure_span(struct recording *recording) {
     return whole.times;
 }
 
-static void warn_of_cut(struct recording *recording, uint64_t used) {
-    char note[160];
-    snprintf(note, sizeof note,
-             "The recording is cut off or unfinished: only its first %" PRIu64 " of %" PRIu64
-             " bytes could be used",
-             used, recording->size);
+static void warn_of_gap(struct recording *recording, uint64_t used, bool is_cut) {
+    char note[160] = "The recording is unfinished: its process was killed, or is still running";
+    if (is_cut)
+        snprintf(note, sizeof note,
+                 "The recording is cut off or unfinished: only its first %" PRIu64 " of %" PRIu64
+                 " bytes could be used",
+                 used, recording->size);
     merge_note(&recording->events.intake->merger, note);
     input_clear_progress(recording->input);
     log_line(&(struct log){stderr, recording->events.intake->conversion->options.log_level}, LOG_WARN,
@@ -195,8 +196,9 @@ static bool read_chunks(struct recording *recording, struct error *error) {
     }
     if (!used)
         return fail(error, "the recording is cut off or unfinished, and has no whole chunk");
-    if (used < recording->size || chunk.is_cut || recording->input->failed)
-        warn_of_cut(recording, used);
+    const bool is_cut = used < recording->size || chunk.is_cut || recording->input->failed;
+    if (is_cut || recording->events.is_unfinished)
+        warn_of_gap(recording, used, is_cut);
     events_finish(&recording->events);
     return true;
 }

@@ -41,6 +41,7 @@ enum role {
     ROLE_LOST,
     ROLE_SOURCE,
     ROLE_TIMED,
+    ROLE_FINISHED,
     ROLE_COUNT
 };
 

@@ -2,6 +2,7 @@
 
 #include "agent/raw_names.h"
 #include "sigsafe/thread_record.h"
+#include "source/recorder.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@ struct resolver {
     struct raw_names names;
     struct idmap stack_rows, thread_rows, label_rows;
     ARRAY(uint32_t) unresolved;
+    struct timed_amount overflow[STORE_EVENTS];
 };
 
 static uint32_t remember(struct resolver *resolver, struct idmap *rows, uint64_t key, uint32_t row) {
@@ -104,14 +106,18 @@ static bool add_tally(uint32_t entry, void *context) {
     return !resolver->profile->out_of_memory;
 }
 
+/* What it has gained since the last call. That of live objects can shrink, so it waits for the last. */
 static void add_overflow(struct resolver *resolver, unsigned event) {
     const struct tally *tally = &resolver->store->totals[event].overflow;
-    if (!tally->count || resolver->event_rows[event] == NO_EVENT_ROW)
+    struct timed_amount *added = &resolver->overflow[event];
+    const struct timed_amount now = {0, tally->count, tally->value};
+    if (now.count == added->count || resolver->event_rows[event] == NO_EVENT_ROW)
         return;
     const struct sample sample = {.event = resolver->event_rows[event],
                                   .stack = extend(resolver, 0, raw_marker(MARKER_OVERFLOW)),
-                                  .count = tally->count,
-                                  .value = tally->value};
+                                  .count = now.count - added->count,
+                                  .value = now.value - added->value};
+    *added = now;
     resolver->profile->out_of_memory |= !ARRAY_PUSH(&resolver->profile->samples, sample);
 }
 
@@ -125,8 +131,9 @@ void resolve_samples(struct resolver *resolver, const uint32_t event_rows[STORE_
     }
     if (with_untimed)
         table_each(&resolver->store->samples, add_tally, resolver);
-    for (unsigned event = 0; with_untimed && event < STORE_EVENTS; event++)
-        add_overflow(resolver, event);
+    for (unsigned event = 0; event < STORE_EVENTS; event++)
+        if (with_untimed || event != EVENT_LIVE)
+            add_overflow(resolver, event);
     raw_names_settle(&resolver->names);
 }
 

@@ -12,7 +12,8 @@ struct resolver;
 struct resolver *resolver_new(const struct recording *recording, struct profile *profile);
 void resolver_free(struct resolver *resolver_or_null);
 
-/* Adds the timeline's samples and, if asked, those that have no time. `event_rows` gives each of the store's
- * events its row in the profile, or NO_EVENT_ROW to leave it out. Check the profile's out_of_memory. */
+/* Adds the timeline's samples, the overflow and, if asked, the others that have no time. `event_rows` gives
+ * each of the store's events its row in the profile, or NO_EVENT_ROW to leave it out. Check the profile's
+ * out_of_memory. */
 void resolve_samples(struct resolver *resolver, const uint32_t event_rows[STORE_EVENTS],
                      const struct timeline *timeline, bool with_untimed);

@@ -30,7 +30,8 @@ struct command {
     char *reply;
     uint64_t samples;
     struct reserve reserve;
-    bool awaits_progress, target_exits, target_died;
+    uint64_t asked_at, reserve_asked_at; /* for progress: the last time, and the last that brought a piece */
+    bool awaits_progress, is_from_reserve, target_exits, target_died;
 };
 
 /* What the target says reaches the terminal as plain text. */
@@ -49,6 +50,7 @@ static bool take_message(struct command *command, const struct message *message,
     }
     if (message->type == MESSAGE_PIECE) {
         reserve_add(&command->reserve, message->body, message->size);
+        command->reserve_asked_at = command->asked_at;
         return true;
     }
     command->awaits_progress &= message->type != MESSAGE_PROGRESS;
@@ -83,7 +85,8 @@ static bool explain_lost_channel(const struct command *command, struct error *er
 
 /* The channel closes a moment before the process is seen to have ended. One that lives still has its data. */
 static bool fall_back_on_reserve(struct command *command) {
-    const uint64_t limit = clock_now() + SECOND / 2;
+    /* The agent holds samples back for up to half a second. */
+    const uint64_t limit = clock_now() + SECOND / 2, missing = limit - command->reserve_asked_at;
     while (command->reserve.merger.profile && !process_has_ended(command->link.process.pid) &&
            clock_now() < limit)
         clock_sleep(5 * MILLISECOND);
@@ -91,11 +94,13 @@ static bool fall_back_on_reserve(struct command *command) {
     if (!command->profile)
         return false;
     command->target_died = command->target_exits = process_has_ended(command->link.process.pid);
-    profile_add_note(
-        command->profile,
-        command->target_died
-            ? "The process was killed, or crashed. Up to the last second is missing, and any live objects"
-            : "The connection to the process broke. Up to the last second is missing, and any live objects");
+    char note[160];
+    snprintf(note, sizeof note, "%s. Up to the last %" PRIu64 " s is missing, and any live objects",
+             command->target_died ? "The process was killed, or crashed"
+                                  : "The connection to the process broke",
+             missing / SECOND + 1);
+    profile_add_note(command->profile, note);
+    command->is_from_reserve = true;
     return true;
 }
 
@@ -114,6 +119,13 @@ static bool await_message(struct command *command, struct error *error) {
     return receive(command, error);
 }
 
+static void ask_for_progress(struct command *command) {
+    if (command->awaits_progress)
+        return;
+    command->asked_at = clock_now();
+    command->awaits_progress = channel_send(command->link.channel, MESSAGE_PROGRESS, NULL, 0);
+}
+
 /* Returns the word for how the time ended, or NULL on failure. */
 static const char *pass_the_time(struct command *command, struct error *error) {
     const uint64_t began = clock_now(), seconds = command->arguments->seconds, end = began + seconds * SECOND;
@@ -128,14 +140,14 @@ static const char *pass_the_time(struct command *command, struct error *error) {
         if (woken == WOKEN_BY_TIME) {
             if (progress_is_visible())
                 progress_show(clock_now() - began, seconds, command->samples);
-            if (!command->awaits_progress)
-                command->awaits_progress = channel_send(command->link.channel, MESSAGE_PROGRESS, NULL, 0);
+            ask_for_progress(command);
             next_progress = clock_now() + PROGRESS_PERIOD;
         }
     }
-    return command->target_died    ? "Process was killed, or crashed"
-           : command->target_exits ? "Process exited"
-                                   : "Stopped by another command";
+    return command->target_died       ? "Process was killed, or crashed"
+           : command->is_from_reserve ? "Connection lost"
+           : command->target_exits    ? "Process exited"
+                                      : "Stopped by another command";
 }
 
 static bool collect(struct command *command, struct error *error) {

@@ -9,7 +9,7 @@ struct selection {
     const struct profile *profile;
     const struct report_settings *settings;
     const struct matcher *matcher;
-    matches *frames, *stacks, *threads, *labels;
+    struct known_matches *known;
     bool failed;
 };
 
@@ -45,49 +45,71 @@ static matches match_frame(struct selection *selection, const struct frame *fram
     return found;
 }
 
-static void match_everything(struct selection *selection) {
+static void add(struct selection *selection, match_list *list, matches found) {
+    selection->failed |= !ARRAY_PUSH(list, found);
+}
+
+/* Row 0 of each table but the frames stands for none, and matches nothing. */
+static void match_new_rows(struct selection *selection) {
     const struct profile *profile = selection->profile;
-    for (uint32_t i = 0; i < profile->frames.count; i++)
-        selection->frames[i] = match_frame(selection, &profile->frames.items[i]);
-    for (uint32_t i = 1; i < profile->stacks.count; i++) {
+    struct known_matches *known = selection->known;
+    for (uint32_t i = known->frames.count; i < profile->frames.count && !selection->failed; i++)
+        add(selection, &known->frames, match_frame(selection, &profile->frames.items[i]));
+    for (uint32_t i = known->stacks.count; i < profile->stacks.count && !selection->failed; i++) {
         const struct stack *stack = &profile->stacks.items[i];
-        selection->stacks[i] = selection->stacks[stack->caller] | selection->frames[stack->frame];
+        add(selection, &known->stacks,
+            i ? known->stacks.items[stack->caller] | known->frames.items[stack->frame] : 0);
     }
-    for (uint32_t i = 1; i < profile->threads.count; i++) {
+    for (uint32_t i = known->threads.count; i < profile->threads.count && !selection->failed; i++) {
         const struct thread *thread = &profile->threads.items[i];
-        selection->threads[i] = match(selection, profile_text(profile, thread->name)) |
-                                match_owned(selection, thread_name(profile, thread, ""));
+        add(selection, &known->threads,
+            i ? match(selection, profile_text(profile, thread->name)) |
+                    match_owned(selection, thread_name(profile, thread, ""))
+              : 0);
     }
-    for (uint32_t i = 1; i < profile->labels.count; i++) {
+    for (uint32_t i = known->labels.count; i < profile->labels.count && !selection->failed; i++) {
         const struct label *label = &profile->labels.items[i];
-        selection->labels[i] = selection->labels[label->previous] |
-                               match_between(selection, "[", profile_text(profile, label->value), "]");
+        add(selection, &known->labels,
+            i ? known->labels.items[label->previous] |
+                    match_between(selection, "[", profile_text(profile, label->value), "]")
+              : 0);
     }
+}
+
+bool profile_select_again(const struct profile *profile, const struct report_settings *settings,
+                          const struct matcher *matcher_or_null, struct known_matches *known,
+                          struct profile *view) {
+    *view = *profile;
+    view->samples.items = NULL;
+    view->samples.count = view->samples.capacity = 0;
+    struct selection selection = {
+        .profile = profile, .settings = settings, .matcher = matcher_or_null, .known = known};
+    const bool has_patterns = settings->include.count || settings->exclude.count;
+    if (has_patterns)
+        match_new_rows(&selection);
+    for (uint32_t i = 0; i < profile->samples.count && !selection.failed; i++) {
+        const struct sample *sample = &profile->samples.items[i];
+        const matches found = has_patterns ? known->stacks.items[sample->stack] |
+                                                 known->threads.items[sample->thread] |
+                                                 known->labels.items[sample->labels]
+                                           : 0;
+        if (filter_keeps(settings, found) && filter_keeps_state(settings, sample->state))
+            selection.failed = !ARRAY_PUSH(&view->samples, *sample);
+    }
+    return !selection.failed;
+}
+
+void known_matches_clear(struct known_matches *known) {
+    free(known->frames.items);
+    free(known->stacks.items);
+    free(known->threads.items);
+    free(known->labels.items);
 }
 
 bool profile_select(const struct profile *profile, const struct report_settings *settings,
                     const struct matcher *matcher_or_null, struct profile *view) {
-    *view = *profile;
-    view->samples.items = NULL;
-    view->samples.count = view->samples.capacity = 0;
-    struct selection selection = {.profile = profile, .settings = settings, .matcher = matcher_or_null};
-    selection.frames = calloc((size_t)profile->frames.count + profile->stacks.count + profile->threads.count +
-                                  profile->labels.count,
-                              sizeof(matches));
-    if (!selection.frames)
-        return false;
-    selection.stacks = selection.frames + profile->frames.count;
-    selection.threads = selection.stacks + profile->stacks.count;
-    selection.labels = selection.threads + profile->threads.count;
-    if (settings->include.count || settings->exclude.count)
-        match_everything(&selection);
-    for (uint32_t i = 0; i < profile->samples.count && !selection.failed; i++) {
-        const struct sample *sample = &profile->samples.items[i];
-        const matches found = selection.stacks[sample->stack] | selection.threads[sample->thread] |
-                              selection.labels[sample->labels];
-        if (filter_keeps(settings, found) && filter_keeps_state(settings, sample->state))
-            selection.failed = !ARRAY_PUSH(&view->samples, *sample);
-    }
-    free(selection.frames);
-    return !selection.failed;
+    struct known_matches known = {0};
+    const bool selected = profile_select_again(profile, settings, matcher_or_null, &known, view);
+    known_matches_clear(&known);
+    return selected;
 }

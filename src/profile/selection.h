@@ -13,3 +13,16 @@ struct matcher {
  * free(view->samples.items), also after a failure. False when memory runs out. */
 bool profile_select(const struct profile *profile, const struct report_settings *settings,
                     const struct matcher *matcher_or_null, struct profile *view);
+
+typedef ARRAY(matches) match_list;
+
+/* What the rows of a growing profile have matched. Zero-initialised is empty. */
+struct known_matches {
+    match_list frames, stacks, threads, labels;
+};
+
+/* Like profile_select, but it matches only the rows that are new since the last call. */
+bool profile_select_again(const struct profile *profile, const struct report_settings *settings,
+                          const struct matcher *matcher_or_null, struct known_matches *known,
+                          struct profile *view);
+void known_matches_clear(struct known_matches *known);

@@ -9,7 +9,7 @@ CLEAN=$'[main tid=7];a/B.run_[j];operator new(unsigned long) 3\na/B.run_[j];a/B$
 
 @test "collapsed files as other tools save them give the same result as a clean one" {
     local variant
-    for variant in 's/^//' 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/$/\n\n \r/' 's/$/ \t /' 's/ \([0-9]*\)$/ \t\1/' '1s/^/# a remark\n/' \
+    for variant in 's/^//' 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/$/\n\n \r/' 's/$/ \t /' 's/ \([0-9]*\)$/ \t\1/' '1s/^/# made in 2025\n/' \
         's/^idle 100/idle 60\nnever 0\nidle 40/'; do
         sed "$variant" <<<"$CLEAN" >in.txt
         to_collapsed in.txt
@@ -71,7 +71,29 @@ CLEAN=$'[main tid=7];a/B.run_[j];operator new(unsigned long) 3\na/B.run_[j];a/B$
     expect_equal "$output" './out.collapsed is an input too; name another output'
     example jfr full | tee a.jfr >b.jfr
     run -1 "$CONVERT" a.jfr b.jfr
+    run -1 "$CONVERT" -o collapsed a.jfr b.jfr
     cmp a.jfr b.jfr
+    echo 'a 1' | tee x1.collapsed x2.collapsed >x3.collapsed
+    run -1 "$CONVERT" x?.collapsed
+    cmp x1.collapsed x3.collapsed
+}
+
+@test "an event in two units is paired in a diff, and kept apart in a merge" {
+    example jfr full >in.jfr
+    "$CONVERT" in.jfr in.collapsed
+    to_collapsed --diff in.collapsed in.jfr
+    expect_equal "$(awk '$NF != $(NF - 1)' out.collapsed)" ""
+    to_collapsed -o collapsed --cpu in.jfr in.collapsed
+    expect_equal "$(samples out.collapsed '^\[cpu\];') $(samples out.collapsed '^\[cpu in events\];')" '13 13'
+    run -0 to_collapsed --alloc - <<<'a 1'
+    [[ $output == *'does not say which event'* ]]
+}
+
+@test "a pprof file with no counts is weighed by its values" {
+    # One column, cpu in nanoseconds; samples of 99 and of 1, at two addresses.
+    printf '\x0a\x04\x08\x01\x10\x02\x12\x04\x08\x01\x10\x63\x12\x04\x08\x02\x10\x01\x22\x04\x08\x01\x18\x0a\x22\x04\x08\x02\x18\x0b' >in.txt
+    printf '\x32\x00\x32\x03cpu\x32\x0bnanoseconds' >>in.txt
+    converts '0xa 99 0xb 1'
 }
 
 # converts FLAGS... EXPECTED: from in.txt.
@@ -112,6 +134,8 @@ C2 Compiler 12/13 [001] 50.000100:     250000 cpu-clock:pppH:
 EOF
     converts -t --total '[C2 Compiler tid=13];[java];a::b(int (*)());java/io/File.list;vfs_read_[k] 250000 [sh tid=14];main 250000'
     converts --from 1000 'main 1'
+    to_collapsed --cpu - <<<$'sh 1 1.0: 5 cycles:u: 10 a (/b)\nsh 1 2.0: 5 stalled-cycles-frontend: 10 a (/b)'
+    expect_equal "$(<out.collapsed)" 'a 1'
     not_converted 'line 9 is neither a sample nor a frame' - < <(cat in.txt - <<<'nonsense')
 }
 

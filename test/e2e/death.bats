@@ -31,7 +31,7 @@ collected() {
     begin_collecting -e cpu --wall 20ms --lock 1ms --total -f "$1"
     kill_after 2.3
     expect_exit 0 "$CLI"
-    grep -q 'killed, or crashed. Up to the last second is missing' cli.err
+    grep -q 'killed, or crashed. Up to the last [12] s is missing' cli.err
     expect_states "$1"
     to_collapsed --cpu "$1"
     expect_stack out.collapsed 'WallStates\.running.*;Budget\.burn'
@@ -50,7 +50,8 @@ collected() {
     "$SONDE" start -e cpu --wall 20ms --lock 1ms -f "$PWD/killed.jfr" "$PID"
     kill_after 2.3
     expect_states killed.jfr
-    to_collapsed --cpu killed.jfr
+    run -0 to_collapsed --cpu killed.jfr
+    expect_match "$output" 'unfinished: its process was killed'
     local release
     for release in 11 25; do
         use_jdk "$release"
@@ -65,4 +66,15 @@ collected() {
     kill_after 2.3
     expect_exit 0 "$CLI"
     expect_nearly_all 'WallStates\.monitor'
+}
+
+@test "samples past --memlimit outlive the process too, under a pattern" {
+    start_java Cued UniqueStacks
+    "$SONDE" start -i 1ms --memlimit 1m -X '*.main' -f "$PWD/killed.jfr" "$PID"
+    touch go
+    await "the target to be done" grep -q '^done' target.out
+    kill_after 1
+    to_collapsed killed.jfr
+    expect_stack out.collapsed '^\[storage_overflow\] '
+    expect_no_stack out.collapsed '\.main'
 }

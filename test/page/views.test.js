@@ -133,6 +133,15 @@ describe("the page's views and switches", () => {
       assert.deepEqual(await driver.rows("#table"), ["\u22125.00 60.00% 55.00% \u22125.00 App.parse"]);
     }));
 
+  it("compares no event with another", () => {
+    const events = ["cpu", "alloc"].map((name) => ({ name, stacks: SHOP.stacks }));
+    return withPage({ events, baseline: EARLIER }, async (driver, page) => {
+      await page.keyboard.press("e");
+      assert.equal(await driver.text("#problem"), "Not compared: the earlier profile has no alloc");
+      assert.equal(await driver.search("gc"), "Matched 15.00%");
+    });
+  });
+
   it("compares with a page that the reader picks, and says when it is none", () =>
     withPage(SHOP, async (driver, page) => {
       await page.setInputFiles("#file", save("<p>"));

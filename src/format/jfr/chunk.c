@@ -14,7 +14,7 @@ bool jfr_append_chunk(const struct profile *profile, const struct report_setting
     const struct profile_times span = profile_span(&selected);
     chunk.start = span.start;
     jfr_begin_chunk(&chunk, settings, *file_size);
-    jfr_add_run(&chunk);
+    jfr_add_run(&chunk, true);
     jfr_add_samples(&chunk);
     const size_t pools_offset = chunk.out.size;
     jfr_add_pools(&chunk.pools, &chunk.out, chunk.start, 0);

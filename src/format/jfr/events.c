@@ -85,10 +85,10 @@ void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *sett
         add_source(chunk, i, 0);
 }
 
-void jfr_add_run(struct jfr_chunk *chunk) {
+void jfr_add_run(struct jfr_chunk *chunk, bool is_finished) {
     const struct profile *profile = chunk->profile;
     size_t start = jfr_begin_event(&chunk->out, JFR_RUN, chunk->start);
-    ADD_NUMBERS(chunk, JFR_SONDE_VERSION, profile->times.cpu);
+    ADD_NUMBERS(chunk, JFR_SONDE_VERSION, profile->times.cpu, is_finished);
     jfr_end_event(&chunk->out, start);
     for (uint32_t i = 0; i < profile->notes.count; i++) {
         start = jfr_begin_event(&chunk->out, JFR_NOTE, chunk->start);

@@ -18,7 +18,7 @@ struct jfr_chunk {
 void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *settings, uint64_t file_size);
 
 /* The CPU time, the losses and the notes. A reader adds up the first two. */
-void jfr_add_run(struct jfr_chunk *chunk);
+void jfr_add_run(struct jfr_chunk *chunk, bool is_finished);
 
 void jfr_add_samples(struct jfr_chunk *chunk);
 

@@ -19,7 +19,9 @@ struct jfr_stream {
     ino_t inode;
     uint64_t size, chunk_offset, pools_offset; /* in the file; a chunk is open while the first two differ */
     uint64_t end;                              /* the latest time so far */
-    uint64_t cpu, lost[MAX_EVENTS];            /* that earlier chunks have told of */
+    uint64_t cpu, lost[MAX_EVENTS];            /* that the file has told of */
+    uint64_t notes;                            /* a digest of those that this chunk has */
+    struct known_matches matches;
     struct profile view;
     struct jfr_chunk chunk;
 };
@@ -41,11 +43,12 @@ void jfr_stream_free(struct jfr_stream *stream_or_null) {
     if (!stream_or_null)
         return;
     jfr_clear_pools(&stream_or_null->chunk.pools);
+    known_matches_clear(&stream_or_null->matches);
     free(stream_or_null->path);
     free(stream_or_null);
 }
 
-static void add_run_since_last_chunk(struct jfr_stream *stream) {
+static void add_news_of_run(struct jfr_stream *stream, bool last) {
     struct profile *view = &stream->view;
     struct event events[MAX_EVENTS];
     view->events.count = view->events.count < MAX_EVENTS ? view->events.count : MAX_EVENTS;
@@ -58,7 +61,12 @@ static void add_run_since_last_chunk(struct jfr_stream *stream) {
     view->events.items = events;
     view->times.cpu -= stream->cpu;
     stream->cpu += view->times.cpu;
-    jfr_add_run(&stream->chunk);
+    uint64_t notes = 0;
+    for (uint32_t i = 0; i < view->notes.count; i++)
+        notes = notes * UINT32_MAX + view->notes.items[i];
+    view->notes.count = notes == stream->notes ? 0 : view->notes.count;
+    stream->notes = notes;
+    jfr_add_run(&stream->chunk, last);
     view->events.items = own;
 }
 
@@ -108,7 +116,8 @@ static bool save(struct jfr_stream *stream, struct error *error) {
 bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last,
                        struct error *error) {
     struct jfr_chunk *chunk = &stream->chunk;
-    const bool selected = profile_select(profile, stream->settings, NULL, &stream->view),
+    const bool selected =
+                   profile_select_again(profile, stream->settings, NULL, &stream->matches, &stream->view),
                begins_chunk = stream->size == stream->chunk_offset;
     const struct profile_times span = profile_span(&stream->view);
     if (begins_chunk) {
@@ -119,8 +128,7 @@ bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile,
     stream->end = span.start + span.duration > stream->end ? span.start + span.duration : stream->end;
     jfr_add_samples(chunk);
     const bool ends_chunk = last || is_full(stream);
-    if (ends_chunk)
-        add_run_since_last_chunk(stream);
+    add_news_of_run(stream, last);
     const uint64_t pools_offset = stream->size + chunk->out.size;
     jfr_add_pools(&chunk->pools, &chunk->out, stream->end,
                   begins_chunk || ends_chunk ? 0 : pools_offset - stream->pools_offset);
@@ -132,6 +140,7 @@ bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile,
     if (ends_chunk) {
         jfr_clear_pools(&chunk->pools);
         stream->chunk_offset = stream->size;
+        stream->notes = 0;
     }
     return saved;
 }

@@ -137,7 +137,6 @@ class App {
 
   /** @param {Recording[]} baseline One or none. */
   #compareWith(baseline) {
-    byId("problem").textContent = "";
     this.#model = new Model([this.#model.recordings[0], ...baseline]);
     this.#zoomTo(null);
   }
@@ -171,7 +170,9 @@ class App {
     showChoices(choices);
     showSearchResult(profile, found);
     showZoomStatus(profile, view === "flame" ? this.#zoom : null);
-    byId("compare").textContent = profile.isDiff ? "End comparison" : "Compare\u2026";
+    const hasBaseline = model.recordings.length > 1;
+    byId("compare").textContent = hasBaseline ? "End comparison" : "Compare\u2026";
+    byId("problem").textContent = hasBaseline && !profile.isDiff ? `Not compared: the earlier profile has no ${event}` : "";
     ["reset", "callers"].forEach((id) => byId(id).toggleAttribute("disabled", !this.#zoom));
     document.body.dataset.view = view;
     VIEWS.forEach((id) => (byId(id).hidden = id !== view));

@@ -33,7 +33,9 @@ class Model {
     const { recordings } = this;
     const range = to > from ? { from, to } : null;
     const sets = this.keep("sets", [event, thread, state, total], () =>
-      recordings.map((recording) => new SampleSet(recording, { ...choices, thread: recordings.length > 1 ? 0 : thread })),
+      recordings
+        .filter((recording) => SampleSet.eventOf(recording, event) >= 0)
+        .map((recording) => new SampleSet(recording, { ...choices, thread: recordings.length > 1 ? 0 : thread })),
     );
     const table = this.keep("names", [lines], () => new NameTable(recordings, lines));
     const inputs = [sets, table, from, to, threads, holders, native, jdk, fold];

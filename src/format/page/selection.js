@@ -10,11 +10,11 @@ class SampleSet {
 
   /**
    * @param {Recording} recording
-   * @param {Pick<Choices, "event" | "thread" | "state" | "total">} choices A recording with one event matches any.
+   * @param {Pick<Choices, "event" | "thread" | "state" | "total">} choices
    */
   constructor(recording, { event: name, thread, state, total }) {
     const { events, samples } = recording;
-    const event = events.length > 1 ? events.findIndex((each) => each.name === name) : 0;
+    const event = SampleSet.eventOf(recording, name);
     /** @param {number} code */
     const keepsState = (code) => !state || !code || (state === "off" ? code > 1 : STATES[code] === state);
     this.recording = recording;
@@ -27,9 +27,19 @@ class SampleSet {
     }
     this.weights = total ? samples.value : samples.count;
     /** @type {Unit} */
-    this.unit = total && event >= 0 ? events[event].unit : "samples";
-    this.#isWall = events[event]?.name === "wall";
-    this.#interval = (events[event]?.interval ?? 0) / 1e6;
+    this.unit = total ? events[event].unit : "samples";
+    this.#isWall = events[event].name === "wall";
+    this.#interval = events[event].interval / 1e6;
+  }
+
+  /**
+   * @param {Recording} recording
+   * @param {string} name
+   * @returns {number} Its place, or -1. The name "samples" is that of an unknown event, and goes with any.
+   */
+  static eventOf({ events }, name) {
+    const exact = events.findIndex((each) => each.name === name);
+    return exact < 0 && (name === "samples" || events[0].name === "samples") ? 0 : exact;
   }
 
   /**

@@ -51,10 +51,11 @@ static uint64_t take_time(const struct locks *locks, struct lock_wait *wait) {
     return chance_thin(wait->counted_until - from, locks->source.info.interval);
 }
 
-static void count_wait(struct capture *capture, const struct lock_wait *wait, uint64_t time) {
+static void count_wait(struct capture *capture, struct lock_wait *wait, uint64_t time) {
     capture_set_holder(capture, wait->holder);
     capture->began = wait->counted_until - time;
-    capture_count(capture, &(raw_frame){capture_klass(capture, wait->klass, false)}, 1, 1, time);
+    wait->sample =
+        capture_count(capture, &(raw_frame){capture_klass(capture, wait->klass, false)}, 1, 1, time);
 }
 
 static void record(const struct locks *locks, struct lock_wait *wait, int32_t tid) {
@@ -181,10 +182,18 @@ static void record_so_far(struct lock_wait *wait, void *context) {
     record(locks, wait, wait->tid);
 }
 
-/* So that the process cannot take a long wait with it. */
+/* So that the process cannot take a long wait with it. The stack is walked for the first part only. */
 static void record_if_long(struct lock_wait *wait, void *context) {
-    if (clock_now() - wait->counted_until > SECOND / 2)
+    const struct locks *locks = context;
+    if (clock_now() - wait->counted_until <= SECOND / 2)
+        return;
+    if (!receipt_is_of(wait->sample, recorder_serial(locks->recorder))) {
         record_so_far(wait, context);
+        return;
+    }
+    const uint64_t time = take_time(locks, wait);
+    recorder_repeat(locks->recorder, wait->sample,
+                    (struct timed_amount){wait->counted_until - time, time != 0, time});
 }
 
 static void tend(struct source *source) {
