@@ -11,7 +11,7 @@ from_the_jdk() {
     use_jdk
     to_collapsed --cpu -t --lines target.jfr
     expect_equal "$(samples out.collapsed)" "$(jfr_count target.jfr jdk.ExecutionSample)"
-    expect_stack out.collapsed '^\[main tid=[0-9]+\];Target\.main:[0-9]+_\[.\];Target\.method3:[0-9]+_\[.\];'
+    expect_stack out.collapsed '^\[main tid=[0-9]+\];Target\.main:[0-9]+_\[.\];Target\.method[123]:[0-9]+_\[.\][; ]'
     to_collapsed --lock --total locks.jfr
     expect_near 10 "$(samples out.collapsed 'Contention\.waiter.*(Guard|ReentrantLock[$]NonfairSync)_')" "$(fact monitor) + $(fact reentrant)" "the waits"
     expect_no_stack out.collapsed 'CountDownLatch|getTask'

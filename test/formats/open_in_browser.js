@@ -18,8 +18,8 @@ async function showSpeedscope(page) {
   await page.goto(new URL("index.html", SPEEDSCOPE).href);
   await page.setInputFiles("input[type=file]", file);
   await page.getByText("Sandwich").click();
-  await page.locator("td").first().waitFor();
-  for (const row of await page.locator("tr").allInnerTexts()) {
+  await page.locator("td:visible").first().waitFor();
+  for (const row of await page.locator("tr:visible").allInnerTexts()) {
     console.log(row.replace(/\s+/g, " ").trim());
   }
 }

@@ -93,8 +93,8 @@ static uint32_t location_of(struct dictionary *dictionary, uint32_t top, const s
     for (uint32_t at = top; at != last->caller; at = profile->stacks.items[at].caller) {
         const uint32_t frame = profile->stacks.items[at].frame;
         const uint64_t function = function_of(dictionary, frame);
-        dictionary_number(dictionary, &dictionary->lines, function << 32 | profile->frames.items[frame].line,
-                          &line);
+        dictionary_number(dictionary, &dictionary->lines,
+                          function * (UINT64_C(1) << 32) + profile->frames.items[frame].line, &line);
         dictionary_number(dictionary, &dictionary->chains, chain * (UINT64_C(1) << 32) + line, &chain);
     }
     const uint32_t mapping = mapping_of(dictionary, &profile->frames.items[last->frame]);
