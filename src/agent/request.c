@@ -72,7 +72,8 @@ struct request *request_from_text(const char *options_or_null) {
         log_line(&request->log, LOG_WARN, "%s", log_error.text);
     if (valid && options->action == ACTION_COLLECT)
         valid = fail(&error, "collect is an action of the CLI; use start with timeout=SECONDS");
-    options_warn(options, &request->log);
+    if (valid)
+        options_warn(options, &request->log);
     return accepted_or_refused(request, valid, &error);
 }
 

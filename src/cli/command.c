@@ -31,7 +31,7 @@ struct command {
     uint64_t samples;
     struct reserve reserve;
     uint64_t asked_at, reserve_asked_at; /* for progress: the last time, and the last that brought a piece */
-    bool awaits_progress, is_from_reserve, target_exits, target_died;
+    bool awaits_progress, connection_broke, target_exits, target_died;
 };
 
 /* What the target says reaches the terminal as plain text. */
@@ -93,14 +93,16 @@ static bool fall_back_on_reserve(struct command *command) {
     command->profile = reserve_take(&command->reserve);
     if (!command->profile)
         return false;
-    command->target_died = command->target_exits = process_has_ended(command->link.process.pid);
+    command->target_died = !command->target_exits && process_has_ended(command->link.process.pid);
     char note[160];
     snprintf(note, sizeof note, "%s. Up to the last %" PRIu64 " s is missing, and any live objects",
-             command->target_died ? "The process was killed, or crashed"
-                                  : "The connection to the process broke",
+             command->target_died    ? "The process was killed, or crashed"
+             : command->target_exits ? "The process exited, and could not wait for sonde"
+                                     : "The connection to the process broke",
              missing / SECOND + 1);
     profile_add_note(command->profile, note);
-    command->is_from_reserve = true;
+    command->target_exits |= command->target_died;
+    command->connection_broke = !command->target_exits;
     return true;
 }
 
@@ -144,10 +146,10 @@ static const char *pass_the_time(struct command *command, struct error *error) {
             next_progress = clock_now() + PROGRESS_PERIOD;
         }
     }
-    return command->target_died       ? "Process was killed, or crashed"
-           : command->is_from_reserve ? "Connection lost"
-           : command->target_exits    ? "Process exited"
-                                      : "Stopped by another command";
+    return command->target_died        ? "Process was killed, or crashed"
+           : command->connection_broke ? "Connection lost"
+           : command->target_exits     ? "Process exited"
+                                       : "Stopped by another command";
 }
 
 static bool collect(struct command *command, struct error *error) {

@@ -15,6 +15,7 @@ enum {
 
 static struct chain chains[NSIG];
 static signal_listener *_Atomic listeners[MAX_LISTENERS];
+static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
 static sigset_t faults;
 
 static bool has_stack_room(const ucontext_t *context) {
@@ -22,10 +23,26 @@ static bool has_stack_room(const ucontext_t *context) {
     return room >= context->uc_stack.ss_size || room >= STACK_NEEDED;
 }
 
+/* Linux takes a perf event's SIGTRAP for a fault. It delivers one ahead of a real fault, even if it is
+ * blocked, and then the fault as if our handler had caused it, which no one can recover from. So SIGTRAP's
+ * handler begins with faults blocked, and returns at once if one is waiting. The sample stays in the ring for
+ * the next signal. */
+static bool has_overtaken_fault(const ucontext_t *context) {
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < COUNT_OF(fault_signals); i++)
+        if (sigismember(&pending, fault_signals[i]) && !sigismember(&context->uc_sigmask, fault_signals[i]))
+            return true;
+    return false;
+}
+
 static bool offer(int signal, const siginfo_t *info, const ucontext_t *context) {
+    if (signal == SIGTRAP && has_overtaken_fault(context))
+        return true;
     /* We may have interrupted the JVM's own fault handler, and a fault while faults are blocked is fatal.
      * The kernel restores the mask on return. */
-    if (sigismember(&context->uc_sigmask, SIGSEGV) || sigismember(&context->uc_sigmask, SIGBUS))
+    if (signal == SIGTRAP || sigismember(&context->uc_sigmask, SIGSEGV) ||
+        sigismember(&context->uc_sigmask, SIGBUS))
         pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
     const ucontext_t *walkable = has_stack_room(context) ? context : NULL;
     signal_listener *listener;
@@ -67,7 +84,6 @@ static int stack_choice(int signal) {
 struct sigaction signals_action(void (*handler)(int, siginfo_t *, void *)) {
     struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);
-    static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
     for (size_t i = 0; i < COUNT_OF(fault_signals); i++) {
         sigaddset(&faults, fault_signals[i]);
         sigdelset(&action.sa_mask, fault_signals[i]);
@@ -90,6 +106,8 @@ bool signals_listen(int signal, signal_listener *listener, struct error *error) 
 
     struct sigaction action = signals_action(sampling_on_signal);
     action.sa_flags |= stack_choice(signal);
+    if (signal == SIGTRAP)
+        sigfillset(&action.sa_mask);
     return chain_install(&chains[signal], signal, &action) ||
            fail_errno(error, "Cannot handle signal %d", signal);
 }

@@ -73,7 +73,7 @@ life_cycle() {
 @test "list, check, version and metrics" {
     start_java Idle
     sonde list "$PID"
-    expect_match "$output" $'^Basic events:\n  cpu\n  itimer\n  ctimer\nJava method calls:\nPerf events:'
+    expect_match "$output" $'^Basic events:\n  cpu\n  alloc\n  lock\n  wall\n  itimer\n  ctimer\nJava method calls:\nPerf events:'
     mapfile -t events < <(sed -n 's/^  //p' <<<"$output")
     for event in "${events[@]}"; do
         sonde check -e "$event" "$PID"
@@ -271,9 +271,8 @@ has_samples() {
     touch return.go
     expect_exit 0 "$PID"
     kill -CONT "$CLI"
-    expect_exit 1 "$CLI"
-    grep -q 'could not wait for sonde' cli.err
-    [[ ! -e out.collapsed ]]
+    expect_exit 0 "$CLI"
+    grep -qE 'exited, and could not wait for sonde. Up to the last ([2-9]|[0-9]{2}) s is missing' cli.err
 }
 
 commands_race_with_exit() {

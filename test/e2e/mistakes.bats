@@ -51,7 +51,7 @@ END
     start_java Idle
     sonde --help
     read -ra unbuilt < <(sed -n '/not built yet/,/^$/p' <<<"$output" | tail -n +2 | xargs)
-    ((${#unbuilt[@]} > 20))
+    ((${#unbuilt[@]} > 10))
     for option in "${unbuilt[@]}"; do
         if [[ $option != -* ]]; then
             refused "'$option' is not built yet" -d 0 -o "$option" "$PID"

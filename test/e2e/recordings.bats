@@ -6,7 +6,7 @@ load formats
 
 from_the_jdk() {
     use_jdk "$1"
-    "$JAVA" -cp "$CLASSES" -XX:StartFlightRecording=settings=profile,filename=target.jfr Target 1500 >target.out
+    "$JAVA" -cp "$CLASSES" -XX:StartFlightRecording=settings=profile,filename=target.jfr -Xint Target 1500 >target.out
     "$JAVA" -cp "$CLASSES" -XX:StartFlightRecording=settings=profile,filename=locks.jfr Contention 5 30000 >target.out
     use_jdk
     to_collapsed --cpu -t --lines target.jfr

@@ -43,8 +43,8 @@ cycles() {
     MALLOC_ARENA_MAX=1 start_java -Xint -XX:+UseSerialGC -Xms32m -Xmx32m -XX:+AlwaysPreTouch -XX:+StartAttachListener \
         Cued Garbage 100000
     touch go
-    "$SONDE" -d 1 "${@:2}" "$PID" &>/dev/null
     holdings >before.txt
+    "$SONDE" -d 1 "${@:2}" "$PID" &>/dev/null
     local round resident
     for round in {0..199}; do
         "$SONDE" start -t "${@:2}" "$PID" &>/dev/null

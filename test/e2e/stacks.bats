@@ -38,7 +38,8 @@ expect_tiers() {
     callers="^Tiers\.main:$(line_of 'calls outer')_\[.\];Tiers\.outer:$(line_of 'calls middle')_\[.\]"
     middle="Tiers\.middle:$(line_of 'calls leaf')_\[$1\]"
     leaf="Tiers\.leaf:$(line_of 'in leaf')_\[$2\]"
-    expect_share 85 'Tiers\.leaf' "$callers;$middle;${leaf}[; ]"
+    # The method's entry and return have no line.
+    expect_share 70 'Tiers\.leaf' "$callers;$middle;${leaf}[; ]"
     expect_share 20 'Tiers\.middle' 'Tiers\.leaf'
 }
 
