@@ -1,16 +1,17 @@
 # Real programs: nearly every stack of the main thread is whole, and its calls are true.
 
-load common
+load sampling
 
 H2=$ROOT/build/test/h2.jar
 
-# expect_whole FILE MAIN_METHOD. Before and after main, the launcher's own calls are the right roots.
+# expect_whole FILE MAIN_METHOD. Before and after main, the launcher's and the JVM's own calls are the right roots.
 expect_whole() {
     local thread='^\[main tid=[0-9]+\];' all whole launcher
     all=$(samples "$1" "$thread")
     whole=$(samples "$1" "$thread$2[;:_ ]")
     grep -avE '\[(break_[a-z]+|unknown)\]' "$1" >unbroken
-    launcher=$(samples unbroken "$thread(sun/launcher/|clone3?;|libc\.so|java/lang/Thread\.exit)")
+    launcher=$(samples unbroken "$thread(sun/launcher/|java/lang/System\.initPhase|clone3?;|libc\.so|java/lang/Thread\.exit)")
+    note_figure "100 * ($all - $whole - $launcher) / $all" "percent short of main"
     expect_between 1000 "$all" 1e9 "the number of samples"
     expect_between 0 "100 * ($all - $whole - $launcher) / $all" 0.5 "the percentage that stops short of main"
 }
