@@ -76,6 +76,11 @@ static void match_new_rows(struct selection *selection) {
     }
 }
 
+/* With no patterns the lists stay empty. */
+static matches found_at(const match_list *list, uint32_t row) {
+    return row < list->count ? list->items[row] : 0;
+}
+
 bool profile_select_again(const struct profile *profile, const struct report_settings *settings,
                           const struct matcher *matcher_or_null, struct known_matches *known,
                           struct profile *view) {
@@ -84,15 +89,13 @@ bool profile_select_again(const struct profile *profile, const struct report_set
     view->samples.count = view->samples.capacity = 0;
     struct selection selection = {
         .profile = profile, .settings = settings, .matcher = matcher_or_null, .known = known};
-    const bool has_patterns = settings->include.count || settings->exclude.count;
-    if (has_patterns)
+    if (settings->include.count || settings->exclude.count)
         match_new_rows(&selection);
     for (uint32_t i = 0; i < profile->samples.count && !selection.failed; i++) {
         const struct sample *sample = &profile->samples.items[i];
-        const matches found = has_patterns ? known->stacks.items[sample->stack] |
-                                                 known->threads.items[sample->thread] |
-                                                 known->labels.items[sample->labels]
-                                           : 0;
+        const matches found = found_at(&known->stacks, sample->stack) |
+                              found_at(&known->threads, sample->thread) |
+                              found_at(&known->labels, sample->labels);
         if (filter_keeps(settings, found) && filter_keeps_state(settings, sample->state))
             selection.failed = !ARRAY_PUSH(&view->samples, *sample);
     }
