@@ -64,7 +64,8 @@ displaced() {
 blocked() {
     start_java Cued NativeThreads SPIN_WITH_SIGNALS_BLOCKED 1 2 600
     profile_cued -i 10ms "$@"
-    expect_near 10 "$(lost_samples) * 10e6" "$(fact threads)" "the lost time"
+    # Perf's clock goes on while a hypervisor has taken the processor, and the thread's does not.
+    expect_near 20 "$(lost_samples) * 10e6" "$(fact threads)" "the lost time"
 }
 
 @test "the samples of threads that block the signal are counted as lost, by cpu" { blocked -e cpu; }

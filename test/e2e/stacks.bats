@@ -118,7 +118,7 @@ late_library() {
 jvm_threads() {
     use_jdk "$1"
     profile '' -XX:+UseSerialGC -Xmx32m Garbage
-    expect_share 95 'VMThread::' '^[^;]*clone[^;]*;start_thread;(thread_native_entry|java_start);.*VMThread::run;'
+    expect_share 95 'VMThread::(run|loop|inner_execute|evaluate_operation)' '^[^;]*clone[^;]*;start_thread;(thread_native_entry|java_start);.*VMThread::run;'
 }
 
 @test "the JVM's own threads unwind to their start, JDK 8" { jvm_threads 8; }

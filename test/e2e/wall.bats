@@ -79,16 +79,21 @@ crowd() {
     expect_near 30 "$(samples out.collapsed 'Rota\.member;Bursts\.spin|^\[not_sampled\]')" "$(fact worked)" "the work"
 }
 
-bursts() {
-    run_agent event=wall,interval=1ms,total,file=out.collapsed Bursts "$1" 5000
+@test "work and rest get their shares, in pieces of 20 ms" {
+    run_agent event=wall,interval=1ms,total,file=out.collapsed Bursts 20000 5000
     local part
     for part in first second rest; do
-        expect_near "$2" "$(samples out.collapsed "Bursts\.${part}[; ]")" "$(fact "$part")" "the time in $part"
+        expect_near 10 "$(samples out.collapsed "Bursts\.${part}[; ]")" "$(fact "$part")" "the time in $part"
     done
 }
 
-@test "work and rest get their shares, in pieces of 20 ms" { bursts 20000 10; }
-@test "work and rest get their shares, in pieces of 0.3 ms" { bursts 300 25; }
+# Which of the two pieces gets it depends on where the scheduler's ticks fall.
+@test "work in pieces shorter than a tick is counted in full" {
+    run_agent event=wall,interval=1ms,total,file=out.collapsed Bursts 300 5000
+    note_figure "$(samples out.collapsed 'Bursts\.first[; ]') / $(fact first)" "the first piece, over the truth"
+    expect_near 25 "$(samples out.collapsed 'Bursts\.(first|second)[; ]')" "$(fact first) + $(fact second)" "the work"
+    expect_near 15 "$(samples out.collapsed 'Bursts\.rest[; ]')" "$(fact rest)" "the rest"
+}
 
 calls() {
     use_jdk "$1"
