@@ -48,9 +48,9 @@ function recordJavac() {
 
 function measureConversion(input, label) {
   for (const [tool, build] of Object.entries(TOOLS)) {
-    const start = performance.now();
-    run(`${build}/bin/jfrconv`, inWork(input), inWork(`${input}.${tool}.html`));
-    record(`${label} to page, ms`, tool, performance.now() - start);
+    // Timed from outside this process, which is slow to fork.
+    run("/usr/bin/time", "-f%e", "-o", inWork("took"), `${build}/bin/jfrconv`, inWork(input), inWork(`${input}.${tool}.html`));
+    record(`${label} to page, ms`, tool, 1000 * Number(readFileSync(inWork("took"), "utf8")));
     record(`${label}, size of the page, KB`, tool, statSync(inWork(`${input}.${tool}.html`)).size / 1024);
   }
 }
