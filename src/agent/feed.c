@@ -1,6 +1,5 @@
 #include "agent/feed.h"
 
-#include "base/channel.h"
 #include "format/jfr/stream.h"
 #include "format/wire.h"
 
@@ -61,19 +60,6 @@ struct feed *feed_to_jfr(struct session *session, const char *path, const struct
     return feed;
 }
 
-static bool send_piece(struct feed *feed, struct error *error) {
-    size_t size;
-    char *bytes = wire_write_since(feed->profile, &feed->sent, &size);
-    if (!bytes)
-        return fail_memory(error);
-    const bool sent = channel_send(feed->channel, MESSAGE_PIECE, bytes, size);
-    free(bytes);
-    /* Nothing can follow half a message. */
-    if (!sent)
-        shutdown(feed->channel, SHUT_WR);
-    return sent || fail(error, "The CLI has gone");
-}
-
 static bool pass_on(struct feed *feed, struct session *session, bool last, struct error *error) {
     struct profile *profile = feed->profile;
     profile->samples.count = 0;
@@ -81,7 +67,8 @@ static bool pass_on(struct feed *feed, struct session *session, bool last, struc
     timeline_empty(session->unsent);
     if (profile->out_of_memory || profile->strings.out_of_memory)
         return fail_memory(error);
-    return feed->file ? jfr_stream_append(feed->file, profile, last, error) : send_piece(feed, error);
+    return feed->file ? jfr_stream_append(feed->file, profile, last, error)
+                      : wire_send(feed->channel, MESSAGE_PIECE, profile, &feed->sent, error);
 }
 
 bool feed_flush(struct feed *feed, struct session *session, struct error *error) {

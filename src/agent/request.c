@@ -188,23 +188,10 @@ bool request_wants_profile(const struct request *request) {
     return request->options.file || request->options.report.format;
 }
 
-static bool send_profile(int channel, const struct profile *profile, struct error *error) {
-    size_t size;
-    char *bytes = wire_write(profile, &size);
-    if (!bytes)
-        return fail_memory(error);
-    const bool sent = channel_send(channel, MESSAGE_PROFILE, bytes, size);
-    free(bytes);
-    /* Nothing can follow half a message, and each try would wait again. */
-    if (!sent)
-        shutdown(channel, SHUT_WR);
-    return sent || fail(error, "The CLI has gone");
-}
-
 bool request_deliver(struct request *request, const struct profile *profile, struct error *error) {
     const struct report_settings *settings = &request->options.report;
     if (request->channel >= 0)
-        return send_profile(request->channel, profile, error);
+        return wire_send(request->channel, MESSAGE_PROFILE, profile, &(struct wire_mark){0}, error);
     if (!request->options.file) {
         const bool written = report_write(profile, settings, request->log.out, error);
         fflush(request->log.out);

@@ -43,6 +43,20 @@ char *wire_write_since(const struct profile *profile, struct wire_mark *mark, si
     return NULL;
 }
 
+bool wire_send(int channel, enum message_type type, const struct profile *profile, struct wire_mark *mark,
+               struct error *error) {
+    size_t size;
+    char *bytes = wire_write_since(profile, mark, &size);
+    if (!bytes)
+        return fail_memory(error);
+    const bool sent = channel_send(channel, type, bytes, size);
+    free(bytes);
+    /* Nothing can follow half a message, and each try would wait again. */
+    if (!sent)
+        shutdown(channel, SHUT_WR);
+    return sent || fail(error, "The CLI has gone");
+}
+
 struct reader {
     const char *at, *end;
     bool failed;

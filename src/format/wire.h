@@ -1,7 +1,7 @@
 /* A profile on its way from the agent to the CLI. It is never stored, so it can change with
  * CHANNEL_PROTOCOL, and it uses this machine's byte order. */
 #pragma once
-#include "base/error.h"
+#include "base/channel.h"
 #include "profile/profile.h"
 
 /* For the caller to free, or NULL. */
@@ -14,6 +14,10 @@ struct wire_mark {
 
 /* Like wire_write, for the rows after the mark, which it moves, and all the events, samples and notes. */
 char *wire_write_since(const struct profile *profile, struct wire_mark *mark, size_t *size);
+
+/* Sends what wire_write_since gives. After a failure the channel takes nothing more. */
+bool wire_send(int channel, enum message_type type, const struct profile *profile, struct wire_mark *mark,
+               struct error *error);
 
 /* Adds such a piece to a profile that began as all zeros. Before using that, check wire_is_whole. */
 bool wire_extend(struct profile *profile, const char *bytes, size_t size);

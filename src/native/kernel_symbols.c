@@ -1,5 +1,7 @@
 #include "native/kernel_symbols.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +29,7 @@ void kernel_symbols_load(struct kernel_symbols *symbols, const char *kallsyms_pa
             continue;
         char *name = rest + 3;
         name[strcspn(name, " \t\n")] = '\0';
-        if (strncmp(name, "__pfx_", strlen("__pfx_")) == 0) /* padding, which never runs */
+        if (starts_with(name, "__pfx_")) /* padding, which never runs */
             continue;
         bytes_add(&symbols->names, name, strlen(name) + 1);
         fits = !symbols->names.out_of_memory && ARRAY_PUSH(&symbols->list, symbol);

@@ -90,8 +90,6 @@ void symbols_name_in_module(const struct module *module, const char *path, struc
     symtab_close(&table);
 }
 
-/* The list has no sizes, and is not sorted where modules are. So each symbol is offered to the first
- * address after it, and an address with no symbol since the last one shares that one's. */
 struct symbol_search {
     const struct symtab *table;
     const char *prefix;
