@@ -17,8 +17,9 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -foptimize-sibling-calls -
 sources = $(sort $(shell find $(addprefix src/,$(1)) -name '*.c'))
 objects = $(patsubst src/%.c,build/obj/%.o,$(call sources,$(1)))
 SHARED_LAYERS := base options profile format
-AGENT_LAYERS := $(SHARED_LAYERS) sigsafe native jvm source agent
-CLI_LAYERS := $(SHARED_LAYERS) cli
+SAMPLING_LAYERS := sigsafe native jvm source resolve
+AGENT_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) agent
+CLI_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) cli
 DEMANGLER := -Wl,--exclude-libs,ALL $(shell $(CC) -print-file-name=libsupc++.a)
 ZLIB := $(shell $(CC) -print-file-name=libz.a)
 PCRE := $(shell $(CC) -print-file-name=libpcre2-8.a)
@@ -45,7 +46,7 @@ $(LIBRARY): $(call objects,$(AGENT_LAYERS)) src/agent/exports.map
 $(PROGRAM): $(call objects,$(CLI_LAYERS))
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(LDFLAGS) -o $@ $^ $(ZLIB) -Wl,--gc-sections
+	@$(CC) $(LDFLAGS) -o $@ $^ $(DEMANGLER) $(ZLIB) -pthread -ldl -Wl,--gc-sections
 
 $(CONVERTER): $(CONVERTER_SOURCES:%.c=build/obj/%.o) $(call objects,$(SHARED_LAYERS))
 	@mkdir -p $(@D)

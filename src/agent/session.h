@@ -1,7 +1,7 @@
 /* The data since the last start, and the engines that feed it while a run is on. The caller serialises. */
 #pragma once
-#include "agent/resolve.h"
 #include "jvm/java.h"
+#include "resolve/resolve.h"
 #include "source/source.h"
 
 struct session {

@@ -1,5 +1,5 @@
-#include "agent/timeline.h"
 #include "base/clock.h"
+#include "resolve/timeline.h"
 #include "sigsafe/store.h"
 #include "unit/unit.h"
 

@@ -1,6 +1,6 @@
 /* Copies a recording's samples into a profile. Handlers may go on adding meanwhile. Needs the peek guard. */
 #pragma once
-#include "agent/timeline.h"
+#include "resolve/timeline.h"
 #include "source/recording.h"
 
 #define NO_EVENT_ROW UINT32_MAX

@@ -1,6 +1,6 @@
-#include "agent/resolve.h"
+#include "resolve/resolve.h"
 
-#include "agent/raw_names.h"
+#include "resolve/raw_names.h"
 #include "sigsafe/thread_record.h"
 #include "source/recorder.h"
 

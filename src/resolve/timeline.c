@@ -1,4 +1,4 @@
-#include "agent/timeline.h"
+#include "resolve/timeline.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "agent/raw_names.h"
+#include "resolve/raw_names.h"
 
 #include "base/text.h"
 #include "jvm/stubs.h"
