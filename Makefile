@@ -1,6 +1,10 @@
 # make builds the product and installs nothing. make demo and make test first install what is missing.
 
 CFLAGS ?= -O2 -g
+# For another CPU or C library, give a compiler and a folder: make CC=aarch64-linux-gnu-gcc BUILD=build/aarch64
+BUILD := build
+CPU := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+OTHER_CPUS := $(filter-out $(CPU),x86_64 aarch64)
 JDK := $(if $(wildcard $(JAVA_HOME)/include/jvmti.h),$(JAVA_HOME),$(shell scripts/jdks.sh any))
 
 # CI sets WERROR=-Werror. A warning that is new in a user's compiler should not stop their build.
@@ -11,24 +15,24 @@ space := $() $()
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -iquote src -iquote . -isystem '$(JDK)/include' -isystem '$(JDK)/include/linux' \
 	-DPAGE_FILES='"$(subst $(space),$(comma),$(notdir $(PAGE_FILES)))"'
 # Sibling calls keep the thread hook's frame out of the application's stacks, whatever CFLAGS says.
-COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -foptimize-sibling-calls -fPIC -fvisibility=hidden \
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -foptimize-sibling-calls -fPIC -fvisibility=hidden \
 	-ffunction-sections -fdata-sections -MMD -MP
 
-sources = $(sort $(shell find $(addprefix src/,$(1)) -name '*.c'))
-objects = $(patsubst src/%.c,build/obj/%.o,$(call sources,$(1)))
+sources = $(sort $(shell find $(addprefix src/,$(1)) -name '*.c' $(OTHER_CPUS:%=! -path '*/%/*')))
+objects = $(patsubst src/%.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 SHARED_LAYERS := base options profile format
 SAMPLING_LAYERS := sigsafe native jvm source resolve
 AGENT_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) agent
 CLI_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) cli
-DEMANGLER := -Wl,--exclude-libs,ALL $(shell $(CC) -print-file-name=libsupc++.a)
-ZLIB := $(shell $(CC) -print-file-name=libz.a)
-PCRE := $(shell $(CC) -print-file-name=libpcre2-8.a)
+DEMANGLER := -Wl,--exclude-libs,ALL $(shell $(CC) $(LDFLAGS) -print-file-name=libsupc++.a)
+ZLIB := $(shell $(CC) $(LDFLAGS) -print-file-name=libz.a)
+PCRE := $(shell $(CC) $(LDFLAGS) -print-file-name=libpcre2-8.a)
 
-LIBRARY := build/lib/libsonde.so
-PROGRAM := build/bin/sonde
-CONVERTER := build/bin/sonde-convert
+LIBRARY := $(BUILD)/lib/libsonde.so
+PROGRAM := $(BUILD)/bin/sonde
+CONVERTER := $(BUILD)/bin/sonde-convert
 CONVERTER_SOURCES := $(sort $(shell find converter -name '*.c'))
-LINKS := build/lib/libasyncProfiler.so build/libasyncProfiler.so build/bin/asprof build/bin/jfrconv
+LINKS := $(BUILD)/lib/libasyncProfiler.so $(BUILD)/libasyncProfiler.so $(BUILD)/bin/asprof $(BUILD)/bin/jfrconv
 
 .PHONY: all clean demo docs prerequisites
 .DELETE_ON_ERROR:
@@ -48,31 +52,31 @@ $(PROGRAM): $(call objects,$(CLI_LAYERS))
 	@echo "LD $@"
 	@$(CC) $(LDFLAGS) -o $@ $^ $(DEMANGLER) $(ZLIB) -pthread -ldl -Wl,--gc-sections
 
-$(CONVERTER): $(CONVERTER_SOURCES:%.c=build/obj/%.o) $(call objects,$(SHARED_LAYERS))
+$(CONVERTER): $(CONVERTER_SOURCES:%.c=$(BUILD)/obj/%.o) $(call objects,$(SHARED_LAYERS))
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(CC) $(LDFLAGS) -o $@ $^ $(ZLIB) $(PCRE) -Wl,--gc-sections
 
-build/bin/jfrconv: | $(CONVERTER)
+$(BUILD)/bin/jfrconv: | $(CONVERTER)
 	@ln -sfr $(CONVERTER) $@
 
-build/lib/libasyncProfiler.so build/libasyncProfiler.so: | $(LIBRARY)
+$(BUILD)/lib/libasyncProfiler.so $(BUILD)/libasyncProfiler.so: | $(LIBRARY)
 	@ln -sfr $(LIBRARY) $@
 
-build/bin/asprof: | $(PROGRAM)
+$(BUILD)/bin/asprof: | $(PROGRAM)
 	@ln -sfr $(PROGRAM) $@
 
-build/obj/%.o: src/%.c | prerequisites
+$(BUILD)/obj/%.o: src/%.c | prerequisites
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) -c -o $@ $<
 
-build/obj/converter/%.o: converter/%.c | prerequisites
+$(BUILD)/obj/converter/%.o: converter/%.c | prerequisites
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) -c -o $@ $<
 
-build/obj/format/page_files.o: $(PAGE_FILES)
+$(BUILD)/obj/format/page_files.o: $(PAGE_FILES)
 
 prerequisites:
 	@scripts/setup.sh --check build
