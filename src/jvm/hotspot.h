@@ -54,10 +54,15 @@ static inline void hotspot_request_precise_scopes(void *library) {
     hotspot_change_default(library, "DebugNonSafepoints", true);
 }
 
+/* A native program has a `struct hotspot` of zeros. */
+static inline bool hotspot_is_present(const struct hotspot *vm) {
+    return vm->code_high != 0;
+}
+
 /* The JVM's own object for the calling thread, or 0. Its GC and VM threads have one too, which is no
  * JavaThread. Signal-safe. */
 static inline uintptr_t hotspot_current_thread(const struct hotspot *vm) {
-    return (uintptr_t)pthread_getspecific(vm->thread_key);
+    return hotspot_is_present(vm) ? (uintptr_t)pthread_getspecific(vm->thread_key) : 0;
 }
 
 /* The kernel's id of a JavaThread. Signal-safe; needs the peek guard. */

@@ -154,6 +154,17 @@ void modules_mark_permanent(struct modules *modules, uintptr_t address) {
         modules->items[module_id(modules, module)].permanent = true;
 }
 
+const struct module *modules_add_foreign(struct modules *modules, const struct module *copy) {
+    char workspace[MODULE_HEAD_BYTES];
+    struct module found = {.low = copy->low,
+                           .bias = copy->bias,
+                           .path = copy->path,
+                           .foreign = true,
+                           .file = copy->file,
+                           .root = copy->root};
+    return read_headers(&found) ? publish(modules, &found, workspace) : NULL;
+}
+
 /* The loader's list gives the executable no name, and no base unless it is position-independent. */
 static void add_executable(struct modules *modules, const struct link_map *link) {
     struct module found = {

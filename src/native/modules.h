@@ -18,6 +18,10 @@ struct module {
     uint64_t head_hash;
     uint32_t path; /* in the store's names */
     bool permanent;
+    /* A copy that we have mapped of another process's module. It has descriptors of its file (-1 for the
+     * vDSO) and of that process's root folder (-1 if out of reach), to which `path` is relative. */
+    bool foreign;
+    int file, root;
     _Atomic bool ready;
 };
 
@@ -29,12 +33,24 @@ struct modules {
     struct module items[MODULES_MAX];
 };
 
-/* All functions need the peek guard. The first three are not signal-safe. */
+/* Another process's code. `to_copy` leads from one of its addresses to that in our copy, or to 0. */
+struct foreign_code {
+    uintptr_t (*to_copy)(struct foreign_code *code, uintptr_t address);
+};
+
+static inline uintptr_t code_in_reach(struct foreign_code *foreign_or_null, uintptr_t address) {
+    return foreign_or_null ? foreign_or_null->to_copy(foreign_or_null, address) : address;
+}
+
+/* All functions need the peek guard. The first four are not signal-safe. */
 struct modules *modules_new(struct store *store);
 void modules_free(struct modules *modules_or_null);
 
 /* Promises that the module at this address is never unloaded, which saves checking it. */
 void modules_mark_permanent(struct modules *modules, uintptr_t address);
+
+/* Takes `low`, `bias`, `path`, `file` and `root` from `copy`, and reads the rest. NULL if it is no module. */
+const struct module *modules_add_foreign(struct modules *modules, const struct module *copy);
 
 /* The module that is at this address now, or NULL. `workspace` has MODULE_HEAD_BYTES. */
 const struct module *modules_find(struct modules *modules, uintptr_t address, char *workspace);

@@ -21,14 +21,15 @@ static uintptr_t bytes_pushed(const struct cfi_rule *rule) {
     return (uintptr_t)(-lowest - rule->cfa_offset);
 }
 
-static bool is_frame_pointer(const struct stack_memory *stack, uintptr_t fp) {
+static bool is_frame_pointer(const struct stack_memory *stack, uintptr_t fp, struct foreign_code *foreign) {
     const uintptr_t return_address = stack_word(stack, fp, 1);
-    return return_address && follows_call(return_address);
+    return return_address && follows_call(code_in_reach(foreign, return_address));
 }
 
 /* A large frame is made in several steps. */
 uintptr_t prologue_frame_pointer(uintptr_t eh_frame_hdr, uintptr_t pc, uintptr_t sp,
-                                 const struct cfi_rule *rule, const struct stack_memory *stack) {
+                                 const struct cfi_rule *rule, const struct stack_memory *stack,
+                                 struct foreign_code *foreign_or_null) {
     struct fde fde;
     if (!eh_frame_find(eh_frame_hdr, pc, &fde))
         return 0;
@@ -44,8 +45,8 @@ uintptr_t prologue_frame_pointer(uintptr_t eh_frame_hdr, uintptr_t pc, uintptr_t
         if (opcode != LOWER_SP_BY_BYTE && opcode != LOWER_SP_BY_WORD)
             continue;
         fp += opcode == LOWER_SP_BY_BYTE ? peek8(code + OPCODE_BYTES) : peek32(code + OPCODE_BYTES);
-        if (is_frame_pointer(stack, fp))
+        if (is_frame_pointer(stack, fp, foreign_or_null))
             return fp;
     }
-    return fp == without_locals && is_frame_pointer(stack, fp) ? fp : 0;
+    return fp == without_locals && is_frame_pointer(stack, fp, foreign_or_null) ? fp : 0;
 }

@@ -67,9 +67,10 @@ static enum step step_by_frame_pointer(const struct stack_memory *stack, struct 
 }
 
 /* Assembly routines often lack CFI, and most are leaves that never touch the stack. */
-static enum step step_from_bare_leaf(const struct stack_memory *stack, struct registers *registers) {
+static enum step step_from_bare_leaf(struct foreign_code *foreign, const struct stack_memory *stack,
+                                     struct registers *registers) {
     const uintptr_t return_address = stack_word(stack, registers->value[DWARF_SP], 0);
-    if (!registers->interrupted || !return_address || !follows_call(return_address))
+    if (!registers->interrupted || !return_address || !follows_call(code_in_reach(foreign, return_address)))
         return STEP_BROKEN;
     registers->value[DWARF_PC] = return_address;
     registers->value[DWARF_SP] += sizeof return_address;
@@ -83,10 +84,12 @@ static enum step step_to_caller(const struct unwinder *unwinder, const struct mo
     const struct cfi_rule *rule = rule_for(unwinder->modules, module, pc, &spare);
     uintptr_t *fp = &registers->value[DWARF_FP];
     if (!*fp && rule->found && !rule->cfa_expression && rule->cfa_register == DWARF_FP)
-        *fp = prologue_frame_pointer(module->eh_frame_hdr, pc, registers->value[DWARF_SP], rule, stack);
+        *fp = prologue_frame_pointer(module->eh_frame_hdr, pc, registers->value[DWARF_SP], rule, stack,
+                                     unwinder->foreign);
     if (unwinder->frames == NATIVE_BY_FRAME_POINTER && rule->saved[0].how != SAVED_UNDEFINED)
         return step_by_frame_pointer(stack, registers);
-    return rule->found ? step_by_rule(rule, stack, registers) : step_from_bare_leaf(stack, registers);
+    return rule->found ? step_by_rule(rule, stack, registers)
+                       : step_from_bare_leaf(unwinder->foreign, stack, registers);
 }
 
 enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stack_memory *stack,
@@ -97,6 +100,7 @@ enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stac
         if (pc >= unwinder->generated_low && pc < unwinder->generated_high)
             return UNWIND_GENERATED;
         pc -= !registers->interrupted; /* a call can be the last instruction of its function */
+        pc = code_in_reach(unwinder->foreign, pc);
         if (!module || !module_holds(module, pc))
             module = modules_find(unwinder->modules, pc, trace->workspace);
         if (!module)

@@ -6,6 +6,7 @@
 enum native_frames {
     NATIVE_BY_CFI,
     NATIVE_BY_FRAME_POINTER,
+    NATIVE_BY_LIBUNWIND,
     NATIVE_HIDDEN, /* walked by CFI to reach what lies below, but not recorded */
 };
 
@@ -13,6 +14,7 @@ struct unwinder {
     struct modules *modules;
     enum native_frames frames;
     uintptr_t generated_low, generated_high; /* code that a JIT wrote and another walker understands */
+    struct foreign_code *foreign;            /* NULL for a stack of this process */
 };
 
 enum unwind_end {

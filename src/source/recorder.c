@@ -19,8 +19,11 @@ struct capture_buffer {
 static void configure(struct walker *walker, const struct sampling_settings *settings) {
     static const enum native_frames by_cstack[] = {[CSTACK_CFI] = NATIVE_BY_CFI,
                                                    [CSTACK_FRAME_POINTER] = NATIVE_BY_FRAME_POINTER,
+                                                   [CSTACK_LIBUNWIND] = NATIVE_BY_LIBUNWIND,
                                                    [CSTACK_NONE] = NATIVE_HIDDEN};
     walker->native.frames = by_cstack[settings->cstack];
+    walker->native.generated_low = walker->vm->code_low;
+    walker->native.generated_high = walker->vm->code_high;
     walker->with_launcher = settings->with_launcher;
 }
 

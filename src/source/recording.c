@@ -11,11 +11,13 @@ struct recording *recording_new(const struct hotspot *vm, size_t max_bytes) {
     }
     static _Atomic uint32_t made;
     recording->serial = ++made;
-    modules_mark_permanent(recording->modules, vm->address_in_libjvm);
+    if (hotspot_is_present(vm))
+        modules_mark_permanent(recording->modules, vm->address_in_libjvm);
     struct walker *walker = &recording->walker;
     walker->vm = vm;
     walker->store = recording->store;
-    walker->native = (struct unwinder){recording->modules, NATIVE_BY_CFI, vm->code_low, vm->code_high};
+    walker->native = (struct unwinder){
+        .modules = recording->modules, .generated_low = vm->code_low, .generated_high = vm->code_high};
     walker->sites.arena = &recording->store->arena;
     return recording;
 }

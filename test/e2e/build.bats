@@ -32,8 +32,10 @@ load control
         [source]='base sigsafe native jvm'
         [profile]='base' [options]='base'
         [format]='base profile'
-        [agent]='base sigsafe native jvm source profile format options'
-        [cli]='base sigsafe native jvm source profile format options'
+        [resolve]='base sigsafe native jvm source profile'
+        [outside]='base sigsafe native jvm source profile resolve'
+        [agent]='base sigsafe native jvm source profile format options resolve'
+        [cli]='base sigsafe native jvm source profile format options resolve outside'
     )
     cd "$ROOT/src"
     count=0

@@ -52,7 +52,7 @@ static enum unwind_end unwind_as(enum native_frames how, uintptr_t offset, bool 
     registers_from_frame(&registers, low + FUNCTION_AT + offset, STACK, FP);
     registers.interrupted = interrupted;
     trace = (struct trace){.frames = frames, .capacity = COUNT_OF(frames), .workspace = workspace};
-    return unwind_native(&(struct unwinder){modules, how, CALLER, CALLER + COUNT_OF(words)},
+    return unwind_native(&(struct unwinder){modules, how, CALLER, CALLER + COUNT_OF(words), NULL},
                          &(struct stack_memory){STACK, STACK + sizeof words, (uintptr_t)words - STACK},
                          &registers, &trace);
 }
