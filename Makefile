@@ -45,7 +45,7 @@ $(LIBRARY): $(call objects,$(AGENT_LAYERS)) src/agent/exports.map
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(DEMANGLER) $(ZLIB) -pthread -ldl \
-		-Wl,--version-script=src/agent/exports.map,-Bsymbolic,--gc-sections,-z,defs,-z,now,-z,nodelete
+		-Wl,--version-script=src/agent/exports.map,--gc-sections,-z,defs,-z,now,-z,nodelete
 
 $(PROGRAM): $(call objects,$(CLI_LAYERS))
 	@mkdir -p $(@D)

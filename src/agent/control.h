@@ -1,14 +1,16 @@
-/* The life cycle of a run. One command is carried out at a time; any thread may call. */
+/* Carries out commands, one at a time. Any thread may call. */
 #pragma once
-#include "agent/request.h"
+#include "agent/run.h"
 
-#include <jni.h>
+extern struct agent the_agent;
 
-/* Takes ownership of the request, and answers it. Call on a thread of a JVM that has started. */
-bool control_execute(JavaVM *machine, struct request *request);
+/* Takes ownership of the request, and answers it. Call on a thread of a JVM that has started, or with no
+ * machine if none is at hand. */
+bool control_execute(JavaVM *machine_or_null, struct request *request);
 
 /* The same on the JVM's first thread, before JNI works. */
 bool control_execute_while_booting(JavaVM *machine, struct request *request);
 
-/* The process is ending: a run is stopped and its profile delivered, and no other will start. */
-void control_shut_down(bool jvm_usable);
+/* For a run that began before its JVM: from now on it walks Java frames. Call on a thread of that JVM, with
+ * its library before JNI works, and with its machine afterwards. */
+void control_meet_jvm(void *library, JavaVM *machine_or_null);

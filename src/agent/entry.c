@@ -1,5 +1,7 @@
-/* What the JVM and the loader call. Loading the library does nothing by itself. */
+/* What the JVM calls. */
 #include "agent/control.h"
+#include "agent/lifetime.h"
+#include "agent/preload.h"
 #include "agent/startup.h"
 #include "base/channel.h"
 #include "base/text.h"
@@ -10,6 +12,10 @@ enum { RESULT_BAD_OPTIONS = 100, RESULT_COMMAND_FAILED = 200 };
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     (void)reserved;
+    if (preload_has_begun()) {
+        startup_meet_later(vm);
+        return JNI_OK;
+    }
     struct request *request = request_from_text(options);
     struct error error;
     if (request && startup_execute_later(vm, request, &error))
@@ -34,10 +40,10 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
  */
 JNIEXPORT void JNICALL Agent_OnUnload(JavaVM *vm) {
     (void)vm;
-    control_shut_down(true);
+    lifetime_shut_down(&the_agent, true);
 }
 
-/* For native code that calls exit behind the JVM's back. */
+/* For a native program, and for native code that calls exit behind the JVM's back. */
 __attribute__((destructor)) static void on_process_exit(void) {
-    control_shut_down(false);
+    lifetime_shut_down(&the_agent, false);
 }

@@ -9,7 +9,7 @@ struct feed {
     struct profile *profile; /* all the names and stacks so far, but only the newest samples */
     struct resolver *resolver;
     struct jfr_stream *file; /* or else the next two */
-    int channel;
+    const struct request *giver;
     struct wire_mark sent;
     bool failed;
 };
@@ -43,10 +43,10 @@ static struct feed *new_feed(struct session *session) {
     return NULL;
 }
 
-struct feed *feed_to_channel(struct session *session, int channel) {
+struct feed *feed_to_cli(struct session *session, const struct request *giver) {
     struct feed *feed = new_feed(session);
     if (feed)
-        feed->channel = channel;
+        feed->giver = giver;
     return feed;
 }
 
@@ -68,7 +68,7 @@ static bool pass_on(struct feed *feed, struct session *session, bool last, struc
     if (profile->out_of_memory || profile->strings.out_of_memory)
         return fail_memory(error);
     return feed->file ? jfr_stream_append(feed->file, profile, last, error)
-                      : wire_send(feed->channel, MESSAGE_PIECE, profile, &feed->sent, error);
+                      : request_send(feed->giver, MESSAGE_PIECE, profile, &feed->sent, error);
 }
 
 bool feed_flush(struct feed *feed, struct session *session, struct error *error) {
@@ -78,11 +78,11 @@ bool feed_flush(struct feed *feed, struct session *session, struct error *error)
     return !feed->failed;
 }
 
-bool feed_end(struct feed *feed_or_null, struct session *session) {
+bool feed_end(struct feed *feed_or_null, struct session *session, bool wanted) {
     if (!feed_or_null)
         return false;
     struct error ignored;
-    const bool whole = feed_or_null->file && pass_on(feed_or_null, session, true, &ignored);
+    const bool whole = wanted && feed_or_null->file && pass_on(feed_or_null, session, true, &ignored);
     release(feed_or_null, session);
     free(feed_or_null);
     return whole;

@@ -1,7 +1,9 @@
 #include "agent/request.h"
 
 #include "base/channel.h"
+#include "base/clock.h"
 #include "base/output.h"
+#include "base/text.h"
 #include "format/report.h"
 #include "format/wire.h"
 #include "options/file_pattern.h"
@@ -10,8 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A CLI that is stopped holds up the JVM's attach listener, or its exit, for at most twice this. */
-enum { PATIENCE_SECONDS = 3, MAX_COMMAND_BYTES = 1 << 20 };
+enum { MAX_COMMAND_BYTES = 1 << 20 };
 
 static struct request *new_request(int channel) {
     struct request *request = calloc(1, sizeof *request);
@@ -33,9 +34,11 @@ static void close_log(struct request *request) {
 static bool open_named_log(struct request *request, struct error *error) {
     const char *name = request->options.log;
     request->log.threshold = request->options.log_level;
-    if (!name || strcmp(name, "stdout") == 0)
+    if (!name)
         return true;
-    FILE *out = strcmp(name, "stderr") == 0 ? stderr : fopen(name, "ae");
+    FILE *out = strcmp(name, "stdout") == 0   ? stdout
+                : strcmp(name, "stderr") == 0 ? stderr
+                                              : fopen(name, "ae");
     if (out)
         request->log.out = out;
     return out || fail_errno(error, "Cannot write the log %s", name);
@@ -60,15 +63,15 @@ static struct request *accepted_or_refused(struct request *request, bool valid, 
     return NULL;
 }
 
-struct request *request_from_text(const char *options_or_null) {
-    struct request *request = new_request(-1);
-    if (!request)
-        return NULL;
+static struct request *parse_text(struct request *request, const char *options_or_null) {
     struct error error, log_error;
     struct options *options = &request->options;
     bool valid = options_parse(options, options_or_null ? options_or_null : "", &error) &&
                  options_finish(options, &error);
-    if (!open_named_log(request, &log_error))
+    /* What is wrong with the command has been said once already. */
+    if (request->in_descendant)
+        request->log.threshold = LOG_NONE;
+    else if (!open_named_log(request, &log_error))
         log_line(&request->log, LOG_WARN, "%s", log_error.text);
     if (valid && options->action == ACTION_COLLECT)
         valid = fail(&error, "collect is an action of the CLI; use start with timeout=SECONDS");
@@ -77,15 +80,41 @@ struct request *request_from_text(const char *options_or_null) {
     return accepted_or_refused(request, valid, &error);
 }
 
-static int connect_to(const char *channel_name) {
-    struct sockaddr_un address;
-    const socklen_t address_size = channel_address(channel_name, &address);
-    const int channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (channel < 0 || (channel_set_patience(channel, PATIENCE_SECONDS) &&
-                        connect(channel, (struct sockaddr *)&address, address_size) == 0))
-        return channel;
-    close(channel);
-    return -1;
+struct request *request_from_text(const char *options_or_null) {
+    struct request *request = new_request(-1);
+    return request ? parse_text(request, options_or_null) : NULL;
+}
+
+/* Standard output is the program's, and a shell may be reading it. */
+struct request *request_from_preload(const char *options, bool in_descendant) {
+    struct request *request = new_request(-1);
+    if (!request)
+        return NULL;
+    request->preloaded = true;
+    request->in_descendant = in_descendant;
+    request->log.out = stderr;
+    request = parse_text(request, options);
+    if (request && !request->options.log && request->log.threshold < LOG_WARN)
+        request->log.threshold = LOG_WARN;
+    return request;
+}
+
+struct request *request_from_launcher(const char *value) {
+    struct request *request = new_request(-1);
+    char *copy = request ? strdup(value) : NULL, *items = copy;
+    struct error error;
+    bool valid =
+        copy && launcher_parse(&request->launcher, &items) && clock_now() < request->launcher.deadline;
+    for (const char *item; valid && (item = strsep(&items, LAUNCH_SEPARATOR)) != NULL;)
+        valid = options_add(&request->options, item, &error);
+    free(copy);
+    if (!valid || !options_finish(&request->options, &error)) {
+        request_free(request);
+        return NULL;
+    }
+    request->preloaded = true;
+    request->log.threshold = LOG_NONE;
+    return request;
 }
 
 static bool receive_command(struct request *request, struct error *error) {
@@ -105,7 +134,7 @@ static bool receive_command(struct request *request, struct error *error) {
 }
 
 struct request *request_from_cli(const char *channel_name) {
-    const int channel = connect_to(channel_name);
+    const int channel = channel_connect(channel_name);
     struct request *request = channel >= 0 ? new_request(channel) : NULL;
     if (!request) {
         if (channel >= 0)
@@ -122,17 +151,28 @@ static char *own_environment(pid_t pid, const char *name) {
     return value ? strdup(value) : NULL;
 }
 
+/* out.html becomes out.123.html. */
+static char *with_own_pid(char *path) {
+    const char *name = file_name_of(path), *extension = name + 1 + strcspn(name + 1, ".");
+    char *own;
+    const int size = asprintf(&own, "%.*s.%d%s", (int)(extension - path), path, getpid(), extension);
+    free(path);
+    return size < 0 ? NULL : own;
+}
+
 char *request_file_path(const struct request *request, struct error *error) {
     char *path = file_pattern_expand(
         request->options.file,
         &(struct pattern_values){getpid(), time(NULL), request->files_written, own_environment});
+    if (path && *file_name_of(path) && request->in_descendant && !strstr(request->options.file, "%p"))
+        path = with_own_pid(path);
     if (!path)
         fail_memory(error);
     return path;
 }
 
 bool request_check_file(const struct request *request, struct error *error) {
-    if (!request->options.file || request->options.action == ACTION_COLLECT)
+    if (!request->options.file || request->options.action == ACTION_COLLECT || request->in_descendant)
         return true;
     char *path = request_file_path(request, error);
     const bool writable = path && output_check(path, error);
@@ -173,28 +213,45 @@ bool request_answer(struct request *request, const char *text, struct error *err
 }
 
 void request_refuse(struct request *request, const struct error *error) {
-    if (request->channel >= 0)
+    const int launcher = request_is_launched(request) ? launcher_connect(&request->launcher) : -1;
+    if (launcher >= 0) {
+        channel_send_text(launcher, MESSAGE_ERROR, error->text);
+        close(launcher);
+    } else if (request->channel >= 0)
         send_last_message(request, MESSAGE_ERROR, error->text);
     else
         log_line(&request->log, LOG_ERROR, "%s", error->text);
 }
 
 bool request_wants_profile(const struct request *request) {
-    if (request->channel >= 0)
+    if (request->channel >= 0 || request_is_launched(request))
         return true;
     /* A CLI that has gone takes its output with it, unless it asked us to write the file. */
     if (request->from_cli)
         return request->options.file && request->options.action != ACTION_COLLECT;
-    return request->options.file || request->options.report.format;
+    return request->options.file || (request->options.report.format && !request->in_descendant);
+}
+
+bool request_send(const struct request *request, enum message_type type, const struct profile *profile,
+                  struct wire_mark *mark, struct error *error) {
+    if (request->channel >= 0)
+        return wire_send(request->channel, type, profile, mark, error);
+    const int launcher = launcher_connect(&request->launcher);
+    if (launcher < 0)
+        return fail(error, "The CLI has gone");
+    const bool sent = wire_send(launcher, type, profile, mark, error);
+    close(launcher);
+    return sent;
 }
 
 bool request_deliver(struct request *request, const struct profile *profile, struct error *error) {
     const struct report_settings *settings = &request->options.report;
-    if (request->channel >= 0)
-        return wire_send(request->channel, MESSAGE_PROFILE, profile, &(struct wire_mark){0}, error);
+    if (request->channel >= 0 || request_is_launched(request))
+        return request_send(request, MESSAGE_PROFILE, profile, &(struct wire_mark){0}, error);
     if (!request->options.file) {
-        const bool written = report_write(profile, settings, request->log.out, error);
-        fflush(request->log.out);
+        FILE *out = request->preloaded && !request->options.log ? stdout : request->log.out;
+        const bool written = report_write(profile, settings, out, error);
+        fflush(out);
         return written;
     }
     char *path = request_file_path(request, error);

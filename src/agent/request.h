@@ -1,14 +1,18 @@
 /* A command and whoever gave it. Answers go back the way it came: to the CLI over its channel, or to the
  * file or log that the option string names. */
 #pragma once
+#include "agent/launcher.h"
+#include "format/wire.h"
 #include "options/options.h"
-#include "profile/profile.h"
 
 struct request {
     struct options options;
     struct log log;
     int channel; /* -1 if there is none, or no longer */
     bool from_cli;
+    bool preloaded;     /* it comes from the environment, and holds for the process's children too */
+    bool in_descendant; /* such a child must leave the first process's output alone */
+    struct launcher launcher;
     unsigned long files_written;
     char *pending_log; /* what the CLI has not been sent yet */
     size_t pending_log_size;
@@ -17,6 +21,12 @@ struct request {
 /* Each returns a request for the caller to free, or NULL after telling the giver why. */
 struct request *request_from_text(const char *options_or_null);
 struct request *request_from_cli(const char *channel_name);
+struct request *request_from_preload(const char *options, bool in_descendant);
+struct request *request_from_launcher(const char *value);
+
+static inline bool request_is_launched(const struct request *request) {
+    return *request->launcher.channel_name;
+}
 
 void request_free(struct request *request_or_null);
 
@@ -32,6 +42,10 @@ void request_refuse(struct request *request, const struct error *error);
 
 bool request_wants_profile(const struct request *request);
 bool request_deliver(struct request *request, const struct profile *profile, struct error *error);
+
+/* To the CLI, as wire_send does. */
+bool request_send(const struct request *request, enum message_type type, const struct profile *profile,
+                  struct wire_mark *mark, struct error *error);
 
 /* Lets the CLI go. The run that it started writes its own file, and logs only where it was told to. */
 void request_detach(struct request *request);

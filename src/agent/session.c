@@ -129,6 +129,8 @@ void session_tend(struct session *session) {
 }
 
 void session_pause(struct session *session) {
+    if (!session->recorder)
+        return;
     ask_sources(session, true);
     session->times = times_so_far(session);
     stop_sources(session);
@@ -145,7 +147,8 @@ struct session *session_split(struct session *session, struct error *error) {
     past->times = times_so_far(session);
     past->recorder = NULL;
     memset(past->sources, 0, sizeof past->sources);
-    past->abandoned = !recorder_switch(session->recorder, fresh.recording) || session->abandoned;
+    past->abandoned =
+        (session->recorder && !recorder_switch(session->recorder, fresh.recording)) || session->abandoned;
     session->recording = fresh.recording;
     session->times = fresh.times;
     session->epoch = fresh.epoch;

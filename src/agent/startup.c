@@ -4,17 +4,25 @@
 #include "jvm/java.h"
 #include "native/imports.h"
 
+#include <unistd.h>
+
 enum { FIRST_WITH_VIRTUAL_THREADS = 21 };
 
-/* By JVMTI. Each -agentpath has an environment of its own, which keeps its request. */
+static struct java early; /* what we know of the JVM meanwhile */
+
+/* By JVMTI. Each -agentpath has an environment of its own, which keeps its request, if it has one. */
 
 static void JNICALL on_vm_init(jvmtiEnv *tool, JNIEnv *jni, jthread thread) {
     (void)thread;
     void *request;
     JavaVM *machine;
-    if ((*tool)->GetEnvironmentLocalStorage(tool, &request) == JVMTI_ERROR_NONE &&
-        (*jni)->GetJavaVM(jni, &machine) == JNI_OK)
+    if ((*tool)->GetEnvironmentLocalStorage(tool, &request) != JVMTI_ERROR_NONE ||
+        (*jni)->GetJavaVM(jni, &machine) != JNI_OK)
+        return;
+    if (request)
         control_execute(machine, request);
+    else
+        control_meet_jvm(early.library, machine);
 }
 
 static bool wait_by_jvmti(const struct java *java, struct request *request, struct error *error) {
@@ -29,7 +37,6 @@ static bool wait_by_jvmti(const struct java *java, struct request *request, stru
 /* Without JVMTI, which would slow virtual threads. When the first Java thread starts a second, all that the
  * walker needs is in place. */
 
-static struct java early;
 static pthread_t first_thread;
 static ARRAY(struct request *) waiting;
 
@@ -63,13 +70,17 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attributes, vo
     return pthread_create(thread, attributes, routine, argument);
 }
 
-static bool wait_by_thread_hook(const struct java *java, struct request *request) {
+static bool read_early_layout(bool with_release) {
     struct vmstructs tables;
     struct error ignored;
+    return vmstructs_open(&tables, early.library) &&
+           (with_release ? layout_read : layout_read_fields)(&early.vm.layout, &tables, &ignored);
+}
+
+static bool wait_by_thread_hook(const struct java *java, struct request *request) {
     early = *java;
     first_thread = pthread_self();
-    return vmstructs_open(&tables, java->library) && layout_read(&early.vm.layout, &tables, &ignored) &&
-           early.vm.layout.release >= FIRST_WITH_VIRTUAL_THREADS &&
+    return read_early_layout(true) && early.vm.layout.release >= FIRST_WITH_VIRTUAL_THREADS &&
            redirect((uintptr_t)pthread_create, (uintptr_t)create_thread) && ARRAY_PUSH(&waiting, request);
 }
 
@@ -87,4 +98,35 @@ bool startup_execute_later(JavaVM *machine, struct request *request, struct erro
         return true;
     }
     return (!with_allocations && wait_by_thread_hook(&java, request)) || wait_by_jvmti(&java, request, error);
+}
+
+void startup_meet_later(JavaVM *machine) {
+    struct error ignored;
+    const struct request *request = the_agent.run.owner;
+    const struct sampling_settings *sampling = request ? &request->options.sampling : NULL;
+    if (!sampling || !(sampling->with_alloc || sampling->with_live || sampling->with_locks) ||
+        !java_locate(&early, machine, &ignored))
+        return;
+    hotspot_change_default(early.library, "FastTLABRefill", false);
+    wait_by_jvmti(&early, NULL, &ignored);
+}
+
+static const void *_Atomic new_fault_handler;
+static _Atomic pid_t booting_thread;
+
+void startup_notice_fault_handler(const void *handler) {
+    new_fault_handler = handler;
+}
+
+void startup_notice_new_thread(void) {
+    const void *handler = atomic_exchange(&new_fault_handler, NULL);
+    if (handler && !hotspot_is_present(&the_agent.java.vm) && java_locate_by_code(&early, handler) &&
+        read_early_layout(false)) {
+        hotspot_request_precise_scopes(early.library);
+        booting_thread = gettid();
+    }
+    if (booting_thread && booting_thread == gettid() && first_thread_has_its_object()) {
+        booting_thread = 0;
+        control_meet_jvm(early.library, NULL);
+    }
 }

@@ -19,6 +19,18 @@ bool channel_set_patience(int socket, unsigned seconds) {
            setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0;
 }
 
+int channel_connect(const char *name) {
+    enum { PATIENCE_SECONDS = 3 };
+    struct sockaddr_un address;
+    const socklen_t address_size = channel_address(name, &address);
+    const int channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (channel < 0 || (channel_set_patience(channel, PATIENCE_SECONDS) &&
+                        TEMP_FAILURE_RETRY(connect(channel, (struct sockaddr *)&address, address_size)) == 0))
+        return channel;
+    close(channel);
+    return -1;
+}
+
 bool socket_send_all(int socket, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
         const ssize_t sent =

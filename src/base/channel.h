@@ -14,6 +14,12 @@
 /* The agent option that names the socket. It is the whole option string. */
 #define CHANNEL_OPTION "channel="
 
+/* The variable that tells each process of a launched command what to do. It holds the socket's name, a
+ * secret, the time on clock_now at which to stop, and option items. A process connects whenever it has
+ * something to send. The CLI says MESSAGE_HELLO with the secret, and the agent with a number for its run. */
+#define LAUNCH_VARIABLE "SONDE_LAUNCH"
+#define LAUNCH_SEPARATOR "\x1f"
+
 enum message_type {
     MESSAGE_HELLO = 1, /* agent: CHANNEL_PROTOCOL */
     MESSAGE_COMMAND,   /* CLI: option items, each ending in NUL */
@@ -36,6 +42,9 @@ struct message {
 
 /* An address in the abstract namespace, which leaves no file behind. Returns its length. */
 socklen_t channel_address(const char *name, struct sockaddr_un *address);
+
+/* The agent's end, or -1. A CLI that is stopped holds up each use of it for a few seconds at most. */
+int channel_connect(const char *name);
 
 /* Bounds how long a send or receive waits for a peer that makes no progress. */
 bool channel_set_patience(int socket, unsigned seconds);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct proc_path proc_path(pid_t pid, const char *entry) {
     struct proc_path path;
@@ -74,4 +75,10 @@ char *proc_environment(pid_t pid, const char *name) {
             value = strdup(item + name_size + 1);
     free(all);
     return value;
+}
+
+/* The folder has a link for each thread, and two more. */
+uint32_t proc_count_own_threads(void) {
+    struct stat folder;
+    return stat("/proc/self/task", &folder) == 0 ? (uint32_t)folder.st_nlink - 2 : 0;
 }

@@ -23,5 +23,9 @@ const char *proc_status_field(const char *status, const char *name);
 /* Appends the entries of a folder whose names are numbers: processes, or the threads of one. */
 bool proc_list_ids(const char *folder, pid_list *ids);
 
+/* Without a descriptor, and far cheaper than a listing. A first thread that has ended counts. 0 if unknown.
+ */
+uint32_t proc_count_own_threads(void);
+
 /* The value that a process started with, for the caller to free, or NULL. */
 char *proc_environment(pid_t pid, const char *name);

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define END_PATIENCE (10 * SECOND)
@@ -18,7 +19,8 @@
 struct watcher {
     pthread_t thread;
     struct watcher_job job;
-    sem_t begun, ending;
+    sem_t begun, own_bell;
+    _Atomic bool ending;
     bool ended_itself;
 };
 
@@ -37,21 +39,40 @@ bool watcher_has_thread(pid_t tid) {
     return false;
 }
 
+uint32_t watcher_thread_count(void) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(own_threads); i++)
+        count += own_threads[i] != 0;
+    return count;
+}
+
+void watcher_forget_threads(void) {
+    for (size_t i = 0; i < COUNT_OF(own_threads); i++)
+        own_threads[i] = 0;
+}
+
 /* Neither way of waiting needs a descriptor of its own, which the application could close. */
 static bool wait_until(struct watcher *watcher, uint64_t deadline, bool *readable) {
-    if (watcher->job.channel >= 0) {
+    const struct timespec until = to_timespec(deadline);
+    if (watcher->job.channel >= 0)
         *readable =
             poll(&(struct pollfd){watcher->job.channel, POLLIN, 0}, 1, milliseconds_until(deadline)) > 0;
-        return sem_trywait(&watcher->ending) != 0;
-    }
-    const struct timespec until = to_timespec(deadline);
-    return sem_clockwait(&watcher->ending, CLOCK_MONOTONIC, &until) != 0;
+    else
+        sem_clockwait(watcher->job.bell, CLOCK_MONOTONIC, &until);
+    return !watcher->ending;
+}
+
+static void leave_shared_descriptors(void) {
+    enum { CLOSE_RANGE = 436, UNSHARE_FIRST = 2 };
+    syscall(CLOSE_RANGE, 0U, ~0U, UNSHARE_FIRST);
 }
 
 static void *watch(void *argument) {
     struct watcher *watcher = argument;
     pthread_setname_np(pthread_self(), "sonde");
     replace_own_thread(0, gettid());
+    if (watcher->job.own_descriptors)
+        leave_shared_descriptors();
     sem_post(&watcher->begun);
     bool readable = false;
     uint64_t next;
@@ -67,15 +88,38 @@ static void *watch(void *argument) {
 }
 
 /* The application's signals are not for our thread. Faults must still reach the peek guard. */
-static int create_without_signals(struct watcher *watcher) {
+static int create_without_signals(pthread_t *thread, void *(*routine)(void *), void *argument) {
     sigset_t blocked, before;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    const int result = pthread_create(&watcher->thread, NULL, watch, watcher);
+    const int result = pthread_create(thread, NULL, routine, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return result;
+}
+
+struct errand {
+    void (*work)(void *context);
+    void *context;
+};
+
+static void *run_errand(void *argument) {
+    const struct errand *errand = argument;
+    replace_own_thread(0, gettid());
+    leave_shared_descriptors();
+    errand->work(errand->context);
+    replace_own_thread(gettid(), 0);
+    return NULL;
+}
+
+void watcher_run_apart(void (*work)(void *context), void *context) {
+    pthread_t thread;
+    struct errand errand = {work, context};
+    if (create_without_signals(&thread, run_errand, &errand) == 0)
+        pthread_join(thread, NULL);
+    else
+        work(context);
 }
 
 struct watcher *watcher_start(struct watcher_job job, struct error *error) {
@@ -83,8 +127,9 @@ struct watcher *watcher_start(struct watcher_job job, struct error *error) {
     if (watcher) {
         *watcher = (struct watcher){.job = job};
         sem_init(&watcher->begun, 0, 0);
-        sem_init(&watcher->ending, 0, 0);
-        if ((errno = create_without_signals(watcher)) == 0) {
+        sem_init(&watcher->own_bell, 0, 0);
+        watcher->job.bell = job.bell ? job.bell : &watcher->own_bell;
+        if ((errno = create_without_signals(&watcher->thread, watch, watcher)) == 0) {
             TEMP_FAILURE_RETRY(sem_wait(&watcher->begun));
             return watcher;
         }
@@ -99,11 +144,12 @@ bool watcher_end(struct watcher *watcher_or_null) {
     if (!watcher)
         return true;
     if (pthread_equal(watcher->thread, pthread_self())) {
-        watcher->ended_itself = true;
+        watcher->ended_itself = watcher->ending = true;
         pthread_detach(watcher->thread);
         return true;
     }
-    sem_post(&watcher->ending);
+    watcher->ending = true;
+    sem_post(watcher->job.bell);
     if (watcher->job.channel >= 0)
         shutdown(watcher->job.channel, SHUT_RD);
     const struct timespec limit = to_timespec(clock_read(CLOCK_REALTIME) + END_PATIENCE);
@@ -113,4 +159,10 @@ bool watcher_end(struct watcher *watcher_or_null) {
     }
     free(watcher);
     return true;
+}
+
+clockid_t watcher_cpu_clock(const struct watcher *watcher) {
+    clockid_t clock = 0;
+    pthread_getcpuclockid(watcher->thread, &clock);
+    return clock;
 }

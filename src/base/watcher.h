@@ -2,6 +2,7 @@
 #pragma once
 #include "base/error.h"
 
+#include <semaphore.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -14,6 +15,10 @@ struct watcher_job {
     void (*finish)(void *context); /* may be NULL */
     void *context;
     int channel; /* -1, or open until the thread ends */
+    sem_t *bell; /* NULL, or posted to have `step` called early. It is not heard while there is a channel */
+    /* The thread shares no descriptor with the application, which can then neither close one that the thread
+     * has just opened, nor find its number taken. Needs Linux 5.9. */
+    bool own_descriptors;
 };
 
 struct watcher *watcher_start(struct watcher_job job, struct error *error);
@@ -23,5 +28,14 @@ struct watcher *watcher_start(struct watcher_job job, struct error *error);
  * what it uses must then be leaked. */
 bool watcher_end(struct watcher *watcher_or_null);
 
+clockid_t watcher_cpu_clock(const struct watcher *watcher);
+
+/* Calls `work` on a thread with descriptors of its own, or here if none can be made, and waits for it. */
+void watcher_run_apart(void (*work)(void *context), void *context);
+
 /* Such threads are not sampled. */
 bool watcher_has_thread(pid_t tid);
+uint32_t watcher_thread_count(void);
+
+/* For a forked child, which has none of them. */
+void watcher_forget_threads(void);

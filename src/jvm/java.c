@@ -1,13 +1,28 @@
 #include "jvm/java.h"
 
+#include "base/text.h"
+
 #include <dlfcn.h>
 
-bool java_locate(struct java *java, JavaVM *machine, struct error *error) {
+static void *library_holding(const void *address, const char *name_start) {
     Dl_info found;
+    return dladdr(address, &found) && starts_with(file_name_of(found.dli_fname), name_start)
+               ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+               : NULL;
+}
+
+bool java_locate(struct java *java, JavaVM *machine, struct error *error) {
     java->machine = machine;
-    if (!java->library && dladdr((const void *)(*machine)->GetEnv, &found))
-        java->library = dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (!java->library)
+        java->library = library_holding((const void *)(*machine)->GetEnv, "");
     return java->library || fail(error, "Cannot find the JVM's library");
+}
+
+bool java_locate_by_code(struct java *java, const void *address) {
+    void *library = library_holding(address, "libjvm.so");
+    if (library)
+        java->library = library;
+    return library != NULL;
 }
 
 jvmtiEnv *java_new_tool(const struct java *java, const jvmtiEventCallbacks *callbacks) {
@@ -18,18 +33,22 @@ jvmtiEnv *java_new_tool(const struct java *java, const jvmtiEventCallbacks *call
     return tool;
 }
 
-static bool has_booted(const struct java *java) {
+/* NULL until it can be called. Before JDK 21 it is listed from the start, so then we cannot tell. */
+static JavaVM *once_booted(const struct java *java) {
+    enum { FIRST_LISTED_ONCE_BOOTED = 21 };
+    if (java->vm.layout.release < FIRST_LISTED_ONCE_BOOTED)
+        return NULL;
     jint (*const list)(JavaVM **, jsize, jsize *) =
         (jint(*)(JavaVM **, jsize, jsize *))dlsym(java->library, "JNI_GetCreatedJavaVMs");
     JavaVM *machine;
     jsize count = 0;
-    return list && list(&machine, 1, &count) == JNI_OK && count > 0;
+    return list && list(&machine, 1, &count) == JNI_OK && count > 0 ? machine : NULL;
 }
 
 struct java_visit java_enter(const struct java *java) {
-    JavaVM *machine = java->machine;
+    JavaVM *machine = java->gone ? NULL : java->booting ? once_booted(java) : java->machine;
     JNIEnv *jni;
-    if (java->gone || (java->booting && !has_booted(java)))
+    if (!machine)
         return (struct java_visit){0};
     if ((*machine)->GetEnv(machine, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
         return (struct java_visit){jni, false};
@@ -39,8 +58,9 @@ struct java_visit java_enter(const struct java *java) {
 }
 
 void java_leave(const struct java *java, struct java_visit visit) {
-    if (visit.attached_for_it && !java->gone)
-        (*java->machine)->DetachCurrentThread(java->machine);
+    JavaVM *machine;
+    if (visit.attached_for_it && !java->gone && (*visit.jni)->GetJavaVM(visit.jni, &machine) == JNI_OK)
+        (*machine)->DetachCurrentThread(machine);
 }
 
 jfieldID java_field(JNIEnv *jni, jclass owner, const char *name, const char *type) {

@@ -5,8 +5,8 @@
 #include <jvmti.h>
 
 struct java {
-    JavaVM *machine;
-    void *library; /* libjvm, for dlsym */
+    JavaVM *machine; /* NULL in a native program, and for a JVM that has not said who it is */
+    void *library;   /* libjvm, for dlsym */
     struct hotspot vm;
     bool booting;      /* we began before the JVM could be called */
     _Atomic bool gone; /* it has shut down, or the process is ending behind its back */
@@ -14,6 +14,9 @@ struct java {
 
 /* Sets the first two fields. Works before the JVM has started. */
 bool java_locate(struct java *java, JavaVM *machine, struct error *error);
+
+/* Sets `library` alone, if the address is in a libjvm. */
+bool java_locate_by_code(struct java *java, const void *address);
 
 /* A new JVMTI environment with these callbacks, or NULL. On JDK 21 and later the first one makes every switch
  * of a virtual thread slower for good, so ask only when nothing else will do. */

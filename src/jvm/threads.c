@@ -71,7 +71,7 @@ uint64_t thread_allocated_bytes(const struct hotspot *vm, uintptr_t thread) {
 /* Up to JDK 12 it is a linked list, and after that an array with the newest last. */
 struct thread_cursor threads_begin(const struct hotspot *vm) {
     const struct layout *layout = &vm->layout;
-    if (!hotspot_is_present(vm))
+    if (!layout->threads.width)
         return (struct thread_cursor){.vm = vm};
     const uintptr_t list = field_word(0, layout->threads);
     if (layout->thread_next.width)

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+static struct chain *_Atomic installed[NSIG];
+
 static bool is_function(const struct sigaction *action) {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
@@ -12,29 +14,60 @@ bool chain_install(struct chain *chain, int signal, const struct sigaction *acti
         return false;
     if (chain->handler && is_function(&current))
         return true;
-    chain->earlier = current;
+    chain->earlier[chain->in_force] = current;
     struct sigaction ours = *action;
     ours.sa_flags |= SA_SIGINFO;
     if (sigaction(signal, &ours, NULL) != 0)
         return false;
     chain->handler = action->sa_sigaction;
+    installed[signal] = chain;
     return true;
 }
 
 void chain_remove(struct chain *chain, int signal) {
     struct sigaction current;
     if (chain->handler && sigaction(signal, NULL, &current) == 0 && current.sa_sigaction == chain->handler &&
-        sigaction(signal, &chain->earlier, NULL) == 0)
+        sigaction(signal, &chain->earlier[chain->in_force], NULL) == 0)
         chain->handler = NULL;
 }
 
+/* The application's handler runs inside ours. For a fault it gets all its conditions. For a sampling signal
+ * only its choice of stack counts, which may be the only one large enough, as in Go. */
+static void take_conditions(int signal, struct sigaction *ours, const struct sigaction *theirs) {
+    const bool for_faults = signal == SIGSEGV || signal == SIGBUS;
+    const int taken = SA_ONSTACK | (for_faults ? SA_NODEFER | SA_RESTART : 0);
+    ours->sa_flags = (ours->sa_flags & ~taken) | (theirs->sa_flags & taken);
+    if (for_faults)
+        ours->sa_mask = theirs->sa_mask;
+}
+
+bool chain_exchange(int signal, const struct sigaction *action_or_null, struct sigaction *old_or_null) {
+    struct chain *chain = signal > 0 && signal < NSIG ? installed[signal] : NULL;
+    struct sigaction ours;
+    if (!chain || !chain->handler || sigaction(signal, NULL, &ours) != 0 ||
+        ours.sa_sigaction != chain->handler)
+        return false;
+    const unsigned in_force = chain->in_force;
+    const struct sigaction old = chain->earlier[in_force];
+    if (action_or_null) {
+        chain->earlier[!in_force] = *action_or_null;
+        chain->in_force = !in_force;
+        take_conditions(signal, &ours, action_or_null);
+        sigaction(signal, &ours, NULL);
+    }
+    if (old_or_null)
+        *old_or_null = old;
+    return true;
+}
+
 static bool is_fault(int signal, const siginfo_t *info) {
-    const bool raised_by_instruction = info && (info->si_code == SI_KERNEL || info->si_code == TRAP_BRKPT);
-    return signal == SIGSEGV || signal == SIGBUS || (signal == SIGTRAP && raised_by_instruction);
+    const bool is_breakpoint =
+        info && (info->si_code == SI_KERNEL || info->si_code == TRAP_BRKPT || info->si_code == SI_TKILL);
+    return signal == SIGSEGV || signal == SIGBUS || (signal == SIGTRAP && is_breakpoint);
 }
 
 void chain_forward(const struct chain *chain, int signal, siginfo_t *info, void *context) {
-    const struct sigaction *earlier = &chain->earlier;
+    const struct sigaction *earlier = &chain->earlier[chain->in_force];
     static const struct sigaction by_default = {.sa_handler = SIG_DFL};
     if (is_function(earlier)) {
         /* A one-shot crash handler returns, and counts on the repeated fault to end the process. */

@@ -5,7 +5,8 @@
 
 /* One per signal, static, and zero at first. The caller serialises install and remove. */
 struct chain {
-    struct sigaction earlier;
+    struct sigaction earlier[2]; /* the one not in force takes a change, while handlers read the other */
+    _Atomic unsigned in_force;
     void (*handler)(int, siginfo_t *, void *); /* NULL while not in the chain */
 };
 
@@ -15,6 +16,10 @@ bool chain_install(struct chain *chain, int signal, const struct sigaction *acti
 
 /* Puts the earlier handler back, unless a later one may rely on ours. */
 void chain_remove(struct chain *chain, int signal);
+
+/* Does what sigaction would for the application, but behind our handler. False if we have none in front for
+ * this signal. Signal-safe. */
+bool chain_exchange(int signal, const struct sigaction *action_or_null, struct sigaction *old_or_null);
 
 /* Hands over a signal that is not ours. With no earlier handler, a fault ends the process as it would
  * have, and anything else is ignored. Signal-safe. */

@@ -8,6 +8,7 @@
 struct gate {
     void *_Atomic state;
     _Atomic unsigned inside;
+    int process; /* that last opened it */
 };
 
 static inline void gate_leave(struct gate *gate) {
@@ -23,9 +24,8 @@ static inline void *gate_enter(struct gate *gate) {
     return state;
 }
 
-static inline void gate_open(struct gate *gate, void *state) {
-    atomic_store(&gate->state, state);
-}
+/* In a forked child it forgets the parent's threads that were inside. */
+void gate_open(struct gate *gate, void *state);
 
 /* Puts `next`, or NULL, in place of the state and waits for the old one's users. False if one is stuck, as
  * under a debugger: the old state must then be leaked, not freed. Not signal-safe. */

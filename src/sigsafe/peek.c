@@ -52,6 +52,10 @@ void peek_guard_release(void) {
     pthread_mutex_unlock(&guard_lock);
 }
 
+void peek_guard_after_fork(void) {
+    pthread_mutex_init(&guard_lock, NULL);
+}
+
 void peek_copy(void *to, uintptr_t from, size_t size) {
     uint8_t *out = to;
     uint64_t word;

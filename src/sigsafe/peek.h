@@ -12,6 +12,13 @@ extern const uint8_t own_code_end[] __asm__("__etext") __attribute__((visibility
 void peek_guard_acquire(void);
 void peek_guard_release(void);
 
+/* For a forked child, whose parent may have been in one of those two. */
+void peek_guard_after_fork(void);
+
+static inline bool is_own_code(const void *address) {
+    return (const uint8_t *)address >= own_code_begin && (const uint8_t *)address < own_code_end;
+}
+
 /* A no-op before the instruction marks it for the fault handler, and holds its length in the last byte. */
 #define PEEK_MARK 0x0f, 0x1f, 0x80, 0x73, 0x6e, 0x64
 #define PEEK_QUOTE(...) #__VA_ARGS__

@@ -4,8 +4,11 @@
 #include "sigsafe/chain.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
     MAX_LISTENERS = 4,
@@ -16,7 +19,7 @@ enum {
 static struct chain chains[NSIG];
 static signal_listener *_Atomic listeners[MAX_LISTENERS];
 static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
-static sigset_t faults;
+static sigset_t faults, listened;
 
 static bool has_stack_room(const ucontext_t *context) {
     const uintptr_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)context->uc_stack.ss_sp;
@@ -103,6 +106,7 @@ bool signals_listen(int signal, signal_listener *listener, struct error *error) 
     while (slot < MAX_LISTENERS - 1 && listeners[slot] && listeners[slot] != listener)
         slot++;
     listeners[slot] = listener;
+    sigaddset(&listened, signal);
 
     struct sigaction action = signals_action(sampling_on_signal);
     action.sa_flags |= stack_choice(signal);
@@ -110,6 +114,19 @@ bool signals_listen(int signal, signal_listener *listener, struct error *error) 
         sigfillset(&action.sa_mask);
     return chain_install(&chains[signal], signal, &action) ||
            fail_errno(error, "Cannot handle signal %d", signal);
+}
+
+void signals_spare(sigset_t *awaited) {
+    if (sigismember(awaited, SIGPROF) && sigismember(awaited, SIGVTALRM))
+        for (int signal = 1; signal < NSIG; signal++)
+            if (sigismember(&listened, signal) == 1)
+                sigdelset(awaited, signal);
+}
+
+void signals_drain(void) {
+    while (syscall(SYS_rt_sigtimedwait, &listened, NULL, &(struct timespec){0, 0}, (NSIG - 1) / CHAR_BIT) >
+           0) {
+    }
 }
 
 void signals_report_takeover(int signal, char *note, size_t capacity) {

@@ -21,5 +21,11 @@ struct sigaction signals_action(void (*handler)(int, siginfo_t *, void *));
 /* Not signal-safe; the caller serialises. A listener is never removed. */
 bool signals_listen(int signal, signal_listener *listener, struct error *error);
 
+/* Takes our signals out of a set that a program is about to wait for, if it is one that has them all. */
+void signals_spare(sigset_t *awaited);
+
+/* Discards ours that wait for the calling thread, since they would outlive an exec. Signal-safe. */
+void signals_drain(void);
+
 /* Writes a warning to `note` if a later handler stands in front of ours, and may keep our signals. */
 void signals_report_takeover(int signal, char *note, size_t capacity);

@@ -9,7 +9,8 @@ static void (*_Atomic start_callback)(void), (*_Atomic end_callback)(void);
 static pthread_key_t end_key;
 static bool has_end_key;
 static uint64_t hooked_generation;
-static bool hooked_last_time;
+static bool hooked_last_time, expects_calls;
+static _Atomic bool is_installed;
 
 struct launch {
     void *(*routine)(void *);
@@ -30,28 +31,46 @@ static void *begin_thread(void *allocated) {
     return launch.routine(launch.argument);
 }
 
-static int create_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
-                         void *argument) {
-    struct launch *launch = malloc(sizeof *launch);
+static int create_hooked(thread_creator *create, pthread_t *thread, const pthread_attr_t *attributes,
+                         void *(*routine)(void *), void *argument) {
+    struct launch *launch = is_installed ? malloc(sizeof *launch) : NULL;
     if (!launch)
-        return pthread_create(thread, attributes, routine, argument);
+        return create(thread, attributes, routine, argument);
     *launch = (struct launch){routine, argument};
-    const int result = pthread_create(thread, attributes, begin_thread, launch);
+    const int result = create(thread, attributes, begin_thread, launch);
     if (result != 0)
         free(launch);
     return result;
+}
+
+static int create_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+                         void *argument) {
+    return create_hooked(pthread_create, thread, attributes, routine, argument);
+}
+
+void thread_hook_expect_calls(void) {
+    expects_calls = true;
+}
+
+int thread_hook_create(thread_creator *create, pthread_t *thread, const pthread_attr_t *attributes,
+                       void *(*routine)(void *), void *argument) {
+    return expects_calls ? create_hooked(create, thread, attributes, routine, argument)
+                         : create(thread, attributes, routine, argument);
 }
 
 void thread_hook_install(void (*on_start)(void), void (*on_end)(void)) {
     start_callback = on_start;
     end_callback = on_end;
     has_end_key = has_end_key || pthread_key_create(&end_key, on_thread_end) == 0;
+    is_installed = has_end_key;
     hooked_generation = 0;
     thread_hook_refresh();
 }
 
 /* The loader lists a library before it has filled in its imports, so each change gets a second look. */
 bool thread_hook_refresh(void) {
+    if (expects_calls)
+        return false;
     const uint64_t generation = imports_generation();
     const bool changed = generation != hooked_generation;
     if (has_end_key && (changed || hooked_last_time))
@@ -62,5 +81,7 @@ bool thread_hook_refresh(void) {
 }
 
 void thread_hook_remove(void) {
-    imports_redirect("pthread_create", (uintptr_t)create_thread, (uintptr_t)pthread_create);
+    is_installed = false;
+    if (!expects_calls)
+        imports_redirect("pthread_create", (uintptr_t)create_thread, (uintptr_t)pthread_create);
 }

@@ -1,6 +1,7 @@
 /* Runs our code on a new thread before the thread's own, and again as it ends. Needs the peek guard.
  * Threads that were not made by pthread_create, or by a library loaded since the last refresh, are missed. */
 #pragma once
+#include <pthread.h>
 #include <stdbool.h>
 
 /* Both are static functions that tolerate a call after thread_hook_remove. The caller serialises these three.
@@ -11,3 +12,12 @@ void thread_hook_install(void (*on_start)(void), void (*on_end)(void));
 bool thread_hook_refresh(void);
 
 void thread_hook_remove(void);
+
+typedef int thread_creator(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+                           void *argument);
+
+/* Promises, before any install, that every new thread will be made by the function below. No import is then
+ * redirected, and the loader's lock is never taken, which a fork could leave locked in the child. */
+void thread_hook_expect_calls(void);
+int thread_hook_create(thread_creator *create, pthread_t *thread, const pthread_attr_t *attributes,
+                       void *(*routine)(void *), void *argument);

@@ -170,7 +170,8 @@ static struct source *start(const struct java *java, struct recorder *recorder, 
                                 .recorder = recorder,
                                 .event = event,
                                 .metronome = metronome_new(period)};
-    sampler->ticker = watcher_start((struct watcher_job){step, finish, sampler, -1}, error);
+    sampler->ticker = watcher_start(
+        (struct watcher_job){.step = step, .finish = finish, .context = sampler, .channel = -1}, error);
     if (sampler->ticker)
         return &sampler->source;
     free(sampler);

@@ -45,6 +45,15 @@ static bool route_signal(int fd, int signal, pid_t tid) {
            fcntl(fd, F_SETFL, O_ASYNC) == 0;
 }
 
+/* A program that runs with one of them closed must not read or write our event in its place. */
+static int above_standard_streams(int fd) {
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
+}
+
 bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid_t tid, uint64_t first_period,
                      uint64_t token) {
     const bool traps = plan->signal == SIGTRAP;
@@ -65,7 +74,8 @@ bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid
         .remove_on_exec = traps,
         .sig_data = traps ? token : 0,
     };
-    const int fd = (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    const int fd = above_standard_streams(
+        (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC));
     if (fd < 0)
         return false;
     *clock = (struct perf_clock){.fd = fd, .hurried = true};

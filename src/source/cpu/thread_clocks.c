@@ -42,7 +42,8 @@ struct clocks {
     uint64_t descriptor_limit, descriptors_held;
     timer_debt debt;
     uint64_t next_scan;
-    uint32_t without_perf, without_clock;
+    uint32_t without_perf, without_clock, closed_by_application;
+    uint32_t count;
     struct slot slots[TOKEN_SLOTS];
     _Atomic uint32_t slot_by_descriptor[MAX_DESCRIPTOR];
 };
@@ -103,6 +104,7 @@ static bool add_clock(struct clocks *clocks, pid_t tid) {
         return false;
     }
     slot->token = token;
+    clocks->count++;
     if (slot->is_perf)
         perf_clock_enable(&slot->perf);
     else
@@ -115,6 +117,7 @@ static bool add_clock(struct clocks *clocks, pid_t tid) {
 static void remove_clock(struct clocks *clocks, uint32_t index) {
     struct slot *slot = &clocks->slots[index];
     slot->token = 0;
+    clocks->count--;
     recorder_lose(clocks->recorder, EVENT_CPU,
                   slot->is_perf ? perf_clock_close(&slot->perf, &clocks->plan.perf)
                                 : timer_clock_close(&slot->timer, &clocks->plan.timer));
@@ -156,12 +159,20 @@ static bool scan(struct clocks *clocks) {
         pthread_mutex_lock(&lock);
         end = clocks->slots_used;
         struct slot *slot = &clocks->slots[index];
-        if (slot->token && !thread_exists(slot->tid))
+        const bool was_closed = slot->token && slot->is_perf && !slot->perf.ring;
+        clocks->closed_by_application += was_closed;
+        if (was_closed || (slot->token && !thread_exists(slot->tid)))
             remove_clock(clocks, index);
         else if (slot->token && slot->is_perf)
             perf_clock_settle(&slot->perf, &clocks->plan.perf);
         pthread_mutex_unlock(&lock);
     }
+    /* A listing takes a descriptor, which the application could close under us. */
+    pthread_mutex_lock(&lock);
+    const uint32_t known = clocks->count + watcher_thread_count();
+    pthread_mutex_unlock(&lock);
+    if (known && known == proc_count_own_threads())
+        return true;
     pid_list threads = {0};
     const bool listed = proc_list_ids(proc_path(PROC_SELF, "task").text, &threads);
     uint32_t without_clock = 0;
@@ -187,6 +198,10 @@ static void describe_shortfall(struct clocks *clocks) {
                  "%u threads were not sampled: the process is at its limit of descriptors, "
                  "locked memory or pending signals",
                  clocks->without_clock);
+    else if (clocks->closed_by_application)
+        snprintf(info->shortfall, sizeof info->shortfall,
+                 "The program closed sonde's descriptors, so %u threads went unsampled for about 0.1 s",
+                 clocks->closed_by_application);
     else if (clocks->without_perf)
         snprintf(info->shortfall, sizeof info->shortfall,
                  "%u threads were sampled by timers, without kernel frames, "
@@ -265,8 +280,24 @@ static bool listen_for(const struct clock_plan *plan, struct error *error) {
            (!may_pile_up || signals_listen(SIGIO, thread_clocks_on_signal, error));
 }
 
+/* A forked child has its parent's descriptors and memory, but not the rings, the timers or the threads. */
+static void drop_inherited(void) {
+    pthread_mutex_init(&lock, NULL);
+    for (uint32_t index = 0; running && index < running->slots_used; index++) {
+        struct slot *slot = &running->slots[index];
+        if (slot->token && slot->is_perf) {
+            slot->perf.ring = NULL;
+            perf_clock_close(&slot->perf, &running->plan.perf);
+        }
+    }
+    pages_release(running, sizeof *running);
+    running = NULL;
+}
+
 struct source *thread_clocks_start(const struct clock_plan *plan, struct recorder *recorder,
                                    struct error *error) {
+    if (running_process != getpid())
+        drop_inherited();
     if (!listen_for(plan, error))
         return NULL;
     struct clocks *clocks = pages_reserve(sizeof *clocks);
@@ -286,7 +317,11 @@ struct source *thread_clocks_start(const struct clock_plan *plan, struct recorde
     running = clocks;
     pthread_mutex_unlock(&lock);
     thread_hook_install(on_thread_start, on_thread_end);
-    if (!scan(clocks) || !clocks->slots_used) {
+    /* A native program may be alone, and in a container with no /proc. */
+    const bool has_jvm = hotspot_is_present(recorder->vm);
+    if (!has_jvm)
+        on_thread_start();
+    if ((!scan(clocks) && has_jvm) || !clocks->slots_used) {
         fail_errno(error, "Cannot list this process's threads in /proc/self/task");
         stop(&clocks->source);
         return NULL;

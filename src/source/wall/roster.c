@@ -3,7 +3,6 @@
 #include "base/proc.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static struct watched *add(struct roster *roster, pid_t tid) {
     const uint32_t index = roster->first_free ? roster->first_free - 1 : roster->slots_used;
@@ -37,6 +36,8 @@ static void match_all(struct roster *roster, const struct hotspot *vm) {
 void roster_match_java_threads(struct roster *roster, const struct hotspot *vm) {
     struct thread_cursor cursor = threads_begin(vm);
     const uintptr_t newest = threads_next(&cursor);
+    if (!newest)
+        return;
     const uint64_t digest =
         newest ^ (uint64_t)hotspot_thread_id(vm, newest) << 40 ^ field_unsigned(0, vm->layout.thread_count);
     if (digest != roster->java_threads_seen)
@@ -46,14 +47,10 @@ void roster_match_java_threads(struct roster *roster, const struct hotspot *vm) 
 
 bool roster_update(struct roster *roster, const struct hotspot *vm, void (*on_new)(struct watched *, void *),
                    void *context) {
-    /* Listing costs more than all the rest of a tick, but the folder has a link for each thread, and two
-     * more. */
-    const struct proc_path folder = proc_path(PROC_SELF, "task");
-    struct stat status;
-    if (roster->count && stat(folder.text, &status) == 0 && status.st_nlink == roster->count + 2)
+    if (roster->count && proc_count_own_threads() == roster->count)
         return true;
     pid_list threads = {0};
-    const bool listed = proc_list_ids(folder.text, &threads);
+    const bool listed = proc_list_ids(proc_path(PROC_SELF, "task").text, &threads);
     uint32_t added = 0, index;
     for (uint32_t i = 0; i < threads.count; i++)
         if (!idmap_get(&roster->slot_by_tid, (uint64_t)threads.items[i], &index) &&

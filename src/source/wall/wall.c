@@ -224,7 +224,6 @@ static bool check(const struct java *java, const struct sampling_settings *setti
 
 static struct source *start(const struct java *java, struct recorder *recorder,
                             const struct source_info *info, struct error *error) {
-    (void)java;
     if (!signals_listen(signal_for(&recorder->settings), wall_on_signal, error))
         return NULL;
     struct wall *wall = pages_reserve(sizeof *wall);
@@ -238,7 +237,10 @@ static struct source *start(const struct java *java, struct recorder *recorder,
     wall->metronome = metronome_new(info->interval);
     pthread_mutex_init(&wall->lock, NULL);
     gate_open(&gate, wall);
-    wall->ticker = watcher_start((struct watcher_job){.step = step, .context = wall, .channel = -1}, error);
+    wall->ticker = watcher_start(
+        (struct watcher_job){
+            .step = step, .context = wall, .channel = -1, .own_descriptors = !hotspot_is_present(&java->vm)},
+        error);
     if (wall->ticker)
         return &wall->source;
     stop(&wall->source);

@@ -1,0 +1,35 @@
+#include "agent/launcher.h"
+
+#include "base/channel.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool launcher_parse(struct launcher *launcher, char **value) {
+    const char *name = strsep(value, LAUNCH_SEPARATOR), *secret = strsep(value, LAUNCH_SEPARATOR),
+               *deadline = strsep(value, LAUNCH_SEPARATOR);
+    if (!deadline)
+        return false;
+    snprintf(launcher->channel_name, sizeof launcher->channel_name, "%s", name);
+    snprintf(launcher->secret, sizeof launcher->secret, "%s", secret);
+    launcher->deadline = strtoull(deadline, NULL, 10);
+    return true;
+}
+
+/* Once the CLI has gone, anyone can take its socket's name, but nobody else knows the secret. */
+int launcher_connect(const struct launcher *launcher) {
+    const int channel = channel_connect(launcher->channel_name);
+    struct message greeting = {0};
+    char run[48];
+    snprintf(run, sizeof run, CHANNEL_PROTOCOL " %" PRIu64, launcher->run);
+    const bool known = channel >= 0 && channel_receive(channel, sizeof launcher->secret, &greeting) &&
+                       strcmp(greeting.body, launcher->secret) == 0 &&
+                       channel_send_text(channel, MESSAGE_HELLO, run);
+    free(greeting.body);
+    if (!known && channel >= 0)
+        close(channel);
+    return known ? channel : -1;
+}

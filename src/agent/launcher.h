@@ -1,0 +1,18 @@
+/* The CLI that launched this process, or an ancestor. No descriptor is kept, since the program may close any.
+ */
+#pragma once
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct launcher {
+    char channel_name[64], secret[40];
+    uint64_t deadline; /* by clock_now */
+    uint64_t run;      /* tells this run from others in the same process */
+};
+
+/* Takes the leading fields of LAUNCH_VARIABLE's value, and leaves `*value` at the items. */
+bool launcher_parse(struct launcher *launcher, char **value);
+
+/* A channel for the caller to close, or -1 if the CLI no longer listens. */
+int launcher_connect(const struct launcher *launcher);

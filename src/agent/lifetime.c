@@ -1,0 +1,100 @@
+#include "agent/lifetime.h"
+
+#include "base/clock.h"
+#include "base/proc.h"
+#include "source/signals.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define EXIT_PATIENCE (30 * SECOND)
+#define STALL_PATIENCE (4 * SECOND) /* longer than a wait for the CLI */
+#define POLL_PERIOD (50 * MICROSECOND)
+
+/* The lock's holder may be waiting for a JVM that will never go on, so the wait for it is bounded. */
+void lifetime_shut_down(struct agent *agent, bool jvm_usable) {
+    const bool may_be_stuck = !jvm_usable && hotspot_is_present(&agent->java.vm);
+    const struct timespec limit =
+        to_timespec(clock_read(CLOCK_REALTIME) + (may_be_stuck ? SECOND : EXIT_PATIENCE));
+    if (getpid() != agent->process || pthread_mutex_timedlock(&agent->lock, &limit) != 0)
+        return;
+    agent->java.gone = agent->java.gone || !jvm_usable;
+    const struct request *owner = agent->run.owner;
+    if (owner && owner->channel >= 0)
+        channel_send(owner->channel, MESSAGE_EXITING, NULL, 0);
+    const struct run ended = owner ? run_end(agent, true) : (struct run){0};
+    agent->shutting_down = true;
+    agent->java.gone = true;
+    pthread_mutex_unlock(&agent->lock);
+    run_dispose_of(ended);
+}
+
+/* The caller may have interrupted malloc, so the watcher does the work, and is given up on if it stalls. */
+bool lifetime_leave(struct agent *agent, enum departure how) {
+    if (getpid() != agent->process || !agent->watcher_clock || watcher_has_thread(gettid()))
+        return false;
+    if (how == LEAVING_FOR_GOOD)
+        agent->java.gone = true;
+    agent->departure = how;
+    sem_post(&agent->bell);
+    uint64_t worked = 0, last_moved = clock_now();
+    for (clockid_t clock; (clock = agent->watcher_clock) != 0 && clock_now() - last_moved < STALL_PATIENCE;) {
+        const uint64_t before = worked;
+        if ((worked = clock_read(clock)) != before)
+            last_moved = clock_now();
+        /* By system call, since a sleep is a cancellation point. */
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = POLL_PERIOD}, NULL);
+    }
+    signals_drain();
+    return true;
+}
+
+bool lifetime_step_aside(struct agent *agent) {
+    if (getpid() != agent->process || !agent->watcher_clock)
+        return false;
+    pthread_mutex_lock(&agent->lock);
+    const uint32_t others = proc_count_own_threads() - watcher_thread_count();
+    const struct run stopped = agent->run.watcher ? run_suspend(agent) : (struct run){0};
+    pthread_mutex_unlock(&agent->lock);
+    run_dispose_of(stopped);
+    /* A thread is joined a moment before it is gone. */
+    const uint64_t limit = clock_now() + SECOND;
+    while (others == 1 && proc_count_own_threads() > 1 && clock_now() < limit)
+        clock_sleep(POLL_PERIOD);
+    return stopped.watcher != NULL;
+}
+
+void lifetime_return(struct agent *agent) {
+    const int saved_errno = errno;
+    pthread_mutex_lock(&agent->lock);
+    run_continue(agent);
+    pthread_mutex_unlock(&agent->lock);
+    errno = saved_errno;
+}
+
+/* Any of the parent's threads may have been changing the rest of its data, so that is left where it lies. */
+void lifetime_after_fork(struct agent *agent) {
+    const int saved_errno = errno;
+    struct request *request = agent->run.owner;
+    const bool was_at_rest = pthread_mutex_trylock(&agent->lock) == 0;
+    if (was_at_rest && agent->session)
+        recording_free(agent->session->recording);
+    pthread_mutex_init(&agent->lock, NULL);
+    agent->session = NULL;
+    agent->run = (struct run){0};
+    agent->watcher_clock = 0;
+    peek_guard_after_fork();
+    watcher_forget_threads();
+    if (request && request->preloaded && !hotspot_is_present(&agent->java.vm)) {
+        request->in_descendant = true;
+        request->files_written = 0;
+        request->log = (struct log){stderr, LOG_NONE};
+        struct error ignored;
+        pthread_mutex_lock(&agent->lock);
+        if (request_wants_profile(request))
+            run_begin(agent, request, &ignored);
+        pthread_mutex_unlock(&agent->lock);
+    }
+    errno = saved_errno;
+}

@@ -1,0 +1,20 @@
+/* What the process does to itself, and a run must get out of the way of: exit, exec, fork, and calls that
+ * need it to have no thread but its own. */
+#pragma once
+#include "agent/run.h"
+
+/* The process is ending: a run is stopped and its profile delivered, and no other will start. */
+void lifetime_shut_down(struct agent *agent, bool jvm_usable);
+
+/* Suspends the run and hands over its profile, before _exit or exec. Signal-safe, and safe after vfork. True
+ * if lifetime_return should follow, should the process go on. */
+bool lifetime_leave(struct agent *agent, enum departure how);
+
+/* Suspends the run, and waits until the kernel no longer counts our threads. Returns the same. */
+bool lifetime_step_aside(struct agent *agent);
+
+/* Keeps errno. */
+void lifetime_return(struct agent *agent);
+
+/* In a new child of fork. A preloaded run goes on there, with data of its own; any other is the parent's. */
+void lifetime_after_fork(struct agent *agent);

@@ -1,0 +1,98 @@
+#include "agent/preload.h"
+
+#include "agent/control.h"
+#include "base/text.h"
+#include "native/imports.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* "PID COMMAND" of the process that was first given the command, and owns its file. */
+#define OWNER_VARIABLE "SONDE_OWNER"
+
+static bool has_begun;
+
+static const char *own_path(void) {
+    Dl_info own;
+    return dladdr(own_code_begin, &own) ? own.dli_fname : "";
+}
+
+bool preload_is_ours(void) {
+    const char *preloaded = secure_getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, file_name_of(own_path()));
+}
+
+bool preload_has_begun(void) {
+    return has_begun;
+}
+
+/* Allocations and locks need a JVM that has loaded us as its agent. The java command looks up its JVM's entry
+ * by name, so it can be given one that adds that option. JAVA_TOOL_OPTIONS would make the JVM print a line.
+ */
+
+typedef jint jvm_creator(JavaVM **machine, void **jni, void *arguments);
+static jvm_creator *create_plain_jvm;
+
+static jint create_jvm_with_agent(JavaVM **machine, void **jni, void *arguments) {
+    JavaVMInitArgs longer = *(JavaVMInitArgs *)arguments;
+    const size_t count = (size_t)longer.nOptions;
+    JavaVMOption *options = calloc(count + 1, sizeof *options);
+    if (options && asprintf(&options[count].optionString, "-agentpath:%s", own_path()) >= 0) {
+        longer.options = memcpy(options, longer.options, count * sizeof *options);
+        longer.nOptions++;
+    }
+    const jint result = create_plain_jvm(machine, jni, &longer);
+    free(options);
+    return result;
+}
+
+static void *look_up_for_launcher(void *library, const char *name) {
+    void *found = dlsym(library, name);
+    if (!found || strcmp(name, "JNI_CreateJavaVM") != 0)
+        return found;
+    create_plain_jvm = (jvm_creator *)found;
+    return (void *)create_jvm_with_agent;
+}
+
+static void become_agent_of_java_command(void) {
+    const uintptr_t launcher = (uintptr_t)dlsym(RTLD_DEFAULT, "JLI_Launch");
+    dlerror(); /* the program must not find our failure there */
+    peek_guard_acquire();
+    if (launcher)
+        imports_redirect_within(launcher, "dlsym", (uintptr_t)dlsym, (uintptr_t)look_up_for_launcher);
+    peek_guard_release();
+}
+
+static bool is_descendant(const char *command) {
+    const char *owner = getenv(OWNER_VARIABLE), *owners_command = owner ? strchr(owner, ' ') : NULL;
+    if (owners_command && strcmp(owners_command + 1, command) == 0)
+        return strtol(owner, NULL, 10) != getpid();
+    char *value;
+    if (asprintf(&value, "%d %s", getpid(), command) >= 0) {
+        setenv(OWNER_VARIABLE, value, true);
+        free(value);
+    }
+    return false;
+}
+
+static struct request *request_in_environment(void) {
+    const char *command = getenv("SONDE_COMMAND"), *launch = getenv(LAUNCH_VARIABLE);
+    if (!command)
+        command = getenv("ASPROF_COMMAND");
+    if (command)
+        return request_from_preload(command, is_descendant(command));
+    return launch ? request_from_launcher(launch) : NULL;
+}
+
+void preload_begin(void) {
+    struct request *request = request_in_environment();
+    if (!request)
+        return;
+    const struct sampling_settings *sampling = &request->options.sampling;
+    const bool needs_jvm = sampling->with_alloc || sampling->with_live || sampling->with_locks;
+    const bool starts = action_starts(request->options.action);
+    has_begun = control_execute(NULL, request) && starts;
+    if (has_begun && needs_jvm)
+        become_agent_of_java_command();
+}
