@@ -2,6 +2,9 @@
 #pragma once
 #include "options/options.h"
 
+/* For as long as there is something to sample. */
+#define UNTIL_THE_END UINT64_MAX
+
 struct arguments {
     enum { TASK_PROFILE, TASK_JVM_COMMAND, TASK_HELP, TASK_VERSION } task;
     struct options options;

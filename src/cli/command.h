@@ -1,4 +1,4 @@
-/* Has the agent carry out one command, and puts the result where the user asked. */
+/* Has the agent carry out one command other than collect, and puts the result where the user asked. */
 #pragma once
 #include "cli/arguments.h"
 

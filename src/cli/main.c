@@ -1,3 +1,4 @@
+#include "cli/collect.h"
 #include "cli/command.h"
 #include "cli/find.h"
 #include "cli/interrupt.h"
@@ -21,6 +22,8 @@ static bool carry_out(const struct arguments *arguments, const char *program, st
     interrupt_catch();
     if (arguments->task == TASK_JVM_COMMAND)
         return jvm_command_run(pid, arguments->jvm_command, arguments->jvm_arguments, error);
+    if (arguments->options.action == ACTION_COLLECT)
+        return collect_run(arguments, &(pid_list){&pid, 1, 1}, error);
     return command_run(arguments, pid, error);
 }
 

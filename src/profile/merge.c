@@ -161,6 +161,7 @@ static void merge_tables(struct merger *merger, const struct profile *piece, con
         thread.name = to->strings[thread.name];
         to->threads[i] = merge_thread(merger, thread);
     }
+    to->labels[0] = merger->outer_labels;
     for (uint32_t i = 1; i < piece->labels.count; i++) {
         const struct label *label = &piece->labels.items[i];
         to->labels[i] =

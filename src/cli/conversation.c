@@ -1,0 +1,125 @@
+#include "cli/conversation.h"
+
+#include "base/channel.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/interrupt.h"
+#include "format/wire.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* What the target says reaches the terminal as plain text. */
+static char *printable(const char *bytes, size_t size) {
+    char *text = text_to_utf8(bytes, size);
+    if (text)
+        text_make_plain_lines(text);
+    return text;
+}
+
+static bool take_message(struct conversation *talk, const struct message *message, struct error *error) {
+    if (message->type == MESSAGE_PROFILE) {
+        profile_free(talk->profile);
+        talk->profile = wire_read(message->body, message->size, error);
+        return talk->profile != NULL;
+    }
+    if (message->type == MESSAGE_PIECE) {
+        reserve_add(&talk->reserve, message->body, message->size);
+        talk->reserve_asked_at = talk->asked_at;
+        return true;
+    }
+    talk->awaits_progress &= message->type != MESSAGE_PROGRESS;
+    if (message->type == MESSAGE_EXITING) {
+        talk->fate = FATE_EXITS;
+        return true;
+    }
+    char *text = printable(message->body, message->size);
+    if (!text)
+        return fail_memory(error);
+    if (message->type == MESSAGE_REPLY && !talk->reply) {
+        talk->reply = text;
+        return true;
+    }
+    if (message->type == MESSAGE_LOG)
+        fputs(text, stderr);
+    else if (message->type == MESSAGE_PROGRESS)
+        talk->samples = strtoull(text, NULL, 10);
+    else
+        fail(error, "%s", text);
+    free(text);
+    return message->type == MESSAGE_LOG || message->type == MESSAGE_PROGRESS;
+}
+
+static bool explain_lost_channel(const struct conversation *talk, struct error *error) {
+    const pid_t pid = talk->link.process.pid;
+    if (talk->fate == FATE_EXITS)
+        return fail(error, "Process exited, and could not wait for sonde to take its profile");
+    if (!talk->reply)
+        return fail(error, "Process exited, or gave up waiting for sonde, before it could send an answer");
+    return fail(error, "Process %d exited before it could send its profile: it was killed, or it crashed",
+                pid);
+}
+
+/* The channel closes a moment before the process is seen to have ended. One that lives still has its data. */
+static bool fall_back_on_reserve(struct conversation *talk) {
+    /* The agent holds samples back for up to half a second. */
+    const uint64_t limit = clock_now() + SECOND / 2, missing = limit - talk->reserve_asked_at;
+    while (talk->reserve.merger.profile && !process_has_ended(talk->link.process.pid) && clock_now() < limit)
+        clock_sleep(5 * MILLISECOND);
+    talk->profile = reserve_take(&talk->reserve);
+    if (!talk->profile)
+        return false;
+    if (talk->fate != FATE_EXITS)
+        talk->fate = process_has_ended(talk->link.process.pid) ? FATE_DIED : FATE_CUT_OFF;
+    char note[160];
+    snprintf(note, sizeof note, "%s. Up to the last %" PRIu64 " s is missing, and any live objects",
+             talk->fate == FATE_DIED    ? "The process was killed, or crashed"
+             : talk->fate == FATE_EXITS ? "The process exited, and could not wait for sonde"
+                                        : "The connection to the process broke",
+             missing / SECOND + 1);
+    profile_add_note(talk->profile, note);
+    return true;
+}
+
+bool conversation_receive(struct conversation *talk, struct error *error) {
+    struct message message;
+    if (!channel_receive(talk->link.channel, UINT32_MAX, &message))
+        return fall_back_on_reserve(talk) || explain_lost_channel(talk, error);
+    const bool taken = take_message(talk, &message, error);
+    free(message.body);
+    return taken;
+}
+
+bool conversation_await(struct conversation *talk, struct error *error) {
+    if (wait_for(talk->link.channel, -1, UINT64_MAX) == WOKEN_BY_INTERRUPT)
+        return fail(error, "Interrupted while waiting for the target; 'dump' can still fetch its data");
+    return conversation_receive(talk, error);
+}
+
+void conversation_ask_for_progress(struct conversation *talk) {
+    if (talk->awaits_progress)
+        return;
+    talk->asked_at = clock_now();
+    talk->awaits_progress = channel_send(talk->link.channel, MESSAGE_PROGRESS, NULL, 0);
+}
+
+bool conversation_open(struct conversation *talk, pid_t pid, const char *library,
+                       const struct options *options, struct error *error) {
+    *talk = (struct conversation){0};
+    if (!link_open(&talk->link, pid, library, options, error))
+        return false;
+    while (!talk->reply) {
+        if (!conversation_await(talk, error)) {
+            conversation_close(talk);
+            return false;
+        }
+    }
+    return true;
+}
+
+void conversation_close(struct conversation *talk) {
+    link_close(&talk->link);
+    profile_free(talk->profile);
+    profile_free(reserve_take(&talk->reserve));
+    free(talk->reply);
+}

@@ -1,0 +1,28 @@
+/* What the agent in an attached JVM answers to one command. */
+#pragma once
+#include "cli/link.h"
+#include "cli/reserve.h"
+
+struct conversation {
+    struct link link;
+    char *reply;
+    struct profile *profile; /* NULL until it has come, or the reserve has taken its place */
+    uint64_t samples;
+    struct reserve reserve;
+    uint64_t asked_at, reserve_asked_at; /* for progress: the last time, and the last that brought a piece */
+    bool awaits_progress;
+    enum { FATE_LIVES, FATE_EXITS, FATE_DIED, FATE_CUT_OFF } fate;
+};
+
+/* Gives the command and waits for its reply. After success, call conversation_close. */
+bool conversation_open(struct conversation *talk, pid_t pid, const char *library,
+                       const struct options *options, struct error *error);
+void conversation_close(struct conversation *talk);
+
+/* Takes one message, which must have begun to arrive. */
+bool conversation_receive(struct conversation *talk, struct error *error);
+
+/* The same, but waits for it until interrupted. */
+bool conversation_await(struct conversation *talk, struct error *error);
+
+void conversation_ask_for_progress(struct conversation *talk);

@@ -1,0 +1,20 @@
+/* Passes the time of a collection, serving its suppliers, and makes one profile of what they bring. */
+#pragma once
+#include "cli/arguments.h"
+#include "cli/supplier.h"
+
+struct gathering {
+    ARRAY(struct supplier *) suppliers; /* owned */
+    struct harvest harvest;
+    uint64_t seconds; /* or UNTIL_THE_END */
+    bool is_silent;   /* standard error belongs to a launched command for now */
+    pid_t keeper;     /* afterwards: the one process that still has the data, or 0 */
+};
+
+/* Takes ownership of the supplier, also on failure. NULL is a failure whose cause is in `error` already. */
+bool gathering_add(struct gathering *gathering, struct supplier *supplier_or_null, struct error *error);
+
+/* The caller owns the result, if not NULL. Among several processes, one that fails only gets a note. */
+struct profile *gathering_run(struct gathering *gathering, struct error *error);
+
+void gathering_clear(struct gathering *gathering);
