@@ -47,9 +47,7 @@ static void write_stack(struct speedscope *writer, const struct sample *sample) 
         writer->failed |= !ARRAY_PUSH(&writer->path, writer->frame_names[frame]);
     }
     for (uint32_t at = sample->labels; at; at = profile->labels.items[at].previous) {
-        char *text;
-        const int size = asprintf(&text, "[%s]", profile_text(profile, profile->labels.items[at].value));
-        const uint32_t name = add_name(writer, size < 0 ? NULL : text);
+        const uint32_t name = add_name(writer, label_name(profile, &profile->labels.items[at]));
         writer->failed |= !ARRAY_PUSH(&writer->path, name);
     }
     for (char separator = '['; writer->path.count; separator = ',')

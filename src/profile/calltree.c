@@ -71,9 +71,8 @@ static struct shown show_frame(struct builder *builder, const struct frame *fram
     return shown;
 }
 
-static struct shown show_root(struct builder *builder, const char *opening, const char *name,
-                              const char *detail) {
-    char *text = joined(opening, name, detail);
+/* Frees the text. */
+static struct shown show_root(struct builder *builder, const char *name, char *text) {
     const matches found = match(builder, name) | match(builder, text);
     const struct shown shown = {caption_for(builder, text, KIND_ROOT), found};
     free(text);
@@ -81,12 +80,13 @@ static struct shown show_root(struct builder *builder, const char *opening, cons
 }
 
 static struct shown show_thread(struct builder *builder, const char *opening, const struct thread *thread) {
+    const char *name = profile_text(builder->profile, thread->name);
     char detail[24];
     if (thread->id)
         snprintf(detail, sizeof detail, "%stid=%u]", thread->name ? " " : "", thread->id);
     else
         snprintf(detail, sizeof detail, "%s]", thread->name ? " virtual" : "virtual threads");
-    return show_root(builder, opening, profile_text(builder->profile, thread->name), detail);
+    return show_root(builder, name, joined(opening, name, detail));
 }
 
 static void show_everything(struct builder *builder) {
@@ -94,8 +94,8 @@ static void show_everything(struct builder *builder) {
     for (uint32_t i = 0; i < profile->frames.count; i++)
         builder->frames[i] = show_frame(builder, &profile->frames.items[i]);
     for (uint32_t i = 1; i < profile->labels.count; i++)
-        builder->labels[i] =
-            show_root(builder, "[", profile_text(profile, profile->labels.items[i].value), "]");
+        builder->labels[i] = show_root(builder, profile_text(profile, profile->labels.items[i].value),
+                                       label_name(profile, &profile->labels.items[i]));
     for (uint32_t i = 1; i < profile->threads.count; i++) {
         builder->threads[i] = show_thread(builder, "[", &profile->threads.items[i]);
         if (builder->settings->holders)

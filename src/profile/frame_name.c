@@ -79,6 +79,14 @@ char *thread_name(const struct profile *profile, const struct thread *thread, co
     return size < 0 ? NULL : text;
 }
 
+/* The page has the same list. */
+char *label_name(const struct profile *profile, const struct label *label) {
+    const char *key = profile_text(profile, label->key), *value = profile_text(profile, label->value);
+    const bool bare = !*key || list_has_word("cpu sched category label", key);
+    char *text;
+    return asprintf(&text, "[%s%s%s]", bare ? "" : key, bare ? "" : "=", value) < 0 ? NULL : text;
+}
+
 const char *frame_suffix(uint32_t kind, const struct name_style *style) {
     static const char *const java[] = {
         [KIND_INTERPRETED] = "_[0]", [KIND_C1] = "_[1]", [KIND_COMPILED] = "_[j]", [KIND_INLINED] = "_[i]"};

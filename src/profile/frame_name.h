@@ -9,5 +9,8 @@ char *frame_name(const struct profile *profile, const struct frame *frame, const
 /* As "[main tid=12]", with `prefix` after the bracket. For the caller to free, or NULL. */
 char *thread_name(const struct profile *profile, const struct thread *thread, const char *prefix);
 
+/* As "[tenant=a]", or "[CPU-3]" where the value says it all. For the caller to free, or NULL. */
+char *label_name(const struct profile *profile, const struct label *label);
+
 /* What collapsed and text output append to show the kind, such as "_[k]". Static; often empty. */
 const char *frame_suffix(uint32_t kind, const struct name_style *style);

@@ -1,6 +1,7 @@
 #include "resolve/resolve.h"
 
 #include "resolve/raw_names.h"
+#include "sigsafe/labels.h"
 #include "sigsafe/thread_record.h"
 #include "source/recorder.h"
 
@@ -68,10 +69,21 @@ static const char *policy_name(uint32_t policy) {
     return policy < COUNT_OF(names) && names[policy] ? names[policy] : "SCHED_UNKNOWN";
 }
 
+static uint32_t add_label_set(struct resolver *resolver, uint32_t row, uint32_t set) {
+    if (!set)
+        return row;
+    struct strings *strings = &resolver->profile->strings;
+    const struct stored_label last = labels_last(resolver->store, set);
+    const struct label label = {add_label_set(resolver, row, last.previous),
+                                strings_add_bytes(strings, last.key.bytes, last.key.size),
+                                strings_add_bytes(strings, last.value.bytes, last.value.size)};
+    return PROFILE_ADD(resolver->profile, labels, label);
+}
+
 static uint32_t labels_row(struct resolver *resolver, const struct sample_key *key) {
-    const uint64_t both = (uint64_t)key->cpu << 32 | key->policy;
+    const uint64_t all = (uint64_t)key->labels << 32 | (uint64_t)key->cpu << 16 | key->policy;
     uint32_t row = 0;
-    if (!both || idmap_get(&resolver->label_rows, both, &row))
+    if (!all || idmap_get(&resolver->label_rows, all, &row))
         return row;
     if (key->cpu) {
         char name[16];
@@ -80,7 +92,7 @@ static uint32_t labels_row(struct resolver *resolver, const struct sample_key *k
     }
     if (key->policy)
         row = add_label(resolver->profile, row, "sched", policy_name(key->policy - 1));
-    return remember(resolver, &resolver->label_rows, both, row);
+    return remember(resolver, &resolver->label_rows, all, add_label_set(resolver, row, key->labels));
 }
 
 static void add_entry(struct resolver *resolver, uint32_t entry, struct timed_amount amount) {

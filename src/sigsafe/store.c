@@ -10,6 +10,7 @@ struct store *store_new(size_t max_bytes) {
         return NULL;
     }
     store->names.arena = store->stacks.arena = store->samples.arena = store->threads.arena = &store->arena;
+    store->labels.arena = &store->arena;
     arena_take(&store->arena, ARENA_WORD); /* uses up the id STACK_OVERFLOW */
     return store;
 }

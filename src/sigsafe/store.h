@@ -17,6 +17,7 @@ struct tally {
 struct sample_key {
     uint32_t stack;
     uint32_t thread, holder; /* each a struct thread_record, or 0 */
+    uint32_t labels;         /* a set; see labels.h */
     uint16_t event;
     uint16_t state;  /* enum thread_state */
     uint16_t cpu;    /* plus one; 0 if not recorded */
@@ -35,6 +36,7 @@ struct store {
     struct table stacks;  /* the callers' stack id, and a run of frames */
     struct table samples; /* struct sample_key to struct tally */
     struct table threads; /* see thread_record.h */
+    struct table labels;  /* see labels.h */
     struct event_totals totals[STORE_EVENTS];
     _Atomic uint64_t virtual_by_id[1024]; /* a cache: the low half of a Java id, then a thread record */
     struct journal journal;

@@ -1,4 +1,5 @@
 /* The store, and the table and thread records that it is made of. */
+#include "sigsafe/labels.h"
 #include "sigsafe/thread_record.h"
 #include "unit/unit.h"
 
@@ -156,10 +157,33 @@ TEST(a_thread_id_gets_a_new_record_only_for_another_java_thread) {
     store_free(store);
 }
 
+static void check_text(struct key text, const char *expected) {
+    assert_int_equal(text.size, strlen(expected));
+    assert_memory_equal(text.bytes, expected, text.size);
+}
+
+TEST(label_sets_read_back_and_each_key_has_a_cap_of_its_own) {
+    struct store *store = store_new(1 << 20);
+    const uint32_t first = labels_add(store, 0, "tenant", "a", 1);
+    for (unsigned i = 0; i < 2 * MAX_LABEL_VALUES; i++) {
+        char value[16];
+        const uint32_t set = labels_add(store, first, "id", value, (size_t)sprintf(value, "%u", i));
+        const struct stored_label last = labels_last(store, set);
+        assert_int_equal(last.previous, first);
+        check_text(last.key, "id");
+        check_text(last.value, i < MAX_LABEL_VALUES ? value : LABEL_OVERFLOW);
+    }
+    check_text(labels_last(store, labels_add(store, 0, "id", "7", 1)).value, "7");
+    check_text(labels_last(store, labels_add(store, 0, "tenant", "", 0)).value, "");
+    assert_int_equal(labels_add(store, 0, "tenant", "a", 1), first);
+    store_free(store);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_agrees_with_an_array),
         cmocka_unit_test(stacks_of_every_depth_read_back_leaf_first),
+        cmocka_unit_test(label_sets_read_back_and_each_key_has_a_cap_of_its_own),
         cmocka_unit_test(stacks_share_their_bottoms),
         cmocka_unit_test(a_full_store_keeps_its_totals_and_its_known_stacks),
         cmocka_unit_test(a_store_of_one_byte_counts_everything_as_overflow),

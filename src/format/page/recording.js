@@ -114,7 +114,12 @@ class Recording {
     this.frames = Recording.#readFrames(frames, strings);
     this.stacks = Recording.#readStacks(stacks, callees, frames[0].length);
     this.threads = { id: threads[0], name: texts(threads[1]), caption: texts(threads[2]) };
-    this.labels = { previous: labels[0], value: texts(labels[2]) };
+    const values = texts(labels[2]);
+    const isBare = /^(|cpu|sched|category|label)$/; // as in label_name
+    this.labels = {
+      previous: labels[0],
+      value: texts(labels[1]).map((key, i) => (isBare.test(key) ? values[i] : `${key}=${values[i]}`)),
+    };
     this.events = texts(events[0].subarray(1)).map((name, i) => ({
       name,
       unit: /** @type {Unit} */ (["ns", "bytes", "events"][events[2][i + 1]]),
