@@ -2,7 +2,7 @@
 
 /* Words of a ContinuationEntry, which few builds describe. The enterSpecial frame ends just above it. */
 enum { ENTRY_PARENT = 1, ENTRY_CONTINUATION = 2, ENTRY_FRAME_WORDS = 10 };
-enum { SLOT_LOCALS = -7, MAX_NESTING = 16 };
+enum { MAX_NESTING = 16 };
 
 static struct known_class continuation_class = {.name = "jdk/internal/vm/Continuation"},
                           chunk_class = {.name = "jdk/internal/vm/StackChunk"};
@@ -10,17 +10,10 @@ static struct known_field tail = {&continuation_class, "tail", 0}, parent = {&ch
                           size = {&chunk_class, "size", 0}, top = {&chunk_class, "sp", 0},
                           bottom = {&chunk_class, "bottom", 0}, argument_words = {&chunk_class, "argsize", 0};
 
-/* The barrier begins with mov rsp, [r15 + offset], which loads the thread's innermost entry. */
-static uintptr_t innermost_entry(uintptr_t thread, uintptr_t barrier) {
-    enum { LOAD_SP_FROM_THREAD = 0xa78b49, OPCODE_BYTES = 3 };
-    return thread && (peek32(barrier) & 0xffffff) == LOAD_SP_FROM_THREAD
-               ? peek64(thread + peek32(barrier + OPCODE_BYTES))
-               : 0;
-}
-
 bool mount_find(const struct hotspot *vm, uintptr_t thread, const struct stack_memory *stack,
                 struct java_frame barrier, struct mount *mount) {
-    uintptr_t entry = innermost_entry(thread, barrier.pc);
+    const uintptr_t entry_offset = entry_offset_in_barrier(barrier.pc);
+    uintptr_t entry = thread && entry_offset ? peek64(thread + entry_offset) : 0;
     for (unsigned i = 0; entry && entry < barrier.sp && i < MAX_NESTING; i++)
         entry = stack_word(stack, entry, ENTRY_PARENT);
     const uintptr_t continuation = stack_word(stack, entry, ENTRY_CONTINUATION);
@@ -69,7 +62,8 @@ void chunk_step(const struct hotspot *vm, struct chunk *chunk, const struct blob
         return;
     }
     const uintptr_t locals = words_above(fp, (intptr_t)stack_word(&chunk->stack, fp, SLOT_LOCALS));
-    const uintptr_t caller_sp = words_above(fp, (intptr_t)stack_word(&chunk->stack, fp, SLOT_CALLER_SP));
+    const uintptr_t caller_sp =
+        caller_sp_above(fp, words_above(fp, (intptr_t)stack_word(&chunk->stack, fp, SLOT_CALLER_SP)));
     chunk->frame = words_above(locals, 1) < chunk->bottom
                        ? frame_above(vm, chunk, words_above(fp, 2), caller_sp)
                        : (struct java_frame){0};

@@ -1,9 +1,18 @@
 /* On JDK 8, with a collector whose eden is one piece, C1's stubs take a new TLAB without calling the JVM, so
  * that nothing can see it. Needs the peek guard. */
 #pragma once
+#include "jvm/flags.h"
 #include "jvm/hotspot.h"
 
-bool fast_refill_hides_instances(const struct hotspot *vm);
+static inline bool fast_refill_hides_instances(const struct hotspot *vm) {
+    const struct layout *layout = &vm->layout;
+    return layout->release == 8 && flag_is_on(layout, "FastTLABRefill", false) &&
+           !flag_is_on(layout, "UseG1GC", false);
+}
 
-/* The array stubs leave arrays past a length to the JVM. This sets that length to 0, or back. */
+/* Those that stay hidden all the same, for a message. */
+extern const char fast_refill_hidden_objects[];
+
+/* The array stubs leave arrays past a length to the JVM. This sets that length to 0, or back; on x86-64 only.
+ */
 void fast_refill_allow_arrays(const struct hotspot *vm, bool allowed);

@@ -1,7 +1,6 @@
 #include "jvm/frame.h"
 
 #include "jvm/nmethod.h"
-#include "native/registers.h"
 
 enum { FRAMES_TO_CHECK = 3 };
 
@@ -9,7 +8,7 @@ struct java_frame frame_at_anchor(const struct hotspot *vm, const struct stack_m
                                   uintptr_t anchor) {
     const uintptr_t sp = field_word(anchor, vm->layout.anchor_sp),
                     pc = field_word(anchor, vm->layout.anchor_pc);
-    return (struct java_frame){pc ? pc : stack_word(stack, sp, -1), sp,
+    return (struct java_frame){without_signature(pc ? pc : stack_word(stack, sp, -1)), sp,
                                field_word(anchor, vm->layout.anchor_fp)};
 }
 
@@ -21,7 +20,7 @@ uintptr_t frame_entry_anchor(const struct hotspot *vm, const struct stack_memory
 }
 
 bool frame_is_interpreted(const struct hotspot *vm, const struct stack_memory *stack, uintptr_t fp) {
-    if (!stack_holds(stack, fp) || stack_word(stack, fp, SLOT_CALLER_SP) <= fp)
+    if (!stack_holds(stack, fp) || caller_sp_above(fp, stack_word(stack, fp, SLOT_CALLER_SP)) <= fp)
         return false;
     struct method method;
     method_open(&vm->layout, stack_word(stack, fp, SLOT_METHOD), &method);

@@ -2,6 +2,12 @@
 #pragma once
 #include "jvm/blob.h"
 #include "jvm/method.h"
+#include "native/registers.h"
+#ifdef __aarch64__
+#include "jvm/aarch64/cpu.h"
+#else
+#include "jvm/x86_64/cpu.h"
+#endif
 
 struct java_frame {
     uintptr_t pc, sp, fp;
@@ -9,17 +15,16 @@ struct java_frame {
 
 enum { FRAME_ALIGNMENT = 16 }; /* of a compiled frame's sp */
 
-/* Words from the frame pointer on x86-64. The JVM's tables state only some of them. */
+/* Words from the frame pointer; each CPU's header has more. The JVM's tables state only some of them. */
 enum {
     SLOT_CALLER_FP = 0,
     SLOT_RETURN = 1,
     SLOT_CALLER_SP = -1,
     SLOT_METHOD = -3,
-    SLOT_CALL_WRAPPER = -6,
 };
 
 static inline intptr_t slot_bytecode(const struct hotspot *vm) {
-    return vm->layout.release == 8 ? -7 : -8;
+    return vm->layout.release == 8 ? SLOT_BYTECODE_IN_JDK8 : SLOT_BYTECODE;
 }
 
 static inline uintptr_t words_above(uintptr_t address, intptr_t words) {
@@ -28,7 +33,7 @@ static inline uintptr_t words_above(uintptr_t address, intptr_t words) {
 
 /* The caller whose stack pointer is `sp`, if its callee saved fp below the return address. */
 static inline struct java_frame frame_ending_at(const struct stack_memory *stack, uintptr_t sp) {
-    return (struct java_frame){stack_word(stack, sp, -1), sp, stack_word(stack, sp, -2)};
+    return (struct java_frame){stack_return(stack, sp, -1), sp, stack_word(stack, sp, -2)};
 }
 
 static inline struct java_frame compiled_caller(const struct stack_memory *stack, struct java_frame frame,
@@ -38,7 +43,8 @@ static inline struct java_frame compiled_caller(const struct stack_memory *stack
 
 /* A compiled caller's sp is not where the frame ends, because adapters make room for arguments between. */
 static inline struct java_frame interpreted_caller(const struct stack_memory *stack, uintptr_t fp) {
-    return (struct java_frame){stack_word(stack, fp, SLOT_RETURN), stack_word(stack, fp, SLOT_CALLER_SP),
+    return (struct java_frame){stack_return(stack, fp, SLOT_RETURN),
+                               caller_sp_above(fp, stack_word(stack, fp, SLOT_CALLER_SP)),
                                stack_word(stack, fp, SLOT_CALLER_FP)};
 }
 

@@ -1,7 +1,7 @@
 #include "jvm/hotspot.h"
 
 #include "jvm/flags.h"
-#include "jvm/x86_code.h"
+#include "jvm/top_frame.h"
 
 #include <limits.h>
 #include <string.h>
@@ -63,7 +63,7 @@ static void find_interpreter(struct hotspot *vm) {
         peek_string(description, field_word(codelet, layout->codelet_description), sizeof description);
         if (strstr(description, "method entry point") && vm->entry_count < MAX_METHOD_ENTRIES)
             vm->entries[vm->entry_count++] =
-                (struct method_entry){codelet, end, x86_find_frame_push(codelet, end)};
+                (struct method_entry){codelet, end, top_frame_find_push(codelet, end)};
     }
 }
 

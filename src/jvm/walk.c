@@ -39,14 +39,8 @@ static enum next go_to(struct walk *walk, struct java_frame caller) {
     return BY_FRAME;
 }
 
-/* The other registers keep their values, since small stubs leave alone those that a callee must preserve. */
 static enum next go_to_irregular(struct walk *walk, struct java_frame caller) {
-    uintptr_t *value = walk->registers->value;
-    value[DWARF_PC] = caller.pc;
-    value[DWARF_SP] = caller.sp;
-    value[DWARF_FP] = caller.fp;
-    value[DWARF_RAX] = 0;
-    walk->registers->interrupted = false;
+    registers_return_to(walk->registers, caller.pc, caller.sp, caller.fp);
     return BY_REGISTERS;
 }
 

@@ -23,6 +23,8 @@ enum {
     CFA_VAL_OFFSET = 0x14,
     CFA_VAL_OFFSET_SF = 0x15,
     CFA_VAL_EXPRESSION = 0x16,
+    CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c,
+    CFA_AARCH64_NEGATE_RA_STATE = 0x2d,
     CFA_GNU_ARGS_SIZE = 0x2e,
     /* These three hold their operand in the low six bits. */
     CFA_ADVANCE_LOC = 0x40,
@@ -40,8 +42,10 @@ struct machine {
     unsigned remembered_count;
 };
 
-static int column_of(uint64_t dwarf_register) {
-    for (int column = 0; column < PRESERVED_REGISTERS; column++)
+static int column_of(const struct machine *machine, uint64_t dwarf_register) {
+    if (dwarf_register == machine->fde->return_column)
+        return 0;
+    for (int column = 1; column < PRESERVED_REGISTERS; column++)
         if (preserved_registers[column] == dwarf_register)
             return column;
     return -1;
@@ -49,7 +53,11 @@ static int column_of(uint64_t dwarf_register) {
 
 static void save(struct machine *machine, uint64_t dwarf_register, enum saved_how how, uint64_t base,
                  uint64_t offset) {
-    const int column = column_of(dwarf_register);
+    const int column = column_of(machine, dwarf_register);
+    if (column == 0 && how == SAVED_SAME) {
+        how = RETURN_BY_DEFAULT_IN_REGISTER ? SAVED_IN_REGISTER : SAVED_UNSUPPORTED;
+        base = dwarf_register;
+    }
     if (base >= DWARF_REGISTERS || (int64_t)offset != (int16_t)offset)
         how = SAVED_UNSUPPORTED;
     if (column >= 0)
@@ -57,7 +65,7 @@ static void save(struct machine *machine, uint64_t dwarf_register, enum saved_ho
 }
 
 static void restore(struct machine *machine, uint64_t dwarf_register) {
-    const int column = column_of(dwarf_register);
+    const int column = column_of(machine, dwarf_register);
     if (column >= 0)
         machine->rule->saved[column] = machine->initial.saved[column];
 }
@@ -117,6 +125,8 @@ static bool run_instruction(struct machine *machine, struct cursor *program) {
     const uint8_t code = cursor_byte(program), operand = code & 0x3f;
     switch (code < CFA_ADVANCE_LOC ? code : code - operand) {
     case CFA_NOP:
+    case CFA_AARCH64_NEGATE_RA_STATE: /* every return address is stripped, signed or not */
+    case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
         return true;
     case CFA_ADVANCE_LOC:
         machine->location += operand * fde->code_unit;
@@ -184,6 +194,7 @@ void cfi_rule_at(uintptr_t eh_frame_hdr, uintptr_t pc, struct cfi_rule *rule) {
     if (!eh_frame_find(eh_frame_hdr, pc, &fde))
         return;
     struct machine machine = {.fde = &fde, .location = fde.function, .rule = rule};
+    save(&machine, fde.return_column, SAVED_SAME, 0, 0);
     if (!run(&machine, fde.common_program, pc))
         return;
     machine.initial = *rule;

@@ -26,9 +26,10 @@ struct cfi_rule {
     uint8_t cfa_register;
     bool signal_frame;
     bool found;
-    struct saved_register saved[PRESERVED_REGISTERS];
+    struct saved_register saved[PRESERVED_REGISTERS]; /* the return address first, then fp */
 };
-_Static_assert(sizeof(struct cfi_rule) == 48, "one is cached for every native pc sampled");
+_Static_assert(sizeof(struct cfi_rule) <= 20 + 4 * PRESERVED_REGISTERS,
+               "one is cached for every native pc sampled");
 
 /* Leaves `found` false if there is no usable information. */
 void cfi_rule_at(uintptr_t eh_frame_hdr, uintptr_t pc, struct cfi_rule *rule);

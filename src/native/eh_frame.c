@@ -56,7 +56,7 @@ static bool read_augmentation(struct cursor *letters, struct cursor data, struct
             cursor_byte(&data);
         else if (letter == 'S')
             fde->signal_frame = true;
-        else
+        else if (letter != 'B' && letter != 'G') /* AArch64's second signing key, and its tagged stacks */
             return false;
     }
     return true;
@@ -71,7 +71,7 @@ static bool read_cie(uintptr_t record, struct cie *cie, struct fde *fde) {
     }
     fde->code_unit = cursor_uleb(&cursor);
     fde->data_unit = cursor_sleb(&cursor);
-    cursor_uleb(&cursor); /* the return address column, which the ABI fixes */
+    fde->return_column = cursor_uleb(&cursor);
     const uint8_t first_letter = cursor_byte(&letters);
     cie->augmented = first_letter == 'z';
     if (cie->augmented ? !read_augmentation(&letters, cursor_block(&cursor), cie, fde) : first_letter != 0)

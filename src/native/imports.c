@@ -1,6 +1,7 @@
 #include "native/imports.h"
 
 #include "native/dynamic.h"
+#include "native/registers.h"
 
 #include <link.h>
 #include <string.h>
@@ -47,7 +48,7 @@ static void redirect_in_table(const struct dl_phdr_info *module, uintptr_t dynam
     const uintptr_t strings = dynamic_address(dynamic, module->dlpi_addr, DT_STRTAB);
     for (uintptr_t at = begin; at < end; at += sizeof(Elf64_Rela)) {
         const uint64_t info = peek64(at + offsetof(Elf64_Rela, r_info));
-        if (ELF64_R_TYPE(info) != R_X86_64_JUMP_SLOT && ELF64_R_TYPE(info) != R_X86_64_GLOB_DAT)
+        if (ELF64_R_TYPE(info) != RELOCATION_OF_CALL && ELF64_R_TYPE(info) != RELOCATION_OF_ADDRESS)
             continue;
         const uintptr_t symbol = symbols + ELF64_R_SYM(info) * sizeof(Elf64_Sym),
                         name = strings + peek32(symbol);

@@ -1,45 +1,25 @@
-/* The x86-64 registers of one frame, by their DWARF numbers. */
+/* The registers of one frame, by their DWARF numbers. Each CPU's header gives those numbers, and:
+ *   DWARF_LINK            a register that can hold a return address, but only in the top frame
+ *   RED_ZONE_BYTES        how far below its stack pointer a function may keep data
+ *   preserved_registers   the pc, the frame pointer, and the others that a callee preserves
+ *   without_signature     a return address without the bits of pointer authentication
+ *   direct_call_target    where the direct call before a return address goes, or 0 if there is none
+ *   follows_call          whether any call stands before it */
 #pragma once
-#include "sigsafe/peek.h"
-
-#include <ucontext.h>
-
-#ifndef __x86_64__
-#error "sonde runs on x86-64 only"
+#ifdef __aarch64__
+#include "native/aarch64/cpu.h"
+#else
+#include "native/x86_64/cpu.h"
 #endif
-
-enum {
-    DWARF_RAX = 0,
-    DWARF_RDX = 1,
-    DWARF_RBX = 3,
-    DWARF_FP = 6,
-    DWARF_SP = 7,
-    DWARF_R12 = 12,
-    DWARF_R13 = 13,
-    DWARF_R15 = 15,
-    DWARF_PC = 16,
-    DWARF_REGISTERS
-};
-
-/* A function may keep data this far below its stack pointer. */
-enum { RED_ZONE_BYTES = 128 };
 
 struct registers {
     uintptr_t value[DWARF_REGISTERS]; /* 0 where unknown */
     bool interrupted;                 /* the pc is the next instruction to run, not a return address */
 };
 
-/* The registers that a callee preserves, and the pc. */
-enum { PRESERVED_REGISTERS = 7 };
-static const uint8_t preserved_registers[PRESERVED_REGISTERS] = {
-    DWARF_PC, DWARF_FP, DWARF_RBX, DWARF_R12, DWARF_R13, DWARF_R13 + 1, DWARF_R15};
-
 static inline void registers_from_context(struct registers *registers, const ucontext_t *context) {
-    static const uint8_t order[DWARF_REGISTERS] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-                                                   REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                                   REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
     for (unsigned i = 0; i < DWARF_REGISTERS; i++)
-        registers->value[i] = (uintptr_t)context->uc_mcontext.gregs[order[i]];
+        registers->value[i] = context_register(context, i);
     registers->interrupted = true;
 }
 
@@ -48,20 +28,17 @@ static inline void registers_from_frame(struct registers *registers, uintptr_t p
     *registers = (struct registers){.value = {[DWARF_PC] = pc, [DWARF_SP] = sp, [DWARF_FP] = fp}};
 }
 
-/* Where the direct call before a return address goes, or 0 if there is none. */
-static inline uintptr_t direct_call_target(uintptr_t return_address) {
-    if (peek8(return_address - 5) == 0xe8)
-        return return_address + (uintptr_t)(int32_t)peek32(return_address - 4);
-    /* movabs r10, target; call r10 */
-    if (peek32(return_address - 4) >> 8 == 0xd2ff41 && peek16(return_address - 13) == 0xba49)
-        return peek64(return_address - 11);
-    return 0;
+/* The other registers keep their values, since small routines leave alone those that they must preserve. */
+static inline void registers_return_to(struct registers *registers, uintptr_t pc, uintptr_t sp,
+                                       uintptr_t fp) {
+    registers->value[DWARF_PC] = pc;
+    registers->value[DWARF_SP] = sp;
+    registers->value[DWARF_FP] = fp;
+    registers->value[DWARF_LINK] = 0;
+    registers->interrupted = false;
 }
 
-static inline bool follows_call(uintptr_t return_address) {
-    static const uint8_t indirect_lengths[] = {2, 3, 4, 6, 7};
-    for (unsigned i = 0; i < sizeof indirect_lengths; i++)
-        if ((peek16(return_address - indirect_lengths[i]) & 0x38ff) == 0x10ff)
-            return true;
-    return peek8(return_address - 5) == 0xe8;
+/* Like stack_word, for a return address. */
+static inline uintptr_t stack_return(const struct stack_memory *stack, uintptr_t base, intptr_t index) {
+    return without_signature(stack_word(stack, base, index));
 }

@@ -2,10 +2,9 @@
 
 #include "native/cfi.h"
 #include "native/dwarf_expression.h"
-#include "native/prologue.h"
+#include "native/step.h"
 
 enum { MAX_FRAMES = 1 << 17 };
-enum step { STEP_CALLER, STEP_ROOT, STEP_BROKEN };
 
 static const struct cfi_rule *rule_for(struct modules *modules, const struct module *module, uintptr_t pc,
                                        struct cfi_rule *spare) {
@@ -36,13 +35,11 @@ static uintptr_t recover(struct saved_register saved, uintptr_t present, uintptr
 
 static enum step step_by_rule(const struct cfi_rule *rule, const struct stack_memory *stack,
                               struct registers *registers) {
-    if (rule->saved[0].how == SAVED_UNDEFINED)
-        return STEP_ROOT;
     const uintptr_t expression = rule->cfa_expression, offset = (uintptr_t)rule->cfa_offset;
     const uintptr_t cfa =
         expression ? dwarf_evaluate((struct cursor){expression, expression + offset}, registers, stack)
                    : registers->value[rule->cfa_register] + offset;
-    /* A handler may have run on another stack, and vfork keeps its return address in a register. */
+    /* A handler may have run on another stack, and a leaf or vfork keeps its return address in a register. */
     const uintptr_t least = registers->value[DWARF_SP] + (rule->saved[0].how != SAVED_IN_REGISTER);
     if (cfa < least && !rule->signal_frame)
         return STEP_BROKEN;
@@ -53,43 +50,27 @@ static enum step step_by_rule(const struct cfi_rule *rule, const struct stack_me
     for (unsigned i = 0; i < PRESERVED_REGISTERS; i++)
         registers->value[preserved_registers[i]] = recovered[i];
     registers->value[DWARF_SP] = cfa;
-    registers->value[DWARF_RAX] = 0;
+    registers->value[DWARF_PC] = without_signature(recovered[0]);
+    registers->value[DWARF_LINK] = 0;
     registers->interrupted = rule->signal_frame;
     return STEP_CALLER;
 }
 
-static enum step step_by_frame_pointer(const struct stack_memory *stack, struct registers *registers) {
-    const uintptr_t fp = registers->value[DWARF_FP];
-    if (fp < registers->value[DWARF_SP] || !stack_holds(stack, fp))
-        return STEP_BROKEN;
-    registers_from_frame(registers, stack_word(stack, fp, 1), fp + 2 * sizeof fp, stack_word(stack, fp, 0));
-    return STEP_CALLER;
-}
-
-/* Assembly routines often lack CFI, and most are leaves that never touch the stack. */
-static enum step step_from_bare_leaf(struct foreign_code *foreign, const struct stack_memory *stack,
-                                     struct registers *registers) {
-    const uintptr_t return_address = stack_word(stack, registers->value[DWARF_SP], 0);
-    if (!registers->interrupted || !return_address || !follows_call(code_in_reach(foreign, return_address)))
-        return STEP_BROKEN;
-    registers->value[DWARF_PC] = return_address;
-    registers->value[DWARF_SP] += sizeof return_address;
-    registers->interrupted = false;
-    return STEP_CALLER;
-}
-
-static enum step step_to_caller(const struct unwinder *unwinder, const struct module *module, uintptr_t pc,
-                                const struct stack_memory *stack, struct registers *registers) {
-    struct cfi_rule spare;
-    const struct cfi_rule *rule = rule_for(unwinder->modules, module, pc, &spare);
-    uintptr_t *fp = &registers->value[DWARF_FP];
-    if (!*fp && rule->found && !rule->cfa_expression && rule->cfa_register == DWARF_FP)
-        *fp = prologue_frame_pointer(module->eh_frame_hdr, pc, registers->value[DWARF_SP], rule, stack,
-                                     unwinder->foreign);
-    if (unwinder->frames == NATIVE_BY_FRAME_POINTER && rule->saved[0].how != SAVED_UNDEFINED)
-        return step_by_frame_pointer(stack, registers);
-    return rule->found ? step_by_rule(rule, stack, registers)
-                       : step_from_bare_leaf(unwinder->foreign, stack, registers);
+static enum step step_to_caller(const struct unwinder *unwinder, const struct step_site *site,
+                                struct registers *registers) {
+    const struct cfi_rule *rule = site->rule;
+    const struct saved_register link = rule->saved[0];
+    if (link.how == SAVED_UNDEFINED)
+        return STEP_ROOT;
+    if ((!rule->found || rule->signal_frame) && step_out_of_handler(site, registers))
+        return STEP_CALLER;
+    if (rule->found && !rule->cfa_expression && !registers->value[rule->cfa_register])
+        registers->value[rule->cfa_register] = step_find_base(site, registers);
+    if (unwinder->frames == NATIVE_BY_FRAME_POINTER)
+        return step_by_frame_pointer(site, registers);
+    return rule->found && (link.how != SAVED_IN_REGISTER || registers->value[link.base])
+               ? step_by_rule(rule, site->stack, registers)
+               : step_without_cfi(site, registers);
 }
 
 enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stack_memory *stack,
@@ -103,15 +84,22 @@ enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stac
         pc = code_in_reach(unwinder->foreign, pc);
         if (!module || !module_holds(module, pc))
             module = modules_find(unwinder->modules, pc, trace->workspace);
+        struct step_site site = {stack, unwinder->foreign, module, pc, NULL};
+        if (!module && step_out_of_handler(&site, registers))
+            continue;
         if (!module)
             return UNWIND_BROKEN;
         if (unwinder->frames != NATIVE_HIDDEN)
             trace_push(trace, raw_make(RAW_NATIVE, module_id(unwinder->modules, module),
                                        (uint32_t)(pc - module->low)));
 
-        const enum step step = step_to_caller(unwinder, module, pc, stack, registers);
-        if (step != STEP_CALLER)
+        struct cfi_rule spare;
+        site.rule = rule_for(unwinder->modules, module, pc, &spare);
+        const enum step step = step_to_caller(unwinder, &site, registers);
+        if (step >= STEP_ROOT)
             return step == STEP_ROOT ? UNWIND_ROOT : UNWIND_BROKEN;
+        if (step == STEP_PAST_CALLER && unwinder->frames != NATIVE_HIDDEN)
+            trace_push(trace, raw_marker(MARKER_UNKNOWN));
     }
     return trace->overrun ? UNWIND_ROOT : UNWIND_BROKEN;
 }

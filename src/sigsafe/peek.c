@@ -4,21 +4,18 @@
 
 #include <pthread.h>
 #include <string.h>
-#include <ucontext.h>
 
 static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned guard_users;
 static struct chain segv_chain, bus_chain;
 
 static void peek_on_signal(int signal, siginfo_t *info, void *context) {
-    static const uint8_t mark[] = {PEEK_MARK};
-    ucontext_t *interrupted = context;
-    if (info && interrupted && info->si_code > 0) {
-        greg_t *pc = &interrupted->uc_mcontext.gregs[REG_RIP];
-        const uint8_t *code = (const uint8_t *)*pc;
-        if (code > own_code_begin + sizeof mark && code < own_code_end &&
-            memcmp(code - 1 - sizeof mark, mark, sizeof mark) == 0) {
-            *pc += code[-1];
+    if (info && context && info->si_code > 0) {
+        const uint8_t *code = context_pc(context);
+        const size_t size =
+            code > own_code_begin + PEEK_MARK_BYTES && code < own_code_end ? guarded_size(code) : 0;
+        if (size) {
+            context_skip(context, size);
             return;
         }
     }
@@ -89,11 +86,5 @@ bool peek_starts_with(uintptr_t text, const char *prefix) {
 }
 
 bool poke_swap(uintptr_t address, uintptr_t expected, uintptr_t desired) {
-    bool swapped;
-    /* The test clears the zero flag, which a faulting swap leaves alone. */
-    __asm__ volatile("test %%rsp, %%rsp\n" PEEK_GUARDED("lock cmpxchgq %3, (%2)")
-                     : "=@ccz"(swapped), "+a"(expected)
-                     : "r"(address), "r"(desired)
-                     : "memory");
-    return swapped;
+    return guarded_swap(address, expected, desired);
 }

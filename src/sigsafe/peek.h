@@ -4,6 +4,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#if defined __x86_64__
+#include "sigsafe/x86_64/guarded.h"
+#elif defined __aarch64__
+#include "sigsafe/aarch64/guarded.h"
+#else
+#error "sonde runs on x86-64 and AArch64 only"
+#endif
+
 /* The linker's bounds of this binary's code. */
 extern const uint8_t own_code_begin[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 extern const uint8_t own_code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
@@ -19,12 +27,6 @@ static inline bool is_own_code(const void *address) {
     return (const uint8_t *)address >= own_code_begin && (const uint8_t *)address < own_code_end;
 }
 
-/* A no-op before the instruction marks it for the fault handler, and holds its length in the last byte. */
-#define PEEK_MARK 0x0f, 0x1f, 0x80, 0x73, 0x6e, 0x64
-#define PEEK_QUOTE(...) #__VA_ARGS__
-#define PEEK_EXPAND(...) PEEK_QUOTE(__VA_ARGS__)
-#define PEEK_GUARDED(instruction) ".byte " PEEK_EXPAND(PEEK_MARK) ", 2f - 1f\n1: " instruction "\n2:"
-
 #define PEEK_DEFINE(name, type, instruction)                                                                 \
     static inline type name(uintptr_t address) {                                                             \
         uint64_t value = 0;                                                                                  \
@@ -32,10 +34,10 @@ static inline bool is_own_code(const void *address) {
         return (type)value;                                                                                  \
     }
 
-PEEK_DEFINE(peek8, uint8_t, "movzbl (%1), %k0")
-PEEK_DEFINE(peek16, uint16_t, "movzwl (%1), %k0")
-PEEK_DEFINE(peek32, uint32_t, "movl (%1), %k0")
-PEEK_DEFINE(peek64, uint64_t, "movq (%1), %0")
+PEEK_DEFINE(peek8, uint8_t, PEEK_LOAD8)
+PEEK_DEFINE(peek16, uint16_t, PEEK_LOAD16)
+PEEK_DEFINE(peek32, uint32_t, PEEK_LOAD32)
+PEEK_DEFINE(peek64, uint64_t, PEEK_LOAD64)
 
 /* Signal-safe, as are all below. What cannot be read arrives as zeros. */
 void peek_copy(void *to, uintptr_t from, size_t size);

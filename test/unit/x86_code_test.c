@@ -1,5 +1,5 @@
 /* Each instruction of HotSpot's prologues and epilogues, with the state of the frame before it runs. */
-#include "jvm/x86_code.h"
+#include "jvm/x86_64/code.h"
 #include "native/registers.h"
 #include "unit/unit.h"
 

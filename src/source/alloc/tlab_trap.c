@@ -2,6 +2,7 @@
 
 #include "jvm/fast_refill.h"
 #include "native/symbols.h"
+#include "native/trap.h"
 #include "sigsafe/chain.h"
 #include "sigsafe/chance.h"
 #include "source/signals.h"
@@ -12,13 +13,9 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-/* One byte takes the place of one instruction, so no thread can be in the middle of it. It raises SIGILL,
- * which the JVM keeps unblocked on all its threads. A breakpoint would kill one that has blocked SIGTRAP. */
-enum { PUSH_FP = 0x55, UNDEFINED = 0xd6 };
-#define BRANCH_TARGET_MARK UINT32_C(0xfa1e0ff3)
-
 enum { IN_NEW_TLAB, OUTSIDE_TLAB, SITES };
 static uintptr_t sites[SITES];
+static trap_code displaced[SITES];
 static struct chain chain;
 static struct gate gate;
 static struct trap {
@@ -27,43 +24,44 @@ static struct trap {
 } running;
 
 /* Both take the class first, and third the bytes that the event stands for. */
-static void take(const struct trap *trap, const greg_t *registers, bool outside) {
-    const uint64_t weight = chance_thin((uint64_t)registers[REG_RDX], trap->source.info.interval);
+static void take(const struct trap *trap, const ucontext_t *context, bool outside) {
+    const uint64_t weight =
+        chance_thin(context_register(context, DWARF_THIRD_ARGUMENT), trap->source.info.interval);
     struct capture capture;
     if (!weight ||
         !capture_java(&capture, trap->recorder, EVENT_ALLOC, hotspot_current_thread(trap->recorder->vm), 0))
         return;
-    capture_count(&capture, &(raw_frame){capture_klass(&capture, (uintptr_t)registers[REG_RDI], outside)}, 1,
-                  1, weight);
+    capture_count(
+        &capture,
+        &(raw_frame){capture_klass(&capture, context_register(context, DWARF_FIRST_ARGUMENT), outside)}, 1, 1,
+        weight);
     capture_end(&capture);
 }
 
 static void tlab_trap_on_signal(int signal, siginfo_t *info, void *context) {
-    greg_t *registers = context ? ((ucontext_t *)context)->uc_mcontext.gregs : NULL;
-    const uintptr_t pc = registers && info && info->si_code > 0 ? (uintptr_t)registers[REG_RIP] : 0;
-    if (!registers || (pc != sites[IN_NEW_TLAB] && pc != sites[OUTSIDE_TLAB])) {
+    const uintptr_t pc = context && info && info->si_code > 0 ? (uintptr_t)context_pc(context) : 0;
+    if (!pc || (pc != sites[IN_NEW_TLAB] && pc != sites[OUTSIDE_TLAB])) {
         chain_forward(&chain, signal, info, context);
         return;
     }
     const int saved_errno = errno;
     const struct trap *trap = gate_enter(&gate);
     if (trap) {
-        take(trap, registers, pc == sites[OUTSIDE_TLAB]);
+        take(trap, context, pc == sites[OUTSIDE_TLAB]);
         gate_leave(&gate);
     }
     errno = saved_errno;
-    registers[REG_RSP] -= (greg_t)sizeof pc;
-    *(greg_t *)registers[REG_RSP] = registers[REG_RBP];
-    registers[REG_RIP]++;
+    trap_resume(context, displaced[pc == sites[OUTSIDE_TLAB]]);
 }
 
-static bool write_sites(uint8_t byte) {
+static bool write_sites(bool trapping) {
     const size_t page_size = getauxval(AT_PAGESZ);
     for (unsigned i = 0; i < SITES; i++) {
         void *page = (void *)(sites[i] & -page_size);
         if (mprotect(page, page_size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
             return false;
-        *(volatile uint8_t *)sites[i] = byte;
+        *(volatile trap_code *)sites[i] = trapping ? TRAP_UNDEFINED : displaced[i];
+        __builtin___clear_cache((char *)sites[i], (char *)sites[i] + sizeof(trap_code));
         mprotect(page, page_size, PROT_READ | PROT_EXEC);
     }
     return true;
@@ -81,8 +79,7 @@ static void find_sites(const struct hotspot *vm, const char *path) {
         scratch ? modules_find(scratch->modules, vm->address_in_libjvm, workspace) : NULL;
     for (unsigned i = 0; libjvm && i < SITES; i++) {
         const uintptr_t function = symbols_find_function(libjvm, path, names[vm->layout.release > 8][i]);
-        sites[i] =
-            function && peek32(function) == BRANCH_TARGET_MARK ? function + sizeof(uint32_t) : function;
+        sites[i] = function ? trap_site(function) : 0;
     }
     recording_free(scratch);
 }
@@ -99,20 +96,25 @@ bool tlab_trap_check(const struct hotspot *vm, struct source_info *info, struct 
             "(openjdk-%u-dbg on Debian and Ubuntu, the -debuginfo package on Red Hat), or use a build that "
             "keeps them, such as Temurin or Zulu, of 8u262 or later",
             libjvm.dli_fname, vm->layout.release);
-    if (peek8(sites[IN_NEW_TLAB]) != PUSH_FP || peek8(sites[OUTSIDE_TLAB]) != PUSH_FP)
-        return fail(error, "Cannot sample allocations by TLAB: AllocTracer does not begin as expected, "
-                           "perhaps because another profiler has hooked it");
+    for (unsigned i = 0; i < SITES; i++) {
+        const trap_code code = (trap_code)peek32(sites[i]);
+        if (!trap_can_displace(code))
+            return fail(error, "Cannot sample allocations by TLAB: AllocTracer does not begin as expected, "
+                               "perhaps because another profiler has hooked it");
+        displaced[i] = code;
+    }
     if (fast_refill_hides_instances(vm) && !*info->choice)
         snprintf(info->choice, sizeof info->choice,
-                 "Objects other than arrays are undercounted in code that C2 has not compiled; -agentpath, "
-                 "G1 or -XX:-FastTLABRefill avoids that");
+                 "%s are undercounted in code that C2 has not compiled; -agentpath, "
+                 "G1 or -XX:-FastTLABRefill avoids that",
+                 fast_refill_hidden_objects);
     return true;
 }
 
 /* The handler stays, for a thread that has trapped and not yet been told. */
 static bool stop(struct source *source) {
     (void)source;
-    write_sites(PUSH_FP);
+    write_sites(false);
     fast_refill_allow_arrays(running.recorder->vm, true);
     return gate_replace(&gate, NULL);
 }
@@ -122,7 +124,7 @@ struct source *tlab_trap_start(struct recorder *recorder, const struct source_in
     const struct sigaction action = signals_action(tlab_trap_on_signal);
     running = (struct trap){{.info = *info, .stop = stop}, recorder};
     gate_open(&gate, &running);
-    if (chain_install(&chain, SIGILL, &action) && write_sites(UNDEFINED)) {
+    if (chain_install(&chain, SIGILL, &action) && write_sites(true)) {
         fast_refill_allow_arrays(recorder->vm, false);
         return &running.source;
     }

@@ -12,12 +12,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum {
-    PAGE_BYTES = 4096,
-    RING_BYTES = PAGE_BYTES,
-    MAPPING_BYTES = PAGE_BYTES + RING_BYTES,
-    MAX_KERNEL_FRAMES = 127,
-};
+enum { MAX_KERNEL_FRAMES = 127 };
 
 /* The words of a sample in the ring. Its time is the event's count: how long the thread had run. */
 enum { WORD_HEADER, WORD_TIME, WORD_DEPTH, WORD_FRAMES };
@@ -54,6 +49,11 @@ static int above_standard_streams(int fd) {
     return moved;
 }
 
+/* The mapping is a page of header and a page of records. */
+static void unmap_ring(struct perf_event_mmap_page *ring) {
+    munmap(ring, ring->data_offset + ring->data_size);
+}
+
 bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid_t tid, uint64_t first_period,
                      uint64_t token) {
     const bool traps = plan->signal == SIGTRAP;
@@ -69,7 +69,7 @@ bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid
         .exclude_callchain_kernel = !plan->kernel_frames,
         .exclude_callchain_user = true,
         .watermark = true, /* nobody polls the ring, so wake as seldom as possible */
-        .wakeup_watermark = RING_BYTES,
+        .wakeup_watermark = (uint32_t)getpagesize(),
         .sigtrap = traps,
         .remove_on_exec = traps,
         .sig_data = traps ? token : 0,
@@ -80,7 +80,7 @@ bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid
         return false;
     *clock = (struct perf_clock){.fd = fd, .hurried = true};
     if (ioctl(fd, PERF_EVENT_IOC_ID, &clock->id) == 0 && (traps || route_signal(fd, plan->signal, tid))) {
-        clock->ring = mmap(NULL, MAPPING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        clock->ring = mmap(NULL, 2 * (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
         if (clock->ring != MAP_FAILED)
             return true;
     }
@@ -124,8 +124,8 @@ void perf_clock_settle(struct perf_clock *clock, const struct perf_plan *plan) {
 
 /* Records are whole words, and may wrap around. */
 static uint64_t record_word(const struct perf_clock *clock, uint64_t record, uint64_t index) {
-    const uint64_t *words = (const uint64_t *)((const char *)clock->ring + PAGE_BYTES);
-    return words[(record / sizeof *words + index) % (RING_BYTES / sizeof *words)];
+    const uint64_t *words = (const uint64_t *)((const char *)clock->ring + clock->ring->data_offset);
+    return words[(record / sizeof *words + index) & (clock->ring->data_size / sizeof *words - 1)];
 }
 
 static uint64_t record_after(const struct perf_clock *clock, uint64_t record) {
@@ -170,7 +170,8 @@ static uint64_t tally_ring(const struct perf_clock *clock, uint64_t head, uint64
     }
     /* A long system call fills the ring. The kernel would report what did not fit only with a later sample,
      * which may never come, so the event's own time tells. */
-    const uint64_t now = count && head - tail > RING_BYTES - MAX_RECORD_BYTES ? time_run(clock) : 0;
+    const uint64_t now =
+        count && head - tail > clock->ring->data_size - MAX_RECORD_BYTES ? time_run(clock) : 0;
     const uint64_t unwritten = now > due ? (now - due) / period + 1 : 0;
     if (unwritten && capture_or_null)
         capture_count(capture_or_null, NULL, 0, unwritten, unwritten * period);
@@ -182,7 +183,7 @@ uint64_t perf_clock_close(struct perf_clock *clock, const struct perf_plan *plan
     if (owns_descriptor(clock))
         close(clock->fd);
     if (clock->ring)
-        munmap(clock->ring, MAPPING_BYTES);
+        unmap_ring(clock->ring);
     return undelivered;
 }
 
@@ -192,7 +193,7 @@ void perf_clock_take(struct perf_clock *clock, const struct perf_plan *plan, str
         return;
     if (clock->hurried && !set_full_period(clock, plan)) {
         /* The application has closed our descriptor. Unmapping ends an event that would fire too often. */
-        munmap(clock->ring, MAPPING_BYTES);
+        unmap_ring(clock->ring);
         clock->ring = NULL;
         recorder_lose(recorder, EVENT_CPU, 1);
         return;

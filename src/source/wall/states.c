@@ -44,7 +44,9 @@ enum thread_state state_from_call(long number) {
     switch (number) {
     case SYS_nanosleep:
     case SYS_clock_nanosleep:
+#ifdef SYS_pause /* newer ports do without these two */
     case SYS_pause:
+#endif
         return STATE_SLEEP;
     case SYS_futex:
     case SYS_restart_syscall:
@@ -56,7 +58,9 @@ enum thread_state state_from_call(long number) {
     case SYS_semtimedop:
     case SYS_clone:
     case SYS_clone3:
+#ifdef SYS_vfork
     case SYS_vfork:
+#endif
     case SYS_mmap:
     case SYS_munmap:
     case SYS_mprotect:

@@ -1,4 +1,4 @@
-#include "jvm/x86_code.h"
+#include "jvm/x86_64/code.h"
 
 #include "base/array.h"
 #include "native/registers.h"

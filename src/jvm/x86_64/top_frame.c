@@ -1,7 +1,8 @@
 #include "jvm/top_frame.h"
 
+#include "jvm/candidate.h"
 #include "jvm/nmethod.h"
-#include "jvm/x86_code.h"
+#include "jvm/x86_64/code.h"
 
 enum {
     MAX_PUSHED_BY_STUB = 48, /* words, like the next */
@@ -13,22 +14,8 @@ enum {
     MAX_STUB_FRAME_BYTES = 1 << 14,
 };
 
-static uintptr_t reg(const struct top_frame *top, unsigned dwarf_register) {
-    return top->registers->value[dwarf_register];
-}
-
 static uintptr_t word_at_sp(const struct top_frame *top, intptr_t index) {
     return stack_word(top->stack, reg(top, DWARF_SP), index);
-}
-
-static bool try_caller(struct top_frame *top, struct java_frame caller) {
-    top->caller = caller;
-    return caller.sp >= reg(top, DWARF_SP) && frame_is_plausible(top->vm, top->stack, caller);
-}
-
-/* The caller's fp is still, or again, in its register. */
-static bool try_return(struct top_frame *top, uintptr_t return_address, uintptr_t caller_sp) {
-    return try_caller(top, (struct java_frame){return_address, caller_sp, reg(top, DWARF_FP)});
 }
 
 static bool try_return_at(struct top_frame *top, intptr_t index) {
@@ -41,11 +28,8 @@ static bool try_frame_of(struct top_frame *top, intptr_t words) {
 
 /* Interpreter */
 
-static const struct method_entry *entry_holding(const struct hotspot *vm, uintptr_t pc) {
-    for (const struct method_entry *entry = vm->entries; entry < vm->entries + vm->entry_count; entry++)
-        if (pc >= entry->begin && pc < entry->end)
-            return entry;
-    return NULL;
+uintptr_t top_frame_find_push(uintptr_t begin, uintptr_t end) {
+    return x86_find_frame_push(begin, end);
 }
 
 /* The return address passes through rax while the locals are cleared. r13 is the caller's sp. */
@@ -90,17 +74,6 @@ bool top_frame_in_interpreter(struct top_frame *top) {
 }
 
 /* Compiled code */
-
-/* The JVM patches call sites, so a direct call may lead to a newer compilation by now, but seldom to another
- * method. A stale return address that a sibling left behind usually does. */
-static bool could_have_called(const struct top_frame *top, const struct blob *blob) {
-    const struct vm_field method = top->vm->layout.nmethod_method;
-    const uintptr_t target = direct_call_target(top->caller.pc);
-    struct blob called;
-    return !target || blob_holds(top->vm, blob, target) || !blob_find(top->vm, target, &called) ||
-           called.kind != BLOB_NMETHOD ||
-           field_word(called.address, method) == field_word(blob->address, method);
-}
 
 static bool try_frame_with(struct top_frame *top, const struct blob *blob, intptr_t extra_words) {
     return try_frame_of(top, blob->frame_words + extra_words) && could_have_called(top, blob);
@@ -195,16 +168,6 @@ static bool by_calling_instruction(struct top_frame *top, const struct blob *blo
             return true;
     }
     return false;
-}
-
-/* Such a caller cannot be checked here; the walk goes on from it as from another top frame. */
-static bool is_irregular_caller(const struct top_frame *top, uintptr_t return_address) {
-    struct blob blob;
-    if (!return_address || !follows_call(return_address))
-        return false;
-    return !hotspot_generated(top->vm, return_address) ||
-           (return_address != top->vm->call_stub_return && !hotspot_interprets(top->vm, return_address) &&
-            blob_find(top->vm, return_address, &blob) && blob.kind == BLOB_STUB);
 }
 
 /* A stub that keeps no frame pointer leaves an older frame's in the register. */

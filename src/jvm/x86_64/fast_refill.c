@@ -1,7 +1,6 @@
 #include "jvm/fast_refill.h"
 
 #include "jvm/blob.h"
-#include "jvm/flags.h"
 
 /* cmp ebx, 0xffffff; ja slow. Any length is right, so the bytes may change one by one under a running thread.
  */
@@ -9,11 +8,7 @@
 #define LENGTH_BITS UINT64_C(0x000000ffffff0000)
 enum { LENGTH_AT = 2, LENGTH_BYTES = 3, SEARCH_BYTES = 64, BLOB_STEP = 64, STUB_AREA_BYTES = 8 << 20 };
 
-bool fast_refill_hides_instances(const struct hotspot *vm) {
-    const struct layout *layout = &vm->layout;
-    return layout->release == 8 && flag_is_on(layout, "FastTLABRefill", false) &&
-           !flag_is_on(layout, "UseG1GC", false);
-}
+const char fast_refill_hidden_objects[] = "Objects other than arrays";
 
 static void set_length_limit(const struct blob *stub, uint8_t byte) {
     for (uintptr_t at = stub->code; at < stub->code + SEARCH_BYTES; at++)

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Keeps Debian's arm64 libraries and JDK in a folder of the cache, for the cross build and the emulator.
+# The machine's own packages and package lists are left alone. The compiler for the cross build is cc in it.
+#   sysroot.sh          prints the folder
+#   sysroot.sh install  fills it, unless it is up to date
+set -euo pipefail
+
+root=$(dirname "$("$(dirname "$0")/jdks.sh" cache)")/aarch64
+packages=(libc6 libgcc-s1 libstdc++6 zlib1g zlib1g-dev liblzma5 liblzma-dev libpcre2-dev libcmocka0 libcmocka-dev
+    openjdk-17-jre-headless)
+
+install() {
+    echo "Unpacking Debian's arm64 packages into $root"
+    rm -rf "$root"
+    mkdir -p "$root/apt/lists/partial"
+    cd "$root/apt"
+    touch status
+    local options=(-qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=$(id -un)"
+        -o "Dir::State=$PWD" -o "Dir::State::status=$PWD/status" -o "Dir::Cache=$PWD") file
+    apt-get "${options[@]}" update
+    apt-get "${options[@]}" download "${packages[@]}"
+    for file in *.deb; do dpkg-deb -x "$file" "$root"; done
+    cd "$root"
+    rm -r apt
+    find . -type l -lname '/*' | while read -r file; do ln -sfn "$root$(readlink "$file")" "$file"; done
+    printf '#!/bin/sh\nexec aarch64-linux-gnu-gcc -B"%s/usr/lib/aarch64-linux-gnu/" "$@"\n' "$root" >cc
+    chmod +x cc
+    echo "${packages[*]}" >packages
+}
+
+case ${1:-} in
+'') echo "$root" ;;
+install) [[ $(cat "$root/packages" 2>/dev/null) == "${packages[*]}" ]] || install ;;
+*) echo "Unknown command: $1" >&2 && exit 2 ;;
+esac

@@ -1,0 +1,19 @@
+/* What is particular to AArch64 in HotSpot's complete frames. */
+#pragma once
+#include "native/registers.h"
+
+enum { SLOT_CALL_WRAPPER = -8, SLOT_LOCALS = -8, SLOT_BYTECODE = -9, SLOT_BYTECODE_IN_JDK8 = -7 };
+
+/* An interpreted caller's sp leaves room for its fullest operand stack, and its callee's frame is built in
+ * what is free of that. So the sp that a callee saves can lie below the callee's own fp. */
+static inline uintptr_t caller_sp_above(uintptr_t fp, uintptr_t saved) {
+    enum { MAX_OPERAND_BYTES = 1 << 20 };
+    return fp - saved < MAX_OPERAND_BYTES ? fp + 2 * sizeof fp : saved;
+}
+
+/* Where a thread keeps its innermost continuation entry, or 0. The barrier begins with ldr x8, [x28, that].
+ */
+static inline uintptr_t entry_offset_in_barrier(uintptr_t barrier) {
+    const uint32_t instruction = peek32(barrier);
+    return (instruction & 0xffc003ff) == 0xf9400388 ? bits_of(instruction, 10, 12) * sizeof barrier : 0;
+}

@@ -1,0 +1,101 @@
+#include "native/step.h"
+
+#include "native/aarch64/lookahead.h"
+
+#include <signal.h>
+
+enum { MAX_STEPS = 512, RECORD_BYTES = 16, MAX_FRAME_BYTES = 1 << 20 };
+
+/* A frame record is the caller's fp and the return address. gcc puts it at the bottom of the frame and clang
+ * at the top, so only CFI tells how far above it the frame ends. 0 if it does not. */
+static uintptr_t end_of_frame(const struct cfi_rule *rule, uintptr_t record) {
+    const struct saved_register fp = rule->saved[1];
+    return rule->found && fp.how == SAVED_AT_CFA && fp.offset < 0 ? record - (uintptr_t)fp.offset : 0;
+}
+
+uintptr_t step_find_base(const struct step_site *site, const struct registers *registers) {
+    const uintptr_t fp = registers->value[DWARF_FP], end = end_of_frame(site->rule, fp);
+    return site->rule->cfa_register == DWARF_SP && fp && end ? end - (uintptr_t)site->rule->cfa_offset : 0;
+}
+
+static bool is_return_address(const struct step_site *site, uintptr_t address) {
+    return address && follows_call(code_in_reach(site->foreign, address));
+}
+
+/* Of the jumps through a register, only a PLT entry's and a tail call's are known to leave no frame. */
+static bool step_by_lookahead(const struct step_site *site, struct registers *registers) {
+    enum { PLT_JUMP_DISTANCE = 16 };
+    const uint32_t jump_by_x16_or_x17 = 0xd61f0220,
+                   push_for_binder = 0xa9bf7bf0; /* stp x16, x30, [sp, -16]! */
+    struct lookahead ahead = {
+        .registers = *registers, .stack = site->stack, .low = site->module->low, .high = site->module->high};
+    uintptr_t *value = ahead.registers.value;
+    value[DWARF_PC] = site->pc + !registers->interrupted;
+    const enum lookahead_end end = lookahead_run(&ahead, MAX_STEPS);
+    const uintptr_t return_address = lookahead_return_address(&ahead, end);
+    if (!is_return_address(site, return_address) ||
+        (end == AHEAD_LEAVES && (peek32(value[DWARF_PC]) | 0x20) != jump_by_x16_or_x17))
+        return false;
+    if (end == AHEAD_LEAVES && peek32(value[DWARF_PC] - PLT_JUMP_DISTANCE) == push_for_binder)
+        value[DWARF_SP] += RECORD_BYTES;
+    if (value[DWARF_SP] < registers->value[DWARF_SP] + !registers->interrupted)
+        return false;
+    registers_return_to(registers, return_address, value[DWARF_SP], value[DWARF_FP]);
+    return true;
+}
+
+static bool is_record(const struct step_site *site, uintptr_t record) {
+    return stack_word(site->stack, record, 0) - record - 1 < MAX_FRAME_BYTES &&
+           is_return_address(site, stack_return(site->stack, record, 1));
+}
+
+/* The kernel tells only the pc and sp of a blocked thread, so a leaf's caller is lost. That caller's record
+ * is at sp if gcc compiled it, as it does the C library. */
+static enum step step_past_lost_caller(const struct step_site *site, struct registers *registers) {
+    const uintptr_t sp = registers->value[DWARF_SP], fp = stack_word(site->stack, sp, 0);
+    if (!registers->interrupted || registers->value[DWARF_LINK] || !is_record(site, sp) ||
+        !is_record(site, fp))
+        return STEP_BROKEN;
+    registers_from_frame(registers, stack_return(site->stack, sp, 1), 0, fp);
+    return STEP_PAST_CALLER;
+}
+
+enum step step_without_cfi(const struct step_site *site, struct registers *registers) {
+    return step_by_lookahead(site, registers) ? STEP_CALLER : step_past_lost_caller(site, registers);
+}
+
+/* A leaf makes no record, and any top frame may be without one yet. fp would then skip its caller. */
+enum step step_by_frame_pointer(const struct step_site *site, struct registers *registers) {
+    if (registers->interrupted && step_by_lookahead(site, registers))
+        return STEP_CALLER;
+    const uintptr_t fp = registers->value[DWARF_FP];
+    if (fp < registers->value[DWARF_SP] || !stack_holds(site->stack, fp))
+        return step_past_lost_caller(site, registers);
+    const struct cfi_rule *rule = site->rule;
+    const struct saved_register link = rule->saved[0];
+    if (registers->interrupted && rule->found && link.how == SAVED_IN_REGISTER) {
+        registers_return_to(registers, without_signature(registers->value[link.base]),
+                            registers->value[rule->cfa_register] + (uintptr_t)rule->cfa_offset, fp);
+        return STEP_CALLER;
+    }
+    const uintptr_t end = end_of_frame(rule, fp);
+    registers_from_frame(registers, stack_return(site->stack, fp, 1), end ? end : fp + RECORD_BYTES,
+                         stack_word(site->stack, fp, 0));
+    return STEP_CALLER;
+}
+
+/* The kernel leaves a siginfo_t and a ucontext_t at sp, and points fp at a copy of the interrupted fp. */
+bool step_out_of_handler(const struct step_site *site, struct registers *registers) {
+    const uint64_t trampoline = 0xd4000001d2801168; /* mov x8, SYS_rt_sigreturn; svc 0 */
+    const uintptr_t pc = site->pc + !registers->interrupted, fp = registers->value[DWARF_FP],
+                    saved = registers->value[DWARF_SP] + sizeof(siginfo_t) +
+                            offsetof(ucontext_t, uc_mcontext.regs);
+    if (peek64(pc) != trampoline && !(registers->interrupted && peek64(pc - INSTRUCTION_BYTES) == trampoline))
+        return false;
+    if (fp && stack_word(site->stack, fp, 0) != stack_word(site->stack, saved, DWARF_FP))
+        return false;
+    for (unsigned i = 0; i < DWARF_REGISTERS; i++)
+        registers->value[i] = stack_word(site->stack, saved, i);
+    registers->interrupted = true;
+    return true;
+}

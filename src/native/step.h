@@ -1,0 +1,33 @@
+/* The steps to a caller for which CFI is not enough. Each CPU has its own. Signal-safe; needs the peek guard.
+ */
+#pragma once
+#include "native/cfi.h"
+#include "native/modules.h"
+
+enum step {
+    STEP_CALLER,
+    STEP_PAST_CALLER, /* the caller is unknown, but its own caller is not */
+    STEP_ROOT,
+    STEP_BROKEN,
+};
+
+/* What is known of a frame besides its registers. */
+struct step_site {
+    const struct stack_memory *stack;
+    struct foreign_code *foreign; /* NULL in this process */
+    const struct module *module;
+    uintptr_t pc; /* in that module; one less than a return address */
+    const struct cfi_rule *rule;
+};
+
+/* The register that the rule counts from, when it is unknown, as in a thread that is blocked in the kernel.
+ * 0 if it cannot be worked out. */
+uintptr_t step_find_base(const struct step_site *site, const struct registers *registers);
+
+enum step step_by_frame_pointer(const struct step_site *site, struct registers *registers);
+
+/* Also for a rule that names a register which is unknown. */
+enum step step_without_cfi(const struct step_site *site, struct registers *registers);
+
+/* False unless a signal handler returns here, to code that no CFI describes well. Needs no module or rule. */
+bool step_out_of_handler(const struct step_site *site, struct registers *registers);
