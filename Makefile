@@ -26,6 +26,7 @@ AGENT_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) agent
 CLI_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) cli
 DEMANGLER := -Wl,--exclude-libs,ALL $(shell $(CC) $(LDFLAGS) -print-file-name=libsupc++.a)
 ZLIB := $(shell $(CC) $(LDFLAGS) -print-file-name=libz.a)
+LZMA := $(shell $(CC) $(LDFLAGS) -print-file-name=liblzma.a)
 PCRE := $(shell $(CC) $(LDFLAGS) -print-file-name=libpcre2-8.a)
 
 LIBRARY := $(BUILD)/lib/libsonde.so
@@ -44,13 +45,13 @@ all: $(LIBRARY) $(PROGRAM) $(CONVERTER) $(LINKS)
 $(LIBRARY): $(call objects,$(AGENT_LAYERS)) src/agent/exports.map
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(DEMANGLER) $(ZLIB) -pthread -ldl \
+	@$(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(DEMANGLER) $(ZLIB) $(LZMA) -pthread -ldl \
 		-Wl,--version-script=src/agent/exports.map,--gc-sections,-z,defs,-z,now,-z,nodelete
 
 $(PROGRAM): $(call objects,$(CLI_LAYERS))
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(LDFLAGS) -o $@ $^ $(DEMANGLER) $(ZLIB) -pthread -ldl -Wl,--gc-sections
+	@$(CC) $(LDFLAGS) -o $@ $^ $(DEMANGLER) $(ZLIB) $(LZMA) -pthread -ldl -Wl,--gc-sections
 
 $(CONVERTER): $(CONVERTER_SOURCES:%.c=$(BUILD)/obj/%.o) $(call objects,$(SHARED_LAYERS))
 	@mkdir -p $(@D)

@@ -20,6 +20,10 @@ has_archive() {
     [[ -f $("${CC:-cc}" -print-file-name="$1") ]]
 }
 
+has_fuzzer() {
+    compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*"
+}
+
 has_jdk() {
     [[ -f ${JAVA_HOME:-}/include/jvmti.h || $(scripts/jdks.sh any) ]]
 }
@@ -31,6 +35,8 @@ list_packages() {
         need g++ has_archive libsupc++.a
         need libxxhash-dev has_header xxhash.h
         need zlib1g-dev has_archive libz.a
+        need liblzma-dev has_archive liblzma.a
+        need libdw-dev has_header elfutils/libdw.h
         need libpcre2-dev has_archive libpcre2-8.a
         need libhts-dev has_header htslib/khash.h
         need default-jdk-headless has_jdk
@@ -42,6 +48,11 @@ list_packages() {
         need util-linux command -v setpriv
         need bsdutils command -v script
         need strace command -v strace
+        need xz-utils command -v xz
+        need dwz command -v dwz
+        need clang command -v clang
+        need lld command -v ld.lld
+        need libclang-rt-dev has_fuzzer
         ;;
     lint)
         need clang-format command -v clang-format

@@ -11,7 +11,7 @@ struct feed {
     struct jfr_stream *file; /* or else the next two */
     const struct request *giver;
     struct wire_mark sent;
-    bool failed;
+    bool wants_lines, failed;
 };
 
 static void release(struct feed *feed, struct session *session) {
@@ -53,10 +53,12 @@ struct feed *feed_to_cli(struct session *session, const struct request *giver) {
 struct feed *feed_to_jfr(struct session *session, const char *path, const struct report_settings *settings) {
     struct jfr_stream *file = jfr_stream_new(path, settings);
     struct feed *feed = file ? new_feed(session) : NULL;
-    if (feed)
+    if (feed) {
         feed->file = file;
-    else
+        feed->wants_lines = settings->style.lines;
+    } else {
         jfr_stream_free(file);
+    }
     return feed;
 }
 
@@ -65,6 +67,8 @@ static bool pass_on(struct feed *feed, struct session *session, bool last, struc
     profile->samples.count = 0;
     session_resolve(session, feed->resolver, profile, session->unsent, last);
     timeline_empty(session->unsent);
+    if (feed->wants_lines)
+        profile_explain_lines(profile);
     if (profile->out_of_memory || profile->strings.out_of_memory)
         return fail_memory(error);
     return feed->file ? jfr_stream_append(feed->file, profile, last, error)

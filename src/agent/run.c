@@ -20,6 +20,9 @@ bool run_deliver(struct session *data, struct request *request, struct error *er
     if (!data->events)
         return fail(error, "Allocations and locks are sampled only in a JVM that the java command starts");
     struct profile *profile = session_profile(data, error);
+    if (profile && request->options.report.style.lines && request->channel < 0 &&
+        !request_is_launched(request))
+        profile_explain_lines(profile);
     const bool delivered = profile && request_deliver(request, profile, error);
     profile_free(profile);
     return delivered;
@@ -61,12 +64,13 @@ static void begin_feed(struct agent *agent) {
 /* A JFR file that was begun is always finished. If it could not be added to, it is written anew. */
 static bool conclude(const struct run *of, struct session *data, bool wanted, struct error *error) {
     const bool skipped = is_of_no_interest(of->owner, data);
-    if (feed_end(of->feed, data, !skipped && data->events)) {
-        of->owner->files_written++;
-        return true;
-    }
-    return skipped || !(wanted || of->feed_due) || !request_wants_profile(of->owner) ||
-           run_deliver(data, of->owner, error);
+    symbol_cache_enter(data->recording->symbols); /* what the feed has read also serves the profile */
+    const bool written = feed_end(of->feed, data, !skipped && data->events);
+    of->owner->files_written += written;
+    const bool done = written || skipped || !(wanted || of->feed_due) || !request_wants_profile(of->owner) ||
+                      run_deliver(data, of->owner, error);
+    symbol_cache_leave(data->recording->symbols);
+    return done;
 }
 
 struct run run_end(struct agent *agent, bool owner_gets_profile) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* After the times and the strings, each table is a count and its rows. */
-#define EACH_GROWING_TABLE(X) X(frames) X(stacks) X(threads) X(labels)
+#define EACH_GROWING_TABLE(X) X(frames) X(stacks) X(threads) X(labels) X(files) X(addresses)
 #define EACH_OTHER_TABLE(X) X(events) X(samples) X(notes)
 
 static void write_rows(const void *rows, uint32_t count, size_t row_size, FILE *out) {
@@ -31,8 +31,8 @@ char *wire_write_since(const struct profile *profile, struct wire_mark *mark, si
 #define WRITE_TABLE(table)                                                                                   \
     write_rows(profile->table.items, profile->table.count, sizeof *profile->table.items, out);
 #define WRITE_NEW_ROWS(table)                                                                                \
-    write_rows(profile->table.items + mark->table, profile->table.count - mark->table,                       \
-               sizeof *profile->table.items, out);                                                           \
+    write_rows(mark->table ? profile->table.items + mark->table : profile->table.items,                      \
+               profile->table.count - mark->table, sizeof *profile->table.items, out);                       \
     mark->table = profile->table.count;
     EACH_GROWING_TABLE(WRITE_NEW_ROWS)
     EACH_OTHER_TABLE(WRITE_TABLE)

@@ -9,7 +9,7 @@ char *wire_write(const struct profile *profile, size_t *size);
 
 /* How many rows of a growing profile have been sent. Zero at first. */
 struct wire_mark {
-    uint32_t strings, frames, stacks, threads, labels;
+    uint32_t strings, frames, stacks, threads, labels, files, addresses;
 };
 
 /* Like wire_write, for the rows after the mark, which it moves, and all the events, samples and notes. */

@@ -1,6 +1,7 @@
 #include "native/modules.h"
 
 #include "native/dynamic.h"
+#include "native/mapped_file.h"
 
 #include <limits.h>
 #include <link.h>
@@ -12,6 +13,8 @@
 #include <xxhash.h>
 
 enum { MAX_LINKS = 1 << 16, MAX_SEGMENTS = 64, PAGE_BYTES = 4096 };
+/* glibc's record of a library goes on past its public part, to the inode and a serial number. */
+enum { LINK_BYTES = 1280 };
 _Static_assert(PATH_MAX <= MODULE_HEAD_BYTES, "a path is copied through the workspace");
 
 uint64_t module_hash_head(const void *head, size_t size) {
@@ -19,8 +22,8 @@ uint64_t module_hash_head(const void *head, size_t size) {
 }
 
 static uint64_t hash_mapped_head(const struct module *module, char *workspace) {
-    peek_copy(workspace, module->low, module->head_size);
-    return module_hash_head(workspace, module->head_size);
+    peek_copy(workspace, module->low, module->id.head_size);
+    return module_hash_head(workspace, module->id.head_size);
 }
 
 static void find_build_id(struct module *module, uintptr_t notes, size_t size) {
@@ -32,14 +35,14 @@ static void find_build_id(struct module *module, uintptr_t notes, size_t size) {
         if (note.n_type == NT_GNU_BUILD_ID && peek_starts_with(name, "GNU") &&
             note.n_descsz >= sizeof(uint64_t) && note.n_descsz <= BUILD_ID_MAX) {
             module->build_id_address = content;
-            module->build_id_size = note.n_descsz;
-            peek_copy(module->build_id, content, note.n_descsz);
+            module->id.build_id_size = note.n_descsz;
+            peek_copy(module->id.build_id, content, note.n_descsz);
         }
         notes = content + ((note.n_descsz + 3UL) & ~3UL);
     }
 }
 
-static bool read_headers(struct module *module) {
+static bool read_headers(const struct modules *modules, struct module *module) {
     const size_t count = peek16(module->low + offsetof(Elf64_Ehdr, e_phnum));
     if (!peek_starts_with(module->low, ELFMAG) || count > MAX_SEGMENTS)
         return false;
@@ -50,17 +53,19 @@ static bool read_headers(struct module *module) {
         const uintptr_t address = module->bias + segment.p_vaddr;
         if (segment.p_type == PT_LOAD && address + segment.p_memsz > module->high)
             module->high = address + segment.p_memsz;
-        if (segment.p_type == PT_LOAD && address == module->low)
-            module->head_size =
+        if (segment.p_type == PT_LOAD && address == module->low) {
+            module->id.head_size =
                 segment.p_filesz < MODULE_HEAD_BYTES ? (uint32_t)segment.p_filesz : MODULE_HEAD_BYTES;
-        else if (segment.p_type == PT_GNU_EH_FRAME)
+            module->first_end = (address + segment.p_filesz + modules->page_size - 1) & -modules->page_size;
+        }
+        if (segment.p_type == PT_GNU_EH_FRAME)
             module->eh_frame_hdr = address;
         else if (segment.p_type == PT_DYNAMIC)
             module->dynamic = address;
         else if (segment.p_type == PT_NOTE)
             find_build_id(module, address, segment.p_filesz);
     }
-    return module->head_size != 0 && module->high - module->low <= UINT32_MAX;
+    return module->id.head_size != 0 && module->high - module->low <= UINT32_MAX;
 }
 
 /* Two handlers may add the same module at once. Each copy is valid. */
@@ -72,9 +77,34 @@ static struct module *publish(struct modules *modules, const struct module *foun
     } while (!atomic_compare_exchange_weak(&modules->count, &id, id + 1));
     struct module *module = &modules->items[id];
     memcpy(module, found, offsetof(struct module, ready));
-    module->head_hash = hash_mapped_head(module, workspace);
+    module->id.head_hash = hash_mapped_head(module, workspace);
     atomic_store_explicit(&module->ready, true, memory_order_release);
     return module;
+}
+
+static void find_file(struct modules *modules, struct module *found, const char *loaded_as, char *workspace) {
+    found->id.stamp = mapped_file_stamp(found->low, found->first_end, loaded_as, workspace);
+    found->real_path = *workspace ? store_name(modules->store, workspace, strlen(workspace)) : found->path;
+}
+
+static uint64_t hash_link(uintptr_t link, char *workspace) {
+    peek_copy(workspace, link, LINK_BYTES);
+    return module_hash_head(workspace, LINK_BYTES);
+}
+
+/* The record also changes when other libraries come and go, so the module is often one that is known. */
+static struct module *publish_once(struct modules *modules, const struct module *found, char *workspace) {
+    for (uint32_t id = found->id.build_id_size ? 0 : atomic_load(&modules->count); id-- > 0;) {
+        struct module *known = &modules->items[id];
+        if (atomic_load_explicit(&known->ready, memory_order_acquire) && known->low == found->low &&
+            known->path == found->path && known->id.stamp == found->id.stamp &&
+            module_is_loaded(known, workspace)) {
+            known->link = found->link;
+            known->link_hash = found->link_hash;
+            return known;
+        }
+    }
+    return publish(modules, found, workspace);
 }
 
 static uintptr_t bias_of(uintptr_t link) {
@@ -91,11 +121,15 @@ static struct module *add_if_it_holds(struct modules *modules, uintptr_t link, u
     if (!link)
         return NULL;
     struct module found = {.low = header, .bias = bias_of(link)};
-    if (!read_headers(&found) || !module_holds(&found, address) || found.dynamic != dynamic_of(link))
+    if (!read_headers(modules, &found) || !module_holds(&found, address) || found.dynamic != dynamic_of(link))
         return NULL;
     const size_t size = peek_string(workspace, peek64(link + offsetof(struct link_map, l_name)), PATH_MAX);
-    found.path = store_name(modules->store, workspace, size);
-    return publish(modules, &found, workspace);
+    found.path = store_name(modules->store, workspace, size + 1);
+    find_file(modules, &found, found.path ? table_key(&modules->store->names, found.path).bytes : "",
+              workspace);
+    found.link = found.id.build_id_size ? 0 : link;
+    found.link_hash = found.link ? hash_link(link, workspace) : 0;
+    return publish_once(modules, &found, workspace);
 }
 
 /* Linkers put the symbol hash table just after the headers. */
@@ -131,17 +165,18 @@ static struct module *discover(struct modules *modules, uintptr_t address, char 
 bool module_is_loaded(const struct module *module, char *workspace) {
     if (module->permanent)
         return true;
-    if (!module->build_id_size)
-        return hash_mapped_head(module, workspace) == module->head_hash;
+    if (!module->id.build_id_size)
+        return hash_mapped_head(module, workspace) == module->id.head_hash;
     const uint64_t mapped = peek64(module->build_id_address);
-    return memcmp(&mapped, module->build_id, sizeof mapped) == 0;
+    return memcmp(&mapped, module->id.build_id, sizeof mapped) == 0;
 }
 
 const struct module *modules_find(struct modules *modules, uintptr_t address, char *workspace) {
     for (uint32_t id = atomic_load(&modules->count); id-- > 0;) {
         const struct module *module = &modules->items[id];
         if (atomic_load_explicit(&module->ready, memory_order_acquire) && module_holds(module, address) &&
-            module_is_loaded(module, workspace))
+            module_is_loaded(module, workspace) &&
+            (module->permanent || !module->link || hash_link(module->link, workspace) == module->link_hash))
             return module;
     }
     return discover(modules, address, workspace);
@@ -159,21 +194,24 @@ const struct module *modules_add_foreign(struct modules *modules, const struct m
     struct module found = {.low = copy->low,
                            .bias = copy->bias,
                            .path = copy->path,
+                           .real_path = copy->path,
                            .foreign = true,
                            .file = copy->file,
                            .root = copy->root};
-    return read_headers(&found) ? publish(modules, &found, workspace) : NULL;
+    return read_headers(modules, &found) ? publish(modules, &found, workspace) : NULL;
 }
 
 /* The loader's list gives the executable no name, and no base unless it is position-independent. */
 static void add_executable(struct modules *modules, const struct link_map *link) {
     struct module found = {
-        .low = getauxval(AT_PHDR) & -getauxval(AT_PAGESZ), .bias = link->l_addr, .permanent = true};
+        .low = getauxval(AT_PHDR) & -modules->page_size, .bias = link->l_addr, .permanent = true};
     char workspace[MODULE_HEAD_BYTES];
     const ssize_t size = readlink("/proc/self/exe", workspace, sizeof workspace);
     found.path = store_name(modules->store, workspace, size > 0 ? (size_t)size : 0);
-    if (read_headers(&found))
-        publish(modules, &found, workspace);
+    if (!read_headers(modules, &found))
+        return;
+    find_file(modules, &found, "/proc/self/exe", workspace);
+    publish(modules, &found, workspace);
 }
 
 struct modules *modules_new(struct store *store) {
@@ -181,6 +219,7 @@ struct modules *modules_new(struct store *store) {
     if (!modules)
         return NULL;
     modules->store = store;
+    modules->page_size = getauxval(AT_PAGESZ);
     modules->rules.arena = &store->arena;
     modules->first_link = (uintptr_t)_r_debug.r_map;
     add_executable(modules, _r_debug.r_map);

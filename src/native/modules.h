@@ -2,9 +2,10 @@
  * loader's own list, so there is nothing to scan at the start and a library loaded later is no different.
  * A module keeps its id for good: one loaded at a closed one's address gets another. */
 #pragma once
+#include "base/binary_id.h"
 #include "sigsafe/store.h"
 
-enum { MODULES_MAX = 4096, MODULE_HEAD_BYTES = 4096, BUILD_ID_MAX = 32 };
+enum { MODULES_MAX = 4096, MODULE_HEAD_BYTES = 4096 };
 
 struct module {
     uintptr_t low, high;    /* the ELF header, and the end of the last segment */
@@ -12,11 +13,13 @@ struct module {
     uintptr_t eh_frame_hdr; /* 0 if there is none, like the next two */
     uintptr_t dynamic;
     uintptr_t build_id_address;
-    uint8_t build_id[BUILD_ID_MAX];
-    uint32_t build_id_size;
-    uint32_t head_size; /* the start of the file, as mapped: it identifies the module */
-    uint64_t head_hash;
-    uint32_t path; /* in the store's names */
+    struct binary_id id;
+    uintptr_t first_end; /* of the mapping that begins at `low` */
+    uint32_t path;       /* in the store's names, as the loader has it */
+    uint32_t real_path;  /* likewise, as the kernel had it at first contact; else `path` */
+    /* Two files without build ids can look alike in memory. The loader's record shows when to ask again. */
+    _Atomic uintptr_t link;
+    _Atomic uint64_t link_hash;
     bool permanent;
     /* A copy that we have mapped of another process's module. It has descriptors of its file (-1 for the
      * vDSO) and of that process's root folder (-1 if out of reach), to which `path` is relative. */
@@ -27,7 +30,7 @@ struct module {
 
 struct modules {
     struct store *store;
-    uintptr_t first_link;
+    uintptr_t first_link, page_size;
     struct table rules; /* a cache for the unwinder */
     _Atomic uint32_t count;
     struct module items[MODULES_MAX];

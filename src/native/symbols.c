@@ -2,11 +2,20 @@
 
 #include "base/text.h"
 #include "native/eh_frame.h"
-#include "native/symtab.h"
+#include "native/plt.h"
 
-#include <stdio.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* It holds for the addresses from `low` to before `high` that share the CFI of the one asked for. */
+struct symbol_answer {
+    uint64_t address, start, low, high;
+    char *name;
+    bool is_stub;
+};
 
 static int by_address(const void *left, const void *right) {
     const uint64_t a = ((const struct symbol_query *)left)->address,
@@ -19,11 +28,11 @@ void symbols_sort(struct symbol_query *queries, size_t count) {
         qsort(queries, count, sizeof *queries, by_address);
 }
 
-static size_t first_at_or_after(const struct symbol_query *queries, size_t count, uint64_t address) {
+static size_t first_at_or_after(const struct symbol_answer *answers, size_t count, uint64_t address) {
     size_t low = 0;
     while (low < count) {
         const size_t middle = (low + count) / 2;
-        if (queries[middle].address < address)
+        if (answers[middle].address < address)
             low = middle + 1;
         else
             count = middle;
@@ -38,56 +47,142 @@ static bool is_plainer(const char *name, const char *other) {
 }
 
 /* The symbol that starts nearest below the address wins. */
-static void offer(struct symbol_query *query, uint64_t start, const char *name) {
-    if (query->name && (start < query->start || (start == query->start && !is_plainer(name, query->name))))
+static void offer(struct symbol_answer *answer, uint64_t start, const char *name) {
+    if (answer->name &&
+        (start < answer->start || (start == answer->start && !is_plainer(name, answer->name))))
         return;
-    free(query->name);
-    query->name = strdup(name);
-    query->start = start;
+    free(answer->name);
+    answer->name = strdup(name);
+    answer->start = start;
 }
 
-struct module_pass {
+struct pass {
     const struct symtab *table;
-    uint64_t lowest_address;
-    struct symbol_query *queries;
+    uint64_t lowest_address, size;
+    struct symbol_answer *answers;
     size_t count;
 };
 
+/* No answer reaches past where a symbol begins or ends. Gives the first answer at or after that. */
+static size_t mark_edge(const struct pass *pass, uint64_t edge) {
+    const size_t next = first_at_or_after(pass->answers, pass->count, edge);
+    if (next < pass->count && edge > pass->answers[next].low)
+        pass->answers[next].low = edge;
+    if (next > 0 && edge < pass->answers[next - 1].high)
+        pass->answers[next - 1].high = edge;
+    return next;
+}
+
 static void offer_symbol(const Elf64_Sym *symbol, void *context) {
-    const struct module_pass *pass = context;
+    const struct pass *pass = context;
     const unsigned type = ELF64_ST_TYPE(symbol->st_info);
-    if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
-        return;
     const uint64_t start = symbol->st_value - pass->lowest_address;
-    char *name = NULL;
+    if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || symbol->st_shndx == SHN_ABS ||
+        start >= pass->size || symbol->st_size > pass->size - start)
+        return;
+    size_t first = mark_edge(pass, start), end = mark_edge(pass, start + symbol->st_size);
     /* Assembly routines may state no size, and are then known by where their CFI begins. */
-    for (size_t i = first_at_or_after(pass->queries, pass->count, start);
-         i < pass->count && (pass->queries[i].address - start < symbol->st_size ||
-                             (!symbol->st_size && pass->queries[i].start == start));
-         i++) {
-        if (!name && !(name = symtab_name(pass->table, symbol)))
-            return;
-        name[strcspn(name, "@")] = '\0';
-        offer(&pass->queries[i], start, name);
-    }
+    while (!symbol->st_size && end < pass->count && pass->answers[end].start == start)
+        end++;
+    char *name = first < end ? symtab_name(pass->table, symbol) : NULL;
+    /* AArch64's $x and $d only say where code and data begin. */
+    for (; name && first < end && !(type == STT_NOTYPE && *name == '$'); first++)
+        offer(&pass->answers[first], start, name);
     free(name);
 }
 
-void symbols_name_in_module(const struct module *module, const char *path, struct symbol_query *queries,
-                            size_t count) {
-    char workspace[MODULE_HEAD_BYTES];
-    const uintptr_t eh_frame_hdr = module_is_loaded(module, workspace) ? module->eh_frame_hdr : 0;
-    for (size_t i = 0; i < count; i++) {
-        struct fde fde;
-        const bool has_cfi = eh_frame_find(eh_frame_hdr, module->low + queries[i].address, &fde);
-        queries[i].start = has_cfi ? fde.function - module->low : queries[i].address;
+static void run_pass(const struct symbol_tables *tables, struct pass pass) {
+    for (size_t i = 0; i < COUNT_OF(tables->tables); i++) {
+        pass.table = &tables->tables[i];
+        symtab_each(pass.table, offer_symbol, &pass);
     }
-    struct symtab table;
-    if (!symtab_open(&table, module, path))
+    for (struct symbol_answer *at = pass.answers + 1; at < pass.answers + pass.count; at++)
+        at->low = at->low > at[-1].low ? at->low : at[-1].low;
+    for (struct symbol_answer *at = pass.answers + pass.count - 1; at > pass.answers; at--)
+        at[-1].high = at[-1].high < at->high ? at[-1].high : at->high;
+}
+
+static void name_if_stub(const struct symbol_tables *tables, struct pass pass, struct symbol_answer *answer) {
+    const uint64_t lowest = pass.lowest_address;
+    struct plt_stub stub;
+    if (answer->name || !plt_find(&tables->own, lowest + answer->address, &stub))
         return;
-    symtab_each(&table, offer_symbol,
-                &(struct module_pass){&table, module->low - module->bias, queries, count});
-    symtab_close(&table);
+    struct symbol_answer target = {.address = stub.resolver - lowest, .name = stub.target};
+    pass.answers = &target;
+    pass.count = 1;
+    if (stub.resolver)
+        run_pass(tables, pass);
+    *answer = (struct symbol_answer){answer->address,   stub.start - lowest, stub.start - lowest,
+                                     stub.end - lowest, target.name,         target.name != NULL};
+}
+
+static void find_answers(struct module_symbols *known, const struct module *module, const char *path,
+                         uint32_t first) {
+    const struct pass pass = {NULL, module->low - module->bias, module->high - module->low,
+                              known->answers.items + first, known->answers.count - first};
+    struct symbol_tables tables;
+    symbol_tables_open(&tables, module, path, &known->memory);
+    const int spare = open("/", O_PATH | O_CLOEXEC);
+    known->lacked_descriptors = spare < 0 && (errno == EMFILE || errno == ENFILE);
+    if (spare >= 0)
+        close(spare);
+    run_pass(&tables, pass);
+    for (size_t i = 0; i < pass.count; i++)
+        name_if_stub(&tables, pass, &pass.answers[i]);
+    symbol_tables_close(&tables);
+    known->passes++;
+}
+
+/* Besides each address, the map has the start of its CFI, with this bit. */
+#define BY_FUNCTION (UINT64_C(1) << 63)
+
+/* Leads the address to an earlier answer, or else to a new one that the next pass fills. */
+static bool ask(struct module_symbols *known, uint32_t settled, uint64_t address, uint64_t function) {
+    uint32_t row;
+    if (idmap_get(&known->by_address, function | BY_FUNCTION, &row) && row < settled &&
+        address >= known->answers.items[row].low && address < known->answers.items[row].high)
+        return idmap_put(&known->by_address, address, row);
+    row = known->answers.count;
+    return ARRAY_PUSH(&known->answers, (struct symbol_answer){address, function, .high = UINT64_MAX}) &&
+           idmap_put(&known->by_address, function | BY_FUNCTION, row) &&
+           idmap_put(&known->by_address, address, row);
+}
+
+bool symbols_name_in_module(struct module_symbols *known, const struct module *module, const char *path,
+                            struct symbol_query *queries, size_t count) {
+    if (known->lacked_descriptors)
+        symbols_clear(known);
+    const uintptr_t eh_frame_hdr = module_is_readable(module) ? module->eh_frame_hdr : 0;
+    const uint32_t settled = known->answers.count;
+    uint32_t row;
+    bool fits = true;
+    for (size_t i = 0; i < count && fits; i++) {
+        const uint64_t address = queries[i].address;
+        struct fde fde;
+        if (idmap_get(&known->by_address, address, &row))
+            continue;
+        const bool has_cfi =
+            eh_frame_find(eh_frame_hdr, module->low + address, &fde) && fde.function >= module->low;
+        fits = ask(known, settled, address, has_cfi ? fde.function - module->low : address);
+    }
+    if (known->answers.count > settled)
+        find_answers(known, module, path, settled);
+    for (size_t i = 0; i < count && idmap_get(&known->by_address, queries[i].address, &row); i++) {
+        const struct symbol_answer *answer = &known->answers.items[row];
+        queries[i].name = answer->name;
+        queries[i].start = answer->start;
+        queries[i].is_stub = answer->is_stub;
+    }
+    return fits;
+}
+
+void symbols_clear(struct module_symbols *known) {
+    for (uint32_t i = 0; i < known->answers.count; i++)
+        free(known->answers.items[i].name);
+    free(known->answers.items);
+    free(known->memory.minidebug.data);
+    idmap_clear(&known->by_address);
+    *known = (struct module_symbols){0};
 }
 
 struct symbol_search {
@@ -111,12 +206,15 @@ static void match_symbol(const Elf64_Sym *symbol, void *context) {
 }
 
 static uintptr_t find_symbol(const struct module *module, const char *path, struct symbol_search search) {
-    struct symtab table;
-    if (!symtab_open(&table, module, path))
-        return 0;
-    search.table = &table;
-    symtab_each(&table, match_symbol, &search);
-    symtab_close(&table);
+    struct symbol_tables tables;
+    struct table_memory memory = {0};
+    symbol_tables_open(&tables, module, path, &memory);
+    for (size_t i = 0; i < COUNT_OF(tables.tables) && !search.value; i++) {
+        search.table = &tables.tables[i];
+        symtab_each(search.table, match_symbol, &search);
+    }
+    symbol_tables_close(&tables);
+    free(memory.minidebug.data);
     return search.value ? module->bias + search.value : 0;
 }
 

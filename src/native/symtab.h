@@ -1,24 +1,25 @@
-/* The symbol table of a module. It is streamed, never kept, and never taken from a file that differs from
- * what was loaded. Needs the peek guard. Not signal-safe. */
+/* A symbol table, in a file or in memory. It is streamed, never kept. Not signal-safe. */
 #pragma once
+#include "native/elf_file.h"
 #include "native/modules.h"
 
-#include <elf.h>
-
+/* One that was not found has a count of 0. */
 struct symtab {
-    int fd; /* -1 when the positions below are addresses in this process */
+    const struct elf_file *file; /* NULL when the positions below are addresses in this process */
     uint64_t symbols, count;
     uint64_t strings, strings_size;
 };
 
-/* Takes the richest there is: the file's .symtab, a debug file found by build id, or the exported symbols.
- * Those are read from memory when the file has been deleted or replaced. False if there is none. */
-bool symtab_open(struct symtab *table, const struct module *module, const char *path);
-void symtab_close(struct symtab *table);
+/* `type` is SHT_SYMTAB or SHT_DYNSYM. It borrows the file. */
+struct symtab symtab_in_file(const struct elf_file *file, uint32_t type);
+
+/* What a loaded module exports. This and its uses need the peek guard. */
+struct symtab symtab_in_memory(const struct module *module);
 
 /* Visits every defined symbol. */
 void symtab_each(const struct symtab *table, void (*visit)(const Elf64_Sym *symbol, void *context),
                  void *context);
 
-/* For the caller to free, or NULL. */
+/* Each is without its version, for the caller to free, or NULL. */
 char *symtab_name(const struct symtab *table, const Elf64_Sym *symbol);
+char *symtab_name_at(const struct elf_file *file, uint32_t type, uint64_t index);

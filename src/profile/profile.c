@@ -21,6 +21,8 @@ void profile_free(struct profile *profile_or_null) {
     free(profile->stacks.items);
     free(profile->threads.items);
     free(profile->labels.items);
+    free(profile->files.items);
+    free(profile->addresses.items);
     free(profile->events.items);
     free(profile->samples.items);
     free(profile->notes.items);
@@ -30,6 +32,13 @@ void profile_free(struct profile *profile_or_null) {
 void profile_add_note(struct profile *profile, const char *text) {
     if (*text)
         profile->out_of_memory |= !ARRAY_PUSH(&profile->notes, strings_add(&profile->strings, text));
+}
+
+void profile_explain_lines(struct profile *profile) {
+    if (profile->addresses.count)
+        profile_add_note(profile,
+                         "Native frames have no lines, since debug information is never read inside the "
+                         "process. For those, let the sonde command write the file");
 }
 
 struct profile_times profile_span(const struct profile *profile) {
@@ -59,6 +68,12 @@ bool profile_is_sound(const struct profile *profile) {
         const struct label *label = &profile->labels.items[i];
         sound &= label->previous < i && label->key < strings && label->value < strings;
     }
+    for (uint32_t i = 0; i < profile->files.count; i++)
+        sound &= profile->files.items[i].path < strings &&
+                 profile->files.items[i].id.build_id_size <= BUILD_ID_MAX;
+    for (uint32_t i = 0; i < profile->addresses.count; i++)
+        sound &= profile->addresses.items[i].frame < profile->frames.count &&
+                 profile->addresses.items[i].file < profile->files.count;
     for (uint32_t i = 0; i < profile->events.count; i++) {
         const struct event *event = &profile->events.items[i];
         sound &= event->name < strings && event->engine < strings && event->unit < UNIT_COUNT;

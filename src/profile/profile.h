@@ -1,6 +1,7 @@
 /* A profile with its names resolved. Every writer consumes this, and every reader fills it.
  * Rows refer to each other by index. In frames, stacks, threads and labels, row 0 means "none". */
 #pragma once
+#include "base/binary_id.h"
 #include "base/thread_state.h"
 #include "profile/strings.h"
 
@@ -44,6 +45,19 @@ struct frame {
     uint32_t name;
     uint32_t signature; /* a Java descriptor, or C++ parameters */
     uint32_t line, bci; /* a line of 0 is unknown */
+};
+
+/* Where native frames lie, for the CLI to find their lines. No format keeps these, and neither does a merge.
+ */
+struct native_file {
+    struct binary_id id;
+    uint64_t low, end; /* its first mapping in the process */
+    uint32_t path, module;
+};
+
+struct native_address {
+    uint32_t frame, file;
+    uint64_t address; /* as the file counts; those of one file need not be together */
 };
 
 /* Stacks form a tree in which a caller comes before its callees. Equal stacks need not share a row. */
@@ -103,6 +117,8 @@ struct profile {
     ARRAY(struct stack) stacks;
     ARRAY(struct thread) threads;
     ARRAY(struct label) labels;
+    ARRAY(struct native_file) files;
+    ARRAY(struct native_address) addresses;
     ARRAY(struct event) events;
     ARRAY(struct sample) samples;
     ARRAY(uint32_t) notes; /* sentences for the reader */
@@ -121,6 +137,9 @@ void profile_free(struct profile *profile_or_null);
                                                 : ((profile)->out_of_memory = true, 0U))
 
 void profile_add_note(struct profile *profile, const char *text);
+
+/* For a profile that was asked for with lines, and that no CLI will see. */
+void profile_explain_lines(struct profile *profile);
 
 /* Whether it has an event, every addition succeeded and every reference is in range. Writers rely on that. */
 bool profile_is_sound(const struct profile *profile);

@@ -33,7 +33,7 @@ uint32_t raw_names_string(struct raw_names *names, uint32_t stored) {
 
 /* For the caller to free, or NULL. It may not be UTF-8, so it is not taken from the profile. */
 static char *path_of(const struct raw_names *names, const struct module *module) {
-    const struct key path = stored_name(names, module->path);
+    const struct key path = stored_name(names, module->real_path);
     return strndup(path.bytes, path.size);
 }
 
@@ -96,11 +96,16 @@ static struct frame class_frame(struct raw_names *names, raw_frame raw) {
                           .owner = class_string(names->profile, name.bytes, name.size)};
 }
 
+static struct symbol_cache *symbols_of(struct raw_names *names) {
+    if (!names->uses_symbols)
+        symbol_cache_enter(names->recording->symbols);
+    names->uses_symbols = true;
+    return names->recording->symbols;
+}
+
 static struct frame kernel_frame(struct raw_names *names, raw_frame address) {
-    if (!names->sought_kernel)
-        kernel_symbols_load(&names->kernel, "/proc/kallsyms");
-    names->sought_kernel = true;
-    const char *name = kernel_symbols_find(&names->kernel, address);
+    names->has_kernel_frames = true;
+    const char *name = symbol_cache_name_in_kernel(symbols_of(names), address);
     return (struct frame){.kind = KIND_KERNEL,
                           .name = strings_add(&names->profile->strings, name ? name : "[kernel]")};
 }
@@ -138,36 +143,61 @@ uint32_t raw_names_frame(struct raw_names *names, raw_frame raw) {
     return id;
 }
 
-static void name_native_frame(struct profile *profile, const struct symbol_query *query, const char *path) {
-    struct frame *frame = &profile->frames.items[query->frame];
-    const struct demangled cpp = query->name ? demangle(query->name) : (struct demangled){0};
-    if (cpp.text) {
-        frame->kind = KIND_CPP;
-        frame->name = strings_add_bytes(&profile->strings, cpp.text, cpp.name_size);
-        frame->signature =
-            strings_add_bytes(&profile->strings, cpp.text + cpp.name_size, cpp.parameters_size);
-        free(cpp.text);
-    } else if (query->name) {
-        frame->name = strings_add(&profile->strings, query->name);
-    } else {
-        char place[320];
-        snprintf(place, sizeof place, "%.255s+0x%" PRIx64, file_name_of(path), query->start);
-        frame->name = strings_add(&profile->strings, place);
-    }
+void frame_set_symbol(struct profile *profile, struct frame *frame, const char *symbol) {
+    const struct demangled parts = demangle(symbol);
+    frame->kind = parts.text ? KIND_CPP : KIND_NATIVE;
+    frame->name = parts.text ? strings_add_bytes(&profile->strings, parts.text, parts.name_size)
+                             : strings_add(&profile->strings, symbol);
+    frame->signature =
+        parts.text ? strings_add_bytes(&profile->strings, parts.text + parts.name_size, parts.parameters_size)
+                   : 0;
+    free(parts.text);
 }
 
-static void name_module(struct raw_names *names, const struct module *module, struct symbol_query *queries,
-                        size_t count) {
-    char *path = path_of(names, module);
-    names->profile->out_of_memory |= !path;
-    if (!path)
+static void name_native_frame(struct profile *profile, const struct symbol_query *query) {
+    struct frame *frame = &profile->frames.items[query->frame];
+    if (query->name)
+        frame_set_symbol(profile, frame, query->name);
+    if (query->name && !query->is_stub)
         return;
-    symbols_name_in_module(module, path, queries, count);
-    for (size_t i = 0; i < count; i++) {
-        name_native_frame(names->profile, &queries[i], path);
-        free(queries[i].name);
-    }
+    char *name;
+    const int size = query->name ? asprintf(&name, "%s@plt", profile_text(profile, frame->name))
+                                 : asprintf(&name, "%s+0x%" PRIx64,
+                                            file_name_of(profile_text(profile, frame->owner)), query->start);
+    profile->out_of_memory |= size < 0;
+    if (size < 0)
+        return;
+    frame->name = strings_add(&profile->strings, name);
+    frame->signature = 0;
+    free(name);
+}
+
+static uint32_t file_row(struct raw_names *names, uint32_t id) {
+    const struct module *module = &names->recording->modules->items[id];
+    uint32_t row;
+    if (idmap_get(&names->file_rows, id, &row))
+        return row;
+    const struct native_file file = {module->id, module->low, module->first_end,
+                                     raw_names_string(names, module->real_path), id};
+    row = PROFILE_ADD(names->profile, files, file);
+    names->profile->out_of_memory |= !idmap_put(&names->file_rows, id, row);
+    return row;
+}
+
+static void name_module(struct raw_names *names, uint32_t id, struct symbol_query *queries, size_t count) {
+    struct profile *profile = names->profile;
+    const struct module *module = &names->recording->modules->items[id];
+    const uint32_t file = file_row(names, id);
+    char *path = path_of(names, module);
+    profile->out_of_memory |=
+        !path || !symbol_cache_name(symbols_of(names), names->recording->modules, id, path, queries, count);
     free(path);
+    for (size_t i = 0; i < count && !profile->out_of_memory; i++) {
+        name_native_frame(profile, &queries[i]);
+        const struct native_address place = {queries[i].frame, file,
+                                             module->low - module->bias + queries[i].address};
+        profile->out_of_memory |= !ARRAY_PUSH(&profile->addresses, place);
+    }
 }
 
 /* Each address is still the whole raw frame, so sorting gathers them by module. */
@@ -178,20 +208,22 @@ static void name_native_frames(struct raw_names *names) {
         const uint32_t module = raw_id(queries[first].address);
         for (; end < names->native.count && raw_id(queries[end].address) == module; end++)
             queries[end].address = raw_low(queries[end].address);
-        name_module(names, &names->recording->modules->items[module], queries + first, end - first);
+        name_module(names, module, queries + first, end - first);
     }
 }
 
 void raw_names_settle(struct raw_names *names) {
     name_native_frames(names);
     names->native.count = 0;
-    if (names->sought_kernel && !names->kernel.list.count)
+    if (names->has_kernel_frames && !symbols_of(names)->kernel.list.count)
         profile_add_note(names->profile,
                          "Kernel frames have no names here (sysctl kernel.kptr_restrict=0 shows them)");
 }
 
 void raw_names_clear(struct raw_names *names) {
     free(names->native.items);
-    kernel_symbols_clear(&names->kernel);
+    if (names->uses_symbols)
+        symbol_cache_leave(names->recording->symbols);
+    idmap_clear(&names->file_rows);
     idmap_clear(&names->frame_ids);
 }

@@ -1,8 +1,6 @@
 /* Turns the frames that handlers recorded into a profile's named frames. Needs the peek guard. */
 #pragma once
 #include "base/idmap.h"
-#include "native/kernel_symbols.h"
-#include "native/symbols.h"
 #include "profile/profile.h"
 #include "source/recording.h"
 
@@ -14,18 +12,21 @@ struct raw_names {
     struct profile *profile;
     struct idmap frame_ids;
     query_list native;
-    struct kernel_symbols kernel;
+    struct idmap file_rows; /* by module */
     uintptr_t stub_list;
-    bool sought_kernel, sought_stub_list;
+    bool uses_symbols, has_kernel_frames, sought_stub_list;
 };
 
 /* The frame's row in the profile. Native frames get their names only in raw_names_settle. */
 uint32_t raw_names_frame(struct raw_names *names, raw_frame raw);
 
-/* Reads each symbol table once, for the frames that are new since the last call. */
+/* Reads each symbol table once, if the frames that are new since the last call are in new functions. */
 void raw_names_settle(struct raw_names *names);
 
 void raw_names_clear(struct raw_names *names);
 
 /* A name from the store, as a string of the profile. */
 uint32_t raw_names_string(struct raw_names *names, uint32_t stored);
+
+/* Gives a native frame the kind, name and signature that a symbol stands for. */
+void frame_set_symbol(struct profile *profile, struct frame *frame, const char *symbol);

@@ -5,7 +5,8 @@
 struct recording *recording_new(const struct hotspot *vm, size_t max_bytes) {
     struct recording *recording = calloc(1, sizeof *recording);
     if (!recording || !(recording->store = store_new(max_bytes)) ||
-        !(recording->modules = modules_new(recording->store))) {
+        !(recording->modules = modules_new(recording->store)) ||
+        !(recording->symbols = calloc(1, sizeof *recording->symbols))) {
         recording_free(recording);
         return NULL;
     }
@@ -25,6 +26,7 @@ struct recording *recording_new(const struct hotspot *vm, size_t max_bytes) {
 void recording_free(struct recording *recording_or_null) {
     if (!recording_or_null)
         return;
+    free(recording_or_null->symbols);
     modules_free(recording_or_null->modules);
     store_free(recording_or_null->store);
     free(recording_or_null);

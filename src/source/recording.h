@@ -1,11 +1,13 @@
 /* The data of one or more runs, in the form that handlers write. It outlives them. */
 #pragma once
 #include "jvm/walk.h"
+#include "native/symbol_cache.h"
 
 struct recording {
     uint32_t serial; /* differs from that of every other recording, and from 0 */
     struct store *store;
     struct modules *modules;
+    struct symbol_cache *symbols; /* not for handlers */
     struct walker walker;
 };
 

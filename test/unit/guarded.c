@@ -1,12 +1,14 @@
 #include "unit/guarded.h"
 
 #include "base/text.h"
-#include "native/symbols.h"
 #include "sigsafe/peek.h"
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 struct store *store;
 struct modules *modules;
@@ -25,7 +27,28 @@ static void keep_guard(void) {
     sigaction(SIGBUS, &bus, NULL);
 }
 
+bool use_privileges(bool wanted) {
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[2];
+    assert_int_equal(syscall(SYS_capget, &header, sets), 0);
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        sets[i].effective = wanted ? sets[i].permitted : sets[i].permitted & 1U << CAP_DAC_OVERRIDE;
+    assert_int_equal(syscall(SYS_capset, &header, sets), 0);
+    return sets[0].effective & 1U << CAP_SYS_ADMIN;
+}
+
+void shell(const char *format, ...) {
+    char command[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(command, sizeof command, format, arguments);
+    va_end(arguments);
+    if (system(command) != 0)
+        fail_msg("Failed: %s", command);
+}
+
 void guarded_run(void **test) {
+    use_privileges(false);
     keep_guard();
     store = store_new(16 << 20);
     modules = modules_new(store);
@@ -56,11 +79,20 @@ void *plugin_symbol(void *library, const char *name) {
     return symbol;
 }
 
-char *name_in_module(const struct module *module, uintptr_t address) {
-    const struct key stored = table_key(&store->names, module->path);
-    char *path = strndup(stored.bytes, stored.size);
+char *name_with(struct module_symbols *known, const struct module *module, uintptr_t address) {
+    const struct key stored = table_key(&store->names, module->real_path);
+    char *path = strndup(stored.bytes, stored.size), *name = NULL;
     struct symbol_query query = {.address = address - module->low};
-    symbols_name_in_module(module, path, &query, 1);
+    assert_true(symbols_name_in_module(known, module, path, &query, 1));
     free(path);
-    return query.name;
+    if (query.name)
+        assert_true(asprintf(&name, "%s%s", query.name, query.is_stub ? "@plt" : "") > 0);
+    return name;
+}
+
+char *name_in_module(const struct module *module, uintptr_t address) {
+    struct module_symbols known = {0};
+    char *name = name_with(&known, module, address);
+    symbols_clear(&known);
+    return name;
 }

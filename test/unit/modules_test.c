@@ -5,7 +5,10 @@
 #include "unit/guarded.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 struct plugin {
@@ -21,14 +24,18 @@ static void install(const char *build) {
     free(bytes);
 }
 
-static struct plugin load(const char *build, const char *exported) {
-    install(build);
-    struct plugin plugin = {.library = plugin_open("./plugin.so")};
+static struct plugin load_from(const char *path, const char *exported) {
+    struct plugin plugin = {.library = plugin_open(path)};
     plugin.exported = (uintptr_t)plugin_symbol(plugin.library, exported);
     plugin.private = ((uintptr_t(*)(void))plugin_symbol(plugin.library, "plugin_private"))();
     plugin.module = modules_find(modules, plugin.exported, workspace);
     assert_non_null(plugin.module);
     return plugin;
+}
+
+static struct plugin load(const char *build, const char *exported) {
+    install(build);
+    return load_from("./plugin.so", exported);
 }
 
 TEST(the_executable_and_the_vdso_are_modules_and_the_stack_is_not) {
@@ -90,6 +97,104 @@ TEST(a_deleted_or_replaced_library_keeps_its_exported_names) {
         assert_null(name_in_module(plugin.module, plugin.private));
         dlclose(plugin.library);
     }
+}
+
+TEST(root_reaches_a_deleted_library_whole) {
+    if (!use_privileges(true)) {
+        print_message("Opening /proc/self/map_files needs CAP_SYS_ADMIN\n");
+        skip();
+    }
+    static const char *const builds[] = {"red", "red_bare"};
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
+        const struct plugin red = load(builds[i], "red_call");
+        install("tan");
+        assert_owned_string(name_in_module(red.module, red.private), "red_private");
+        dlclose(red.library);
+    }
+}
+
+TEST(a_library_is_followed_when_it_is_renamed_or_the_folder_changes) {
+    const struct plugin red = load("red_bare", "red_call");
+    assert_int_equal(rename("plugin.so", "old.so"), 0);
+    install("tan_bare");
+    assert_owned_string(name_in_module(red.module, red.private), "red_private");
+    dlclose(red.library);
+    const struct plugin tan = load("tan", "tan_call");
+    dlclose(tan.library);
+    char *folder = getcwd(NULL, 0);
+    assert_int_equal(chdir("/"), 0);
+    char *name = name_in_module(tan.module, tan.private);
+    assert_int_equal(chdir(folder), 0);
+    assert_owned_string(name, "tan_private");
+    free(folder);
+}
+
+TEST(a_library_in_a_memfd_has_its_names) {
+    const int fd = memfd_create("plugin", 0);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    shell("cat '%s' >%s", plugin_path("red_bare"), path);
+    const struct plugin red = load_from(path, "red_call");
+    assert_owned_string(name_in_module(red.module, red.private), "red_private");
+    dlclose(red.library);
+    close(fd);
+}
+
+/* Two files without build ids that differ in one name, which is not loaded. */
+static void make_twins(void) {
+    shell("objcopy --redefine-sym red_private=one_private '%s' one.so && "
+          "objcopy --redefine-sym one_private=two_private one.so two.so && cmp -n 12000 one.so two.so",
+          plugin_path("red_bare"));
+}
+
+TEST(a_twin_that_replaces_the_file_lends_no_names) {
+    make_twins();
+    const struct plugin one = load_from("./one.so", "red_call");
+    assert_int_equal(rename("two.so", "one.so"), 0);
+    assert_null(name_in_module(one.module, one.private));
+    modules->count = 1; /* as if it were first sampled now */
+    const struct module *late = modules_find(modules, one.private, workspace);
+    assert_owned_string(name_in_module(late, one.exported), "red_call");
+    dlclose(one.library);
+    assert_null(name_in_module(late, one.private));
+}
+
+TEST(a_twin_at_the_same_address_is_another_module) {
+    make_twins();
+    const struct plugin one = load_from("./one.so", "red_call");
+    dlclose(one.library);
+    const struct plugin two = load_from("./two.so", "red_call");
+    dlclose(two.library);
+    assert_int_equal(two.private, one.private);
+    assert_owned_string(name_in_module(one.module, one.private), "one_private");
+    assert_owned_string(name_in_module(two.module, two.private), "two_private");
+}
+
+TEST(that_also_holds_for_the_same_path_and_inode) {
+    make_twins();
+    const int from = open("two.so", O_RDONLY), to = open("one.so", O_WRONLY);
+    const struct plugin one = load_from("./one.so", "red_call");
+    dlclose(one.library);
+    assert_true(sendfile(to, from, NULL, 1 << 20) > 0);
+    const struct plugin two = load_from("./one.so", "red_call");
+    assert_int_equal(two.private, one.private);
+    assert_owned_string(name_in_module(two.module, two.private), "two_private");
+    assert_null(name_in_module(one.module, one.private));
+    dlclose(two.library);
+    close(from);
+    close(to);
+}
+
+TEST(a_library_without_a_build_id_stays_one_module_as_it_comes_and_goes) {
+    install("red_bare");
+    for (int i = 0; i < 20; i++) {
+        const struct plugin red = load_from("./plugin.so", "red_call");
+        void *other = plugin_open(plugin_path("tan"));
+        assert_ptr_equal(modules_find(modules, red.private, workspace), red.module);
+        dlclose(other);
+        dlclose(red.library);
+    }
+    assert_int_equal(modules->count, 2);
 }
 
 TEST(aliases_sizeless_routines_gaps_and_variables) {
@@ -163,6 +268,13 @@ int main(void) {
         guarded_test(a_library_at_a_closed_ones_address_is_another_module),
         guarded_test(that_also_holds_without_build_ids),
         guarded_test(a_deleted_or_replaced_library_keeps_its_exported_names),
+        guarded_test(root_reaches_a_deleted_library_whole),
+        guarded_test(a_library_is_followed_when_it_is_renamed_or_the_folder_changes),
+        guarded_test(a_library_in_a_memfd_has_its_names),
+        guarded_test(a_twin_that_replaces_the_file_lends_no_names),
+        guarded_test(a_twin_at_the_same_address_is_another_module),
+        guarded_test(that_also_holds_for_the_same_path_and_inode),
+        guarded_test(a_library_without_a_build_id_stays_one_module_as_it_comes_and_goes),
         guarded_test(aliases_sizeless_routines_gaps_and_variables),
         guarded_test(a_file_cut_short_falls_back_on_memory),
         guarded_test(corrupt_symbol_tables_cost_only_their_names),

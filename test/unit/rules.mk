@@ -18,12 +18,12 @@ build/test/product.a: $(UNIT_PRODUCT) $(UNIT_HELPERS)
 
 $(filter-out $(STACK_USE_TEST),$(UNIT_TESTS)): build/test/unit/%: build/test/obj/test/unit/%.o build/test/product.a
 	@mkdir -p $(@D)
-	@$(CC) $(SANITIZE) -o $@ $^ $(DEMANGLER) $(ZLIB) $(PCRE) -lcmocka -pthread -ldl -lm
+	@$(CC) $(SANITIZE) -o $@ $^ $(DEMANGLER) $(ZLIB) $(LZMA) $(PCRE) -lcmocka -pthread -ldl -lm
 
 # Sanitizers inflate frames, so this one takes the objects that ship, bound early as the library is.
 $(STACK_USE_TEST): test/unit/stack_use_test.c $(call objects,base sigsafe native jvm source)
 	@mkdir -p $(@D)
-	@$(CC) $(SOURCE_FLAGS) -iquote test -Wall -Wextra $(WERROR) $(CFLAGS) -o $@ $^ $(DEMANGLER) \
+	@$(CC) $(SOURCE_FLAGS) -iquote test -Wall -Wextra $(WERROR) $(CFLAGS) -o $@ $^ $(DEMANGLER) $(ZLIB) $(LZMA) \
 		-Wl,--gc-sections,-z,now -lcmocka -pthread -ldl
 
 # Libraries of one size, so that one can take another's address. Those named *_bare have no build id.

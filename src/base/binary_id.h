@@ -1,0 +1,14 @@
+/* What tells the file of an executable or a library from every other. */
+#pragma once
+#include <stdint.h>
+
+enum { BUILD_ID_MAX = 32 };
+
+struct binary_id {
+    uint8_t build_id[BUILD_ID_MAX];
+    uint32_t build_id_size;
+    /* Without a build id, the start of the file and the stamp must both agree. */
+    uint32_t head_size;
+    uint64_t head_hash;
+    uint64_t stamp; /* of its inode, size and time; 0 if the file was out of reach */
+};

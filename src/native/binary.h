@@ -1,0 +1,36 @@
+/* Finds the file that a module was loaded from, and its debug files. None is taken unless it is proved to
+ * belong to the module. Not signal-safe. */
+#pragma once
+#include "native/elf_file.h"
+
+#include <sys/types.h>
+
+enum { BINARY_NO_PROCESS = -1 };
+
+struct binary {
+    struct binary_id id;
+    const char *path;
+    int file;          /* borrowed and trusted; -1 to search for it */
+    int root;          /* a folder to search as the root before our own, or -1 */
+    pid_t pid;         /* which may still have it mapped: PROC_SELF, another, or BINARY_NO_PROCESS */
+    uint64_t low, end; /* its first mapping there */
+};
+
+/* What a search for a debug file has checksummed, so that the next need not. Zero at first. */
+struct checksums {
+    struct {
+        uint64_t stamp;
+        uint32_t crc;
+    } files[4];
+    unsigned count;
+};
+
+/* The caller closes what these give: ELF_FILE_NONE if nothing is found. */
+struct elf_file binary_open(const struct binary *binary);
+
+/* By build id, or by the .gnu_debuglink of `own`. It has the named section. */
+struct elf_file binary_open_debug(const struct binary *binary, const struct elf_file *own,
+                                  const char *section, struct checksums *checksums);
+
+/* What dwz has moved out of `debug`, by its .gnu_debugaltlink. */
+struct elf_file binary_open_supplement(const struct binary *binary, const struct elf_file *debug);

@@ -1,0 +1,22 @@
+/* What has been read to name one recording's frames. The pieces of a run and its final profile share it, and
+ * it is emptied when its last user leaves. Not thread-safe. Zero-initialised is empty. */
+#pragma once
+#include "native/kernel_symbols.h"
+#include "native/symbols.h"
+
+struct symbol_cache {
+    unsigned users;
+    ARRAY(struct module_symbols) modules; /* by id */
+    struct kernel_symbols kernel;
+    bool sought_kernel;
+};
+
+void symbol_cache_enter(struct symbol_cache *cache);
+void symbol_cache_leave(struct symbol_cache *cache);
+
+/* As symbols_name_in_module, for the module with this id. */
+bool symbol_cache_name(struct symbol_cache *cache, const struct modules *modules, uint32_t id,
+                       const char *path, struct symbol_query *queries, size_t count);
+
+/* Borrowed, or NULL. */
+const char *symbol_cache_name_in_kernel(struct symbol_cache *cache, uint64_t address);

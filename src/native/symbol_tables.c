@@ -1,0 +1,50 @@
+#include "native/symbol_tables.h"
+
+#include "base/proc.h"
+#include "native/mapped_file.h"
+#include "native/minidebug.h"
+
+bool module_is_readable(const struct module *module) {
+    char workspace[MODULE_HEAD_BYTES];
+    if (!module_is_loaded(module, workspace))
+        return false;
+    if (module->id.build_id_size || module->permanent || module->foreign)
+        return true;
+    const uint64_t stamp = mapped_file_stamp(module->low, module->first_end, "", workspace);
+    return !stamp || stamp == module->id.stamp;
+}
+
+struct binary module_binary(const struct module *module, const char *path) {
+    if (module->foreign)
+        return (struct binary){module->id, path, module->file, module->root, .pid = BINARY_NO_PROCESS};
+    return (struct binary){module->id, path, -1, -1, PROC_SELF, module->low, module->first_end};
+}
+
+void symbol_tables_open(struct symbol_tables *tables, const struct module *module, const char *path,
+                        struct table_memory *memory) {
+    const struct binary binary = module_binary(module, path);
+    struct symtab *full = &tables->tables[0], *exported = &tables->tables[1];
+    tables->own = binary_open(&binary);
+    tables->other = ELF_FILE_NONE;
+    *full = symtab_in_file(&tables->own, SHT_SYMTAB);
+    if (!full->count) {
+        tables->other = binary_open_debug(&binary, &tables->own, ".symtab", &memory->checksums);
+        *full = symtab_in_file(&tables->other, SHT_SYMTAB);
+    }
+    if (!full->count) {
+        if (!memory->sought_minidebug)
+            memory->minidebug = minidebug_unpack(&tables->own);
+        memory->sought_minidebug |= tables->own.fd >= 0;
+        elf_file_close(&tables->other);
+        tables->other = elf_file_in_memory(memory->minidebug.data, memory->minidebug.size);
+        *full = symtab_in_file(&tables->other, SHT_SYMTAB);
+    }
+    *exported = symtab_in_file(&tables->own, SHT_DYNSYM);
+    if (!exported->count && module_is_readable(module))
+        *exported = symtab_in_memory(module);
+}
+
+void symbol_tables_close(struct symbol_tables *tables) {
+    elf_file_close(&tables->own);
+    elf_file_close(&tables->other);
+}

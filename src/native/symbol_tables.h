@@ -1,0 +1,30 @@
+/* Gathers the symbol tables of one module for a pass over them. Needs the peek guard. Not signal-safe. */
+#pragma once
+#include "base/bytes.h"
+#include "native/binary.h"
+#include "native/symtab.h"
+
+/* What is slow to work out again for the next pass. Zero at first; free minidebug.data. */
+struct table_memory {
+    struct checksums checksums;
+    struct bytes minidebug;
+    bool sought_minidebug;
+};
+
+/* It points into itself, so it stays where it was opened. */
+struct symbol_tables {
+    struct elf_file own, other;
+    struct symtab tables[2];
+};
+
+/* Takes the richest there is: the file's .symtab, a debug file's, or MiniDebugInfo with the exported symbols.
+ * Those are read from memory when the file is out of reach. */
+void symbol_tables_open(struct symbol_tables *tables, const struct module *module, const char *path,
+                        struct table_memory *memory);
+void symbol_tables_close(struct symbol_tables *tables);
+
+/* Whether the module's addresses still hold what was loaded from its file. */
+bool module_is_readable(const struct module *module);
+
+/* It borrows the path. */
+struct binary module_binary(const struct module *module, const char *path);
