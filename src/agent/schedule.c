@@ -25,7 +25,7 @@ static uint64_t first_after(uint64_t start, struct when when) {
     if (!when_is_set(when))
         return UINT64_MAX;
     if (!when.of_day)
-        return start + when.seconds * SECOND;
+        return start + when_span(when);
     /* Our clock is read last, since a loop that came early would come twice. */
     const uint64_t wait = until_time_of_day(when.seconds);
     return clock_now() + wait;

@@ -6,15 +6,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char *const event_names[EVENT_COUNT] = {[EVENT_CPU] = EVENT_NAME_CPU,
+                                                     [EVENT_WALL] = EVENT_NAME_WALL,
+                                                     [EVENT_ALLOC] = EVENT_NAME_ALLOC,
+                                                     [EVENT_LIVE] = EVENT_NAME_LIVE,
+                                                     [EVENT_LOCK] = EVENT_NAME_LOCK};
+
 struct session *session_new(const struct java *java, const struct sampling_settings *settings,
                             struct error *error) {
     struct session *session = calloc(1, sizeof *session);
     if (session) {
         const uint64_t now = clock_read(CLOCK_REALTIME);
         *session = (struct session){.java = java, .times.start = now, .epoch = now - clock_now()};
-        session->timeline = timeline_new(settings->timed, settings->memory_limit);
+        const uint64_t limit = settings->memory_limit / (settings->window ? EARLIER_SLICES + 1 : 1);
+        session->timeline = timeline_new(settings->timed, limit);
         peek_guard_acquire();
-        session->recording = recording_new(&java->vm, settings->memory_limit);
+        session->recording = recording_new(&java->vm, limit);
         peek_guard_release();
     }
     if (session && session->timeline && session->recording)
@@ -30,36 +37,68 @@ void session_free(struct session *session_or_null) {
     if (!session_or_null->abandoned)
         recording_free(session_or_null->recording);
     timeline_free(session_or_null->timeline);
+    session_free(session_or_null->earlier);
     free(session_or_null);
+}
+
+static void keep_sample(struct session *session, unsigned event, struct held_sample sample) {
+    if (!timeline_add(session->timeline, sample.entry, sample.amount))
+        store_lose(session->recording->store, event, sample.amount.count);
+    else if (session->unsent)
+        timeline_add(session->unsent, sample.entry, sample.amount);
+}
+
+static uint32_t rate_limit_of(const struct session *session, unsigned event) {
+    for (size_t i = 0; i < COUNT_OF(rate_limited_events); i++)
+        if (session->settings.rate_limits[i] && strcmp(rate_limited_events[i], event_names[event]) == 0)
+            return session->settings.rate_limits[i];
+    return 0;
 }
 
 static void read_journal(struct session *session) {
     struct store *store = session->recording->store;
-    struct timed_amount amount;
-    for (uint32_t left = JOURNAL_SLOTS, entry; left && (entry = journal_take(&store->journal, &amount));
-         left--) {
-        amount.time += session->epoch;
-        amount.time = amount.time > session->times.start ? amount.time : session->times.start;
-        if (!timeline_add(session->timeline, entry, amount))
-            store_lose(store, ((const struct sample_key *)table_key(&store->samples, entry).bytes)->event,
-                       amount.count);
-        else if (session->unsent)
-            timeline_add(session->unsent, entry, amount);
+    struct held_sample sample;
+    for (uint32_t left = JOURNAL_SLOTS;
+         left && (sample.entry = journal_take(&store->journal, &sample.amount)); left--) {
+        const uint64_t time = sample.amount.time + session->epoch;
+        const unsigned event =
+            ((const struct sample_key *)table_key(&store->samples, sample.entry).bytes)->event;
+        sample.amount.time = time > session->times.start ? time : session->times.start;
+        if (!rate_limit_of(session, event) || !ARRAY_PUSH(&session->held[event], sample))
+            keep_sample(session, event, sample);
+    }
+}
+
+static void release_held(struct session *session) {
+    const uint64_t now = clock_now(), milliseconds = (now - session->held_since) / MILLISECOND;
+    session->held_since = now;
+    for (unsigned event = 0; event < EVENT_COUNT; event++) {
+        held_samples *held = &session->held[event];
+        const uint64_t allowed = rate_limit_of(session, event) * milliseconds / 1000;
+        session->thinned |= rate_limit_thin(held, allowed ? allowed : 1);
+        for (uint32_t i = 0; i < held->count; i++)
+            keep_sample(session, event, held->items[i]);
+        free(held->items);
+        *held = (held_samples){0};
     }
 }
 
 static void start_clocks(struct session *session) {
-    session->clock_at_start = clock_now();
+    session->clock_at_start = session->held_since = clock_now();
     session->cpu_at_start = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 }
 
-static struct profile_times times_so_far(const struct session *session) {
+struct profile_times session_times(const struct session *session) {
     struct profile_times times = session->times;
     if (session->recorder) {
         times.duration += clock_now() - session->clock_at_start;
         times.cpu += clock_read(CLOCK_PROCESS_CPUTIME_ID) - session->cpu_at_start;
     }
     return times;
+}
+
+uint64_t session_end(const struct session *session) {
+    return session->recorder ? session->epoch + clock_now() : session->paused_at;
 }
 
 static void note_events(struct session *session, unsigned kind) {
@@ -126,15 +165,19 @@ static void ask_sources(struct session *session, bool to_settle) {
 
 void session_tend(struct session *session) {
     ask_sources(session, false);
+    if (clock_now() - session->held_since >= SECOND)
+        release_held(session);
 }
 
 void session_pause(struct session *session) {
     if (!session->recorder)
         return;
     ask_sources(session, true);
-    session->times = times_so_far(session);
+    session->times = session_times(session);
+    session->paused_at = session_end(session);
     stop_sources(session);
     read_journal(session);
+    release_held(session);
 }
 
 struct session *session_split(struct session *session, struct error *error) {
@@ -144,30 +187,30 @@ struct session *session_split(struct session *session, struct error *error) {
     ask_sources(session, true);
     const struct session fresh = *past;
     *past = *session;
-    past->times = times_so_far(session);
+    past->times = session_times(session);
+    past->paused_at = session_end(session);
+    session->times = (struct profile_times){.start = fresh.epoch + clock_now()};
+    start_clocks(session);
     past->recorder = NULL;
     memset(past->sources, 0, sizeof past->sources);
     past->abandoned =
         (session->recorder && !recorder_switch(session->recorder, fresh.recording)) || session->abandoned;
     session->recording = fresh.recording;
-    session->times = fresh.times;
     session->epoch = fresh.epoch;
     session->timeline = fresh.timeline;
     session->unsent = NULL;
+    session->earlier = NULL;
+    session->thinned = false;
+    memset(session->held, 0, sizeof session->held);
     read_journal(past);
-    start_clocks(session);
+    release_held(past);
     return past;
 }
 
 static uint32_t describe_event(const struct session *session, unsigned event, struct profile *profile) {
-    static const char *const names[EVENT_COUNT] = {[EVENT_CPU] = EVENT_NAME_CPU,
-                                                   [EVENT_WALL] = EVENT_NAME_WALL,
-                                                   [EVENT_ALLOC] = EVENT_NAME_ALLOC,
-                                                   [EVENT_LIVE] = EVENT_NAME_LIVE,
-                                                   [EVENT_LOCK] = EVENT_NAME_LOCK};
     const struct source_info *info = &session->event_infos[event];
     const struct event row = {
-        .name = strings_add(&profile->strings, names[event]),
+        .name = strings_add(&profile->strings, event_names[event]),
         .engine = strings_add(&profile->strings, info->engine),
         .unit = event == EVENT_ALLOC || event == EVENT_LIVE ? UNIT_BYTES : UNIT_NANOSECONDS,
         .asked_interval = info->asked_interval,
@@ -179,7 +222,7 @@ static uint32_t describe_event(const struct session *session, unsigned event, st
 
 void session_resolve(const struct session *session, struct resolver *resolver, struct profile *profile,
                      const struct timeline *timeline, bool with_untimed) {
-    profile->times = times_so_far(session);
+    profile->times = session_times(session);
     profile->threads_asked = session->settings.by_thread && !session->settings.threads_optional;
     profile->events.count = profile->notes.count = 0;
     uint32_t event_rows[EVENT_COUNT];
@@ -190,6 +233,9 @@ void session_resolve(const struct session *session, struct resolver *resolver, s
         profile_add_note(profile, session->infos[i].choice);
         profile_add_note(profile, session->infos[i].shortfall);
     }
+    if (session->thinned)
+        profile_add_note(profile,
+                         "ratelimit has thinned the samples, and the rest weigh more: count with --total");
     peek_guard_acquire();
     resolve_samples(resolver, event_rows, timeline, with_untimed);
     peek_guard_release();
@@ -197,6 +243,7 @@ void session_resolve(const struct session *session, struct resolver *resolver, s
 
 struct profile *session_profile(struct session *session, struct error *error) {
     ask_sources(session, true);
+    release_held(session);
     if (session->settings.by_thread) {
         peek_guard_acquire();
         thread_names_refresh(session->java, session->recording->store, false);

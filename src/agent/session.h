@@ -1,8 +1,12 @@
 /* The data since the last start, and the engines that feed it while a run is on. The caller serialises. */
 #pragma once
 #include "jvm/java.h"
+#include "resolve/rate_limit.h"
 #include "resolve/resolve.h"
 #include "source/source.h"
+
+/* A window is held in this many whole slices and the present one, which share the memory. */
+enum { EARLIER_SLICES = 4 };
 
 struct session {
     const struct java *java;
@@ -14,6 +18,13 @@ struct session {
     uint64_t epoch;             /* added to clock_now, it gives the time of day */
     struct timeline *timeline;
     struct timeline *unsent; /* what a feed has yet to take, or NULL; the feed owns it */
+    struct session *earlier; /* owned: the slice before this one, or NULL */
+    uint64_t paused_at;      /* since the epoch */
+
+    /* Samples wait here for up to a second, if their event has a rate limit. */
+    held_samples held[EVENT_COUNT];
+    uint64_t held_since;
+    bool thinned;
 
     /* While running */
     struct recorder *recorder;
@@ -35,7 +46,12 @@ void session_pause(struct session *session);
 /* Hands the data so far to a new, paused session, and goes on with none. No sample falls between. */
 struct session *session_split(struct session *session, struct error *error);
 
-/* The caller owns the result, if not NULL. */
+struct profile_times session_times(const struct session *session);
+
+/* When it was last running, since the epoch. */
+uint64_t session_end(const struct session *session);
+
+/* Without the earlier slices. The caller owns the result, if not NULL. */
 struct profile *session_profile(struct session *session, struct error *error);
 
 /* Gives the resolver's profile the present events, times and notes, and adds samples as resolve_samples does.

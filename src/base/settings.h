@@ -25,6 +25,10 @@ struct thread_filter {
     char names[NAME_PATTERN_BYTES]; /* patterns that each end in NUL, then an empty one */
 };
 
+/* The events that can have a rate limit, under async-profiler's names. */
+static const char *const rate_limited_events[] = {"cpu",       "wall",       "alloc", "lock",
+                                                  "nativemem", "nativelock", "trace", "span"};
+
 /* Fixed when a run starts. */
 struct sampling_settings {
     enum cpu_engine engine;
@@ -44,6 +48,8 @@ struct sampling_settings {
     bool threads_optional; /* nobody asked for them, so they give way when memory gets short */
     bool timed;            /* keep the time of each sample */
     uint64_t memory_limit;
+    uint64_t window; /* the nanoseconds to hold, of the latest samples; 0 for all */
+    uint32_t rate_limits[COUNT_OF(rate_limited_events)]; /* samples a second; 0 for no limit */
 };
 
 enum format {
@@ -79,6 +85,8 @@ struct report_settings {
     bool compressed;                     /* with gzip */
     bool unbatched;                      /* in JFR, write each wall-clock sample as a standard event */
     uint64_t chunk_bytes, chunk_seconds; /* of a JFR file that grows during the run; 0 for no limit */
+    uint64_t tick_origin;                /* the time since the epoch at which JFR's ticks are 0 */
+    pattern_list resource;               /* KEY=VALUE, for OTLP */
     bool total;                          /* count nanoseconds or bytes, not samples */
     bool threads;                        /* show threads as root frames */
     struct name_style style;

@@ -27,6 +27,7 @@ void options_clear(struct options *options) {
     free(options->items.items);
     free(options->report.include.items);
     free(options->report.exclude.items);
+    free(options->push.labels.items);
     options_init(options);
 }
 
@@ -96,8 +97,9 @@ static void choose_events(struct sampling_settings *sampling) {
 /* A run with no format yet may be dumped in any. */
 static void choose_what_to_keep(struct options *options) {
     const struct report_settings *report = &options->report;
-    options->sampling.timed = format_keeps_detail(report->format);
-    options->sampling.by_thread = report->threads || options->sampling.timed;
+    const bool detailed = format_keeps_detail(report->format) && options->push.protocol != PUSH_PYROSCOPE;
+    options->sampling.timed = detailed || options->sampling.window;
+    options->sampling.by_thread = report->threads || detailed;
     options->sampling.threads_optional = !report->threads;
 }
 
@@ -112,6 +114,10 @@ static bool check_sampling(const struct options *options, struct error *error) {
         return fail(error, "alluser and allkernel together leave nothing to sample");
     if (when_is_set(options->loop) && !options->file)
         return fail(error, "loop needs a file to write each profile to");
+    if (when_is_set(options->loop) && sampling->window)
+        return fail(error, "loop writes every sample and keep drops the old ones; choose one");
+    if (when_span(options->loop) && when_span(options->loop) < SECOND && strstr(options->file, "%t"))
+        return fail(error, "A loop of less than a second cannot name its files by %%t; use %%n");
     if (sampling->by_tlab && sampling->with_live && !sampling->everything)
         return fail(error, "live cannot be combined with tlab, which does not see the objects");
     if (options->report.states && !sampling->with_wall)
@@ -141,7 +147,7 @@ bool options_finish(struct options *options, struct error *error) {
                     "The format '%s' is not built yet in this version of sonde; use flamegraph (.html), "
                     "collapsed, flat or traces",
                     options->unbuilt_output);
-    return !samples || check_sampling(options, error);
+    return finish_push(options, error) && (!samples || check_sampling(options, error));
 }
 
 static bool is_unknown_cstack(const struct option *option, const char *item) {

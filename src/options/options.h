@@ -1,8 +1,10 @@
 /* One command, from an agent option string or from the CLI's flags. */
 #pragma once
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/settings.h"
+#include "base/text.h"
 
 enum action {
     ACTION_NONE,
@@ -22,6 +24,14 @@ enum action {
 struct when {
     uint64_t seconds;
     bool of_day;
+    uint32_t milliseconds; /* more, in a span */
+};
+
+struct push_settings {
+    enum { PUSH_NONE, PUSH_PYROSCOPE, PUSH_OTLP } protocol;
+    const char *url;
+    struct when period;
+    pattern_list labels; /* KEY=VALUE */
 };
 
 struct options {
@@ -33,6 +43,7 @@ struct options {
     enum log_level log_level;
     bool quiet;
     struct when timeout, loop;
+    struct push_settings push;
 
     ARRAY(char *) items; /* "name" or "name=value" as given; the strings above point into these */
     bool main_event_is_wall;
@@ -60,6 +71,15 @@ static inline bool action_starts(enum action action) {
     return action == ACTION_COLLECT || action == ACTION_START || action == ACTION_RESUME;
 }
 
+static inline uint64_t when_span(struct when when) {
+    return when.seconds * SECOND + when.milliseconds * MILLISECOND;
+}
+
 static inline bool when_is_set(struct when when) {
-    return when.seconds || when.of_day;
+    return when_span(when) || when.of_day;
+}
+
+/* As Pyroscope spells it, or as OpenTelemetry does. */
+static inline bool label_names_service(const char *label) {
+    return starts_with(label, "service_name=") || starts_with(label, "service.name=");
 }

@@ -131,11 +131,64 @@ SETTER(set_chunk_time) {
                         error);
 }
 
+/* Only seconds can have a fraction, as in 0.25s. "ms" cannot be had, since it begins as minutes do. */
+static bool parse_span(const char *name, const char *value, struct when *span, struct error *error) {
+    static const char digits[] = "0123456789";
+    const size_t whole = strspn(value, digits);
+    const size_t places = whole && value[whole] == '.' ? strspn(value + whole + 1, digits) : 0;
+    *span = (struct when){0};
+    if (!places)
+        return number_parse(name, value, NUMBER_SECONDS, 0, MAX_SECONDS, &span->seconds, error);
+    const char *fraction = value + whole + 1, *unit = fraction + places;
+    span->seconds = strtoull(value, NULL, 10);
+    for (size_t i = 0; i < 3; i++)
+        span->milliseconds = span->milliseconds * 10 + (i < places ? (uint32_t)(fraction[i] - '0') : 0);
+    return (places <= 3 && span->seconds < MAX_SECONDS && (!*unit || strcasecmp(unit, "s") == 0)) ||
+           fail(error, "Invalid %s: '%s' is not a whole number, or seconds with up to three decimals", name,
+                value);
+}
+
+SETTER(set_window) {
+    struct when span;
+    const bool valid = parse_span(option->name, value, &span, error);
+    options->sampling.window = when_span(span);
+    return valid && (options->sampling.window >= SECOND || fail(error, "Invalid keep: the least is 1s"));
+}
+
+SETTER(set_rate_limits) {
+    static const char separators[] = ",;";
+    for (size_t size; *(value += strspn(value, separators)); value += size) {
+        char item[64], *number = item;
+        size = strcspn(value, separators);
+        snprintf(item, sizeof item, "%.*s", (int)size, value);
+        const char *name = strsep(&number, ":");
+        size_t event = 0;
+        while (event < COUNT_OF(rate_limited_events) && strcasecmp(name, rate_limited_events[event]) != 0)
+            event++;
+        uint64_t limit;
+        if (!number || event == COUNT_OF(rate_limited_events))
+            return fail(error,
+                        "Invalid ratelimit: '%.*s' is not like cpu:1000, wall:500, alloc:200 or lock:50",
+                        (int)size, value);
+        if (!number_parse(option->name, number, NUMBER_PLAIN, 1, INT32_MAX, &limit, error))
+            return false;
+        options->sampling.rate_limits[event] = (uint32_t)limit;
+    }
+    return true;
+}
+
+SETTER(set_clock) {
+    const bool monotonic = strcmp(value, "monotonic") == 0;
+    options->report.tick_origin = monotonic ? clock_read(CLOCK_REALTIME) - clock_now() : 0;
+    return monotonic || strcmp(value, "tsc") == 0 ||
+           fail(error, "Unknown clock '%s'; use tsc or monotonic", value);
+}
+
 SETTER(set_when) {
     struct when *when = member(options, option);
-    when->of_day = strchr(value, ':') != NULL;
-    if (!when->of_day)
-        return number_parse(option->name, value, NUMBER_SECONDS, 0, MAX_SECONDS, &when->seconds, error);
+    if (!strchr(value, ':'))
+        return parse_span(option->name, value, when, error);
+    *when = (struct when){.of_day = true};
     struct tm time = {0};
     const char *rest =
         strptime(value, strchr(value, ':') == strrchr(value, ':') ? "%H:%M" : "%H:%M:%S", &time);

@@ -9,6 +9,11 @@ option_setter set_interval, set_depth, set_cstack, set_features, set_memory_limi
 option_setter set_format, set_text_format, set_unbuilt_format, set_samples, set_min_width, set_chunk_size,
     set_chunk_time;
 
+option_setter set_window, set_rate_limits, set_clock, set_push;
+
+/* Gives pushing its defaults, and refuses what does not go with it. */
+bool finish_push(struct options *options, struct error *error);
+
 /* A switch is on unless its value says otherwise. */
 bool value_means_on(const char *value_or_null);
 

@@ -12,6 +12,7 @@ const char *const option_group_titles[GROUP_COUNT] = {
     [GROUP_SAMPLING] = "Sampling",
     [GROUP_FORMAT] = "Formats, for -o",
     [GROUP_OUTPUT] = "Output",
+    [GROUP_PUSH] = "Pushing to a server, from the CLI",
     [GROUP_LOG] = "Messages",
     [GROUP_OBSOLETE] = "Accepted for old scripts, with a warning that they have no effect",
     [GROUP_UNBUILT] = "Known, but not built yet, and refused",
@@ -49,6 +50,8 @@ const struct option option_table[] = {
     {GROUP_SAMPLING, "memlimit", "--memlimit", "BYTES", set_memory_limit, 0, "Ceiling for stored stacks, with a unit: k, m, g (256m; at most 2g)"},
     {GROUP_SAMPLING, "timeout", "--timeout", "WHEN", set_when, AT(timeout), "Stop and write the file after 30s, 5m, 1h, 1d, or at hh:mm:ss"},
     {GROUP_SAMPLING, "loop", "--loop", "WHEN", set_when, AT(loop), "Write the file and begin a new profile that often"},
+    {GROUP_SAMPLING, "keep", "--keep", "TIME", set_window, 0, "Hold only the latest 30s, 5m or 1h, for dump to save"},
+    {GROUP_SAMPLING, "ratelimit", "--ratelimit", "LIMITS", set_rate_limits, 0, "Keep so many samples a second, such as cpu:1000,alloc:200 (the agent takes ; for the comma)"},
     {GROUP_SAMPLING, "alluser", "--all-user", NULL, set_switch, AT(sampling.user_only), "Leave out time in the kernel"},
     {GROUP_SAMPLING, "allkernel", "--all-kernel", NULL, set_switch, AT(sampling.kernel_only), "Leave out time outside the kernel"},
     {GROUP_SAMPLING, "sched", "--sched", NULL, set_switch, AT(sampling.by_policy), "Keep scheduling policies apart"},
@@ -91,6 +94,11 @@ const struct option option_table[] = {
     {GROUP_OUTPUT, "nobatch", "--nobatch", NULL, set_switch, AT(report.unbatched), "In JFR, write each wall sample as a jdk.ExecutionSample, which every viewer shows"},
     {GROUP_OUTPUT, "chunksize", "--chunksize", "BYTES", set_chunk_size, 0, "Begin a new chunk of a growing JFR file at this size (100m; 0 for never)"},
     {GROUP_OUTPUT, "chunktime", "--chunktime", "TIME", set_chunk_time, 0, "Likewise after this long (1h)"},
+    {GROUP_OUTPUT, "clock", "--clock", "SOURCE", set_clock, 0, "monotonic makes JFR's ticks those of System.nanoTime(); with tsc (default) they count from 1970"},
+
+    {GROUP_PUSH, "push", "--push", "URL", set_push, 0, "Send profiles to Pyroscope (ends in /ingest) or by OTLP (/v1development/profiles), until -d or Ctrl-C"},
+    {GROUP_PUSH, "period", "--period", "TIME", set_when, AT(push.period), "Send a profile this often (10s)"},
+    {GROUP_PUSH, "label", "--label", "KEY=VALUE", add_pattern, AT(push.labels), "Label what is sent; service_name names the application"},
 
     {GROUP_LOG, "loglevel", "-L --log", "LEVEL", set_log_level, 0, "trace, debug, info (default), warn, error or none"},
     {GROUP_LOG, "log", NULL, "PATH", set_text, AT(log), "Where the agent's messages go: a file, stdout (default) or stderr"},
@@ -103,8 +111,6 @@ const struct option option_table[] = {
     {GROUP_OBSOLETE, "mcache", NULL, "[AGE]", NULL, 0, "names are copied when they are sampled"},
 
     {GROUP_UNBUILT, "fdtransfer", "--fdtransfer", NULL, NULL, 0, NULL},
-    {GROUP_UNBUILT, "ratelimit", "--ratelimit", "LIMITS", NULL, 0, NULL},
-    {GROUP_UNBUILT, "clock", "--clock", "SOURCE", NULL, 0, NULL},
     {GROUP_UNBUILT, "nativemem", "--nativemem", "[BYTES]", NULL, 0, NULL},
     {GROUP_UNBUILT, "nofree", "--nofree", NULL, NULL, 0, NULL},
     {GROUP_UNBUILT, "nativelock", "--nativelock", "[TIME]", NULL, 0, NULL},

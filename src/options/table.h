@@ -7,6 +7,7 @@ enum option_group {
     GROUP_SAMPLING,
     GROUP_FORMAT,
     GROUP_OUTPUT,
+    GROUP_PUSH,
     GROUP_LOG,
     GROUP_OBSOLETE,
     GROUP_UNBUILT,

@@ -185,6 +185,50 @@ TEST(no_row_of_the_table_hides_another_or_crashes_on_a_value) {
     }
 }
 
+TEST(spans_windows_rate_limits_and_clocks) {
+    assert_int_equal(when_span(parsed("start,file=%n.txt,loop=0.025s")->loop), 25 * MILLISECOND);
+    assert_int_equal(when_span(parsed("start,timeout=1.5,timeout=2")->timeout), 2 * SECOND);
+    check_refused("start,timeout=1.5m", "up to three decimals");
+    check_refused("start,timeout=0.0001", "up to three decimals");
+    check_refused("start,file=%t.txt,loop=0.5", "use %n");
+    assert_int_equal(parsed("start,keep=5m")->sampling.window, 300 * SECOND);
+    assert_true(parsed("start,keep=5m,collapsed")->sampling.timed);
+    check_refused("start,keep=0", "the least is 1s");
+    check_refused("start,keep=1m,loop=1m,file=x", "choose one");
+    const uint32_t *limits =
+        parsed("start,ratelimit=cpu:1000;alloc:200,ratelimit=span:3")->sampling.rate_limits;
+    assert_memory_equal(limits, ((uint32_t[]){1000, 0, 200, 0}), 4 * sizeof *limits);
+    check_refused("start,ratelimit=1000", "'1000' is not like cpu:1000");
+    check_refused("start,ratelimit=disk:5", "'disk:5' is not like");
+    check_refused("start,ratelimit=cpu:0", "not between 1 and");
+    assert_int_equal(parsed("start,clock=tsc")->report.tick_origin, 0);
+    check_refused("start,clock=sundial", "Unknown clock 'sundial'");
+}
+
+#define PYROSCOPE "collect,push=http://host/ingest"
+
+TEST(pushing) {
+    assert_int_equal(parsed(PYROSCOPE)->push.protocol, PUSH_PYROSCOPE);
+    assert_int_equal(when_span(options.push.period), 10 * SECOND);
+    assert_int_equal(parsed("collect,push=https://host/a/v1development/profiles,label=a={b}")->push.protocol,
+                     PUSH_OTLP);
+    check_refused("collect,push=host/ingest", "must begin with http");
+    check_refused("collect,push=http://host/", "must end in /ingest");
+    check_refused("collect,push=http://ingest", "must end in /ingest");
+    check_refused("collect,push=http://me:secret@host/ingest", "takes no user");
+    assert_null(strstr(error.text, "secret"));
+    check_refused("start,push=http://host/ingest", "Only the CLI");
+    check_refused("collect,period=5", "need --push");
+    check_refused(PYROSCOPE ",file=x.html", "writes no file");
+    check_refused(PYROSCOPE ",keep=5", "not --loop");
+    check_refused(PYROSCOPE ",period=12:00", "length of time");
+    check_refused(PYROSCOPE ",label=a", "use KEY=VALUE");
+    check_refused(PYROSCOPE ",label=a-b=c", "use KEY=VALUE");
+    check_refused(PYROSCOPE ",label=a=b}", "no comma or brace");
+    check_refused(PYROSCOPE ",label=service_name=a b", "in that name");
+    check_refused(PYROSCOPE ",label=service_name=a,label=service.name=b", "given twice");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(defaults),
@@ -203,6 +247,8 @@ int main(void) {
         cmocka_unit_test(what_is_not_built_is_refused_at_start_and_ignored_later),
         cmocka_unit_test(unknown_and_obsolete_names_only_warn),
         cmocka_unit_test(no_row_of_the_table_hides_another_or_crashes_on_a_value),
+        cmocka_unit_test(spans_windows_rate_limits_and_clocks),
+        cmocka_unit_test(pushing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,7 +23,7 @@ static uint64_t hours_until_clock_shows(uint64_t hours_ahead) {
     setenv("TZ", "EAST-2", 1);
     tzset();
     const uint64_t local = (uint64_t)time(NULL) + (2 + hours_ahead) * 3600 + 1800;
-    const struct schedule schedule = schedule_new((struct when){local % 86400, true}, (struct when){0});
+    const struct schedule schedule = schedule_new((struct when){local % 86400, true, 0}, (struct when){0});
     return (schedule.end - clock_now()) / SECOND / 3600;
 }
 

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "resolve/rate_limit.h"
 #include "resolve/timeline.h"
 #include "sigsafe/store.h"
 #include "unit/unit.h"
@@ -60,10 +61,37 @@ TEST(a_long_run_gets_coarser_and_keeps_its_totals) {
     timeline_free(timeline);
 }
 
+/* Small and large samples take turns, in step with the parts, and one is worth many parts. */
+TEST(a_rate_limit_keeps_the_total_and_the_shares) {
+    enum { ROUNDS = 400, PAIRS = 500, ALLOWED = 100, SMALL = 10, LARGE = 30, HUGE = 5007 };
+    uint64_t by_entry[3] = {0};
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        held_samples held = {0};
+        for (uint32_t i = 0; i <= 2 * PAIRS; i++)
+            assert_true(ARRAY_PUSH(&held, i < 2 * PAIRS
+                                              ? (struct held_sample){i % 2, {i, 1, i % 2 ? LARGE : SMALL}}
+                                              : (struct held_sample){2, {i, 1, HUGE}}));
+        assert_false(rate_limit_thin(&held, 2 * PAIRS + 1));
+        assert_true(rate_limit_thin(&held, ALLOWED));
+        uint64_t total = 0;
+        for (uint32_t i = 0; i < held.count; i++) {
+            assert_int_equal(held.items[i].amount.count, 1);
+            total += held.items[i].amount.value;
+            by_entry[held.items[i].entry] += held.items[i].amount.value;
+        }
+        assert_in_range(held.count, 75, ALLOWED);
+        assert_int_equal(total, PAIRS * (SMALL + LARGE) + HUGE);
+        free(held.items);
+    }
+    assert_in_range(by_entry[0] / ROUNDS, PAIRS * SMALL * 93 / 100, PAIRS * SMALL * 107 / 100);
+    assert_in_range(by_entry[2] / ROUNDS, HUGE * 98 / 100, HUGE * 102 / 100);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_the_journal_has_no_room_for_is_counted_without_its_time),
         cmocka_unit_test(a_long_run_gets_coarser_and_keeps_its_totals),
+        cmocka_unit_test(a_rate_limit_keeps_the_total_and_the_shares),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

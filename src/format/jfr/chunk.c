@@ -17,10 +17,10 @@ bool jfr_append_chunk(const struct profile *profile, const struct report_setting
     jfr_add_run(&chunk, true);
     jfr_add_samples(&chunk);
     const size_t pools_offset = chunk.out.size;
-    jfr_add_pools(&chunk.pools, &chunk.out, chunk.start, 0);
+    jfr_add_pools(&chunk.pools, &chunk.out, chunk.start - chunk.tick_origin, 0);
     jfr_clear_pools(&chunk.pools);
     if (!chunk.out.out_of_memory) {
-        jfr_fill_header(chunk.out.data, chunk.out.size, pools_offset, span.start, span.duration);
+        jfr_fill_header(chunk.out.data, &chunk, chunk.out.size, pools_offset, span.duration);
         *file_size += fwrite(chunk.out.data, 1, chunk.out.size, out);
     }
     free(selected.samples.items);

@@ -1,4 +1,4 @@
-/* A tick is a nanosecond since the epoch. So every chunk has the same clock, as the JDK's reader assumes,
+/* A tick is a nanosecond since one origin. So every chunk has the same clock, as the JDK's reader assumes,
  * and a lock's duration needs no conversion, as Pyroscope does. */
 #include "format/jfr/events.h"
 
@@ -9,6 +9,10 @@
 #include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
+
+static size_t begin_event(struct jfr_chunk *chunk, enum jfr_type type, uint64_t time) {
+    return jfr_begin_event(&chunk->out, type, time - chunk->tick_origin);
+}
 
 static void add_text(struct jfr_chunk *chunk, const char *text) {
     jfr_add_string(&chunk->out, text, strlen(text));
@@ -27,7 +31,7 @@ static bool is_named(const struct profile *profile, uint32_t event, const char *
 }
 
 static void add_setting(struct jfr_chunk *chunk, enum jfr_type about, const char *name, const char *value) {
-    const size_t start = jfr_begin_event(&chunk->out, JFR_SETTING, chunk->start);
+    const size_t start = begin_event(chunk, JFR_SETTING, chunk->start);
     ADD_NUMBERS(chunk, about);
     add_text(chunk, name);
     add_text(chunk, value);
@@ -61,7 +65,7 @@ static void add_settings(struct jfr_chunk *chunk) {
 
 static void add_source(struct jfr_chunk *chunk, uint32_t row, uint64_t lost) {
     const struct event *event = &chunk->profile->events.items[row];
-    const size_t start = jfr_begin_event(&chunk->out, JFR_SOURCE, chunk->start);
+    const size_t start = begin_event(chunk, JFR_SOURCE, chunk->start);
     add_text(chunk, profile_text(chunk->profile, event->name));
     add_text(chunk, profile_text(chunk->profile, event->engine));
     add_text(chunk, unit_name(chunk->profile, row));
@@ -74,12 +78,13 @@ void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *sett
      * begin. They wrap around because some readers hold a key in 32 bits. */
     enum { BYTES_PER_KEY = 3, KEYS = 1 << 30 };
     static const uint8_t blank_header[JFR_HEADER_SIZE];
+    chunk->tick_origin = settings->tick_origin;
     chunk->wall_as_execution = settings->unbatched;
     chunk->pools = (struct jfr_pools){.profile = chunk->profile,
                                       .cpp_parameters = settings->style.signatures,
                                       .first_key = 1 + (uint32_t)(file_size / BYTES_PER_KEY % KEYS)};
     bytes_add(&chunk->out, blank_header, sizeof blank_header);
-    jfr_add_metadata(&chunk->out, chunk->start);
+    jfr_add_metadata(&chunk->out, chunk->start - chunk->tick_origin);
     add_settings(chunk);
     for (uint32_t i = 0; i < chunk->profile->events.count; i++)
         add_source(chunk, i, 0);
@@ -87,11 +92,11 @@ void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *sett
 
 void jfr_add_run(struct jfr_chunk *chunk, bool is_finished) {
     const struct profile *profile = chunk->profile;
-    size_t start = jfr_begin_event(&chunk->out, JFR_RUN, chunk->start);
+    size_t start = begin_event(chunk, JFR_RUN, chunk->start);
     ADD_NUMBERS(chunk, JFR_SONDE_VERSION, profile->times.cpu, is_finished);
     jfr_end_event(&chunk->out, start);
     for (uint32_t i = 0; i < profile->notes.count; i++) {
-        start = jfr_begin_event(&chunk->out, JFR_NOTE, chunk->start);
+        start = begin_event(chunk, JFR_NOTE, chunk->start);
         add_text(chunk, profile_text(profile, profile->notes.items[i]));
         jfr_end_event(&chunk->out, start);
     }
@@ -162,12 +167,12 @@ static bool needs_detail(const struct jfr_chunk *chunk, const struct sample *sam
 static void add_detail(struct jfr_chunk *chunk, const struct sample *sample, const struct spelt *spelt) {
     const struct label *labels = chunk->profile->labels.items;
     for (uint32_t label = sample->labels; label; label = labels[label].previous) {
-        const size_t start = jfr_begin_event(&chunk->out, JFR_LABEL, spelt->time);
+        const size_t start = begin_event(chunk, JFR_LABEL, spelt->time);
         add_text(chunk, profile_text(chunk->profile, labels[label].key));
         add_text(chunk, profile_text(chunk->profile, labels[label].value));
         jfr_end_event(&chunk->out, start);
     }
-    const size_t start = jfr_begin_event(&chunk->out, JFR_DETAIL, spelt->time);
+    const size_t start = begin_event(chunk, JFR_DETAIL, spelt->time);
     ADD_NUMBERS(chunk, sample->event, sample->count, sample->value, sample->time != 0);
     add_text(chunk, state_name(sample->state));
     ADD_NUMBERS(chunk, spelt->holder);
@@ -176,7 +181,7 @@ static void add_detail(struct jfr_chunk *chunk, const struct sample *sample, con
 
 static void add_event(struct jfr_chunk *chunk, const struct spelt *spelt, uint64_t count, uint64_t weight,
                       uint64_t object_size) {
-    const size_t start = jfr_begin_event(&chunk->out, spelt->type, spelt->time);
+    const size_t start = begin_event(chunk, spelt->type, spelt->time);
     if (spelt->type == JFR_MONITOR_ENTER || spelt->type == JFR_THREAD_PARK)
         ADD_NUMBERS(chunk, weight);
     ADD_NUMBERS(chunk, spelt->thread, spelt->stack,
@@ -188,7 +193,7 @@ static void add_event(struct jfr_chunk *chunk, const struct spelt *spelt, uint64
     else if (spelt->type == JFR_ALLOCATION_OUTSIDE_TLAB)
         ADD_NUMBERS(chunk, weight);
     else if (spelt->type == JFR_LIVE_OBJECT)
-        ADD_NUMBERS(chunk, object_size ? object_size : weight, spelt->time);
+        ADD_NUMBERS(chunk, object_size ? object_size : weight, spelt->time - chunk->tick_origin);
     else if (spelt->type == JFR_MONITOR_ENTER)
         ADD_NUMBERS(chunk, spelt->holder, 0);
     else if (spelt->type == JFR_THREAD_PARK)
@@ -216,12 +221,13 @@ void jfr_add_samples(struct jfr_chunk *chunk) {
             add_sample(chunk, &chunk->profile->samples.items[i]);
 }
 
-void jfr_fill_header(uint8_t header[JFR_HEADER_SIZE], uint64_t size, uint64_t pools_offset, uint64_t start,
-                     uint64_t duration) {
+void jfr_fill_header(uint8_t header[JFR_HEADER_SIZE], const struct jfr_chunk *chunk, uint64_t size,
+                     uint64_t pools_offset, uint64_t duration) {
     static const uint8_t magic_and_version[JFR_AT_SIZE] = JFR_MAGIC "\0\0\2\0";
-    const uint64_t fields[] = {htobe64(size),  htobe64(pools_offset), htobe64(JFR_HEADER_SIZE),
-                               htobe64(start), htobe64(duration),     htobe64(start),
-                               htobe64(SECOND)};
+    const uint64_t fields[] = {
+        htobe64(size),         htobe64(pools_offset), htobe64(JFR_HEADER_SIZE),
+        htobe64(chunk->start), htobe64(duration),     htobe64(chunk->start - chunk->tick_origin),
+        htobe64(SECOND)};
     memset(header, 0, JFR_HEADER_SIZE);
     memcpy(header, magic_and_version, sizeof magic_and_version);
     memcpy(header + JFR_AT_SIZE, fields, sizeof fields);

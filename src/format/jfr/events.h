@@ -6,7 +6,7 @@
 /* Set the first two, and zero the rest. `out` is the caller's to write, empty and free. */
 struct jfr_chunk {
     const struct profile *profile;
-    uint64_t start;
+    uint64_t start, tick_origin;
     bool wall_as_execution;
     struct jfr_pools pools;
     struct bytes out;
@@ -22,5 +22,5 @@ void jfr_add_run(struct jfr_chunk *chunk, bool is_finished);
 
 void jfr_add_samples(struct jfr_chunk *chunk);
 
-void jfr_fill_header(uint8_t header[JFR_HEADER_SIZE], uint64_t size, uint64_t pools_offset, uint64_t start,
-                     uint64_t duration);
+void jfr_fill_header(uint8_t header[JFR_HEADER_SIZE], const struct jfr_chunk *chunk, uint64_t size,
+                     uint64_t pools_offset, uint64_t duration);

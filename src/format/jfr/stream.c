@@ -90,9 +90,9 @@ static bool save(struct jfr_stream *stream, struct error *error) {
     struct jfr_chunk *chunk = &stream->chunk;
     const bool begins_chunk = stream->size == stream->chunk_offset;
     uint8_t header[JFR_HEADER_SIZE];
-    jfr_fill_header(begins_chunk ? chunk->out.data : header,
+    jfr_fill_header(begins_chunk ? chunk->out.data : header, chunk,
                     stream->size + chunk->out.size - stream->chunk_offset,
-                    stream->pools_offset - stream->chunk_offset, chunk->start, stream->end - chunk->start);
+                    stream->pools_offset - stream->chunk_offset, stream->end - chunk->start);
     const int fd =
         open(stream->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC | (stream->size ? 0 : O_CREAT | O_TRUNC), 0666);
     struct stat file = {0};
@@ -130,7 +130,7 @@ bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile,
     const bool ends_chunk = last || is_full(stream);
     add_news_of_run(stream, last);
     const uint64_t pools_offset = stream->size + chunk->out.size;
-    jfr_add_pools(&chunk->pools, &chunk->out, stream->end,
+    jfr_add_pools(&chunk->pools, &chunk->out, stream->end - chunk->tick_origin,
                   begins_chunk || ends_chunk ? 0 : pools_offset - stream->pools_offset);
     stream->pools_offset = pools_offset;
     const bool saved = selected && !chunk->out.out_of_memory ? save(stream, error) : fail_memory(error);

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 enum { DATA_RESOURCE_PROFILES = 1, DATA_DICTIONARY };
-enum { RESOURCE_SCOPE_PROFILES = 2 };
+enum { RESOURCE_IDENTITY = 1, RESOURCE_SCOPE_PROFILES };
+enum { RESOURCE_ATTRIBUTE = 1 };
 enum { SCOPE_IDENTITY = 1, SCOPE_PROFILE };
 enum { IDENTITY_NAME = 1, IDENTITY_VERSION };
 enum {
@@ -142,10 +143,26 @@ static void add_profile(struct otlp *otlp, uint32_t event, uint32_t *next) {
     proto_end(out, start);
 }
 
-static void add_profiles(struct otlp *otlp) {
+static void add_resource(const pattern_list *labels, struct bytes *out) {
+    const size_t start = proto_begin(out, RESOURCE_IDENTITY);
+    for (uint32_t i = 0; i < labels->count; i++) {
+        const char *label = labels->items[i], *equals = strchr(label, '=');
+        const size_t attribute = proto_begin(out, RESOURCE_ATTRIBUTE);
+        proto_add_bytes(out, ATTRIBUTE_KEY, label, (size_t)(equals - label));
+        const size_t value = proto_begin(out, ATTRIBUTE_VALUE);
+        proto_add_text(out, ANY_TEXT, equals + 1);
+        proto_end(out, value);
+        proto_end(out, attribute);
+    }
+    proto_end(out, start);
+}
+
+static void add_profiles(struct otlp *otlp, const pattern_list *resource_labels) {
     struct bytes *out = &otlp->out;
-    const size_t resource = proto_begin(out, DATA_RESOURCE_PROFILES),
-                 scope = proto_begin(out, RESOURCE_SCOPE_PROFILES),
+    const size_t resource = proto_begin(out, DATA_RESOURCE_PROFILES);
+    if (resource_labels->count)
+        add_resource(resource_labels, out);
+    const size_t scope = proto_begin(out, RESOURCE_SCOPE_PROFILES),
                  identity = proto_begin(out, SCOPE_IDENTITY);
     proto_add_text(out, IDENTITY_NAME, "sonde");
     proto_add_text(out, IDENTITY_VERSION, SONDE_VERSION);
@@ -182,7 +199,7 @@ bool write_otlp(const struct profile *profile, const struct report_settings *set
     otlp.out.out_of_memory = !profile_select(profile, settings, NULL, &selected);
     if (selected.samples.count)
         qsort(selected.samples.items, selected.samples.count, sizeof(struct sample), by_identity_and_time);
-    add_profiles(&otlp);
+    add_profiles(&otlp, &settings->resource);
     add_dictionary(&otlp);
     const bool complete = !otlp.out.out_of_memory && !otlp.own_tables.out_of_memory;
     if (complete)

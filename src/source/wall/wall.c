@@ -46,10 +46,10 @@ static bool wall_on_signal(int signal, const siginfo_t *info, const ucontext_t *
     return true;
 }
 
+/* If a new recording has begun meanwhile, it stays held for the thread's next sample. */
 static void count_held(struct wall *wall, struct watched *watched) {
-    if (watched->held.value)
-        recorder_repeat(wall->recorder, watched->sample, watched->held);
-    watched->held = (struct timed_amount){0};
+    if (!watched->held.value || recorder_repeat(wall->recorder, watched->sample, watched->held))
+        watched->held = (struct timed_amount){0};
 }
 
 static void hold(const struct wall *wall, struct watched *watched, struct span span) {
@@ -60,6 +60,7 @@ static void hold(const struct wall *wall, struct watched *watched, struct span s
 
 static void forget(struct wall *wall, struct watched *watched) {
     count_held(wall, watched);
+    recorder_lose(wall->recorder, EVENT_WALL, watched->held.count);
     nudge_close(&watched->nudge);
     nudge_write_off(&watched->nudge, wall->recorder, watched->not_sampled);
     roster_remove(&wall->roster, watched);
@@ -76,11 +77,13 @@ static void look_at(struct watched *watched, void *context) {
     watched->seen =
         wanted ? probe(wall->recorder, &watched->subject, wall->span.count, &sample) : SEEN_NOTHING;
     *(watched->seen == SEEN_RUNNING ? &watched->not_sampled : &watched->sample) = sample;
+    const struct span due = {wall->span.count + watched->held.count, wall->span.value + watched->held.value};
+    watched->held = (struct timed_amount){0};
     if (watched->seen == SEEN_RUNNING)
         nudge_arm(&watched->nudge, tid, wall->signal,
-                  token_make(TOKEN_OF_WALL, ++serial, (uint32_t)(watched - wall->roster.slots)), wall->span);
+                  token_make(TOKEN_OF_WALL, ++serial, (uint32_t)(watched - wall->roster.slots)), due);
     else if (watched->seen != SEEN_NOTHING)
-        hold(wall, watched, wall->span);
+        hold(wall, watched, due);
 }
 
 static bool repeat(struct wall *wall, struct watched *watched) {
