@@ -1,5 +1,7 @@
 #include "cli/counters.h"
 
+#include "cli/rootfs.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,9 +41,10 @@ char *counter_text_in(const char *bytes, size_t size, const char *name) {
 }
 
 static char *read_counters(const struct process *process, size_t *size) {
-    char *path = *process->counters_path ? process_path(process, process->counters_path) : NULL;
-    const int fd = path ? open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
-    free(path);
+    const int root = *process->counters_path ? process_open(process, "root", O_PATH) : -1;
+    const int fd = root >= 0 ? rootfs_read(root, process->counters_path) : -1;
+    if (root >= 0)
+        close(root);
     *size = 0;
     if (fd < 0)
         return NULL;

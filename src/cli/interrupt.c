@@ -42,6 +42,10 @@ void interrupt_release(void) {
     sigprocmask(SIG_UNBLOCK, &caught, NULL);
 }
 
+bool interrupt_is_waiting(void) {
+    return poll(&(struct pollfd){interrupts, POLLIN, 0}, 1, 0) > 0;
+}
+
 static bool take_interrupt(void) {
     struct signalfd_siginfo consumed;
     if (read(interrupts, &consumed, sizeof consumed) <= 0 || clock_now() < echoes_until)

@@ -8,6 +8,9 @@ void interrupt_catch(void);
 /* From now on they end the CLI again. For a write that may block for good and leaves nothing to tidy. */
 void interrupt_release(void);
 
+/* Without consuming it. */
+bool interrupt_is_waiting(void);
+
 enum woken { WOKEN_BY_FIRST, WOKEN_BY_SECOND, WOKEN_BY_INTERRUPT, WOKEN_BY_TIME };
 
 /* Waits until one of two descriptors, either of which may be -1, can be read. Consumes an interrupt;

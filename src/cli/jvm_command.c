@@ -2,8 +2,12 @@
 
 #include "base/text.h"
 #include "cli/attach.h"
+#include "cli/printable.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+enum { MAX_SHOWN_BYTES = 64 << 20 };
 
 /* The protocol has three arguments, and jcmd reads only the first. The last one takes the remaining words. */
 static char *join_last_argument(const char *command, char *const words[],
@@ -28,27 +32,46 @@ static bool agent_succeeded(const char *reply) {
     return strcmp(reply, "0\n") == 0 || starts_with(reply, "return code: 0\n");
 }
 
+static int send_command(pid_t pid, const char *command, const char *const arguments[ATTACH_ARGUMENTS],
+                        struct error *error) {
+    struct process process;
+    struct visit visit;
+    const int socket = visit_begin(&visit, &process, pid, error) ? attach_connect(&visit, error) : -1;
+    const bool sent = socket >= 0 && attach_send(socket, command, arguments, error);
+    visit_end(&visit);
+    if (!sent)
+        close(socket);
+    return sent ? socket : -1;
+}
+
+/* A terminal must not be steered by the target. A file or a pipe gets the very bytes. */
+static bool show_reply(int socket, bool is_load) {
+    if (!is_load && !isatty(STDOUT_FILENO))
+        return attach_read_reply(socket, UINT64_MAX, stdout) == 0;
+    char *reply = calloc(MAX_SHOWN_BYTES + 1, 1);
+    FILE *out = reply ? fmemopen(reply, MAX_SHOWN_BYTES, "w") : NULL;
+    bool done = out && attach_read_reply(socket, UINT64_MAX, out) == 0;
+    done = out && fclose(out) == 0 && done && strlen(reply) < MAX_SHOWN_BYTES - 1 &&
+           (!is_load || agent_succeeded(reply));
+    char *text = out ? printable(reply, strlen(reply)) : NULL;
+    fputs(text ? text : "", stdout);
+    free(text);
+    free(reply);
+    return done;
+}
+
 bool jvm_command_run(pid_t pid, const char *command, char *const words[], struct error *error) {
     const char *arguments[ATTACH_ARGUMENTS];
     char *joined = join_last_argument(command, words, arguments);
     if (!joined)
         return fail_memory(error);
-    struct process process;
-    const int socket = attach_send(&process, pid, command, arguments, error);
+    const int socket = send_command(pid, command, arguments, error);
     free(joined);
     if (socket < 0)
         return false;
-    char reply[1024] = "";
-    FILE *out = strcmp(command, "load") == 0 ? fmemopen(reply, sizeof reply - 1, "w") : stdout;
-    if (!out)
-        return fail_memory(error);
-    const int status = attach_read_reply(socket, out);
-    if (out != stdout) {
-        fclose(out);
-        fputs(reply, stdout);
-    }
-    if (fflush(stdout) != 0)
+    const bool done = show_reply(socket, strcmp(command, "load") == 0);
+    close(socket);
+    if (fflush(stdout) != 0 || ferror(stdout))
         return fail_errno(error, "Cannot write standard output");
-    return (status == 0 && (out == stdout || agent_succeeded(reply))) ||
-           fail(error, "JVM %d could not carry out %s", pid, command);
+    return done || fail(error, "JVM %d could not carry out %s", pid, command);
 }

@@ -3,7 +3,11 @@
 #include "base/clock.h"
 #include "base/proc.h"
 #include "base/text.h"
+#include "cli/printable.h"
+#include "cli/rootfs.h"
 
+#include <ctype.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +24,16 @@ static uint64_t status_number(const char *status, const char *name, unsigned ind
     return number;
 }
 
+static struct user read_user(const char *status) {
+    enum { EFFECTIVE = 1 };
+    struct user user = {.uid = (uid_t)status_number(status, "Uid", EFFECTIVE, 10),
+                        .gid = (gid_t)status_number(status, "Gid", EFFECTIVE, 10)};
+    for (const char *at = proc_status_field(status, "Groups");
+         at && isdigit((unsigned char)*at) && user.group_count < MAX_GROUPS; at += strspn(at, " "))
+        user.groups[user.group_count++] = (gid_t)strtoul(at, (char **)&at, 10);
+    return user;
+}
+
 static uint64_t read_start_time(pid_t pid) {
     char *stat = read_whole_file(proc_path(pid, "stat").text, NULL);
     const char *at = stat ? strrchr(stat, ')') : NULL;
@@ -33,16 +47,19 @@ static uint64_t read_start_time(pid_t pid) {
 static void read_mappings(struct process *process) {
     char *maps = read_whole_file(proc_path(process->pid, "maps").text, NULL), *rest;
     process->inspectable = maps != NULL;
+    (void)!readlink(proc_path(process->pid, "root").text, process->root_path, sizeof process->root_path - 1);
     for (char *line = maps ? strtok_r(maps, "\n", &rest) : NULL; line; line = strtok_r(NULL, "\n", &rest)) {
         const char *path = strchr(line, '/');
         if (!path)
             continue;
         process->has_libjvm |= starts_with(file_name_of(path), "libjvm.so");
         process->has_launcher |= starts_with(file_name_of(path), "libjli.so");
-        process->has_musl |= starts_with(file_name_of(path), "ld-musl-");
+        process->has_musl |= starts_with(file_name_of(path), "ld-musl-") || ends_with(path, "musl/libc.so") ||
+                             ends_with(path, "musl/lib/libc.so");
         /* A JVM that monitors others maps their files too. */
         if (strstr(path, "/hsperfdata_") && strtol(file_name_of(path), NULL, 10) == process->inner_pid)
-            snprintf(process->counters_path, sizeof process->counters_path, "%s", path);
+            snprintf(process->counters_path, sizeof process->counters_path, "%s",
+                     process_inner_path(process, path));
     }
     free(maps);
 }
@@ -59,7 +76,7 @@ bool process_has_ended(pid_t pid) {
 }
 
 bool process_read(struct process *process, pid_t pid, struct error *error) {
-    enum { EFFECTIVE = 1, INNERMOST = 32 };
+    enum { INNERMOST = 32 };
     char *status = pid > 0 ? read_whole_file(proc_path(pid, "status").text, NULL) : NULL;
     const char *state = status ? proc_status_field(status, "State") : NULL;
     if (!is_alive(state)) {
@@ -71,14 +88,16 @@ bool process_read(struct process *process, pid_t pid, struct error *error) {
     *process = (struct process){
         .pid = pid,
         .inner_pid = inner_pid ? inner_pid : pid,
-        .uid = (uid_t)status_number(status, "Uid", EFFECTIVE, 10),
-        .gid = (gid_t)status_number(status, "Gid", EFFECTIVE, 10),
+        .user = read_user(status),
+        .capabilities = status_number(status, "CapEff", 0, 16),
+        .has_seccomp = status_number(status, "Seccomp", 0, 10) != 0,
         .stopped = *state == 'T' || *state == 't',
         .catches_sigquit = status_number(status, "SigCgt", 0, 16) >> (SIGQUIT - 1) & 1,
         .started = read_start_time(pid),
     };
     const char *name = status + strlen("Name:\t");
     snprintf(process->name, sizeof process->name, "%.*s", (int)strcspn(name, "\n"), name);
+    make_printable(process->name, sizeof process->name);
     free(status);
     read_mappings(process);
     return group == pid || fail(error, "%d is a thread; its process is %d", pid, group);
@@ -97,6 +116,24 @@ bool process_has_thread(const struct process *process, const char *name) {
     }
     free(threads.items);
     return found;
+}
+
+int process_open(const struct process *process, const char *entry, int flags) {
+    return open(proc_path(process->pid, entry).text, flags | O_CLOEXEC);
+}
+
+bool process_shares(const struct process *process, const char *entry) {
+    const int theirs = process_open(process, entry, O_PATH);
+    const bool same = descriptor_is(theirs, proc_path(PROC_SELF, entry).text);
+    close(theirs);
+    return same;
+}
+
+const char *process_inner_path(const struct process *process, const char *shown) {
+    const size_t size = strlen(process->root_path);
+    return size > 1 && starts_with(shown, process->root_path) && (shown[size] == '/' || !shown[size])
+               ? shown + size
+               : shown;
 }
 
 char *process_path(const struct process *process, const char *inner_path) {

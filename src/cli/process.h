@@ -5,11 +5,21 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+enum { MAX_GROUPS = 64 };
+
+struct user {
+    uid_t uid;
+    gid_t gid;
+    int group_count;
+    gid_t groups[MAX_GROUPS];
+};
+
 struct process {
     pid_t pid;
     pid_t inner_pid; /* what it calls itself, in its own PID namespace */
-    uid_t uid;
-    gid_t gid;
+    struct user user;
+    uint64_t capabilities;
+    bool has_seccomp;
     char name[16];
     bool stopped;
     bool catches_sigquit;
@@ -17,6 +27,7 @@ struct process {
     /* False and empty if we may not look. */
     bool inspectable;
     bool has_libjvm, has_launcher, has_musl;
+    char root_path[512];
     char counters_path[512]; /* the JVM's hsperfdata file in its own file system */
 };
 
@@ -28,6 +39,15 @@ bool process_has_ended(pid_t pid);
 
 /* Whether one of its threads has this name, as cut to 15 bytes. */
 bool process_has_thread(const struct process *process, const char *name);
+
+/* Opens an entry of its folder in /proc. */
+int process_open(const struct process *process, const char *entry, int flags);
+
+/* Whether such an entry, as "ns/net" or "root", leads where ours does. */
+bool process_shares(const struct process *process, const char *entry);
+
+/* What the process calls a path that /proc shows us. After a chroot, that is only the end of it. */
+const char *process_inner_path(const struct process *process, const char *shown);
 
 /* A path of the process's own file system, as we reach it. For the caller to free, or NULL. */
 char *process_path(const struct process *process, const char *inner_path);

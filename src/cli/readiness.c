@@ -43,10 +43,10 @@ static bool may_yet_start(const struct process *process) {
 
 bool readiness_await_jvm(struct process *process, pid_t pid, struct error *error) {
     while (process_read(process, pid, error)) {
-        if (geteuid() != 0 && geteuid() != process->uid)
+        if (geteuid() != 0 && geteuid() != process->user.uid)
             return fail(error,
                         "No permission: process %d belongs to user %d. Run sonde as that user, or as root",
-                        pid, process->uid);
+                        pid, process->user.uid);
         if (!process->inspectable && !process_has_ended(pid))
             return fail(
                 error,

@@ -150,11 +150,8 @@ other_user() {
     start_idle_as_nobody "${@:2}"
     mkdir -m 700 private
     cp "$AGENT" private/
-    refused 'its user may not read that file.*--libpath' -d 1 --libpath private/libsonde.so -f out.html "$PID"
-    [[ ! -e out.html ]]
-
     SONDE=$PUBLIC/bin/sonde
-    begin_collecting -f private/out.collapsed
+    begin_collecting --libpath private/libsonde.so -f private/out.collapsed
     burn first
     kill -TERM "$CLI"
     expect_exit 0 "$CLI"
@@ -163,8 +160,8 @@ other_user() {
     expect_unharmed
 }
 
-@test "JDK 8: root profiles another user's JVM, if that user can read the library" { other_user 8; }
-@test "JDK 25: root profiles another user's JVM, if that user can read the library" { other_user 25; }
+@test "JDK 8: root profiles another user's JVM, though that user cannot read the library" { other_user 8; }
+@test "JDK 25: root profiles another user's JVM, though that user cannot read the library" { other_user 25; }
 @test "root profiles a service that holds a capability" {
     other_user 25 --inh-caps +net_bind_service --ambient-caps +net_bind_service
 }
@@ -190,31 +187,24 @@ start_isolated() {
     await "the target to be ready" grep -q '^ready' target.out
 }
 
-@test "a library on a noexec mount" {
+@test "a library that only the target has, but on a noexec mount" {
     mkdir mount
     start_isolated "mount -t tmpfs -o noexec tmpfs mount && cp '$AGENT' mount"
-    refused 'noexec mount.*--libpath' -d 1 --libpath "$PWD/mount/libsonde.so" "$PID"
+    refused 'noexec mount, and sonde cannot read it' -d 1 --libpath "$PWD/mount/libsonde.so" "$PID"
     expect_unharmed
 }
 
-@test "a target that cannot see the library is told where a copy is" {
+@test "a library that only the target has" {
     mkdir mount
-    start_isolated "mount -t tmpfs tmpfs mount && cp '$AGENT' mount && mount -t tmpfs tmpfs '${AGENT%/*}'"
-    refused 'does not exist in its file system.*--libpath' -d 1 "$PID"
+    start_isolated "mount -t tmpfs tmpfs mount && cp '$AGENT' mount"
     sonde -d 0 --libpath "$PWD/mount/libsonde.so" "$PID"
+    grep -q "$PWD/mount/libsonde.so" "/proc/$PID/maps"
 }
 
 @test "a library that is not our agent" {
     start_java Idle
     echo text >libtext.so
     refused "did not connect sonde's agent .*libtext\\.so" -d 1 --libpath libtext.so "$PID"
-    expect_unharmed
-}
-
-@test "a read-only /tmp" {
-    need_product_outside_tmp
-    start_isolated 'mount -t tmpfs -o ro tmpfs /tmp'
-    refused 'its /tmp: Read-only file system' -d 1 "$PID"
     expect_unharmed
 }
 
@@ -246,6 +236,7 @@ own_namespaces() {
 
 @test "a network namespace that we may not enter" {
     start_isolated true --net setpriv --bounding-set -sys_admin
-    expect_failure 'network namespace' setpriv --bounding-set -sys_admin "$SONDE" -d 1 "$PID"
+    run -0 setpriv --bounding-set -sys_admin "$SONDE" -d 0 "$PID"
+    expect_equal "$(grep -c sonde "/proc/$PID/net/unix")" 0
     expect_unharmed
 }

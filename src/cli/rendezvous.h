@@ -1,0 +1,12 @@
+/* The socket on which the CLI waits for the agent, wherever the target can reach it. */
+#pragma once
+#include "cli/visit.h"
+
+struct rendezvous {
+    int listener;
+    char name[48]; /* for channel_address */
+};
+
+/* Call rendezvous_close, whatever the result. */
+bool rendezvous_open(struct rendezvous *rendezvous, const struct visit *visit, struct error *error);
+void rendezvous_close(const struct rendezvous *rendezvous, const struct visit *visit);

@@ -1,0 +1,21 @@
+/* Paths in another process's file system, where nothing is trusted. `root` is its /proc/PID/root. */
+#pragma once
+#include "base/proc.h"
+
+#include <sys/stat.h>
+
+/* An O_PATH descriptor, so no FIFO or device is opened. Links cannot lead out of `root`, and before Linux 5.6
+ * are not followed at all. -1 and errno if the path is not of this `type`, such as S_IFDIR. */
+int rootfs_find(int root, const char *path, mode_t type);
+
+/* Opens a regular file for reading. */
+int rootfs_read(int root, const char *path);
+
+/* A name for what a descriptor of ours refers to, or for `entry` in that folder. */
+struct proc_path descriptor_path(int fd, const char *entry_or_null);
+
+/* Whether the descriptor refers to what we find at `path`. */
+bool descriptor_is(int fd, const char *path);
+
+/* Of the mount that holds it, such as ST_NOEXEC. */
+bool descriptor_has_mount_flag(int fd, unsigned long flag);

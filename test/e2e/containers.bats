@@ -1,0 +1,138 @@
+#!/usr/bin/env bats
+# The agent gets into a container, is found there again, and leaves nothing behind.
+# shellcheck disable=SC2030,SC2031,SC2154,SC2153 # bats and the helpers set these variables
+# shellcheck disable=SC2016 # quoted scripts are for an inner shell
+
+load common
+load control
+load box
+
+PRIVATE_TMP='mount -t tmpfs tmpfs tmp'
+NOEXEC_TMP='mount -t tmpfs -o noexec tmpfs tmp'
+
+# Three commands must reach one copy for the profile to have the burn in it.
+profile_in_box() {
+    local before
+    before=$(box_state)
+    sonde start "$PID"
+    box_burn first
+    sonde status "$PID"
+    expect_match "$output" '^Profiling is running'
+    sonde stop -f out.collapsed "$PID"
+    expect_burns out.collapsed first 1
+    expect_one_agent
+    expect_equal "$(box_state)" "$before"
+    expect_unharmed
+}
+
+in_box() {
+    use_jdk "$1"
+    start_box "$2"
+    profile_in_box
+}
+
+@test "JDK 8: own pids, mounts, users and network, another user, and a private /tmp" { in_box 8 "$PRIVATE_TMP"; }
+@test "JDK 21: own pids, mounts, users and network, another user, and a private /tmp" { in_box 21 "$PRIVATE_TMP"; }
+@test "JDK 11: nothing that it can write can be run" { in_box 11 "$NOEXEC_TMP"; }
+@test "JDK 8: nothing can be written, not even /tmp" { in_box 8 true; }
+@test "JDK 25: nothing can be written, not even /tmp" { in_box 25 true; }
+
+@test "with a noexec /tmp, another folder is used before a mount" {
+    start_box "$NOEXEC_TMP; mount -t tmpfs tmpfs dev/shm"
+    profile_in_box
+    grep -q ' /dev/shm/libsonde-.* (deleted)' "/proc/$PID/maps"
+}
+
+@test "a /tmp that became read-only after the JVM made its socket" {
+    start_box "$NOEXEC_TMP" -XX:+StartAttachListener -XX:-UsePerfData
+    await "its socket" test -S "/proc/$PID/root/tmp/.java_pid1"
+    nsenter --mount --pid --target "$PID" mount -o remount,bind,ro /tmp
+    profile_in_box
+    grep -q ' /mnt/libsonde-' "/proc/$PID/maps"
+}
+
+@test "a read-only /tmp is not covered if that would hide files, or show elsewhere" {
+    start_box 'chmod 1777 tmp; touch tmp/settings'
+    refused 'its /tmp: Read-only file system.*would hide files.*Give it a writable /tmp' -d 1 "$PID"
+    expect_unharmed
+    start_box 'mount -t tmpfs -o ro tmpfs tmp; mount --make-shared tmp'
+    refused 'could spread to other namespaces.*Give it a writable /tmp' -d 1 "$PID"
+    expect_unharmed
+}
+
+@test "where no way exists, each obstacle is named, and nothing is left or written" {
+    use_jdk 21
+    start_box "$NOEXEC_TMP"
+    before=$(box_state)
+    expect_failure 'does not exist in its file system.*/tmp: mounted noexec; /dev/shm: read-only.*CAP_SYS_ADMIN.*--libpath' \
+        setpriv --bounding-set -sys_admin "$SONDE" -d 1 -f out.html "$PID"
+    [[ ! -e out.html ]]
+    expect_equal "$(box_state)" "$before"
+    expect_unharmed
+}
+
+has_no_loan() {
+    ! grep -q ' /tmp ' "/proc/$PID/mountinfo"
+}
+
+@test "a CLI that is killed takes its mount with it" {
+    # The one way to disable attach that cannot be seen from outside, which keeps the CLI waiting.
+    start_box 'echo +DisableAttachMechanism >flags' -XX:Flags=/flags
+    launch_cli status "$PID"
+    await "the trigger file" test -e "/proc/$PID/root/tmp/.attach_pid1"
+    kill -KILL "$CLI"
+    await "the mount to go" has_no_loan
+}
+
+@test "several first commands at once bring one copy" {
+    start_box "$NOEXEC_TMP"
+    local clis=() cli
+    for _ in 1 2 3 4; do
+        "$SONDE" status "$PID" >>replies 3>&- &
+        clis+=($!)
+    done
+    for cli in "${clis[@]}"; do wait "$cli"; done
+    expect_equal "$(uniq -c replies | xargs)" "4 Profiler is not active"
+    expect_one_agent
+    expect_unharmed
+}
+
+@test "an agent that the container started with is the one that answers, also after a chroot" {
+    use_jdk
+    launch_box "mkdir jail; mount --rbind . jail; mount -t tmpfs tmpfs jail/tmp; cp '$AGENT' mnt" \
+        env -C /jail/work unshare --root /jail --wd /work "$(box_java)" -agentpath:/mnt/libsonde.so=start -cp /classes Idle
+    await "the target to be ready" grep -q '^ready' target.out
+    sonde status "$PID"
+    expect_match "$output" '^Profiling is running'
+    expect_one_agent
+}
+
+@test "a library on a noexec mount reaches our own JVM through memory" {
+    need_namespaces
+    use_jdk
+    mkdir mount
+    launch unshare --mount sh -c 'mount --bind -o noexec "$0" "$0" && exec "$@"' "${AGENT%/*}" "$JAVA" -cp "$CLASSES" Idle
+    await "the target to be ready" grep -q '^ready' target.out
+    sonde start "$PID"
+    burn first
+    sonde stop -f out.collapsed "$PID"
+    expect_burns out.collapsed first 1
+    expect_one_agent
+    grep -q ' /memfd:libsonde' "/proc/$PID/maps"
+}
+
+@test "a user who is not root profiles their own container, in which nothing can be written" {
+    need_root
+    use_jdk
+    publish
+    launch_box "mount -t tmpfs tmpfs tmp" "${BOX_USER[@]}" unshare --user --map-root-user --mount --net \
+        sh -c 'mount -t tmpfs -o ro tmpfs /tmp && exec "$@"' - "$(box_java)" -cp /classes Idle
+    await "the target to be ready" grep -q '^ready' target.out
+    before=$(box_state)
+    run -0 "${BOX_USER[@]}" bin/sonde start "$PID"
+    box_burn first
+    run -0 "${BOX_USER[@]}" bin/sonde stop -f out.collapsed "$PID"
+    expect_burns out.collapsed first 1
+    expect_one_agent
+    expect_equal "$(box_state)" "$before"
+}
