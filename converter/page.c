@@ -1,7 +1,7 @@
 /* Reads back the profile that one of our pages holds, as format/packed.c wrote it. Of a diff, that is the new
  * one. */
+#include "base/cursor.h"
 #include "base/idmap.h"
-#include "converter/cursor.h"
 #include "converter/readers.h"
 #include "format/packed.h"
 

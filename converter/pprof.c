@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "converter/frame_text.h"
-#include "converter/proto.h"
 #include "converter/readers.h"
+#include "format/proto/decode.h"
 #include "format/proto/dictionary.h"
 
 #include <inttypes.h>

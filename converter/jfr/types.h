@@ -1,8 +1,8 @@
 /* The types that a chunk declares, and the reading of values by them. Writers order fields as they like, so
  * we know a field by its name alone. */
 #pragma once
+#include "base/cursor.h"
 #include "base/idmap.h"
-#include "converter/cursor.h"
 #include "profile/strings.h"
 
 /* The fields that we use. Those with the same meaning share one. */

@@ -1,6 +1,6 @@
 /* Reads Protocol Buffers. */
 #pragma once
-#include "converter/cursor.h"
+#include "base/cursor.h"
 #include "format/proto/encode.h"
 
 struct proto_field {
