@@ -17,14 +17,18 @@ void write_event_list(const struct sampling_settings *settings, FILE *out) {
 }
 
 void write_metrics(const struct session *session_or_null, FILE *out) {
-    const struct store *store = session_or_null ? session_or_null->recording->store : NULL;
+    size_t bytes = 0;
     uint64_t samples = 0, lost = 0, overflowed = 0;
-    for (unsigned event = 0; store && event < STORE_EVENTS; event++) {
-        samples += store->totals[event].samples;
-        lost += store->totals[event].lost;
-        overflowed += store->totals[event].overflow.count;
+    for (const struct session *slice = session_or_null; slice; slice = slice->earlier) {
+        const struct store *store = slice->recording->store;
+        bytes += arena_bytes_used(&store->arena);
+        for (unsigned event = 0; event < STORE_EVENTS; event++) {
+            samples += store->totals[event].samples;
+            lost += store->totals[event].lost;
+            overflowed += store->totals[event].overflow.count;
+        }
     }
-    fprintf(out, "mem_calltracestorage_kb %zu\n", store ? arena_bytes_used(&store->arena) / 1024 : 0);
+    fprintf(out, "mem_calltracestorage_kb %zu\n", bytes / 1024);
     fprintf(out,
             "samples_total %" PRIu64 "\nsamples_skipped_total %" PRIu64
             "\ncalltracestorage_overflows_total %" PRIu64 "\n",

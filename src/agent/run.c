@@ -1,5 +1,6 @@
 #include "agent/run.h"
 
+#include "agent/window.h"
 #include "base/clock.h"
 #include "base/proc.h"
 
@@ -19,7 +20,7 @@ void run_dispose_of(struct run ended) {
 bool run_deliver(struct session *data, struct request *request, struct error *error) {
     if (!data->events)
         return fail(error, "Allocations and locks are sampled only in a JVM that the java command starts");
-    struct profile *profile = session_profile(data, error);
+    struct profile *profile = window_profile(data, error);
     if (profile && request->options.report.style.lines && request->channel < 0 &&
         !request_is_launched(request))
         profile_explain_lines(profile);
@@ -30,8 +31,9 @@ bool run_deliver(struct session *data, struct request *request, struct error *er
 
 static uint64_t samples_in(const struct session *session) {
     uint64_t samples = 0;
-    for (unsigned event = 0; event < STORE_EVENTS; event++)
-        samples += session->recording->store->totals[event].samples;
+    for (; session; session = session->earlier)
+        for (unsigned event = 0; event < STORE_EVENTS; event++)
+            samples += session->recording->store->totals[event].samples;
     return samples;
 }
 
@@ -51,7 +53,8 @@ static void begin_feed(struct agent *agent) {
     struct run *run = &agent->run;
     struct error ignored;
     const struct options *options = &run->owner->options;
-    const bool to_file = options->file && options->report.format == FORMAT_JFR && !options->report.compressed;
+    const bool to_file = options->file && options->report.format == FORMAT_JFR &&
+                         !options->report.compressed && !options->sampling.window;
     const bool cli_asks = options->action == ACTION_COLLECT;
     char *path = to_file ? request_file_path(run->owner, &ignored) : NULL;
     run->feed = cli_asks || request_is_launched(run->owner) ? feed_to_cli(agent->session, run->owner)
@@ -73,13 +76,52 @@ static bool conclude(const struct run *of, struct session *data, bool wanted, st
     return done;
 }
 
+static void tell(struct agent *agent, const struct request *owner, enum log_level level, const char *text) {
+    if (owner->from_cli && !owner->options.log)
+        fail(&agent->untold, "%s", text);
+    log_line(&owner->log, level, "%s", text);
+}
+
+/* A disk stays full for many loops, and is told of in the first. */
+static bool is_new_trouble(struct run *run, const struct error *error) {
+    const char *colon = strrchr(error->text, ':'), *cause = colon ? colon : error->text;
+    const bool is_new = strncmp(run->trouble, cause, sizeof run->trouble - 1) != 0;
+    snprintf(run->trouble, sizeof run->trouble, "%.*s", (int)sizeof run->trouble - 1, cause);
+    return is_new;
+}
+
+static void account_for_profile(struct agent *agent, struct run *run, const struct error *failure_or_null) {
+    struct request *owner = run->owner;
+    if (failure_or_null) {
+        run->profiles_lost++;
+        if (owner->channel >= 0 || request_is_launched(owner))
+            request_refuse(owner, failure_or_null);
+        else if (is_new_trouble(run, failure_or_null))
+            tell(agent, owner, LOG_ERROR, failure_or_null->text);
+        return;
+    }
+    char news[160];
+    snprintf(news, sizeof news, "Profiles are written again, after %lu were lost%s", run->profiles_lost,
+             run->trouble);
+    if (run->profiles_lost)
+        tell(agent, owner, LOG_WARN, news);
+    run->profiles_lost = 0;
+    *run->trouble = '\0';
+}
+
+/* A loop's last piece belongs with the others, and a window's JFR file is finished like any other. */
+static bool file_is_always_due(const struct options *options) {
+    return when_is_set(options->loop) ||
+           (options->sampling.window && options->file && options->report.format == FORMAT_JFR);
+}
+
 struct run run_end(struct agent *agent, bool owner_gets_profile) {
-    const struct run ended = agent->run;
+    struct run ended = agent->run;
     agent->run = (struct run){0};
     session_pause(agent->session);
     struct error error;
-    if (!conclude(&ended, agent->session, owner_gets_profile, &error))
-        request_refuse(ended.owner, &error);
+    const bool wanted = owner_gets_profile || file_is_always_due(&ended.owner->options);
+    account_for_profile(agent, &ended, conclude(&ended, agent->session, wanted, &error) ? NULL : &error);
     agent->watcher_clock = 0;
     return ended;
 }
@@ -107,9 +149,11 @@ static bool pass_on_news(struct agent *agent) {
         return flush.done;
     }
     flush_feed(&flush);
-    if (!flush.done && *flush.error.text)
-        log_line(&run->owner->log, LOG_WARN, "%s. The file will be written when the run ends",
-                 flush.error.text);
+    if (!flush.done && *flush.error.text && is_new_trouble(run, &flush.error)) {
+        struct error warning;
+        fail(&warning, "%s. It will be tried again when the profile ends", flush.error.text);
+        tell(agent, run->owner, LOG_WARN, warning.text);
+    }
     return true;
 }
 
@@ -135,10 +179,15 @@ struct run run_suspend(struct agent *agent) {
 static void write_and_begin_anew(struct agent *agent) {
     struct error error;
     struct session *past = session_split(agent->session, &error);
-    if (!past || !conclude(&agent->run, past, true, &error))
-        request_refuse(agent->run.owner, &error);
-    if (past)
+    struct request *owner = agent->run.owner;
+    if (past && owner->channel >= 0)
+        channel_send(owner->channel, MESSAGE_PERIOD, NULL, 0);
+    account_for_profile(agent, &agent->run,
+                        past && conclude(&agent->run, past, true, &error) ? NULL : &error);
+    if (past) {
+        owner->launcher.run = clock_now(); /* to a launching CLI, each period is a run */
         begin_feed(agent);
+    }
     session_free(past);
 }
 
@@ -170,14 +219,15 @@ static bool only_our_threads_are_left(const struct agent *agent) {
 static struct run do_what_is_due(struct agent *agent, bool channel_is_readable) {
     struct run *run = &agent->run;
     session_tend(agent->session);
+    window_advance(agent->session);
     const enum due due = schedule_take_due(&run->schedule, clock_now());
     if (due == DUE_END || only_our_threads_are_left(agent))
         return run_end(agent, true);
     if (due == DUE_LOOP)
         write_and_begin_anew(agent);
-    else if (channel_is_readable)
+    if (channel_is_readable)
         return serve_collecting_cli(agent);
-    else if (run->feed_due && clock_now() >= run->feed_due && !pass_on_news(agent))
+    if (run->feed_due && clock_now() >= run->feed_due && !pass_on_news(agent))
         return run_end(agent, false);
     return (struct run){0};
 }
@@ -239,8 +289,9 @@ bool run_begin(struct agent *agent, struct request *request, struct error *error
     if (!watcher)
         return false;
     agent->session = data;
-    agent->run = (struct run){request, watcher, clock_now(),
-                              .schedule = schedule_new(options->timeout, options->loop)};
+    agent->run = (struct run){
+        request, watcher, clock_now(),
+        .schedule = schedule_new(options->timeout, options->push.url ? options->push.period : options->loop)};
     if (request_is_launched(request)) {
         agent->run.schedule.end = request->launcher.deadline;
         request->launcher.run = agent->run.started;

@@ -11,6 +11,8 @@ struct run {
     struct schedule schedule;
     struct feed *feed;
     uint64_t feed_due; /* when to flush the feed next; 0 if there is none, or the CLI says when */
+    char trouble[64];  /* why the file could not be written, as the system says it; empty if it could */
+    unsigned long profiles_lost; /* to that */
 };
 
 enum departure { STAYING, LEAVING_BY_EXEC, LEAVING_FOR_GOOD };
@@ -23,6 +25,7 @@ struct agent {
     bool shutting_down;
     struct session *session;
     struct run run;
+    struct error untold; /* news of a run that has no log, for the next command; or empty */
 
     /* A thread that cannot take the lock sets `departure` and rings. The watcher then suspends the run, hands
      * over the profile and resets `watcher_clock`. */

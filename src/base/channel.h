@@ -32,6 +32,7 @@ enum message_type {
     MESSAGE_EXITING,   /* agent, while collecting: the process is ending, and the profile follows */
     MESSAGE_FINISH,    /* CLI, while collecting: stop and send the profile */
     MESSAGE_PIECE,     /* agent, before it answers MESSAGE_PROGRESS: what the profile has gained */
+    MESSAGE_PERIOD,    /* agent, with `period`: the profile that follows is not the last */
 };
 
 struct message {
