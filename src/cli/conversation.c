@@ -2,12 +2,16 @@
 
 #include "base/channel.h"
 #include "base/clock.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "cli/interrupt.h"
+#include "cli/lines.h"
 #include "format/wire.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* What the target says reaches the terminal as plain text. */
 static char *printable(const char *bytes, size_t size) {
@@ -81,13 +85,20 @@ static bool fall_back_on_reserve(struct conversation *talk) {
     return true;
 }
 
-bool conversation_receive(struct conversation *talk, struct error *error) {
+static bool receive(struct conversation *talk, struct error *error) {
     struct message message;
     if (!channel_receive(talk->link.channel, UINT32_MAX, &message))
         return fall_back_on_reserve(talk) || explain_lost_channel(talk, error);
     const bool taken = take_message(talk, &message, error);
     free(message.body);
     return taken;
+}
+
+bool conversation_receive(struct conversation *talk, struct error *error) {
+    if (!receive(talk, error))
+        return false;
+    const struct lines_origin origin = {talk->link.process.pid, talk->root, NULL};
+    return !talk->profile || !talk->wants_lines || lines_add(talk->profile, &origin) || fail_memory(error);
 }
 
 bool conversation_await(struct conversation *talk, struct error *error) {
@@ -105,9 +116,10 @@ void conversation_ask_for_progress(struct conversation *talk) {
 
 bool conversation_open(struct conversation *talk, pid_t pid, const char *library,
                        const struct options *options, struct error *error) {
-    *talk = (struct conversation){0};
+    *talk = (struct conversation){.wants_lines = options->report.style.lines};
     if (!link_open(&talk->link, pid, library, options, error))
         return false;
+    talk->root = talk->wants_lines ? open(proc_path(pid, "root").text, O_PATH | O_CLOEXEC) : -1;
     while (!talk->reply) {
         if (!conversation_await(talk, error)) {
             conversation_close(talk);
@@ -119,6 +131,7 @@ bool conversation_open(struct conversation *talk, pid_t pid, const char *library
 
 void conversation_close(struct conversation *talk) {
     link_close(&talk->link);
+    close(talk->root);
     profile_free(talk->profile);
     profile_free(reserve_take(&talk->reserve));
     free(talk->reply);

@@ -10,7 +10,8 @@ struct conversation {
     uint64_t samples;
     struct reserve reserve;
     uint64_t asked_at, reserve_asked_at; /* for progress: the last time, and the last that brought a piece */
-    bool awaits_progress;
+    int root; /* of the target, opened while it lives, if lines are wanted; or -1 */
+    bool wants_lines, awaits_progress;
     enum { FATE_LIVES, FATE_EXITS, FATE_DIED, FATE_CUT_OFF } fate;
 };
 

@@ -45,3 +45,10 @@ $(COMMA_LOCALE): test/unit/fixtures/comma.locale test/unit/fixtures/comma.charma
 	@localedef -c -i $< -f $(word 2,$^) $(@D) 2>/dev/null || test -s $@
 
 $(UNIT_TESTS): | $(PLUGINS) $(COMMA_LOCALE)
+
+# Some tests build fixtures themselves.
+build/test/unit/fixtures:
+	@mkdir -p $(@D)
+	@ln -sfnr test/unit/fixtures $@
+
+$(UNIT_TESTS): | build/test/unit/fixtures
