@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/wary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +18,11 @@ static bool cannot_write(const char *path, struct error *error) {
     const int folder_size = (int)(file_name_of(path) - path);
     if (errno == ENOENT && folder_size > 0)
         return fail(error, "Cannot write %s: the folder %.*s does not exist", path, folder_size, path);
+    if (errno == ELOOP && geteuid() == 0)
+        return fail(
+            error,
+            "Cannot write %s: its symbolic links loop, or another user could aim one at what is not theirs",
+            path);
     return fail_errno(error, "Cannot write %s", path);
 }
 
@@ -28,7 +34,7 @@ static bool is_replaceable(const struct stat *old) {
 /* Where a symbolic link leads, for the caller to free, or NULL. Two kinds are left to the kernel: another
  * user's, which it may refuse to follow, and those in /proc, which stand for open files. */
 static char *own_link_target(const char *path) {
-    const int link = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    const int link = wary_open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (link < 0)
         return NULL;
     struct stat status;
@@ -56,11 +62,10 @@ static char *follow_own_links(const char *path) {
 }
 
 static int open_temporary(struct output *output, const struct stat *old) {
-    const int folder_size = (int)(file_name_of(output->path) - output->path);
     char *name;
-    if (asprintf(&name, "%.*s.sonde-%d-%" PRIx64, folder_size, output->path, getpid(), clock_now()) < 0)
+    if (asprintf(&name, ".sonde-%d-%" PRIx64, getpid(), clock_now()) < 0)
         return -1;
-    const int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const int fd = openat(output->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
     if (fd < 0) {
         free(name);
         return -1;
@@ -75,19 +80,25 @@ static int open_temporary(struct output *output, const struct stat *old) {
 }
 
 static int open_descriptor(struct output *output) {
+    const char *name = file_name_of(output->path);
+    char *folder = name == output->path ? strdup(".") : strndup(output->path, (size_t)(name - output->path));
+    output->folder = folder ? wary_open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    free(folder);
+    if (output->folder < 0)
+        return -1;
     struct stat old;
-    if (lstat(output->path, &old) != 0)
+    if (fstatat(output->folder, *name ? name : ".", &old, AT_SYMLINK_NOFOLLOW) != 0)
         return errno == ENOENT ? open_temporary(output, NULL) : -1;
     if (is_replaceable(&old) && access(output->path, W_OK) == 0) {
         const int fd = open_temporary(output, &old);
         if (fd >= 0 || errno != EACCES)
             return fd;
     }
-    return open(output->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return wary_open(output->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC);
 }
 
 bool output_open(struct output *output, const char *path, struct error *error) {
-    *output = (struct output){.stream = path ? NULL : stdout};
+    *output = (struct output){.stream = path ? NULL : stdout, .folder = -1};
     if (!path)
         return true;
     output->path = follow_own_links(path);
@@ -105,8 +116,13 @@ bool output_open(struct output *output, const char *path, struct error *error) {
 bool output_check(const char *path, struct error *error) {
     struct stat old;
     if (stat(path, &old) == 0) {
-        errno = EISDIR;
-        return (!S_ISDIR(old.st_mode) && access(path, W_OK) == 0) || cannot_write(path, error);
+        /* Only a regular file can be opened without effect. */
+        const int fd = S_ISREG(old.st_mode) ? wary_open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+        if (fd >= 0)
+            return close(fd) == 0;
+        errno = S_ISDIR(old.st_mode) ? EISDIR : errno;
+        return (!S_ISREG(old.st_mode) && !S_ISDIR(old.st_mode) && access(path, W_OK) == 0) ||
+               cannot_write(path, error);
     }
     struct output trial;
     if (!output_open(&trial, path, error))
@@ -119,7 +135,8 @@ bool output_commit(struct output *output, struct error *error) {
     bool written = fflush(output->stream) == 0 && !ferror(output->stream);
     if (written && output->path) {
         written = fclose(output->stream) == 0 &&
-                  (!output->temporary || rename(output->temporary, output->path) == 0);
+                  (!output->temporary || renameat(output->folder, output->temporary, output->folder,
+                                                  file_name_of(output->path)) == 0);
         output->stream = NULL;
     }
     if (written) {
@@ -136,7 +153,9 @@ void output_discard(struct output *output) {
     if (output->path && output->stream)
         fclose(output->stream);
     if (output->temporary)
-        unlink(output->temporary);
+        unlinkat(output->folder, output->temporary, 0);
+    if (output->path && output->folder >= 0)
+        close(output->folder);
     free(output->temporary);
     free(output->path);
     *output = (struct output){0};

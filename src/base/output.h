@@ -6,8 +6,9 @@
 
 struct output {
     FILE *stream;
-    char *path;      /* where the data ends up */
-    char *temporary; /* NULL when written in place, as a device or pipe is */
+    char *path; /* where the data ends up */
+    int folder;
+    char *temporary; /* in that folder; NULL when written in place, as a device or pipe is */
 };
 
 /* Proves that the path can be written, and leaves no trace. */

@@ -5,6 +5,7 @@
 /* Zero-initialised is empty. */
 struct reserve {
     struct merger merger;
+    uint64_t table_bytes; /* all but the samples, which can be joined */
 };
 
 void reserve_add(struct reserve *reserve, const char *bytes, size_t size);

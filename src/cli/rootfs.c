@@ -1,5 +1,7 @@
 #include "cli/rootfs.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -9,12 +11,6 @@
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-static void close_keeping_errno(int fd) {
-    const int cause = errno;
-    close(fd);
-    errno = cause;
-}
 
 static int find_without_links(int root, const char *path) {
     char names[PATH_MAX], *rest;

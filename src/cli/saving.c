@@ -1,13 +1,12 @@
 #include "cli/saving.h"
 
 #include "base/output.h"
-#include "base/proc.h"
 #include "base/text.h"
+#include "cli/file_name.h"
 #include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "format/report.h"
 #include "format/summary.h"
-#include "options/file_pattern.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -56,7 +55,6 @@ bool saving_prepare(const struct options *options, pid_t pid, char **path, struc
         return true;
     /* Ctrl-C also ends the tee that reads our messages, and that must not cost the file. */
     signal(SIGPIPE, SIG_IGN);
-    *path =
-        file_pattern_expand(options->file, &(struct pattern_values){pid, time(NULL), 0, proc_environment});
-    return *path ? output_check(*path, error) : fail_memory(error);
+    *path = file_name_for(options->file, pid, 0, error);
+    return *path && output_check(*path, error);
 }

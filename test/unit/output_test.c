@@ -110,6 +110,41 @@ TEST(a_check_leaves_no_trace) {
     assert_int_equal(scratch_count(), 2);
 }
 
+enum { OTHER_USER = 61001 };
+
+static void plant_link(const char *target, const char *name) {
+    assert_int_equal(symlink(target, name), 0);
+    assert_int_equal(lchown(name, OTHER_USER, OTHER_USER), 0);
+}
+
+TEST(root_follows_another_users_link_only_to_what_is_theirs) {
+    if (geteuid() != 0) {
+        print_message("only root can make another user's link\n");
+        skip();
+    }
+    assert_int_equal(mkdir("ours", 0755), 0);
+    scratch_write("ours/file", "old", 3);
+    scratch_write("theirs", "their old one", 13);
+    assert_int_equal(chown("theirs", OTHER_USER, OTHER_USER), 0);
+    plant_link("ours/file", "to_file");
+    plant_link("ours", "to_folder");
+    plant_link("ours/new", "to_nothing");
+    plant_link("theirs", "to_theirs");
+    assert_int_equal(symlink("ours/file", "own"), 0);
+    static const char *const refused[] = {"to_file", "to_folder/file", "to_folder/new", "to_nothing",
+                                          "/proc/self/cwd/own"};
+    for (size_t i = 0; i < COUNT_OF(refused); i++) {
+        assert_false(output_check(refused[i], &error));
+        assert_false(save(refused[i], "new"));
+        assert_non_null(strstr(error.text, "another user"));
+    }
+    assert_owned_string(read_whole_file("ours/file", NULL), "old");
+    assert_int_equal(unlink("ours/file"), 0);
+    assert_int_equal(rmdir("ours"), 0);
+    assert_true(save("to_theirs", "new"));
+    assert_owned_string(read_whole_file("theirs", NULL), "new");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(the_old_file_stays_until_the_commit_and_passes_on_its_mode),
@@ -121,6 +156,7 @@ int main(void) {
         scratch_test(a_full_device_is_an_error),
         scratch_test(a_check_names_what_is_wrong),
         scratch_test(a_check_leaves_no_trace),
+        scratch_test(root_follows_another_users_link_only_to_what_is_theirs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "format/jfr/stream.h"
 
 #include "base/clock.h"
+#include "base/wary.h"
 #include "format/jfr/events.h"
 #include "profile/selection.h"
 
@@ -94,7 +95,7 @@ static bool save(struct jfr_stream *stream, struct error *error) {
                     stream->size + chunk->out.size - stream->chunk_offset,
                     stream->pools_offset - stream->chunk_offset, stream->end - chunk->start);
     const int fd =
-        open(stream->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC | (stream->size ? 0 : O_CREAT | O_TRUNC), 0666);
+        wary_open(stream->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC | (stream->size ? 0 : O_CREAT | O_TRUNC));
     struct stat file = {0};
     bool saved = (fd >= 0 && fstat(fd, &file) == 0) || fail_errno(error, "Cannot write %s", stream->path);
     if (saved && stream->size && (file.st_ino != stream->inode || (uint64_t)file.st_size != stream->size))
