@@ -1,0 +1,31 @@
+# libFuzzer targets. make fuzz runs each for FUZZ_SECONDS, and make test runs a short seeded slice.
+
+.PHONY: fuzz
+FUZZ_SECONDS ?= 120
+FUZZERS := $(patsubst test/fuzz/%_fuzz.c,build/test/fuzz/%,$(wildcard test/fuzz/*_fuzz.c))
+FUZZ_SEEDS := build/test/fuzz/seeds/made
+FUZZ_PRODUCT := $(call sources,sigsafe native) $(addprefix src/base/,array.c bytes.c idmap.c proc.c text.c)
+
+build/test/fuzz/obj/%.o: %.c | prerequisites
+	@mkdir -p $(@D)
+	@clang $(SOURCE_FLAGS) -iquote test -Wall -Wextra $(WERROR) $(SANITIZE) -fsanitize=fuzzer-no-link -ffunction-sections \
+		-MMD -MP -c -o $@ $<
+
+build/test/fuzz/product.a: $(FUZZ_PRODUCT:%.c=build/test/fuzz/obj/%.o)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(FUZZERS): build/test/fuzz/%: build/test/fuzz/obj/test/fuzz/%_fuzz.o build/test/fuzz/product.a
+	@clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(ZLIB) $(LZMA) -Wl,--gc-sections
+
+$(FUZZ_SEEDS): test/fuzz/seed.sh test/unit/demangle_test.c $(wildcard test/unit/fixtures/*)
+	@$< $(@D)
+	@touch $@
+
+test-programs: $(FUZZERS) $(FUZZ_SEEDS)
+
+# What it learns and what it finds stay in build/test/fuzz.
+fuzz: $(FUZZERS) $(FUZZ_SEEDS)
+	@cd build/test/fuzz && for name in $(notdir $(FUZZERS)); do mkdir -p corpus/$$name && \
+		./$$name -max_total_time=$(FUZZ_SECONDS) -timeout=2 -max_len=16384 -artifact_prefix=$$name- \
+			corpus/$$name seeds/$$name || exit; done
