@@ -34,11 +34,12 @@ PROGRAM := $(BUILD)/bin/sonde
 CONVERTER := $(BUILD)/bin/sonde-convert
 CONVERTER_SOURCES := $(sort $(shell find converter -name '*.c'))
 LINKS := $(BUILD)/lib/libasyncProfiler.so $(BUILD)/libasyncProfiler.so $(BUILD)/bin/asprof $(BUILD)/bin/jfrconv
+HEADERS := $(addprefix $(BUILD)/,$(wildcard include/*.h))
 
 .PHONY: all clean demo docs prerequisites
 .DELETE_ON_ERROR:
 
-all: $(LIBRARY) $(PROGRAM) $(CONVERTER) $(LINKS)
+all: $(LIBRARY) $(PROGRAM) $(CONVERTER) $(LINKS) $(HEADERS)
 
 # -z now keeps the lazy binder out of the handler. nodelete keeps the handler itself: the JVM closes a
 # library whose command failed.
@@ -57,6 +58,9 @@ $(CONVERTER): $(CONVERTER_SOURCES:%.c=$(BUILD)/obj/%.o) $(call objects,$(SHARED_
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(CC) $(LDFLAGS) -o $@ $^ $(ZLIB) $(PCRE) -Wl,--gc-sections
+
+$(BUILD)/include/%.h: include/%.h
+	@install -D -m 644 $< $@
 
 $(BUILD)/bin/jfrconv: | $(CONVERTER)
 	@ln -sfr $(CONVERTER) $@

@@ -3,6 +3,7 @@
 #include "agent/queries.h"
 #include "base/clock.h"
 #include "base/version.h"
+#include "source/posted.h"
 
 #include <inttypes.h>
 
@@ -31,10 +32,20 @@ static void report_engines(const struct request *request, const struct source_in
             log_line(&request->log, LOG_INFO, "%s", infos[i].choice);
 }
 
+/* A preloaded run may meet its JVM later. */
+static bool has_jvm_if_needed(const struct agent *agent, const struct request *request, struct error *error) {
+    const struct sampling_settings *sampling = &request->options.sampling;
+    return agent->java.machine || request->preloaded || sampling->everything ||
+           !(sampling->with_alloc || sampling->with_live || sampling->with_locks) ||
+           fail(error, "Allocations and locks are sampled only in a JVM, and this process has none");
+}
+
 static bool start(struct agent *agent, struct request *request, struct error *error) {
     if (agent->run.owner)
         return fail(error, "Profiler already started");
-    if (!request_check_file(request, error) || !run_begin(agent, request, error))
+    posted_count_time_from(request->options.report.tick_origin);
+    if (!has_jvm_if_needed(agent, request, error) || !request_check_file(request, error) ||
+        !run_begin(agent, request, error))
         return false;
     if (agent->java.library)
         hotspot_request_precise_scopes(agent->java.library);
@@ -74,7 +85,8 @@ static bool stop(struct agent *agent, struct request *request, struct run *ended
 
 static bool check(const struct agent *agent, struct request *request, struct error *error) {
     struct source_info infos[SOURCE_KINDS];
-    if (!sources_check(&agent->java, &request->options.sampling, infos, error))
+    if (!has_jvm_if_needed(agent, request, error) ||
+        !sources_check(&agent->java, &request->options.sampling, infos, error))
         return false;
     report_engines(request, infos);
     return request_answer(request, "OK\n", error);

@@ -66,8 +66,10 @@ static struct request *accepted_or_refused(struct request *request, bool valid, 
 static struct request *parse_text(struct request *request, const char *options_or_null) {
     struct error error, log_error;
     struct options *options = &request->options;
-    bool valid = options_parse(options, options_or_null ? options_or_null : "", &error) &&
-                 options_finish(options, &error);
+    const bool well_formed = options_parse(options, options_or_null ? options_or_null : "", &error);
+    bool valid = well_formed && options_finish(options, &error);
+    if (!well_formed && request->reply)
+        request->reply->outcome = OUTCOME_BAD_OPTIONS;
     /* What is wrong with the command has been said once already. */
     if (request->in_descendant)
         request->log.threshold = LOG_NONE;
@@ -83,6 +85,19 @@ static struct request *parse_text(struct request *request, const char *options_o
 struct request *request_from_text(const char *options_or_null) {
     struct request *request = new_request(-1);
     return request ? parse_text(request, options_or_null) : NULL;
+}
+
+/* The caller gets the answers, so its standard output is spared all but the warnings. */
+struct request *request_from_call(const char *options, struct reply *reply) {
+    struct request *request = new_request(-1);
+    if (!request)
+        return NULL;
+    request->reply = reply;
+    request->from_call = true;
+    request = parse_text(request, options);
+    if (request && !request->options.log && request->log.threshold == LOG_INFO)
+        request->log.threshold = LOG_WARN;
+    return request;
 }
 
 /* Standard output is the program's, and a shell may be reading it. */
@@ -199,12 +214,22 @@ static bool save_text(const struct request *request, const char *text, struct er
     return opened && output_commit(&output, error);
 }
 
+static bool answer_caller(const struct request *request, const char *text) {
+    const struct options *options = &request->options;
+    const bool saved = options->file && !action_starts(options->action);
+    fputs(!saved ? text : options->report.format == FORMAT_JFR ? "" : "OK", request->reply->out);
+    request->reply->outcome = OUTCOME_DONE;
+    return true;
+}
+
 bool request_answer(struct request *request, const char *text, struct error *error) {
     if (request->channel >= 0)
         return send_last_message(request, MESSAGE_REPLY, text) || fail(error, "The CLI has gone");
     const enum action action = request->options.action;
     if (request->options.file && !action_starts(action) && action != ACTION_STOP && action != ACTION_DUMP)
-        return save_text(request, text, error);
+        return save_text(request, text, error) && (!request->reply || answer_caller(request, ""));
+    if (request->reply)
+        return answer_caller(request, text);
     if (request->log.threshold <= LOG_INFO) {
         fputs(text, request->log.out);
         fflush(request->log.out);
@@ -219,6 +244,8 @@ void request_refuse(struct request *request, const struct error *error) {
         close(launcher);
     } else if (request->channel >= 0)
         send_last_message(request, MESSAGE_ERROR, error->text);
+    else if (request->reply)
+        request->reply->error = *error;
     else
         log_line(&request->log, LOG_ERROR, "%s", error->text);
 }
@@ -226,6 +253,8 @@ void request_refuse(struct request *request, const struct error *error) {
 bool request_wants_profile(const struct request *request) {
     if (request->channel >= 0 || request_is_launched(request))
         return true;
+    if (request->from_call && !request->reply)
+        return request->options.file;
     /* A CLI that has gone takes its output with it, unless it asked us to write the file. */
     if (request->from_cli)
         return request->options.file && request->options.action != ACTION_COLLECT;
@@ -249,7 +278,9 @@ bool request_deliver(struct request *request, const struct profile *profile, str
     if (request->channel >= 0 || request_is_launched(request))
         return request_send(request, MESSAGE_PROFILE, profile, &(struct wire_mark){0}, error);
     if (!request->options.file) {
-        FILE *out = request->preloaded && !request->options.log ? stdout : request->log.out;
+        FILE *out = request->reply                                ? request->reply->out
+                    : request->preloaded && !request->options.log ? stdout
+                                                                  : request->log.out;
         const bool written = report_write(profile, settings, out, error);
         fflush(out);
         return written;
@@ -262,6 +293,7 @@ bool request_deliver(struct request *request, const struct profile *profile, str
 }
 
 void request_detach(struct request *request) {
+    request->reply = NULL;
     if (request->channel < 0)
         return;
     close(request->channel);

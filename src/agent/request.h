@@ -1,15 +1,26 @@
-/* A command and whoever gave it. Answers go back the way it came: to the CLI over its channel, or to the
- * file or log that the option string names. */
+/* A command and whoever gave it. Answers go back the way it came: to the CLI over its channel, to a
+ * caller in this process, or to the file or log that the option string names. */
 #pragma once
 #include "agent/launcher.h"
 #include "format/wire.h"
 #include "options/options.h"
 
+/* What a caller in this process gets back. */
+struct reply {
+    bool refuses_file; /* the caller sets this one */
+    enum outcome { OUTCOME_DONE, OUTCOME_BAD_OPTIONS, OUTCOME_BAD_FILE, OUTCOME_FAILED } outcome;
+    struct error error;
+    FILE *out; /* which fills the next two */
+    char *bytes;
+    size_t size;
+};
+
 struct request {
     struct options options;
     struct log log;
-    int channel; /* -1 if there is none, or no longer */
-    bool from_cli;
+    int channel;         /* -1 if there is none, or no longer */
+    struct reply *reply; /* NULL likewise */
+    bool from_cli, from_call;
     bool preloaded;     /* it comes from the environment, and holds for the process's children too */
     bool in_descendant; /* such a child must leave the first process's output alone */
     struct launcher launcher;
@@ -21,6 +32,7 @@ struct request {
 /* Each returns a request for the caller to free, or NULL after telling the giver why. */
 struct request *request_from_text(const char *options_or_null);
 struct request *request_from_cli(const char *channel_name);
+struct request *request_from_call(const char *options, struct reply *reply);
 struct request *request_from_preload(const char *options, bool in_descendant);
 struct request *request_from_launcher(const char *value);
 
@@ -47,5 +59,6 @@ bool request_deliver(struct request *request, const struct profile *profile, str
 bool request_send(const struct request *request, enum message_type type, const struct profile *profile,
                   struct wire_mark *mark, struct error *error);
 
-/* Lets the CLI go. The run that it started writes its own file, and logs only where it was told to. */
+/* Lets the CLI or the caller go. The run that it started writes its own file. That of a CLI logs only where
+ * it was told to. */
 void request_detach(struct request *request);

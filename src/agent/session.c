@@ -1,6 +1,7 @@
 #include "agent/session.h"
 
 #include "base/clock.h"
+#include "source/posted.h"
 #include "source/thread_names.h"
 
 #include <stdlib.h>
@@ -110,7 +111,7 @@ static void note_events(struct session *session, unsigned kind) {
 }
 
 static void stop_sources(struct session *session) {
-    bool stopped = true;
+    bool stopped = user_events_send_to(NULL);
     for (unsigned i = SOURCE_KINDS; i-- > 0;) {
         stopped &= !session->sources[i] || session->sources[i]->stop(session->sources[i]);
         session->sources[i] = NULL;
@@ -142,6 +143,7 @@ bool session_run(struct session *session, const struct sampling_settings *settin
             return false;
         }
     }
+    user_events_send_to(session->recorder);
     start_clocks(session);
     session->settings = *settings;
     for (unsigned i = 0; i < SOURCE_KINDS; i++) {
@@ -233,6 +235,7 @@ void session_resolve(const struct session *session, struct resolver *resolver, s
         profile_add_note(profile, session->infos[i].choice);
         profile_add_note(profile, session->infos[i].shortfall);
     }
+    profile_add_note(profile, posted_shortfall());
     if (session->thinned)
         profile_add_note(profile,
                          "ratelimit has thinned the samples, and the rest weigh more: count with --total");

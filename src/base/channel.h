@@ -9,7 +9,7 @@
 
 /* An agent stays in its process for good, so it can meet a newer CLI. Raise this with any change to the
  * messages or to format/wire.c. */
-#define CHANNEL_PROTOCOL "3"
+#define CHANNEL_PROTOCOL "4"
 
 /* The agent option that names the socket. It is the whole option string. */
 #define CHANNEL_OPTION "channel="

@@ -6,7 +6,7 @@
 
 /* After the times and the strings, each table is a count and its rows. */
 #define EACH_GROWING_TABLE(X) X(frames) X(stacks) X(threads) X(labels) X(files) X(addresses)
-#define EACH_OTHER_TABLE(X) X(events) X(samples) X(notes)
+#define EACH_OTHER_TABLE(X) X(events) X(samples) X(user_events) X(user_bytes) X(notes)
 
 static void write_rows(const void *rows, uint32_t count, size_t row_size, FILE *out) {
     fwrite(&count, sizeof count, 1, out);

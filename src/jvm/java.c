@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 static void *library_holding(const void *address, const char *name_start) {
     Dl_info found;
@@ -25,6 +26,37 @@ bool java_locate_by_code(struct java *java, const void *address) {
     return library != NULL;
 }
 
+static JavaVM *listed_machine(void *library) {
+    jint (*const list)(JavaVM **, jsize, jsize *) =
+        (jint(*)(JavaVM **, jsize, jsize *))dlsym(library, "JNI_GetCreatedJavaVMs");
+    JavaVM *machine;
+    jsize count = 0;
+    return list && list(&machine, 1, &count) == JNI_OK && count > 0 ? machine : NULL;
+}
+
+static int find_libjvm(struct dl_phdr_info *module, size_t size, void *address) {
+    (void)size;
+    if (!starts_with(file_name_of(module->dlpi_name), "libjvm.so"))
+        return 0;
+    *(const void **)address = module->dlpi_phdr;
+    return 1;
+}
+
+/* Before JDK 21 a JVM is listed from its first moment. It can be joined once it has started more threads than
+ * the first and the two for references. */
+bool java_locate_running(struct java *java) {
+    enum { THREADS_WHILE_BOOTING = 3 };
+    const void *address;
+    struct vmstructs tables;
+    struct error ignored;
+    if (dl_iterate_phdr(find_libjvm, &address) && java_locate_by_code(java, address) &&
+        (!vmstructs_open(&tables, java->library) ||
+         !layout_read_fields(&java->vm.layout, &tables, &ignored) ||
+         field_signed(0, java->vm.layout.thread_count) > THREADS_WHILE_BOOTING))
+        java->machine = listed_machine(java->library);
+    return java->machine != NULL;
+}
+
 jvmtiEnv *java_new_tool(const struct java *java, const jvmtiEventCallbacks *callbacks) {
     jvmtiEnv *tool;
     if ((*java->machine)->GetEnv(java->machine, (void **)&tool, JVMTI_VERSION_1_0) != JNI_OK)
@@ -36,13 +68,7 @@ jvmtiEnv *java_new_tool(const struct java *java, const jvmtiEventCallbacks *call
 /* NULL until it can be called. Before JDK 21 it is listed from the start, so then we cannot tell. */
 static JavaVM *once_booted(const struct java *java) {
     enum { FIRST_LISTED_ONCE_BOOTED = 21 };
-    if (java->vm.layout.release < FIRST_LISTED_ONCE_BOOTED)
-        return NULL;
-    jint (*const list)(JavaVM **, jsize, jsize *) =
-        (jint(*)(JavaVM **, jsize, jsize *))dlsym(java->library, "JNI_GetCreatedJavaVMs");
-    JavaVM *machine;
-    jsize count = 0;
-    return list && list(&machine, 1, &count) == JNI_OK && count > 0 ? machine : NULL;
+    return java->vm.layout.release < FIRST_LISTED_ONCE_BOOTED ? NULL : listed_machine(java->library);
 }
 
 struct java_visit java_enter(const struct java *java) {
@@ -98,12 +124,26 @@ static jfieldID thread_field(JNIEnv *jni, _Atomic(jfieldID) *cache, const char *
     return *cache;
 }
 
+uint64_t java_thread_id(JNIEnv *jni, jobject thread) {
+    static _Atomic(jfieldID) id_field;
+    return thread_field(jni, &id_field, "tid", "J") ? (uint64_t)(*jni)->GetLongField(jni, thread, id_field)
+                                                    : 0;
+}
+
+/* The field is cleared before its target is freed, so the id was read in time if it is still set. */
+int32_t java_thread_tid(const struct java *java, JNIEnv *jni, jobject thread) {
+    static _Atomic(jfieldID) native_part;
+    const jlong address =
+        thread_field(jni, &native_part, "eetop", "J") ? (*jni)->GetLongField(jni, thread, native_part) : 0;
+    const int32_t tid = address ? hotspot_thread_id(&java->vm, (uintptr_t)address) : 0;
+    return tid && (*jni)->GetLongField(jni, thread, native_part) == address ? tid : 0;
+}
+
 /* By fields, so that no Java code runs. */
 struct identity java_identify(JNIEnv *jni, jobject thread, char *name) {
     enum { MAX_CHARACTERS = (THREAD_NAME_BYTES - 1) / 3 };
-    static _Atomic(jfieldID) name_field, id_field;
-    if (!thread_field(jni, &name_field, "name", "Ljava/lang/String;") ||
-        !thread_field(jni, &id_field, "tid", "J"))
+    static _Atomic(jfieldID) name_field;
+    if (!thread_field(jni, &name_field, "name", "Ljava/lang/String;"))
         return (struct identity){0};
     jstring text = (*jni)->GetObjectField(jni, thread, name_field);
     const jsize length = text ? (*jni)->GetStringLength(jni, text) : 0;
@@ -111,25 +151,21 @@ struct identity java_identify(JNIEnv *jni, jobject thread, char *name) {
     if (length)
         (*jni)->GetStringUTFRegion(jni, text, 0, length < MAX_CHARACTERS ? length : MAX_CHARACTERS, name);
     (*jni)->DeleteLocalRef(jni, text);
-    return (struct identity){.java_id = (uint64_t)(*jni)->GetLongField(jni, thread, id_field), .name = name};
+    return (struct identity){.java_id = java_thread_id(jni, thread), .name = name};
 }
 
 static void visit_all(const struct java *java, JNIEnv *jni, void (*visit)(const struct identity *, void *),
                       void *context) {
-    static _Atomic(jfieldID) native_part;
     jobjectArray (*const all_threads)(JNIEnv *, jclass) =
         (jobjectArray(*)(JNIEnv *, jclass))dlsym(java->library, "JVM_GetAllThreads");
-    jobjectArray threads =
-        all_threads && thread_field(jni, &native_part, "eetop", "J") ? all_threads(jni, NULL) : NULL;
+    jobjectArray threads = all_threads ? all_threads(jni, NULL) : NULL;
     (*jni)->ExceptionClear(jni);
     for (jsize i = 0, count = threads ? (*jni)->GetArrayLength(jni, threads) : 0; i < count; i++) {
         jobject thread = (*jni)->GetObjectArrayElement(jni, threads, i);
         char name[THREAD_NAME_BYTES];
         struct identity identity = java_identify(jni, thread, name);
-        const jlong address = (*jni)->GetLongField(jni, thread, native_part);
-        identity.tid = address ? hotspot_thread_id(&java->vm, (uintptr_t)address) : 0;
-        /* The field is cleared before its target is freed, so the id was read in time if it is still set. */
-        if (identity.tid && identity.name && (*jni)->GetLongField(jni, thread, native_part) == address)
+        identity.tid = java_thread_tid(java, jni, thread);
+        if (identity.tid && identity.name)
             visit(&identity, context);
         (*jni)->DeleteLocalRef(jni, thread);
     }

@@ -18,6 +18,9 @@ bool java_locate(struct java *java, JavaVM *machine, struct error *error);
 /* Sets `library` alone, if the address is in a libjvm. */
 bool java_locate_by_code(struct java *java, const void *address);
 
+/* Sets the first two fields, if this process has a JVM that other threads can attach to by now. */
+bool java_locate_running(struct java *java);
+
 /* A new JVMTI environment with these callbacks, or NULL. On JDK 21 and later the first one makes every switch
  * of a virtual thread slower for good, so ask only when nothing else will do. */
 jvmtiEnv *java_new_tool(const struct java *java, const jvmtiEventCallbacks *callbacks);
@@ -44,6 +47,12 @@ jclass java_loaded_class(const struct java *java, JNIEnv *jni, const char *name)
 /* Visits the live platform threads, whose names are in modified UTF-8. Needs the peek guard. */
 void java_visit_threads(const struct java *java, void (*visit)(const struct identity *thread, void *context),
                         void *context);
+
+/* Of a Thread object; 0 if it cannot be read. */
+uint64_t java_thread_id(JNIEnv *jni, jobject thread);
+
+/* The kernel's id; 0 if the thread is virtual, or is not alive. Needs the peek guard. */
+int32_t java_thread_tid(const struct java *java, JNIEnv *jni, jobject thread);
 
 /* Reads a Thread object as identify_object does, but surely. The tid is left 0. */
 struct identity java_identify(JNIEnv *jni, jobject thread, char *name);

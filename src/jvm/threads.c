@@ -17,6 +17,17 @@ uintptr_t thread_running_object(struct reading *reading, uintptr_t thread) {
                                                                                                     : 0;
 }
 
+/* Since JDK 24 the id is outside the heap too, where no collector can hide it. The handles tell a JavaThread
+ * from the JVM's other threads. An old copy of a Thread object has the right id. */
+uint64_t thread_running_id(const struct hotspot *vm, uintptr_t thread) {
+    const struct layout *layout = &vm->layout;
+    if (!layout->thread_owner_id.width)
+        return object_long(vm, thread_running_object(&(struct reading){.vm = vm}, thread), &id_field);
+    const uintptr_t own = field_word(thread, layout->thread_object),
+                    mounted = field_word(thread, layout->thread_mounted_object);
+    return own && mounted && peek64(own) && peek64(mounted) ? field_word(thread, layout->thread_owner_id) : 0;
+}
+
 struct identity identify_object(struct reading *reading, uintptr_t object, char *name) {
     const struct hotspot *vm = reading->vm;
     const uintptr_t thread = object_long(vm, object, &native_part);

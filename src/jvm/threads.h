@@ -21,6 +21,9 @@ struct identity identify_object(struct reading *reading, uintptr_t object, char 
 /* The Thread object of whoever runs on it now, or 0. */
 uintptr_t thread_running_object(struct reading *reading, uintptr_t thread);
 
+/* The Java id of whoever runs on it now, or 0. */
+uint64_t thread_running_id(const struct hotspot *vm, uintptr_t thread);
+
 /* What a Thread object says that it is parked for, or 0. */
 uintptr_t thread_park_blocker(struct reading *reading, uintptr_t object);
 

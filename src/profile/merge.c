@@ -201,6 +201,14 @@ bool profile_merge(struct merger *merger, const struct profile *piece) {
         sample.stack = to.stacks[sample.stack];
         merge_sample(merger, sample);
     }
+    for (uint32_t i = 0, at = 0; i < piece->user_events.count; i++) {
+        const struct user_event *event = &piece->user_events.items[i];
+        profile_add_user_event(
+            merger->profile,
+            (struct user_event){event->time, to.threads[event->thread], to.strings[event->name], event->size},
+            event->size ? &piece->user_bytes.items[at] : NULL);
+        at += (uint32_t)event->size;
+    }
     for (uint32_t i = 0; i < piece->notes.count; i++)
         merge_note(merger, profile_text(piece, piece->notes.items[i]));
     free(to.strings);

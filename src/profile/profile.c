@@ -25,8 +25,16 @@ void profile_free(struct profile *profile_or_null) {
     free(profile->addresses.items);
     free(profile->events.items);
     free(profile->samples.items);
+    free(profile->user_events.items);
+    free(profile->user_bytes.items);
     free(profile->notes.items);
     free(profile);
+}
+
+void profile_add_user_event(struct profile *profile, struct user_event event, const uint8_t *bytes) {
+    profile->out_of_memory |= !ARRAY_PUSH(&profile->user_events, event);
+    for (uint64_t i = 0; i < event.size; i++)
+        profile->out_of_memory |= !ARRAY_PUSH(&profile->user_bytes, bytes[i]);
 }
 
 void profile_add_note(struct profile *profile, const char *text) {
@@ -49,6 +57,17 @@ struct profile_times profile_span(const struct profile *profile) {
         end = time && time >= end ? saturated_sum(time, 1) : end;
     }
     return (struct profile_times){start, end - start, profile->times.cpu, profile->times.grain};
+}
+
+static bool user_events_are_sound(const struct profile *profile) {
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < profile->user_events.count; i++) {
+        const struct user_event *event = &profile->user_events.items[i];
+        if (event->thread >= profile->threads.count || event->name >= strings_end(&profile->strings))
+            return false;
+        size = saturated_sum(size, event->size);
+    }
+    return size == profile->user_bytes.count;
 }
 
 bool profile_is_sound(const struct profile *profile) {
@@ -87,5 +106,5 @@ bool profile_is_sound(const struct profile *profile) {
     }
     for (uint32_t i = 0; i < profile->notes.count; i++)
         sound &= profile->notes.items[i] < strings;
-    return sound;
+    return sound && user_events_are_sound(profile);
 }

@@ -100,6 +100,13 @@ struct sample {
     uint64_t object_size; /* of each allocated object; 0 if unknown, or if they differ */
 };
 
+/* Bytes that the application wrote, which only JFR keeps. They follow those of the row before. */
+struct user_event {
+    uint64_t time;
+    uint32_t thread, name;
+    uint64_t size;
+};
+
 static inline uint64_t saturated_sum(uint64_t a, uint64_t b) {
     return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
@@ -121,6 +128,8 @@ struct profile {
     ARRAY(struct native_address) addresses;
     ARRAY(struct event) events;
     ARRAY(struct sample) samples;
+    ARRAY(struct user_event) user_events;
+    ARRAY(uint8_t) user_bytes;
     ARRAY(uint32_t) notes; /* sentences for the reader */
     struct profile_times times;
     bool threads_asked; /* the run was started with that option, which holds for all its outputs */
@@ -135,6 +144,8 @@ void profile_free(struct profile *profile_or_null);
 #define PROFILE_ADD(profile, table, ...)                                                                     \
     (ARRAY_PUSH(&(profile)->table, __VA_ARGS__) ? (profile)->table.count - 1                                 \
                                                 : ((profile)->out_of_memory = true, 0U))
+
+void profile_add_user_event(struct profile *profile, struct user_event event, const uint8_t *bytes);
 
 void profile_add_note(struct profile *profile, const char *text);
 

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct resolver {
     const struct store *store;
@@ -17,6 +18,8 @@ struct resolver {
     struct idmap stack_rows, thread_rows, label_rows;
     ARRAY(uint32_t) unresolved;
     struct timed_amount overflow[STORE_EVENTS];
+    uint64_t user_bytes_read;
+    bool missed_user_events;
 };
 
 static uint32_t remember(struct resolver *resolver, struct idmap *rows, uint64_t key, uint32_t row) {
@@ -133,6 +136,28 @@ static void add_overflow(struct resolver *resolver, unsigned event) {
     resolver->profile->out_of_memory |= !ARRAY_PUSH(&resolver->profile->samples, sample);
 }
 
+static void add_user_events(struct resolver *resolver) {
+    struct user_log *log = resolver->names.recording->user_log;
+    struct profile *profile = resolver->profile;
+    profile->user_events.count = profile->user_bytes.count = 0;
+    pthread_mutex_lock(&log->lock);
+    const bool is_behind = resolver->user_bytes_read < log->first;
+    resolver->missed_user_events |= is_behind || log->dropped;
+    struct user_record record;
+    for (size_t at = is_behind ? 0 : resolver->user_bytes_read - log->first; at < log->records.size;
+         at += sizeof record + record.size) {
+        memcpy(&record, log->records.data + at, sizeof record);
+        profile_add_user_event(profile,
+                               (struct user_event){record.time, thread_row(resolver, record.thread),
+                                                   strings_add(&profile->strings, record.name), record.size},
+                               log->records.data + at + sizeof record);
+    }
+    resolver->user_bytes_read = log->read = log->first + log->records.size;
+    pthread_mutex_unlock(&log->lock);
+    if (resolver->missed_user_events)
+        profile_add_note(profile, "Some of the application's JFR events are missing: at most 16 MB are held");
+}
+
 void resolve_samples(struct resolver *resolver, const uint32_t event_rows[STORE_EVENTS],
                      const struct timeline *timeline, bool with_untimed) {
     resolver->event_rows = event_rows;
@@ -146,6 +171,7 @@ void resolve_samples(struct resolver *resolver, const uint32_t event_rows[STORE_
     for (unsigned event = 0; event < STORE_EVENTS; event++)
         if (with_untimed || event != EVENT_LIVE)
             add_overflow(resolver, event);
+    add_user_events(resolver);
     raw_names_settle(&resolver->names);
 }
 

@@ -14,6 +14,6 @@ void resolver_free(struct resolver *resolver_or_null);
 
 /* Adds the timeline's samples, the overflow and, if asked, the others that have no time. `event_rows` gives
  * each of the store's events its row in the profile, or NO_EVENT_ROW to leave it out. Check the profile's
- * out_of_memory. */
+ * out_of_memory. Its user events are replaced by those that are new. */
 void resolve_samples(struct resolver *resolver, const uint32_t event_rows[STORE_EVENTS],
                      const struct timeline *timeline, bool with_untimed);

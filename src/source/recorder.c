@@ -1,6 +1,7 @@
 #include "source/recorder.h"
 
 #include "base/clock.h"
+#include "source/posted.h"
 #include "source/thread_names.h"
 
 #include <sched.h>
@@ -115,16 +116,22 @@ bool capture_thread(struct capture *capture, struct recorder *recorder, unsigned
         capture->key.cpu = (uint16_t)(sched_getcpu() + 1);
     if (settings->by_policy)
         capture->key.policy = (uint16_t)((sched_getscheduler(tid) & ~SCHED_RESET_ON_FORK) + 1);
-    if (!settings->by_thread && !settings->filter.active)
-        return true;
-    const struct identity identity =
-        identify_thread(recorder->vm, thread, tid ? tid : gettid(), capture->trace.workspace);
-    return assign_thread(capture, &identity);
+    if (settings->by_thread || settings->filter.active) {
+        const struct identity identity =
+            identify_thread(recorder->vm, thread, tid ? tid : gettid(), capture->trace.workspace);
+        if (!assign_thread(capture, &identity))
+            return false;
+    }
+    capture->key.labels = posted_by_thread(capture->recording->store, recorder->vm, thread, tid);
+    return true;
 }
 
 bool capture_unmounted(struct capture *capture, struct recorder *recorder, unsigned event,
                        const struct identity *identity, uint64_t count) {
-    return open_capture(capture, recorder, event, count) && assign_thread(capture, identity);
+    if (!open_capture(capture, recorder, event, count) || !assign_thread(capture, identity))
+        return false;
+    capture->key.labels = posted_by_virtual(capture->recording->store, identity->java_id);
+    return true;
 }
 
 void capture_keep_trace(struct capture *capture) {

@@ -6,7 +6,8 @@ struct recording *recording_new(const struct hotspot *vm, size_t max_bytes) {
     struct recording *recording = calloc(1, sizeof *recording);
     if (!recording || !(recording->store = store_new(max_bytes)) ||
         !(recording->modules = modules_new(recording->store)) ||
-        !(recording->symbols = calloc(1, sizeof *recording->symbols))) {
+        !(recording->symbols = calloc(1, sizeof *recording->symbols)) ||
+        !(recording->user_log = calloc(1, sizeof *recording->user_log))) {
         recording_free(recording);
         return NULL;
     }
@@ -26,6 +27,9 @@ struct recording *recording_new(const struct hotspot *vm, size_t max_bytes) {
 void recording_free(struct recording *recording_or_null) {
     if (!recording_or_null)
         return;
+    if (recording_or_null->user_log)
+        free(recording_or_null->user_log->records.data);
+    free(recording_or_null->user_log);
     free(recording_or_null->symbols);
     modules_free(recording_or_null->modules);
     store_free(recording_or_null->store);

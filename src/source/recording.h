@@ -2,6 +2,7 @@
 #pragma once
 #include "jvm/walk.h"
 #include "native/symbol_cache.h"
+#include "source/user_events.h"
 
 struct recording {
     uint32_t serial; /* differs from that of every other recording, and from 0 */
@@ -9,6 +10,7 @@ struct recording {
     struct modules *modules;
     struct symbol_cache *symbols; /* not for handlers */
     struct walker walker;
+    struct user_log *user_log; /* not for handlers */
 };
 
 /* The caller owns the result, if not NULL; `vm` must outlive it. Needs the peek guard. */

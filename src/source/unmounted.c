@@ -6,6 +6,7 @@
 #include "jvm/continuation.h"
 #include "jvm/virtual_threads.h"
 #include "source/metronome.h"
+#include "source/posted.h"
 #include "source/wall/states.h"
 
 #include <stdio.h>
@@ -79,6 +80,8 @@ static bool begin_capture(const struct sampler *sampler, const struct unmounted 
     struct identity identity = {0};
     if (settings->by_thread || settings->filter.active)
         identity = java_identify(sampler->visit.jni, found->thread, name);
+    else if (posted_any_by_virtual())
+        identity.java_id = java_thread_id(sampler->visit.jni, found->thread);
     identity.is_virtual = true;
     return capture_unmounted(capture, sampler->recorder, sampler->event, &identity,
                              found->weight * sampler->span.count);

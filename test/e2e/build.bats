@@ -34,7 +34,7 @@ load control
         [format]='base profile'
         [resolve]='base sigsafe native jvm source profile'
         [outside]='base sigsafe native jvm source profile resolve'
-        [agent]='base sigsafe native jvm source profile format options resolve'
+        [agent]='include base sigsafe native jvm source profile format options resolve'
         [cli]='base sigsafe native jvm source profile format options resolve outside'
     )
     cd "$ROOT/src"
@@ -51,7 +51,7 @@ load control
 }
 
 @test "plain make runs no installer, also when a tool is missing" {
-    cp -r "$ROOT"/{Makefile,converter,scripts,src,test} .
+    cp -r "$ROOT"/{Makefile,converter,include,scripts,src,test} .
     mkdir spies
     for installer in apt-get apt sudo npm npx pip micromamba curl wget; do
         printf '#!/bin/sh\necho %s >>"%s/installed"\n' "$installer" "$PWD" >"spies/$installer"

@@ -215,7 +215,23 @@ static void add_sample(struct jfr_chunk *chunk, const struct sample *sample) {
     }
 }
 
+/* Latin-1 spells any bytes, and the jfr tool cannot print a list. */
+static void add_user_events(struct jfr_chunk *chunk) {
+    const struct profile *profile = chunk->profile;
+    for (uint32_t i = 0, at = 0; i < profile->user_events.count; i++) {
+        const struct user_event *event = &profile->user_events.items[i];
+        const size_t start = begin_event(chunk, JFR_USER_EVENT, event->time);
+        ADD_NUMBERS(chunk, jfr_thread_key(&chunk->pools, event->thread),
+                    jfr_user_type_key(&chunk->pools, event->name), JFR_LATIN1, event->size);
+        if (event->size)
+            bytes_add(&chunk->out, &profile->user_bytes.items[at], event->size);
+        at += (uint32_t)event->size;
+        jfr_end_event(&chunk->out, start);
+    }
+}
+
 void jfr_add_samples(struct jfr_chunk *chunk) {
+    add_user_events(chunk);
     for (uint32_t i = 0; i < chunk->profile->samples.count; i++)
         if (chunk->profile->samples.items[i].count)
             add_sample(chunk, &chunk->profile->samples.items[i]);

@@ -69,6 +69,16 @@ uint32_t jfr_class_key(struct jfr_pools *pools, uint32_t name) {
     return class_named(pools, profile_text(pools->profile, name));
 }
 
+uint32_t jfr_user_type_key(struct jfr_pools *pools, uint32_t name) {
+    uint32_t key;
+    if (find(pools, JFR_USER_EVENT_TYPE, name, &key))
+        return key;
+    const char *text = profile_text(pools->profile, name);
+    key = next_key(pools, JFR_USER_EVENT_TYPE);
+    jfr_add_string(begin_entry(pools, JFR_USER_EVENT_TYPE, key), text, strlen(text));
+    return remember(pools, JFR_USER_EVENT_TYPE, name, key);
+}
+
 /* The jfr tool fails on a descriptor that lacks its brackets. */
 static bool is_descriptor(const char *signature) {
     return *signature == '(' && strchr(signature, ')');

@@ -57,6 +57,7 @@ static const struct type {
     [JFR_METHOD] = {"jdk.types.Method", {{"type", JFR_CLASS, POOLED}, {"name", JFR_SYMBOL, POOLED}, {"descriptor", JFR_SYMBOL, POOLED}, {"modifiers", JFR_INT, PLAIN}, {"hidden", JFR_BOOLEAN, PLAIN}}},
     [JFR_PACKAGE] = {"jdk.types.Package", {{"name", JFR_SYMBOL, POOLED}}},
     [JFR_SYMBOL] = {"jdk.types.Symbol", {{"string", JFR_STRING, PLAIN}}},
+    [JFR_USER_EVENT_TYPE] = {"profiler.types.UserEventType", {{"name", JFR_STRING, PLAIN}}},
     [JFR_LOG_LEVEL] = {"profiler.types.LogLevel", {{"name", JFR_STRING, PLAIN}}},
     [JFR_CONTENT_TYPE] = {.name = "jdk.jfr.ContentType"},
     [JFR_TIMESTAMP] = {"jdk.jfr.Timestamp", {{"value", JFR_STRING, PLAIN}}},
@@ -75,6 +76,7 @@ static const struct type {
     [JFR_SOURCE] = {"sonde.Source", {START, {"name", JFR_STRING, PLAIN}, {"engine", JFR_STRING, PLAIN}, {"unit", JFR_STRING, PLAIN}, {"askedInterval", JFR_LONG, PLAIN}, {"interval", JFR_LONG, PLAIN}, {"lost", JFR_LONG, PLAIN}}},
     [JFR_LABEL] = {"sonde.Label", {START, {"key", JFR_STRING, PLAIN}, {"value", JFR_STRING, PLAIN}}},
     [JFR_DETAIL] = {"sonde.SampleDetail", {START, {"source", JFR_INT, PLAIN}, {"samples", JFR_LONG, PLAIN}, {"weight", JFR_LONG, PLAIN}, {"timed", JFR_BOOLEAN, PLAIN}, {"state", JFR_STRING, PLAIN}, {"holder", JFR_THREAD, POOLED}}},
+    [JFR_USER_EVENT] = {"profiler.UserEvent", {START, {"eventThread", JFR_THREAD, POOLED}, {"type", JFR_USER_EVENT_TYPE, POOLED}, {"data", JFR_STRING, PLAIN}}},
 };
 // clang-format on
 
@@ -142,7 +144,7 @@ static void add_type(struct document *document, enum jfr_type type) {
     const bool is_event = type >= JFR_EXECUTION_SAMPLE, is_annotation = type >= JFR_CONTENT_TYPE && !is_event,
                is_unit = is_annotation && type != JFR_CONTENT_TYPE,
                is_simple = type == JFR_FRAME_TYPE || type == JFR_THREAD_STATE || type == JFR_SYMBOL ||
-                           type == JFR_LOG_LEVEL;
+                           type == JFR_USER_EVENT_TYPE || type == JFR_LOG_LEVEL;
     const char *super_type = is_annotation ? "java.lang.annotation.Annotation" : NULL;
     const struct decimal id = decimal(type);
     size_t fields = 0;

@@ -40,6 +40,7 @@ enum jfr_type {
     JFR_METHOD,
     JFR_PACKAGE,
     JFR_SYMBOL,
+    JFR_USER_EVENT_TYPE,
     JFR_LOG_LEVEL,
     JFR_CONTENT_TYPE,
     JFR_TIMESTAMP,
@@ -58,6 +59,7 @@ enum jfr_type {
     JFR_SOURCE,
     JFR_LABEL,
     JFR_DETAIL,
+    JFR_USER_EVENT,
     JFR_TYPE_COUNT
 };
 

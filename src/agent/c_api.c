@@ -1,0 +1,76 @@
+/* What include/sonde.h and include/asprof.h declare. */
+#include "agent/call.h"
+#include "include/asprof.h"
+#include "include/sonde.h"
+#include "source/scopes.h"
+#include "source/user_events.h"
+
+#include <stdlib.h>
+
+/* Callers keep an error for as long as they like, so each distinct one is kept for good. */
+static sonde_error_t lasting(const struct error *error) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct strings errors;
+    pthread_mutex_lock(&lock);
+    const char *text = strings_get(&errors, strings_add(&errors, error->text));
+    pthread_mutex_unlock(&lock);
+    return *text ? text : "Out of memory";
+}
+
+void sonde_init(void) {
+}
+
+sonde_error_t sonde_execute(const char *command, sonde_writer_t writer_or_null) {
+    if (!command)
+        return "The command is NULL";
+    struct reply reply = {0};
+    call_execute(NULL, command, &reply);
+    if (reply.outcome == OUTCOME_DONE && reply.size && writer_or_null)
+        writer_or_null(reply.bytes, reply.size);
+    free(reply.bytes);
+    return reply.outcome == OUTCOME_DONE ? NULL : lasting(&reply.error);
+}
+
+const char *sonde_error_str(sonde_error_t error) {
+    return error;
+}
+
+sonde_scope sonde_label(const char *key, const char *value) {
+    return scope_enter(0, scope_pair(key, value));
+}
+
+void sonde_label_end(sonde_scope scope) {
+    scope_leave_own(scope);
+}
+
+sonde_thread_local_data *sonde_get_thread_local_data(void) {
+    struct board *board = board_open();
+    struct board_slot *slot = board ? board_own_slot(board) : NULL;
+    return slot ? (void *)&slot->last_sample : NULL;
+}
+
+sonde_jfr_event_key sonde_register_jfr_event(const char *name) {
+    return name && *name ? user_events_register(name) : -1;
+}
+
+sonde_error_t sonde_emit_jfr_event(sonde_jfr_event_key key, const uint8_t *data, size_t size) {
+    struct error error;
+    if (size > SONDE_MAX_JFR_EVENT_LENGTH)
+        fail(&error, "A JFR event holds at most %d bytes", SONDE_MAX_JFR_EVENT_LENGTH);
+    else if (size && !data)
+        fail(&error, "The JFR event's data is NULL");
+    else if (user_events_emit(key, data, size, &error))
+        return NULL;
+    return lasting(&error);
+}
+
+#define SAME_AS_SONDE(name) __typeof__(asprof_##name) asprof_##name __attribute__((alias("sonde_" #name)))
+SAME_AS_SONDE(init);
+SAME_AS_SONDE(execute);
+SAME_AS_SONDE(error_str);
+SAME_AS_SONDE(register_jfr_event);
+SAME_AS_SONDE(emit_jfr_event);
+
+asprof_thread_local_data *asprof_get_thread_local_data(void) {
+    return (void *)sonde_get_thread_local_data();
+}

@@ -1,0 +1,127 @@
+/* The board's table gives a key's text its pair with no value, and under that pair each value's text its own.
+ * A pair is the key's number plus one, then the value's. A scope is a slot's owner, then the pair to restore.
+ */
+#include "source/scopes.h"
+
+#include "sigsafe/labels.h"
+
+#include <string.h>
+
+enum { PAIR_BITS = 16 };
+_Static_assert((BOARD_KEYS + 1) * BOARD_VALUES <= 1 << PAIR_BITS, "a pair has room for both numbers");
+_Static_assert(MAX_SCOPE_VALUES + 1 < BOARD_VALUES && (int)MAX_SCOPE_VALUES < MAX_LABEL_VALUES,
+               "the board and the store have room for every value");
+
+/* It follows its text in the table. */
+struct numbered {
+    char end_of_text; /* so that a key's text is a string, whatever its size */
+    _Atomic label_pair pair;
+};
+
+static unsigned key_of(label_pair pair) {
+    return pair / BOARD_VALUES - 1U;
+}
+
+static struct key text_under(label_pair above, const char *text) {
+    size_t size = strnlen(text, MAX_SCOPE_TEXT);
+    while (size && (text[size] & 0xc0) == 0x80) /* not within a character */
+        size--;
+    return (struct key){above, text, size};
+}
+
+static label_pair known_pair(const struct board *board, const struct key *text) {
+    const uint32_t entry = table_find(&board->texts, text);
+    return entry ? ((struct numbered *)table_value(&board->texts, entry))->pair : 0;
+}
+
+/* A reader that meets the pair must find its text, so the pair is published last. */
+static label_pair add_pair(struct board *board, const struct key *text, label_pair pair, uint32_t *entry) {
+    *entry = table_intern(&board->texts, text, NULL, sizeof(struct numbered));
+    if (*entry)
+        ((struct numbered *)table_value(&board->texts, *entry))->pair = pair;
+    return *entry ? pair : 0;
+}
+
+static label_pair add_text(struct board *board, label_pair above, struct key text) {
+    struct board_key *key = above ? &board->keys[key_of(above)] : NULL;
+    uint32_t *count = key ? &key->value_count : &board->key_count;
+    label_pair pair = known_pair(board, &text);
+    if (!pair && *count >= (key ? MAX_SCOPE_VALUES : MAX_SCOPE_KEYS)) {
+        text = text_under(above, LABEL_OVERFLOW);
+        pair = known_pair(board, &text);
+    }
+    if (pair)
+        return pair;
+    const uint32_t number = ++*count;
+    return key ? add_pair(board, &text, (label_pair)(above + number), &key->values[number])
+               : add_pair(board, &text, (label_pair)(number * BOARD_VALUES), &board->keys[number - 1].text);
+}
+
+static label_pair pair_for(struct board *board, label_pair above, const char *text) {
+    const struct key wanted = text_under(above, text);
+    label_pair pair = known_pair(board, &wanted);
+    if (!pair) {
+        pthread_mutex_lock(&board->lock);
+        pair = add_text(board, above, wanted);
+        pthread_mutex_unlock(&board->lock);
+    }
+    return pair;
+}
+
+label_pair scope_pair(const char *key_or_null, const char *value_or_null) {
+    struct board *board = key_or_null && *key_or_null ? board_open() : NULL;
+    const label_pair key = board ? pair_for(board, 0, key_or_null) : 0;
+    return key && value_or_null && *value_or_null ? pair_for(board, key, value_or_null) : key;
+}
+
+/* Gives the pair that was in force. */
+static label_pair put(struct board_slot *slot, label_pair pair) {
+    _Atomic uint16_t *value = &slot->values[key_of(pair)];
+    const uint16_t before = atomic_load_explicit(value, memory_order_relaxed);
+    atomic_store_explicit(value, pair % BOARD_VALUES, memory_order_release);
+    return (label_pair)(pair - pair % BOARD_VALUES + before);
+}
+
+/* Nothing tells us when a virtual thread ends, so it has a slot only while it has labels. */
+static void put_for(struct board *board, uint64_t owner, label_pair *pair) {
+    struct board_slot *slot = board_find(board, owner);
+    const bool has_value = *pair % BOARD_VALUES != 0;
+    if (!slot && has_value && owner & OWNER_IS_VIRTUAL)
+        slot = board_claim(board, owner);
+    *pair = slot ? put(slot, *pair) : 0;
+    if (!slot || has_value || !(owner & OWNER_IS_VIRTUAL))
+        return;
+    static const uint16_t none[BOARD_KEYS];
+    if (memcmp((const void *)slot->values, none, sizeof none) == 0)
+        board_release(slot);
+}
+
+uint64_t scope_enter(uint64_t virtual_id, label_pair pair) {
+    struct board *board = board_if_any();
+    if (!pair)
+        return 0;
+    if (!virtual_id) {
+        struct board_slot *slot = board_own_slot(board);
+        return slot ? slot->owner << PAIR_BITS | put(slot, pair) : 0;
+    }
+    if (!board->has_virtual)
+        board->has_virtual = true;
+    const uint64_t owner = OWNER_IS_VIRTUAL | virtual_id % OWNER_IS_VIRTUAL;
+    put_for(board, owner, &pair);
+    return pair ? owner << PAIR_BITS | pair : 0;
+}
+
+static bool is_scope(uint64_t scope) {
+    return board_if_any() && key_of((label_pair)scope) < BOARD_KEYS;
+}
+
+void scope_leave(uint64_t scope) {
+    if (is_scope(scope))
+        put_for(board_if_any(), scope >> PAIR_BITS, &(label_pair){(label_pair)scope});
+}
+
+void scope_leave_own(uint64_t scope) {
+    struct board_slot *slot = is_scope(scope) ? board_own_slot(board_if_any()) : NULL;
+    if (slot)
+        put(slot, (label_pair)scope);
+}
