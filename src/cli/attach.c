@@ -2,11 +2,11 @@
 
 #include "base/channel.h"
 #include "base/clock.h"
+#include "base/rootfs.h"
 #include "cli/guise.h"
 #include "cli/id_map.h"
 #include "cli/interrupt.h"
 #include "cli/readiness.h"
-#include "cli/rootfs.h"
 
 #include <fcntl.h>
 #include <signal.h>

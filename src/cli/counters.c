@@ -1,6 +1,6 @@
 #include "cli/counters.h"
 
-#include "cli/rootfs.h"
+#include "base/rootfs.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

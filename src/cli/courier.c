@@ -1,11 +1,11 @@
 #include "cli/courier.h"
 
 #include "base/array.h"
+#include "base/rootfs.h"
 #include "base/text.h"
 #include "cli/guise.h"
 #include "cli/library.h"
 #include "cli/loaded.h"
-#include "cli/rootfs.h"
 #include "cli/secret.h"
 
 #include <errno.h>

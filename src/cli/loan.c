@@ -1,7 +1,7 @@
 #include "cli/loan.h"
 
+#include "base/rootfs.h"
 #include "base/text.h"
-#include "cli/rootfs.h"
 
 #include <dirent.h>
 #include <errno.h>

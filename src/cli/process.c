@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/proc.h"
+#include "base/rootfs.h"
 #include "base/text.h"
 #include "cli/printable.h"
-#include "cli/rootfs.h"
 
 #include <ctype.h>
 #include <fcntl.h>

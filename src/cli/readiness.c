@@ -65,6 +65,18 @@ bool readiness_await_jvm(struct process *process, pid_t pid, struct error *error
     return false;
 }
 
+bool readiness_is_native(pid_t pid) {
+    struct process process;
+    struct error ignored;
+    while (process_read(&process, pid, &ignored) && process.inspectable && !looks_like_jvm(&process) &&
+           !has_started(&process)) {
+        if (!may_yet_start(&process))
+            return true;
+        clock_sleep(10 * MILLISECOND);
+    }
+    return false;
+}
+
 /* For a JVM with no counters. The last mention wins, and the command line comes after the environment. */
 static bool flag_disables_attach(pid_t pid) {
     static const char *const sources[] = {"environ", "cmdline"};

@@ -1,9 +1,9 @@
 #include "cli/rendezvous.h"
 
 #include "base/channel.h"
+#include "base/rootfs.h"
 #include "base/text.h"
 #include "cli/guise.h"
-#include "cli/rootfs.h"
 #include "cli/secret.h"
 
 #include <fcntl.h>

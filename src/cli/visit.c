@@ -1,10 +1,10 @@
 #include "cli/visit.h"
 
 #include "base/clock.h"
+#include "base/rootfs.h"
 #include "cli/guise.h"
 #include "cli/interrupt.h"
 #include "cli/readiness.h"
-#include "cli/rootfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "cli/rootfs.h"
+#include "base/rootfs.h"
 
 #include "base/descriptor.h"
 
