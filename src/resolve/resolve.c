@@ -15,7 +15,8 @@ struct resolver {
     const uint32_t *event_rows;
     struct profile *profile;
     struct raw_names names;
-    struct idmap stack_rows, thread_rows, label_rows;
+    struct idmap stack_rows, thread_rows, label_rows, tally_places;
+    ARRAY(struct timed_amount) tallies; /* as they were when last added */
     ARRAY(uint32_t) unresolved;
     struct timed_amount overflow[STORE_EVENTS];
     uint64_t user_bytes_read;
@@ -114,10 +115,21 @@ static void add_entry(struct resolver *resolver, uint32_t entry, struct timed_am
     resolver->profile->out_of_memory |= !ARRAY_PUSH(&resolver->profile->samples, sample);
 }
 
+/* What it has gained since the last call. */
 static bool add_tally(uint32_t entry, void *context) {
     struct resolver *resolver = context;
     const struct tally *tally = table_value(&resolver->store->samples, entry);
-    add_entry(resolver, entry, (struct timed_amount){0, tally->count, tally->value});
+    const struct timed_amount now = {0, tally->count, tally->value};
+    uint32_t place;
+    const struct timed_amount before = idmap_get(&resolver->tally_places, entry, &place)
+                                           ? resolver->tallies.items[place]
+                                           : (struct timed_amount){0};
+    if (now.count < before.count || now.value < before.value || (!now.count && !now.value))
+        return true;
+    add_entry(resolver, entry, (struct timed_amount){0, now.count - before.count, now.value - before.value});
+    remember(resolver, &resolver->tally_places, entry, resolver->tallies.count);
+    if (!ARRAY_PUSH(&resolver->tallies, now))
+        resolver->profile->out_of_memory = true;
     return !resolver->profile->out_of_memory;
 }
 
@@ -192,6 +204,8 @@ void resolver_free(struct resolver *resolver_or_null) {
     idmap_clear(&resolver->stack_rows);
     idmap_clear(&resolver->thread_rows);
     idmap_clear(&resolver->label_rows);
+    idmap_clear(&resolver->tally_places);
+    free(resolver->tallies.items);
     free(resolver->unresolved.items);
     free(resolver);
 }

@@ -6,10 +6,14 @@
 #include "sigsafe/store.h"
 
 /* The thread's record, or 0 when the store is full. It keeps an earlier name if there is none now.
- * Signal-safe, like the next two. */
+ * Signal-safe, like the next four. */
 uint32_t thread_names_note(struct store *store, const struct identity *thread);
 
 bool filter_has_id(const struct thread_filter *filter, int32_t tid);
+
+/* Adds a thread to every filter, or takes it out again, until filter_forget_chosen. */
+void filter_choose(int32_t tid, bool wanted);
+void filter_forget_chosen(void);
 
 /* By the name in the record, which may be 0, if the identity has none. */
 bool filter_has_name(const struct thread_filter *filter, const struct identity *thread,

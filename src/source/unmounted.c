@@ -34,12 +34,20 @@ struct sampler {
     struct virtual_threads *threads;
 };
 
-/* A collection may move the chunks meanwhile, or the thread may be mounted and thaw them. */
+static uint32_t labels_of(const struct sampler *sampler, const struct unmounted *found, struct store *store) {
+    return posted_any_by_virtual()
+               ? posted_by_virtual(store, java_thread_id(sampler->visit.jni, found->thread))
+               : 0;
+}
+
+/* A collection may move the chunks meanwhile, or the thread may be mounted, thaw them and change its labels.
+ */
 static bool walk_unmoved(const struct sampler *sampler, const struct unmounted *found,
                          struct capture *capture) {
     const struct hotspot *vm = &sampler->java->vm;
     JNIEnv *jni = sampler->visit.jni;
     for (unsigned tries = 0; tries < TRIES; tries++) {
+        capture->key.labels = labels_of(sampler, found, capture->recording->store);
         const uint32_t collections = heap_collections(vm);
         const uintptr_t object = object_at(found->top_chunk);
         struct chunk before, after;
@@ -48,7 +56,8 @@ static bool walk_unmoved(const struct sampler *sampler, const struct unmounted *
         walk_frozen(&capture->recording->walker, object, &capture->trace);
         const bool unchanged = opened && chunk_open(vm, object, &after) &&
                                before.frame.sp == after.frame.sp && before.parent == after.parent;
-        if (unchanged && heap_is_sure(&(struct reading){vm, collections, false}))
+        if (unchanged && heap_is_sure(&(struct reading){vm, collections, false}) &&
+            capture->key.labels == labels_of(sampler, found, capture->recording->store))
             return true;
         (*jni)->IsSameObject(jni, found->thread, NULL); /* waits for the collection */
     }
@@ -80,8 +89,6 @@ static bool begin_capture(const struct sampler *sampler, const struct unmounted 
     struct identity identity = {0};
     if (settings->by_thread || settings->filter.active)
         identity = java_identify(sampler->visit.jni, found->thread, name);
-    else if (posted_any_by_virtual())
-        identity.java_id = java_thread_id(sampler->visit.jni, found->thread);
     identity.is_virtual = true;
     return capture_unmounted(capture, sampler->recorder, sampler->event, &identity,
                              found->weight * sampler->span.count);

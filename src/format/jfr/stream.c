@@ -17,11 +17,13 @@ enum { MAX_EVENTS = 16 };
 struct jfr_stream {
     char *path;
     const struct report_settings *settings;
+    dev_t device;
     ino_t inode;
     uint64_t size, chunk_offset, pools_offset; /* in the file; a chunk is open while the first two differ */
     uint64_t end;                              /* the latest time so far */
     uint64_t cpu, lost[MAX_EVENTS];            /* that the file has told of */
     uint64_t notes;                            /* a digest of those that this chunk has */
+    bool cut;
     struct known_matches matches;
     struct profile view;
     struct jfr_chunk chunk;
@@ -47,6 +49,22 @@ void jfr_stream_free(struct jfr_stream *stream_or_null) {
     known_matches_clear(&stream_or_null->matches);
     free(stream_or_null->path);
     free(stream_or_null);
+}
+
+bool jfr_stream_is_at(const struct jfr_stream *stream, const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && file.st_dev == stream->device && file.st_ino == stream->inode &&
+           (uint64_t)file.st_size == stream->size;
+}
+
+void jfr_stream_reopen(struct jfr_stream *stream, const struct report_settings *settings) {
+    known_matches_clear(&stream->matches);
+    stream->matches = (struct known_matches){0};
+    stream->settings = settings;
+}
+
+void jfr_stream_cut(struct jfr_stream *stream) {
+    stream->cut = true;
 }
 
 static void add_news_of_run(struct jfr_stream *stream, bool last) {
@@ -101,6 +119,7 @@ static bool save(struct jfr_stream *stream, struct error *error) {
     if (saved && stream->size && (file.st_ino != stream->inode || (uint64_t)file.st_size != stream->size))
         saved = fail(error, "%s has been replaced", stream->path);
     if (saved) {
+        stream->device = file.st_dev;
         stream->inode = file.st_ino;
         saved = (write_at(fd, chunk->out.data, chunk->out.size, stream->size) &&
                  (begins_chunk || write_at(fd, header, sizeof header, stream->chunk_offset))) ||
@@ -128,7 +147,7 @@ bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile,
     }
     stream->end = span.start + span.duration > stream->end ? span.start + span.duration : stream->end;
     jfr_add_samples(chunk);
-    const bool ends_chunk = last || is_full(stream);
+    const bool ends_chunk = last || stream->cut || is_full(stream);
     add_news_of_run(stream, last);
     const uint64_t pools_offset = stream->size + chunk->out.size;
     jfr_add_pools(&chunk->pools, &chunk->out, stream->end - chunk->tick_origin,
@@ -142,6 +161,7 @@ bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile,
         jfr_clear_pools(&chunk->pools);
         stream->chunk_offset = stream->size;
         stream->notes = 0;
+        stream->cut = false;
     }
     return saved;
 }

@@ -11,6 +11,15 @@ struct jfr_stream;
 struct jfr_stream *jfr_stream_new(const char *path, const struct report_settings *settings);
 void jfr_stream_free(struct jfr_stream *stream_or_null);
 
+/* Whether the path leads to its file, as it left it. */
+bool jfr_stream_is_at(const struct jfr_stream *stream, const char *path);
+
+/* After its last addition, lets it go on with another profile of the same run, and other settings. */
+void jfr_stream_reopen(struct jfr_stream *stream, const struct report_settings *settings);
+
+/* The next addition ends its chunk. */
+void jfr_stream_cut(struct jfr_stream *stream);
+
 /* `profile` has the samples that are new, and the times and losses so far. Its other tables may only grow.
  * After a failure the file is as it was before, and the stream can only be freed. */
 bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last,

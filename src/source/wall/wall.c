@@ -66,14 +66,19 @@ static void forget(struct wall *wall, struct watched *watched) {
     roster_remove(&wall->roster, watched);
 }
 
+/* The application can change the filter's ids during the run. */
+static bool may_be_wanted(const struct wall *wall, int32_t tid) {
+    const struct thread_filter *filter = &wall->recorder->settings.filter;
+    return *filter->names || filter_has_id(filter, tid);
+}
+
 static void look_at(struct watched *watched, void *context) {
     struct wall *wall = context;
-    const struct thread_filter *filter = &wall->recorder->settings.filter;
     const int32_t tid = watched->subject.tid;
     receipt sample = 0;
     watched->still_ticks = 0;
     count_held(wall, watched);
-    const bool wanted = !watcher_has_thread(tid) && (*filter->names || filter_has_id(filter, tid));
+    const bool wanted = !watcher_has_thread(tid) && may_be_wanted(wall, tid);
     watched->seen =
         wanted ? probe(wall->recorder, &watched->subject, wall->span.count, &sample) : SEEN_NOTHING;
     *(watched->seen == SEEN_RUNNING ? &watched->not_sampled : &watched->sample) = sample;
@@ -88,7 +93,7 @@ static void look_at(struct watched *watched, void *context) {
 
 static bool repeat(struct wall *wall, struct watched *watched) {
     watched->still_ticks++;
-    if (!receipt_is_of(watched->sample, wall->recording))
+    if (!receipt_is_of(watched->sample, wall->recording) || !may_be_wanted(wall, watched->subject.tid))
         return false;
     if (watched->held.value + wall->span.value > BATCH)
         count_held(wall, watched);
