@@ -2,6 +2,7 @@
 
 #include "format/jfr/stream.h"
 #include "format/wire.h"
+#include "resolve/kernel_names.h"
 
 #include <stdlib.h>
 
@@ -67,6 +68,8 @@ static bool pass_on(struct feed *feed, struct session *session, bool last, struc
     profile->samples.count = 0;
     session_resolve(session, feed->resolver, profile, session->unsent, last);
     timeline_empty(session->unsent);
+    if (feed->file)
+        kernel_names_add(profile, session->recording->symbols);
     if (feed->wants_lines)
         profile_explain_lines(profile);
     if (profile->out_of_memory || profile->strings.out_of_memory)

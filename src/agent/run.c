@@ -3,6 +3,7 @@
 #include "agent/window.h"
 #include "base/clock.h"
 #include "base/proc.h"
+#include "resolve/kernel_names.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -21,9 +22,11 @@ bool run_deliver(struct session *data, struct request *request, struct error *er
     if (!data->events)
         return fail(error, "Allocations and locks are sampled only in a JVM that the java command starts");
     struct profile *profile = window_profile(data, error);
-    if (profile && request->options.report.style.lines && request->channel < 0 &&
-        !request_is_launched(request))
-        profile_explain_lines(profile);
+    if (profile && request->channel < 0 && !request_is_launched(request)) {
+        kernel_names_add(profile, data->recording->symbols);
+        if (request->options.report.style.lines)
+            profile_explain_lines(profile);
+    }
     const bool delivered = profile && request_deliver(request, profile, error);
     profile_free(profile);
     return delivered;

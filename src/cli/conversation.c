@@ -5,7 +5,7 @@
 #include "base/proc.h"
 #include "base/text.h"
 #include "cli/interrupt.h"
-#include "cli/lines.h"
+#include "cli/naming.h"
 #include "format/wire.h"
 
 #include <fcntl.h>
@@ -98,7 +98,7 @@ bool conversation_receive(struct conversation *talk, struct error *error) {
     if (!receive(talk, error))
         return false;
     const struct lines_origin origin = {talk->link.process.pid, talk->root, NULL};
-    return !talk->profile || !talk->wants_lines || lines_add(talk->profile, &origin) || fail_memory(error);
+    return !talk->profile || naming_finish(talk->profile, talk->wants_lines, &origin) || fail_memory(error);
 }
 
 bool conversation_await(struct conversation *talk, struct error *error) {

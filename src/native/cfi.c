@@ -32,6 +32,7 @@ enum {
     CFA_RESTORE = 0xc0,
     OP_BREG0 = 0x70,
     MAX_REMEMBERED = 4,
+    MAX_PADDING = 16,
 };
 
 struct machine {
@@ -181,10 +182,15 @@ static bool run_instruction(struct machine *machine, struct cursor *program) {
     }
 }
 
+/* A corrupt length can reach into memory that is not mapped, where each byte is a fault and reads as a no-op.
+ */
 static bool run(struct machine *machine, struct cursor program, uintptr_t pc) {
-    while (program.at < program.end && machine->location <= pc)
+    for (unsigned padding = 0;
+         program.at < program.end && machine->location <= pc && padding < MAX_PADDING;) {
+        padding = peek8(program.at) == CFA_NOP ? padding + 1 : 0;
         if (!run_instruction(machine, &program))
             return false;
+    }
     return program.at <= program.end;
 }
 

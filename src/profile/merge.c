@@ -142,16 +142,40 @@ struct places {
     uint32_t *strings, *frames, *stacks, *threads, *labels, *events;
 };
 
+static struct frame moved_frame(struct frame frame, const struct places *to) {
+    frame.owner = to->strings[frame.owner];
+    frame.name = to->strings[frame.name];
+    frame.signature = to->strings[frame.signature];
+    return frame;
+}
+
+/* Frames that have an address are equal only if that is, since their names or lines are yet to come. */
+static void merge_addresses(struct merger *merger, const struct profile *piece, const struct places *to) {
+    struct profile *profile = merger->profile;
+    for (uint32_t i = 0; i < piece->addresses.count; i++) {
+        const struct native_address *place = &piece->addresses.items[i];
+        struct native_address moved = {place->address, FILE_KERNEL, profile->frames.count};
+        if (place->file != FILE_KERNEL) {
+            struct native_file file = piece->files.items[place->file];
+            file.path = to->strings[file.path];
+            moved.file = INTERN_BY(merger, files, file, offsetof(struct native_file, module));
+        }
+        const uint32_t row = INTERN_BY(merger, addresses, moved, offsetof(struct native_address, frame));
+        if (profile->out_of_memory)
+            return;
+        to->frames[place->frame] = profile->addresses.items[row].frame;
+        if (to->frames[place->frame] == moved.frame)
+            PROFILE_ADD(profile, frames, moved_frame(piece->frames.items[place->frame], to));
+    }
+}
+
 static void merge_tables(struct merger *merger, const struct profile *piece, const struct places *to) {
     for (uint32_t i = 1; i < strings_end(&piece->strings); i++)
         to->strings[i] = merge_text(merger, profile_text(piece, i));
-    for (uint32_t i = 1; i < piece->frames.count; i++) {
-        struct frame frame = piece->frames.items[i];
-        frame.owner = to->strings[frame.owner];
-        frame.name = to->strings[frame.name];
-        frame.signature = to->strings[frame.signature];
-        to->frames[i] = merge_frame(merger, frame);
-    }
+    merge_addresses(merger, piece, to);
+    for (uint32_t i = 1; i < piece->frames.count; i++)
+        if (!to->frames[i])
+            to->frames[i] = merge_frame(merger, moved_frame(piece->frames.items[i], to));
     for (uint32_t i = 1; i < piece->stacks.count; i++) {
         const struct stack *stack = &piece->stacks.items[i];
         to->stacks[i] = merge_stack(merger, to->stacks[stack->caller], to->frames[stack->frame]);
@@ -216,8 +240,9 @@ bool profile_merge(struct merger *merger, const struct profile *piece) {
 }
 
 void merger_clear(struct merger *merger) {
-    struct row_index *const indexes[] = {&merger->frames, &merger->stacks,  &merger->threads,
-                                         &merger->labels, &merger->samples, &merger->notes};
+    struct row_index *const indexes[] = {&merger->frames, &merger->stacks,   &merger->threads,
+                                         &merger->labels, &merger->samples,  &merger->notes,
+                                         &merger->files,  &merger->addresses};
     for (size_t i = 0; i < COUNT_OF(indexes); i++)
         row_index_clear(indexes[i]);
 }

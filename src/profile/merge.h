@@ -13,7 +13,7 @@ struct merger {
     /* Unless 0, the grain grows whenever there are this many sample rows, and so they stay about as few. */
     uint32_t sample_limit;
     uint32_t outer_labels; /* a row that profile_merge puts before the labels of every sample, or 0 */
-    struct row_index frames, stacks, threads, labels, samples, notes;
+    struct row_index frames, stacks, threads, labels, samples, notes, files, addresses;
     uint32_t last_callees[1024]; /* a cache */
 };
 

@@ -92,7 +92,8 @@ bool profile_is_sound(const struct profile *profile) {
                  profile->files.items[i].id.build_id_size <= BUILD_ID_MAX;
     for (uint32_t i = 0; i < profile->addresses.count; i++)
         sound &= profile->addresses.items[i].frame < profile->frames.count &&
-                 profile->addresses.items[i].file < profile->files.count;
+                 (profile->addresses.items[i].file < profile->files.count ||
+                  profile->addresses.items[i].file == FILE_KERNEL);
     for (uint32_t i = 0; i < profile->events.count; i++) {
         const struct event *event = &profile->events.items[i];
         sound &= event->name < strings && event->engine < strings && event->unit < UNIT_COUNT;

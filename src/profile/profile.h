@@ -47,17 +47,18 @@ struct frame {
     uint32_t line, bci; /* a line of 0 is unknown */
 };
 
-/* Where native frames lie, for the CLI to find their lines. No format keeps these, and neither does a merge.
- */
+/* Where frames lie, for kernel names and native lines to be added later. No format keeps these. */
 struct native_file {
     struct binary_id id;
     uint64_t low, end; /* its first mapping in the process */
     uint32_t path, module;
 };
 
+#define FILE_KERNEL UINT32_MAX
+
 struct native_address {
-    uint32_t frame, file;
-    uint64_t address; /* as the file counts; those of one file need not be together */
+    uint64_t address; /* as the file counts */
+    uint32_t file, frame;
 };
 
 /* Stacks form a tree in which a caller comes before its callees. Equal stacks need not share a row. */

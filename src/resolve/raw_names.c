@@ -96,20 +96,6 @@ static struct frame class_frame(struct raw_names *names, raw_frame raw) {
                           .owner = class_string(names->profile, name.bytes, name.size)};
 }
 
-static struct symbol_cache *symbols_of(struct raw_names *names) {
-    if (!names->uses_symbols)
-        symbol_cache_enter(names->recording->symbols);
-    names->uses_symbols = true;
-    return names->recording->symbols;
-}
-
-static struct frame kernel_frame(struct raw_names *names, raw_frame address) {
-    names->has_kernel_frames = true;
-    const char *name = symbol_cache_name_in_kernel(symbols_of(names), address);
-    return (struct frame){.kind = KIND_KERNEL,
-                          .name = strings_add(&names->profile->strings, name ? name : "[kernel]")};
-}
-
 static struct frame describe(struct raw_names *names, raw_frame raw) {
     switch (raw_tag(raw)) {
     case RAW_MARKER:
@@ -124,7 +110,7 @@ static struct frame describe(struct raw_names *names, raw_frame raw) {
     case RAW_CLASS:
         return class_frame(names, raw);
     case RAW_KERNEL:
-        return kernel_frame(names, raw);
+        return (struct frame){.kind = KIND_KERNEL, .name = strings_add(&names->profile->strings, "[kernel]")};
     default:
         return java_frame(names, raw);
     }
@@ -140,6 +126,8 @@ uint32_t raw_names_frame(struct raw_names *names, raw_frame raw) {
         !idmap_put(&names->frame_ids, raw, id) ||
         (raw_tag(raw) == RAW_NATIVE &&
          !ARRAY_PUSH(&names->native, (struct symbol_query){.address = raw, .frame = id}));
+    if (raw_tag(raw) == RAW_KERNEL)
+        PROFILE_ADD(profile, addresses, (struct native_address){raw, FILE_KERNEL, id});
     return id;
 }
 
@@ -190,12 +178,13 @@ static void name_module(struct raw_names *names, uint32_t id, struct symbol_quer
     const uint32_t file = file_row(names, id);
     char *path = path_of(names, module);
     profile->out_of_memory |=
-        !path || !symbol_cache_name(symbols_of(names), names->recording->modules, id, path, queries, count);
+        !path ||
+        !symbol_cache_name(names->recording->symbols, names->recording->modules, id, path, queries, count);
     free(path);
     for (size_t i = 0; i < count && !profile->out_of_memory; i++) {
         name_native_frame(profile, &queries[i]);
-        const struct native_address place = {queries[i].frame, file,
-                                             module->low - module->bias + queries[i].address};
+        const struct native_address place = {module->low - module->bias + queries[i].address, file,
+                                             queries[i].frame};
         profile->out_of_memory |= !ARRAY_PUSH(&profile->addresses, place);
     }
 }
@@ -213,11 +202,11 @@ static void name_native_frames(struct raw_names *names) {
 }
 
 void raw_names_settle(struct raw_names *names) {
+    if (!names->uses_symbols)
+        symbol_cache_enter(names->recording->symbols);
+    names->uses_symbols = true;
     name_native_frames(names);
     names->native.count = 0;
-    if (names->has_kernel_frames && !symbols_of(names)->kernel.list.count)
-        profile_add_note(names->profile,
-                         "Kernel frames have no names here (sysctl kernel.kptr_restrict=0 shows them)");
 }
 
 void raw_names_clear(struct raw_names *names) {

@@ -14,10 +14,11 @@ struct raw_names {
     query_list native;
     struct idmap file_rows; /* by module */
     uintptr_t stub_list;
-    bool uses_symbols, has_kernel_frames, sought_stub_list;
+    bool uses_symbols, sought_stub_list;
 };
 
-/* The frame's row in the profile. Native frames get their names only in raw_names_settle. */
+/* The frame's row in the profile. Native frames get their names only in raw_names_settle, and kernel frames
+ * in kernel_names_add. */
 uint32_t raw_names_frame(struct raw_names *names, raw_frame raw);
 
 /* Reads each symbol table once, if the frames that are new since the last call are in new functions. */

@@ -128,6 +128,13 @@ TEST(unusable_rules_break_the_walk) {
     assert_int_equal(return_slot(0), -1);
 }
 
+TEST(more_no_ops_than_any_padding_end_the_program) {
+    DESCRIBE("\0\0\0\0\0\0\0\x0e\x10");
+    assert_int_equal(return_slot(0), 1);
+    DESCRIBE("\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x0e\x10");
+    assert_int_equal(return_slot(0), 0);
+}
+
 TEST(the_other_modes_use_the_frame_pointer_or_record_nothing) {
     DESCRIBE("");
     assert_int_equal(unwind_as(NATIVE_BY_FRAME_POINTER, 0, true), UNWIND_GENERATED);
@@ -168,6 +175,7 @@ int main(void) {
         guarded_test(the_size_of_an_expression_is_never_taken_for_an_offset),
         guarded_test(an_undefined_return_address_is_the_root),
         guarded_test(unusable_rules_break_the_walk),
+        guarded_test(more_no_ops_than_any_padding_end_the_program),
         guarded_test(the_other_modes_use_the_frame_pointer_or_record_nothing),
         guarded_test(a_leaf_without_cfi_returns_to_a_call),
         guarded_test(corrupt_cfi_ends_the_walk_and_keeps_the_frame),

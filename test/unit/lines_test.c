@@ -2,6 +2,7 @@
 #include "cli/lines.h"
 #include "format/report.h"
 #include "format/wire.h"
+#include "profile/merge.h"
 #include "resolve/raw_names.h"
 #include "unit/binaries.h"
 
@@ -68,7 +69,7 @@ static char *with_lines(struct profile *profile, int root, const struct modules 
 
 #define ABSENT                                                                                               \
     WITHOUT                                                                                                  \
-        "No lines for lib.so: no debug information was found (build with -g, or install the debug package)"
+    "No lines for lib.so: no debug information was found (build with -g, or install the debug package)"
 #define DAMAGED WITHOUT "No lines for lib.so: the debug information is damaged or incomplete"
 
 TEST(each_compiler_and_version_of_dwarf) {
@@ -102,6 +103,24 @@ TEST(a_file_that_was_rebuilt_since_gives_no_lines) {
               fixture_path("inlined.c"), flags[i]);
         assert_owned_string(with_lines(profile, -1, NULL), ABSENT);
     }
+}
+
+TEST(a_merge_keeps_addresses_and_joins_equal_ones) {
+    build("gcc -g");
+    struct merger merger = {.profile = profile_new()};
+    struct profile *piece = sample_library();
+    assert_true(profile_merge(&merger, piece));
+    piece->samples.items[0].count = 0;
+    assert_true(profile_merge(&merger, piece));
+    assert_int_equal(merger.profile->frames.count, piece->frames.count);
+    piece->addresses.items[0].address++;
+    piece->samples.count = 0;
+    assert_true(profile_merge(&merger, piece));
+    assert_int_equal(merger.profile->frames.count, piece->frames.count + 1);
+    assert_int_equal(merger.profile->files.count, 1);
+    merger_clear(&merger);
+    profile_free(piece);
+    assert_owned_string(with_lines(merger.profile, -1, NULL), WITH_LINES);
 }
 
 TEST(a_foreign_module_needs_only_its_descriptor) {
@@ -150,6 +169,7 @@ int main(void) {
         guarded_test(each_compiler_and_version_of_dwarf),
         guarded_test(a_debug_file_serves_and_its_absence_is_explained),
         guarded_test(a_file_that_was_rebuilt_since_gives_no_lines),
+        guarded_test(a_merge_keeps_addresses_and_joins_equal_ones),
         guarded_test(a_foreign_module_needs_only_its_descriptor),
         guarded_test(what_dwz_has_moved_out_is_found_and_checked),
         guarded_test(corrupt_dwarf_costs_only_lines),
