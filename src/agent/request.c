@@ -51,6 +51,7 @@ void request_free(struct request *request_or_null) {
     close_log(request);
     if (request->channel >= 0)
         close(request->channel);
+    relay_line_close(&request->relay);
     options_clear(&request->options);
     free(request);
 }
@@ -132,15 +133,17 @@ struct request *request_from_launcher(const char *value) {
     return request;
 }
 
-static bool receive_command(struct request *request, struct error *error) {
+static bool receive_command(struct request *request, const char *secret, struct error *error) {
     struct message message;
     if (!channel_send_text(request->channel, MESSAGE_HELLO, CHANNEL_PROTOCOL) ||
         !channel_receive(request->channel, MAX_COMMAND_BYTES, &message))
         return fail(error, "No command arrived");
-    bool valid = true;
-    for (const char *item = message.body; valid && item < message.body + message.size;
-         item += strlen(item) + 1)
+    bool valid = strcmp(message.body, secret) == 0 || fail(error, "That is not the CLI that attached");
+    for (const char *item = message.body;
+         valid && (item += strlen(item) + 1) < message.body + message.size;) {
+        request->relay.wanted |= strcmp(item, CHANNEL_RELAY_ITEM) == 0;
         valid = options_add(&request->options, item, error);
+    }
     free(message.body);
     FILE *pending = valid ? open_memstream(&request->pending_log, &request->pending_log_size) : NULL;
     if (pending)
@@ -148,8 +151,9 @@ static bool receive_command(struct request *request, struct error *error) {
     return valid && (pending || fail_memory(error)) && options_finish(&request->options, error);
 }
 
-struct request *request_from_cli(const char *channel_name) {
-    const int channel = channel_connect(channel_name);
+struct request *request_from_cli(const char *name_and_secret) {
+    char name[64], secret[64];
+    const int channel = sscanf(name_and_secret, "%63s %63s", name, secret) == 2 ? channel_connect(name) : -1;
     struct request *request = channel >= 0 ? new_request(channel) : NULL;
     if (!request) {
         if (channel >= 0)
@@ -157,7 +161,7 @@ struct request *request_from_cli(const char *channel_name) {
         return NULL;
     }
     struct error error;
-    return accepted_or_refused(request, receive_command(request, &error), &error);
+    return accepted_or_refused(request, receive_command(request, secret, &error), &error);
 }
 
 static char *own_environment(pid_t pid, const char *name) {
@@ -187,7 +191,8 @@ char *request_file_path(const struct request *request, struct error *error) {
 }
 
 bool request_check_file(const struct request *request, struct error *error) {
-    if (!request->options.file || request->options.action == ACTION_COLLECT || request->in_descendant)
+    if (!request->options.file || request->options.action == ACTION_COLLECT || request->in_descendant ||
+        request->relay.wanted)
         return true;
     char *path = request_file_path(request, error);
     const bool writable = path && output_check(path, error);
@@ -265,6 +270,8 @@ bool request_send(const struct request *request, enum message_type type, const s
                   struct wire_mark *mark, struct error *error) {
     if (request->channel >= 0)
         return wire_send(request->channel, type, profile, mark, error);
+    if (request->relay.wanted)
+        return relay_line_send(&request->relay, type, profile, mark, error);
     const int launcher = launcher_connect(&request->launcher);
     if (launcher < 0)
         return fail(error, "The CLI has gone");
@@ -275,7 +282,7 @@ bool request_send(const struct request *request, enum message_type type, const s
 
 bool request_deliver(struct request *request, const struct profile *profile, struct error *error) {
     const struct report_settings *settings = &request->options.report;
-    if (request->channel >= 0 || request_is_launched(request))
+    if (request->channel >= 0 || request_is_launched(request) || request->relay.wanted)
         return request_send(request, MESSAGE_PROFILE, profile, &(struct wire_mark){0}, error);
     if (!request->options.file) {
         FILE *out = request->reply                                ? request->reply->out
@@ -296,7 +303,10 @@ void request_detach(struct request *request) {
     request->reply = NULL;
     if (request->channel < 0)
         return;
-    close(request->channel);
+    if (request->relay.wanted)
+        relay_line_take(&request->relay, request->channel);
+    else
+        close(request->channel);
     request->channel = -1;
     close_log(request);
     struct error ignored;

@@ -2,7 +2,7 @@
  * caller in this process, or to the file or log that the option string names. */
 #pragma once
 #include "agent/launcher.h"
-#include "format/wire.h"
+#include "agent/relay_line.h"
 #include "options/options.h"
 
 /* What a caller in this process gets back. */
@@ -24,6 +24,7 @@ struct request {
     bool preloaded;     /* it comes from the environment, and holds for the process's children too */
     bool in_descendant; /* such a child must leave the first process's output alone */
     struct launcher launcher;
+    struct relay_line relay;
     unsigned long files_written;
     char *pending_log; /* what the CLI has not been sent yet */
     size_t pending_log_size;
@@ -31,7 +32,7 @@ struct request {
 
 /* Each returns a request for the caller to free, or NULL after telling the giver why. */
 struct request *request_from_text(const char *options_or_null);
-struct request *request_from_cli(const char *channel_name);
+struct request *request_from_cli(const char *name_and_secret);
 struct request *request_from_call(const char *options, struct reply *reply);
 struct request *request_from_preload(const char *options, bool in_descendant);
 struct request *request_from_launcher(const char *value);

@@ -9,10 +9,15 @@
 
 /* An agent stays in its process for good, so it can meet a newer CLI. Raise this with any change to the
  * messages or to format/wire.c. */
-#define CHANNEL_PROTOCOL "4"
+#define CHANNEL_PROTOCOL "5"
 
-/* The agent option that names the socket. It is the whole option string. */
+/* The whole option string of an attach: this, the socket's name, a space and a secret. Once the CLI has gone,
+ * anyone can take that name, but nobody else knows the secret. */
 #define CHANNEL_OPTION "channel="
+
+/* An item of a start. The channel then outlives the command, and carries what would be written to the file.
+ * The CLI answers each whole profile and last piece with MESSAGE_REPLY or MESSAGE_ERROR. */
+#define CHANNEL_RELAY_ITEM "relay"
 
 /* The variable that tells each process of a launched command what to do. It holds the socket's name, a
  * secret, the time on clock_now at which to stop, and option items. A process connects whenever it has
@@ -21,18 +26,19 @@
 #define LAUNCH_SEPARATOR "\x1f"
 
 enum message_type {
-    MESSAGE_HELLO = 1, /* agent: CHANNEL_PROTOCOL */
-    MESSAGE_COMMAND,   /* CLI: option items, each ending in NUL */
-    MESSAGE_LOG,       /* agent: lines for stderr */
-    MESSAGE_PROFILE,   /* agent: a profile as format/wire.c writes it */
-    MESSAGE_REPLY,     /* agent: the command succeeded, with this text */
-    MESSAGE_ERROR,     /* agent: the command failed, for this reason */
-    MESSAGE_PROGRESS,  /* CLI, while collecting: empty. The agent answers with the samples so far, in decimal
-                        */
-    MESSAGE_EXITING,   /* agent, while collecting: the process is ending, and the profile follows */
-    MESSAGE_FINISH,    /* CLI, while collecting: stop and send the profile */
-    MESSAGE_PIECE,     /* agent, before it answers MESSAGE_PROGRESS: what the profile has gained */
-    MESSAGE_PERIOD,    /* agent, with `period`: the profile that follows is not the last */
+    MESSAGE_HELLO = 1,  /* agent: CHANNEL_PROTOCOL */
+    MESSAGE_COMMAND,    /* CLI: the secret and the option items, each ending in NUL */
+    MESSAGE_LOG,        /* agent: lines for stderr */
+    MESSAGE_PROFILE,    /* agent: a profile as format/wire.c writes it */
+    MESSAGE_REPLY,      /* agent: the command succeeded, with this text */
+    MESSAGE_ERROR,      /* agent: the command failed, for this reason */
+    MESSAGE_PROGRESS,   /* CLI, while collecting: empty. The agent answers with the samples so far, in decimal
+                         */
+    MESSAGE_EXITING,    /* agent, while collecting: the process is ending, and the profile follows */
+    MESSAGE_FINISH,     /* CLI, while collecting: stop and send the profile */
+    MESSAGE_PIECE,      /* agent, before it answers MESSAGE_PROGRESS: what the profile has gained */
+    MESSAGE_PERIOD,     /* agent, with `period`: the profile that follows is not the last */
+    MESSAGE_LAST_PIECE, /* agent, to a relay: the piece that ends a JFR file */
 };
 
 struct message {
@@ -41,7 +47,8 @@ struct message {
     char *body; /* the receiver frees it; followed by a NUL */
 };
 
-/* An address in the abstract namespace, which leaves no file behind. Returns its length. */
+/* An address in the abstract namespace, which leaves no file behind, unless the name begins with a slash.
+ * Returns its length. */
 socklen_t channel_address(const char *name, struct sockaddr_un *address);
 
 /* The agent's end, or -1. A CLI that is stopped holds up each use of it for a few seconds at most. */

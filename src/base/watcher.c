@@ -14,6 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define LEAST_STACK_BYTES ((size_t)2 << 20) /* musl would give 128 KB */
 #define END_PATIENCE (10 * SECOND)
 
 struct watcher {
@@ -94,7 +95,13 @@ static int create_without_signals(pthread_t *thread, void *(*routine)(void *), v
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    const int result = pthread_create(thread, NULL, routine, argument);
+    pthread_attr_t attributes;
+    size_t usual = 0;
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &usual);
+    pthread_attr_setstacksize(&attributes, usual > LEAST_STACK_BYTES ? usual : LEAST_STACK_BYTES);
+    const int result = pthread_create(thread, &attributes, routine, argument);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return result;
 }

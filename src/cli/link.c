@@ -6,10 +6,15 @@
 #include "cli/library.h"
 #include "cli/printable.h"
 #include "cli/rendezvous.h"
+#include "cli/secret.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define OTHER_VERSION                                                                                        \
+    "Another version of sonde's agent is loaded in the target. Use that version's CLI, or put this agent "   \
+    "at a new path that the target sees, and name it with --libpath"
 
 static bool explain_refusal(const struct link *link, const char *library, uint64_t deadline,
                             struct error *error) {
@@ -22,6 +27,9 @@ static bool explain_refusal(const struct link *link, const char *library, uint64
     const pid_t pid = link->process.pid;
     if (status == ATTACH_NO_STATUS || process_has_ended(pid))
         return fail(error, "Process exited, or closed the connection without an answer");
+    /* That result is for an option string that it cannot use. */
+    if (link->route == ROUTE_LOADED && strstr(reply, "100\n"))
+        return fail(error, OTHER_VERSION);
     return fail(error, "JVM %d did not connect sonde's agent %s (status %d): %s", pid, library, status,
                 *reply ? reply : "it gave no reason");
 }
@@ -48,19 +56,20 @@ static bool accept_agent(struct link *link, int listener, const char *library, s
                                        : fail(error, "JVM %d does not answer", link->process.pid);
 }
 
-static bool send_command(struct link *link, const struct options *options, struct error *error) {
+static bool send_command(struct link *link, const struct secret *secret, const struct options *options,
+                         struct error *error) {
     struct message hello;
     if (!reception_take(&link->reception, link->channel, &hello, error))
         return !*error->text && fail(error, "Process exited");
     const bool same_protocol = hello.type == MESSAGE_HELLO && strcmp(hello.body, CHANNEL_PROTOCOL) == 0;
     free(hello.body);
     if (!same_protocol)
-        return fail(error,
-                    "Another version of sonde's agent is loaded in the target. Use that version's "
-                    "CLI, or put this agent at a new path that the target sees, and name it with --libpath");
+        return fail(error, OTHER_VERSION);
     char *items = NULL;
     size_t size;
     FILE *out = open_memstream(&items, &size);
+    if (out)
+        fwrite(secret->text, 1, sizeof secret->text, out);
     for (uint32_t i = 0; out && i < options->items.count; i++)
         fwrite(options->items.items[i], 1, strlen(options->items.items[i]) + 1, out);
     const bool sent = out && fclose(out) == 0 && channel_send(link->channel, MESSAGE_COMMAND, items, size);
@@ -72,13 +81,16 @@ static bool load_agent(struct link *link, const struct visit *visit, const struc
                        const struct options *options, struct error *error) {
     struct rendezvous rendezvous;
     char option[128];
+    struct secret secret;
+    if (!secret_new(&secret, error))
+        return false;
     bool linked = rendezvous_open(&rendezvous, visit, error);
-    snprintf(option, sizeof option, CHANNEL_OPTION "%s", rendezvous.name);
+    snprintf(option, sizeof option, CHANNEL_OPTION "%s %s", rendezvous.name, secret.text);
     linked = linked &&
              attach_send(link->attach_socket, "load", (const char *const[]){courier->name, "true", option},
                          error) &&
              accept_agent(link, rendezvous.listener, courier->library, error) &&
-             send_command(link, options, error);
+             send_command(link, &secret, options, error);
     rendezvous_close(&rendezvous, visit);
     return linked;
 }
@@ -95,9 +107,9 @@ bool link_open(struct link *link, pid_t pid, const char *library, const struct o
                   (link->attach_socket = attach_connect(&visit, error)) >= 0;
     if (linked) {
         struct courier courier;
-        linked = courier_deliver(&courier, &visit, library, error) &&
-                 load_agent(link, &visit, &courier, options, error);
+        linked = courier_deliver(&courier, &visit, library, error);
         link->route = courier.route;
+        linked = linked && load_agent(link, &visit, &courier, options, error);
         courier_leave(&courier, &visit);
     }
     visit_end(&visit);

@@ -135,8 +135,3 @@ const char *process_inner_path(const struct process *process, const char *shown)
                ? shown + size
                : shown;
 }
-
-char *process_path(const struct process *process, const char *inner_path) {
-    char *path;
-    return asprintf(&path, "%s%s", proc_path(process->pid, "root").text, inner_path) < 0 ? NULL : path;
-}

@@ -48,6 +48,3 @@ bool process_shares(const struct process *process, const char *entry);
 
 /* What the process calls a path that /proc shows us. After a chroot, that is only the end of it. */
 const char *process_inner_path(const struct process *process, const char *shown);
-
-/* A path of the process's own file system, as we reach it. For the caller to free, or NULL. */
-char *process_path(const struct process *process, const char *inner_path);

@@ -35,7 +35,8 @@ static bool receive_by(uint64_t *deadline, int channel, void *bytes, size_t size
 }
 
 static bool admit(struct reception *reception, const struct message *message, struct error *error) {
-    const bool is_data = message->type == MESSAGE_PROFILE || message->type == MESSAGE_PIECE;
+    const bool is_data = message->type == MESSAGE_PROFILE || message->type == MESSAGE_PIECE ||
+                         message->type == MESSAGE_LAST_PIECE;
     const uint32_t limit = is_data ? MAX_DATA_BYTES : MAX_TEXT_BYTES;
     if (message->size > limit)
         return fail(error, "The target announced a message of %" PRIu32 " bytes; the limit is %" PRIu32,

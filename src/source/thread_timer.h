@@ -8,6 +8,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* glibc has the field, but was late to name it. */
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 static inline uint64_t scheduler_tick(void) {
     struct timespec resolution = {0, 0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
@@ -18,7 +23,7 @@ static inline uint64_t scheduler_tick(void) {
 static inline bool thread_timer_create(int32_t tid, int signal, uint64_t token, int *timer) {
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = signal, .sigev_value.sival_ptr = (void *)token};
-    event._sigev_un._tid = tid;
+    event.sigev_notify_thread_id = tid;
     return syscall(SYS_timer_create, thread_cpu_clock(tid), &event, timer) == 0;
 }
 

@@ -208,12 +208,12 @@ start_isolated() {
     expect_unharmed
 }
 
-@test "with a private /tmp, a file that the target will write there brings a warning" {
+@test "with a private /tmp, a detached run's file appears in ours" {
     need_product_outside_tmp
     start_isolated 'mount -t tmpfs tmpfs /tmp'
-    sonde start -f /tmp/out.html "$PID"
-    expect_match "$stderr" '\[WARN\] The target has a /tmp/ of its own'
-    sonde stop -f out.html "$PID"
+    sonde start -f "$BATS_TEST_TMPDIR/out.html" "$PID"
+    touch exit.go
+    expect_exit 7 "$PID"
     grep -q '</html>' out.html
 }
 
