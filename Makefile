@@ -20,7 +20,7 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -foptimize-sib
 
 sources = $(sort $(shell find $(addprefix src/,$(1)) -name '*.c' $(OTHER_CPUS:%=! -path '*/%/*')))
 objects = $(patsubst src/%.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
-SHARED_LAYERS := base options profile format
+SHARED_LAYERS := base perf options profile format
 SAMPLING_LAYERS := sigsafe native jvm source resolve
 AGENT_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) agent
 CLI_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) cli
@@ -94,7 +94,7 @@ demo:
 docs: build/options.md
 	cp $< docs/options.md
 
-build/options.md: scripts/option_reference.c $(call objects,base options)
+build/options.md: scripts/option_reference.c $(call objects,base perf options)
 	@$(CC) $(SOURCE_FLAGS) $(WARNINGS) -o build/option_reference $^
 	@build/option_reference >$@
 

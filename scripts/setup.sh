@@ -37,6 +37,7 @@ list_packages() {
         need zlib1g-dev has_archive libz.a
         need liblzma-dev has_archive liblzma.a
         need libdw-dev has_header elfutils/libdw.h
+        need libpfm4-dev has_header perfmon/pfmlib.h
         need libpcre2-dev has_archive libpcre2-8.a
         need libhts-dev has_header htslib/khash.h
         need default-jdk-headless has_jdk

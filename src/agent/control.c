@@ -3,6 +3,7 @@
 #include "agent/queries.h"
 #include "base/clock.h"
 #include "base/version.h"
+#include "perf/transfer.h"
 #include "source/posted.h"
 
 #include <inttypes.h>
@@ -85,15 +86,21 @@ static bool stop(struct agent *agent, struct request *request, struct run *ended
 
 static bool check(const struct agent *agent, struct request *request, struct error *error) {
     struct source_info infos[SOURCE_KINDS];
-    if (!has_jvm_if_needed(agent, request, error) ||
-        !sources_check(&agent->java, &request->options.sampling, infos, error))
+    const struct sampling_settings *settings = &request->options.sampling;
+    const bool borrows = settings->with_helper && !agent->run.owner;
+    const bool possible = has_jvm_if_needed(agent, request, error) &&
+                          (!borrows || transfer_begin(settings->helper_socket, error)) &&
+                          sources_check(&agent->java, settings, infos, error);
+    if (borrows)
+        transfer_end();
+    if (!possible)
         return false;
     report_engines(request, infos);
     return request_answer(request, "OK\n", error);
 }
 
 static bool answer_query(const struct agent *agent, struct request *request, struct error *error) {
-    char text[1024] = "";
+    char text[16 * 1024] = "";
     FILE *out = fmemopen(text, sizeof text, "w");
     if (!out)
         return fail_memory(error);
@@ -105,7 +112,7 @@ static bool answer_query(const struct agent *agent, struct request *request, str
     else if (action == ACTION_METRICS)
         write_metrics(agent->session, out);
     else if (action == ACTION_LIST)
-        write_event_list(&request->options.sampling, out);
+        write_event_list(out);
     else if (action == ACTION_VERSION)
         fputs(INTERFACE_VERSION, out);
     fclose(out);

@@ -1,19 +1,15 @@
 #include "agent/queries.h"
 
-#include "source/cpu/cpu.h"
+#include "perf/trial.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
-void write_event_list(const struct sampling_settings *settings, FILE *out) {
-    struct sampling_settings perf_only = *settings;
-    perf_only.engine = ENGINE_PERF;
-    struct source_info info;
-    struct error ignored;
+void write_event_list(FILE *out) {
     fputs("Basic events:\n  cpu\n  alloc\n  lock\n  wall\n  itimer\n  ctimer\nJava method calls:\nPerf "
           "events:\n",
           out);
-    if (cpu_source.check(NULL, &perf_only, &info, &ignored))
-        fputs("  cpu-clock\n", out);
+    perf_list(gettid(), out);
 }
 
 void write_metrics(const struct session *session_or_null, FILE *out) {

@@ -4,5 +4,5 @@
 
 #include <stdio.h>
 
-void write_event_list(const struct sampling_settings *settings, FILE *out);
+void write_event_list(FILE *out);
 void write_metrics(const struct session *session_or_null, FILE *out);

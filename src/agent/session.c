@@ -1,17 +1,20 @@
 #include "agent/session.h"
 
 #include "base/clock.h"
+#include "perf/transfer.h"
+#include "resolve/perf_rows.h"
 #include "source/posted.h"
 #include "source/thread_names.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
-static const char *const event_names[EVENT_COUNT] = {[EVENT_CPU] = EVENT_NAME_CPU,
-                                                     [EVENT_WALL] = EVENT_NAME_WALL,
-                                                     [EVENT_ALLOC] = EVENT_NAME_ALLOC,
-                                                     [EVENT_LIVE] = EVENT_NAME_LIVE,
-                                                     [EVENT_LOCK] = EVENT_NAME_LOCK};
+static const char *const event_names[EVENT_PERF] = {[EVENT_CPU] = EVENT_NAME_CPU,
+                                                    [EVENT_WALL] = EVENT_NAME_WALL,
+                                                    [EVENT_ALLOC] = EVENT_NAME_ALLOC,
+                                                    [EVENT_LIVE] = EVENT_NAME_LIVE,
+                                                    [EVENT_LOCK] = EVENT_NAME_LOCK};
 
 struct session *session_new(const struct java *java, const struct sampling_settings *settings,
                             struct error *error) {
@@ -35,6 +38,8 @@ struct session *session_new(const struct java *java, const struct sampling_setti
 void session_free(struct session *session_or_null) {
     if (!session_or_null)
         return;
+    if (session_or_null->keeps_symbols)
+        symbol_cache_leave(session_or_null->recording->symbols);
     if (!session_or_null->abandoned)
         recording_free(session_or_null->recording);
     timeline_free(session_or_null->timeline);
@@ -51,7 +56,8 @@ static void keep_sample(struct session *session, unsigned event, struct held_sam
 
 static uint32_t rate_limit_of(const struct session *session, unsigned event) {
     for (size_t i = 0; i < COUNT_OF(rate_limited_events); i++)
-        if (session->settings.rate_limits[i] && strcmp(rate_limited_events[i], event_names[event]) == 0)
+        if (session->settings.rate_limits[i] &&
+            strcmp(rate_limited_events[i], event_names[event < EVENT_PERF ? event : EVENT_CPU]) == 0)
             return session->settings.rate_limits[i];
     return 0;
 }
@@ -84,7 +90,18 @@ static void release_held(struct session *session) {
     }
 }
 
+static uint64_t system_time_now(void) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    return (uint64_t)usage.ru_stime.tv_sec * SECOND + (uint64_t)usage.ru_stime.tv_usec * MICROSECOND;
+}
+
+static uint64_t system_time(const struct session *session) {
+    return session->system_time + (session->recorder ? system_time_now() - session->system_at_start : 0);
+}
+
 static void start_clocks(struct session *session) {
+    session->system_at_start = system_time_now();
     session->clock_at_start = session->held_since = clock_now();
     session->cpu_at_start = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 }
@@ -120,11 +137,34 @@ static void stop_sources(struct session *session) {
         recorder_free(session->recorder);
         peek_guard_release();
     }
+    transfer_end();
     session->abandoned |= !stopped;
     session->recorder = NULL;
 }
 
-bool session_run(struct session *session, const struct sampling_settings *settings, struct error *error) {
+static void borrow_kernel_symbols(struct session *session) {
+    const int fd = session->keeps_symbols ? -1 : transfer_kernel_symbols();
+    if (fd < 0)
+        return;
+    struct symbol_cache *cache = session->recording->symbols;
+    symbol_cache_enter(cache);
+    kernel_symbols_clear(&cache->kernel);
+    kernel_symbols_read(&cache->kernel, fdopen(fd, "r"));
+    session->keeps_symbols = cache->sought_kernel = true;
+}
+
+/* The store knows them by their places in the list. */
+static bool keeps_perf_events(const struct perf_settings *earlier, const struct perf_settings *next,
+                              struct error *error) {
+    for (uint32_t i = 0; i < earlier->count && next->count; i++)
+        if (i >= next->count || strcmp(earlier->events[i].name, next->events[i].name) != 0)
+            return fail(error, "resume needs the earlier perf events in their order; %s is not in its place",
+                        earlier->events[i].name);
+    return true;
+}
+
+static bool start_sources(struct session *session, const struct sampling_settings *settings,
+                          struct error *error) {
     const struct java *java = session->java;
     struct source_info infos[SOURCE_KINDS];
     if (!sources_check(java, settings, infos, error))
@@ -144,8 +184,22 @@ bool session_run(struct session *session, const struct sampling_settings *settin
         }
     }
     user_events_send_to(session->recorder);
+    return true;
+}
+
+bool session_run(struct session *session, const struct sampling_settings *settings, struct error *error) {
+    if (!keeps_perf_events(&session->perf, &settings->perf, error) ||
+        (settings->with_helper && !transfer_begin(settings->helper_socket, error)))
+        return false;
+    borrow_kernel_symbols(session);
+    if (!start_sources(session, settings, error)) {
+        transfer_end();
+        return false;
+    }
     start_clocks(session);
     session->settings = *settings;
+    if (settings->perf.count)
+        session->perf = settings->perf;
     for (unsigned i = 0; i < SOURCE_KINDS; i++) {
         session->infos[i] = session->sources[i] ? session->sources[i]->info : (struct source_info){0};
         note_events(session, i);
@@ -176,6 +230,7 @@ void session_pause(struct session *session) {
         return;
     ask_sources(session, true);
     session->times = session_times(session);
+    session->system_time = system_time(session);
     session->paused_at = session_end(session);
     stop_sources(session);
     read_journal(session);
@@ -190,6 +245,8 @@ struct session *session_split(struct session *session, struct error *error) {
     const struct session fresh = *past;
     *past = *session;
     past->times = session_times(session);
+    past->system_time = system_time(session);
+    session->system_time = 0;
     past->paused_at = session_end(session);
     session->times = (struct profile_times){.start = fresh.epoch + clock_now()};
     start_clocks(session);
@@ -202,7 +259,8 @@ struct session *session_split(struct session *session, struct error *error) {
     session->timeline = fresh.timeline;
     session->unsent = NULL;
     session->earlier = NULL;
-    session->thinned = false;
+    session->thinned = session->keeps_symbols = false;
+    borrow_kernel_symbols(session);
     memset(session->held, 0, sizeof session->held);
     read_journal(past);
     release_held(past);
@@ -210,6 +268,10 @@ struct session *session_split(struct session *session, struct error *error) {
 }
 
 static uint32_t describe_event(const struct session *session, unsigned event, struct profile *profile) {
+    const uint64_t lost = session->recording->store->totals[event].lost;
+    if (event >= EVENT_PERF)
+        return PROFILE_ADD(profile, events,
+                           perf_event_row(profile, &session->perf.events[event - EVENT_PERF], lost));
     const struct source_info *info = &session->event_infos[event];
     const struct event row = {
         .name = strings_add(&profile->strings, event_names[event]),
@@ -217,7 +279,7 @@ static uint32_t describe_event(const struct session *session, unsigned event, st
         .unit = event == EVENT_ALLOC || event == EVENT_LIVE ? UNIT_BYTES : UNIT_NANOSECONDS,
         .asked_interval = info->asked_interval,
         .interval = info->interval,
-        .lost = session->recording->store->totals[event].lost,
+        .lost = lost,
     };
     return PROFILE_ADD(profile, events, row);
 }
@@ -236,6 +298,10 @@ void session_resolve(const struct session *session, struct resolver *resolver, s
         profile_add_note(profile, session->infos[i].shortfall);
     }
     profile_add_note(profile, posted_shortfall());
+    /* Not in the pieces, each of which would have a note of its own. */
+    const uint64_t cpu = profile->times.cpu, system = system_time(session);
+    note_tool_counts(profile, with_untimed ? session->settings.perf.tools : 0,
+                     (uint64_t[]){profile->times.duration, cpu > system ? cpu - system : 0, system});
     if (session->thinned)
         profile_add_note(profile,
                          "ratelimit has thinned the samples, and the rest weigh more: count with --total");

@@ -14,7 +14,9 @@ struct session {
     struct sampling_settings settings;
     unsigned events; /* a bit for each that any of its runs recorded */
     struct source_info infos[SOURCE_KINDS], event_infos[EVENT_COUNT];
+    struct perf_settings perf;  /* of the last run that had perf events */
     struct profile_times times; /* of the runs that have ended */
+    uint64_t system_time;       /* the kernel's part of their CPU time */
     uint64_t epoch;             /* added to clock_now, it gives the time of day */
     struct timeline *timeline;
     struct timeline *unsent; /* what a feed has yet to take, or NULL; the feed owns it */
@@ -29,9 +31,10 @@ struct session {
     /* While running */
     struct recorder *recorder;
     struct source *sources[SOURCE_KINDS];
-    uint64_t clock_at_start, cpu_at_start;
+    uint64_t clock_at_start, cpu_at_start, system_at_start;
 
-    bool abandoned; /* a handler never returned, so the recording cannot be freed */
+    bool keeps_symbols; /* the kernel's, which it could not read again by itself */
+    bool abandoned;     /* a handler never returned, so the recording cannot be freed */
 };
 
 /* The caller owns the result, if not NULL, and frees it when it is not running. */

@@ -1,6 +1,7 @@
 /* What the user asked for, as plain values. src/options fills them; the other layers read them. */
 #pragma once
 #include "base/array.h"
+#include "base/perf_settings.h"
 #include "base/thread_state.h"
 
 enum cpu_engine {
@@ -34,6 +35,9 @@ struct sampling_settings {
     enum cpu_engine engine;
     uint64_t interval;
     bool user_only, kernel_only;
+    struct perf_settings perf;
+    bool with_helper;        /* a privileged process opens the perf events */
+    char helper_socket[108]; /* where it listens; the CLI adds this */
     bool with_wall, with_alloc, with_live, with_locks;
     uint64_t wall_interval, alloc_interval, lock_interval;
     bool by_tlab;

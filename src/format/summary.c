@@ -35,6 +35,8 @@ static void write_amount(const struct profile *profile, uint32_t event, const st
         fprintf(out, ", for %.1f MB\n", (double)health->value / (1 << 20));
     else if (profile->events.items[event].unit == UNIT_NANOSECONDS)
         fprintf(out, ", for %.3f s in all threads\n", seconds(health->value));
+    else if (profile->events.items[event].engine)
+        fprintf(out, ", for %" PRIu64 " events\n", health->value);
     else
         fputc('\n', out);
     const char *separator = "By state:";

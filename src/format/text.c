@@ -111,8 +111,11 @@ static bool write_section(const struct profile *profile, uint32_t event,
                *name = profile_text(profile, profile->events.items[event].name);
     if (written) {
         fprintf(out, "%s--- Execution profile", event ? "\n" : "");
+        char shown[PERF_TEXT_BYTES];
+        snprintf(shown, sizeof shown, "%s", name);
+        text_make_one_line(shown);
         if (profile->events.count > 1)
-            fprintf(out, ": %.*s", (int)strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-"), name);
+            fprintf(out, ": %s", shown);
         fprintf(out, " ---\nTotal samples       : %" PRIu64 "\n%s\n", tree.count, event ? "" : summary);
         write_stacks(&tree, rows, rank(&tree, false, rows, settings->top_stacks), unit, out);
         if (settings->top_methods)

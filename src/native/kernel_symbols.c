@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +18,11 @@ static int by_start(const void *left, const void *right, void *names) {
 }
 
 void kernel_symbols_load(struct kernel_symbols *symbols, const char *kallsyms_path) {
-    FILE *file = fopen(kallsyms_path, "re");
+    kernel_symbols_read(symbols, fopen(kallsyms_path, "re"));
+}
+
+void kernel_symbols_read(struct kernel_symbols *symbols, FILE *file_or_null) {
+    FILE *file = file_or_null;
     if (!file)
         return;
     bool fits = true;

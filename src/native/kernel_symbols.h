@@ -3,6 +3,8 @@
 #include "base/array.h"
 #include "base/bytes.h"
 
+#include <stdio.h>
+
 struct kernel_symbol {
     uint64_t start;
     size_t name; /* where it begins in `names` */
@@ -16,6 +18,9 @@ struct kernel_symbols {
 
 /* Stays empty if the file is missing, or hides the addresses. */
 void kernel_symbols_load(struct kernel_symbols *symbols, const char *kallsyms_path);
+
+/* The same from a stream, which it closes. */
+void kernel_symbols_read(struct kernel_symbols *symbols, FILE *file_or_null);
 
 /* Borrowed, or NULL. */
 const char *kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address);

@@ -7,14 +7,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-/* Perf's names and forms, and Class.method. */
-static bool is_unbuilt_event(const char *name) {
-    static const char names[] =
-        "nativemem nativelock page-faults context-switches cs task-clock cycles "
-        "instructions cache-references cache-misses branch-instructions branches branch-misses "
-        "bus-cycles ref-cycles L1-dcache-load-misses LLC-load-misses dTLB-load-misses malloc";
-    const bool is_raw = name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEF")];
-    return list_has_word(names, name) || is_raw || strpbrk(name, ":/.");
+bool is_basic_event(const char *name) {
+    return list_has_word("cpu cpu-clock ctimer itimer wall alloc lock nativemem nativelock", name);
 }
 
 static bool main_event_is_free(const struct options *options, struct error *error) {
@@ -45,11 +39,7 @@ SETTER(set_event) {
         sampling->engine = engine;
         return vacant;
     }
-    if (is_unbuilt_event(name))
-        return note_unbuilt(options);
-    if (!options->unknown_event)
-        options->unknown_event = name;
-    return true;
+    return !is_basic_event(name) || note_unbuilt(options);
 }
 
 /* No value, or 0, leaves the interval to its default. */

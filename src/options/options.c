@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "options/extension.h"
 #include "options/setters.h"
+#include "perf/parse.h"
 
 #include <stdlib.h>
 
@@ -62,34 +63,59 @@ static void unescape_title(char *title) {
     }
 }
 
-bool options_parse(struct options *options, const char *text, struct error *error) {
-    char *copy = strdup(text), *rest;
-    if (!copy)
+/* Adds the item that begins the text, and steps over it. */
+static bool take_item(struct options *options, const char **text, bool is_event, struct error *error) {
+    static const char prefix[] = "event=";
+    const size_t named = !is_event && strncasecmp(*text, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+    const size_t size = is_event || named ? named + perf_event_size(*text + named) : strcspn(*text, ",");
+    char *item;
+    const int printed = asprintf(&item, "%s%.*s", is_event ? prefix : "", (int)size, *text);
+    *text += size;
+    if (printed < 0)
         return fail_memory(error);
-    bool valid = true;
+    if (option_named(item) == option_named("title"))
+        unescape_title(item);
+    const bool added = options_add(options, item, error);
+    free(item);
+    return added;
+}
+
+static bool begins_with_option(const char *text) {
+    char name[32];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(text, ","), text);
+    return option_named(name) != NULL;
+}
+
+bool options_parse(struct options *options, const char *text, struct error *error) {
+    bool valid = true, follows_event = false;
     struct error later_error;
-    for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
-        if (option_named(item) == option_named("title"))
-            unescape_title(item);
-        valid &= options_add(options, item, valid ? error : &later_error);
+    while (*(text += strspn(text, ","))) {
+        const bool is_event = follows_event && !begins_with_option(text) && perf_looks_like_event(text);
+        follows_event |= option_named(text) == option_named("event");
+        valid &= take_item(options, &text, is_event, valid ? error : &later_error);
     }
-    free(copy);
     return valid;
 }
 
+bool options_add_events(struct options *options, const char *list, struct error *error) {
+    for (bool is_first = true; *(list += strspn(list, ",")); is_first = false)
+        if (!take_item(options, &list, is_first || !begins_with_option(list), error))
+            return false;
+    return true;
+}
+
 /* `interval` serves the main event, which is the wall clock's if there is no CPU engine. */
-static void choose_events(struct sampling_settings *sampling) {
+static void choose_events(struct sampling_settings *sampling, bool main_event_is_wall) {
     if (sampling->everything)
         sampling->with_wall = sampling->with_live = sampling->with_locks = true;
     if (sampling->with_live)
         sampling->with_alloc = sampling->everything;
-    const bool has_other =
-        sampling->with_wall || sampling->with_alloc || sampling->with_live || sampling->with_locks;
-    if (!sampling->engine && (sampling->everything || !has_other))
+    if (!sampling->engine && (sampling->everything ? !sampling->perf.count : !has_event_besides_cpu(sampling)))
         sampling->engine = ENGINE_BEST;
+    const bool wall_leads = main_event_is_wall || (!sampling->engine && !sampling->perf.count);
     if (!sampling->wall_interval)
         sampling->wall_interval =
-            sampling->interval && !sampling->engine ? sampling->interval : 50 * MILLISECOND;
+            sampling->interval && wall_leads ? sampling->interval : 50 * MILLISECOND;
     if (!sampling->interval)
         sampling->interval = 10 * MILLISECOND;
 }
@@ -105,9 +131,6 @@ static void choose_what_to_keep(struct options *options) {
 
 static bool check_sampling(const struct options *options, struct error *error) {
     const struct sampling_settings *sampling = &options->sampling;
-    if (options->unknown_event)
-        return fail(error, "Unknown event '%s'; use cpu, wall, alloc, lock, cpu-clock, ctimer or itimer",
-                    options->unknown_event);
     if (options->unbuilt_start)
         return fail(error, "'%s' is not built yet in this version of sonde", options->unbuilt_start);
     if (sampling->user_only && sampling->kernel_only)
@@ -122,6 +145,8 @@ static bool check_sampling(const struct options *options, struct error *error) {
         return fail(error, "live cannot be combined with tlab, which does not see the objects");
     if (options->report.states && !sampling->with_wall)
         return fail(error, "Only wall samples have a state; add -e wall");
+    if (sampling->perf.register_count && !sampling->engine && !sampling->perf.count)
+        return fail(error, "Only CPU samples and perf events have registers; add -e cpu");
     if (options->report.holders && !sampling->with_locks)
         return fail(error, "Only lock samples have a holder; add -e lock");
     return true;
@@ -138,9 +163,11 @@ bool options_finish(struct options *options, struct error *error) {
     }
     if (!options->action && (report->format || options->unbuilt_output || options->file))
         options->action = ACTION_DUMP;
-    choose_events(&options->sampling);
-    choose_what_to_keep(options);
     const bool samples = action_starts(options->action) || options->action == ACTION_CHECK;
+    if (samples && !finish_perf_events(options, error))
+        return false;
+    choose_events(&options->sampling, options->main_event_is_wall);
+    choose_what_to_keep(options);
     const bool reports = samples || options->action == ACTION_STOP || options->action == ACTION_DUMP;
     if (reports && options->unbuilt_output)
         return fail(error,
@@ -161,9 +188,10 @@ static const char *missing_for(const struct options *options, const struct optio
     const struct sampling_settings *sampling = &options->sampling;
     if (!action_starts(options->action))
         return NULL;
-    if (list_has_word("alluser allkernel target-cpu", option->name) && !sampling->engine)
+    const bool has_counter = sampling->engine || sampling->perf.count;
+    if (list_has_word("alluser allkernel target-cpu", option->name) && !has_counter)
         return "it applies to CPU samples";
-    if (strcmp(option->name, "interval") == 0 && !sampling->engine && !sampling->with_wall)
+    if (strcmp(option->name, "interval") == 0 && !has_counter && !sampling->with_wall)
         return "use --alloc BYTES or --lock TIME";
     return strcmp(option->name, "tlab") == 0 && !sampling->with_alloc ? "add -e alloc" : NULL;
 }

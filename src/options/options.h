@@ -47,7 +47,7 @@ struct options {
 
     ARRAY(char *) items; /* "name" or "name=value" as given; the strings above point into these */
     bool main_event_is_wall;
-    const char *unknown_event;
+    bool (*find_vendor_event)(const char *name, struct perf_code *code, struct error *hint); /* or NULL */
     const char *unbuilt_start;  /* the first item that asks for sampling that we cannot do yet */
     const char *unbuilt_output; /* likewise for a format */
 };
@@ -60,6 +60,12 @@ bool options_add(struct options *options, const char *item, struct error *error)
 
 /* Items separated by commas. Reports the first bad one but reads on, since log= may follow it. */
 bool options_parse(struct options *options, const char *text, struct error *error);
+
+/* What follows -e. After the first, a word that names an option is that option. */
+bool options_add_events(struct options *options, const char *list, struct error *error);
+
+/* After options_finish, adds an item for each event that the agent might be unable to look up. */
+bool options_pass_on_codes(struct options *options, struct error *error);
 
 /* Applies the defaults that depend on other options, and refuses what cannot be done. */
 bool options_finish(struct options *options, struct error *error);

@@ -11,6 +11,19 @@ option_setter set_format, set_text_format, set_unbuilt_format, set_samples, set_
 
 option_setter set_window, set_rate_limits, set_clock, set_push;
 
+option_setter set_registers, set_fdtransfer, check_event_code;
+
+/* Whether set_event deals with it, and not perf's parser. */
+bool is_basic_event(const char *name);
+
+static inline bool has_event_besides_cpu(const struct sampling_settings *sampling) {
+    return sampling->with_wall || sampling->with_alloc || sampling->with_live || sampling->with_locks ||
+           sampling->perf.count;
+}
+
+/* Reads the perf events among the items, and gives them their periods. */
+bool finish_perf_events(struct options *options, struct error *error);
+
 /* Gives pushing its defaults, and refuses what does not go with it. */
 bool finish_push(struct options *options, struct error *error);
 

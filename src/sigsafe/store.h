@@ -5,7 +5,7 @@
 #include "sigsafe/table.h"
 #include "sigsafe/trace.h"
 
-enum { STORE_EVENTS = 5 };
+enum { STORE_EVENTS = 13 };
 enum { STACK_EMPTY = 0, STACK_OVERFLOW = 1 }; /* no entry has either id */
 
 struct tally {

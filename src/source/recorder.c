@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "source/posted.h"
+#include "source/register_labels.h"
 #include "source/thread_names.h"
 
 #include <sched.h>
@@ -147,7 +148,7 @@ void capture_keep_trace(struct capture *capture) {
 bool capture_interrupted(struct capture *capture, struct recorder *recorder, unsigned event,
                          const ucontext_t *context, uint64_t count) {
     const int wanted_cpu = recorder->settings.target_cpu;
-    if (event == EVENT_CPU && wanted_cpu >= 0 && sched_getcpu() != wanted_cpu)
+    if ((event == EVENT_CPU || event >= EVENT_PERF) && wanted_cpu >= 0 && sched_getcpu() != wanted_cpu)
         return false;
     if (!context) {
         recorder_lose(recorder, event, count);
@@ -156,6 +157,9 @@ bool capture_interrupted(struct capture *capture, struct recorder *recorder, uns
     const uintptr_t thread = hotspot_current_thread(recorder->vm);
     if (!capture_thread(capture, recorder, event, thread, 0, count))
         return false;
+    const struct perf_settings *perf = &recorder->settings.perf;
+    for (uint32_t i = 0; event == EVENT_CPU && i < perf->register_count; i++)
+        label_register(capture, perf->registers[i], register_in_context(context, perf->registers[i]));
     struct registers registers;
     registers_from_context(&registers, context);
     walk_stack(&capture->recording->walker, thread, &registers, &capture->trace);

@@ -5,7 +5,9 @@
 #include "sigsafe/gate.h"
 #include "source/recording.h"
 
-enum { EVENT_CPU, EVENT_WALL, EVENT_ALLOC, EVENT_LIVE, EVENT_LOCK, EVENT_COUNT };
+enum { EVENT_CPU, EVENT_WALL, EVENT_ALLOC, EVENT_LIVE, EVENT_LOCK, EVENT_PERF /* the first of them */ };
+enum { EVENT_COUNT = EVENT_PERF + MAX_PERF_EVENTS };
+_Static_assert(EVENT_COUNT <= 1 << (32 - ARENA_ID_BITS), "a receipt has room for the event");
 _Static_assert((int)EVENT_COUNT == (int)STORE_EVENTS, "the store has totals for each event");
 
 struct recorder {

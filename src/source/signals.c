@@ -1,6 +1,7 @@
 #include "source/signals.h"
 
 #include "base/array.h"
+#include "native/registers.h"
 #include "sigsafe/chain.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@
 
 enum {
     MAX_LISTENERS = 4,
+    FOOTPRINT_BITS = 9,
     /* Our own frames, and the kernel's frame for a guarded load that faults. */
     STACK_NEEDED = 12 * 1024,
 };
@@ -20,6 +22,17 @@ static struct chain chains[NSIG];
 static signal_listener *_Atomic listeners[MAX_LISTENERS];
 static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
 static sigset_t faults, listened;
+
+/* Where the latest signals were handled. */
+static _Atomic uint64_t footprints[1 << FOOTPRINT_BITS];
+
+static uint64_t footprint(const ucontext_t *context) {
+    return (context_register(context, DWARF_SP) ^ context_register(context, DWARF_PC) << 16) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+bool signals_ran_here(const ucontext_t *context) {
+    return footprints[footprint(context) >> (64 - FOOTPRINT_BITS)] == footprint(context);
+}
 
 static bool has_stack_room(const ucontext_t *context) {
     const uintptr_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)context->uc_stack.ss_sp;
@@ -60,7 +73,9 @@ static void sampling_on_signal(int signal, siginfo_t *info, void *context) {
     /* Another library's handler may call this one with no arguments. */
     const bool ours = info && context && offer(signal, info, context);
     errno = saved_errno;
-    if (!ours)
+    if (ours)
+        atomic_store_explicit(&footprints[footprint(context) >> (64 - FOOTPRINT_BITS)], footprint(context), memory_order_relaxed);
+    else
         chain_forward(&chains[signal], signal, info, context);
 }
 

@@ -2,12 +2,13 @@
 
 #include "source/alloc/alloc.h"
 #include "source/cpu/cpu.h"
+#include "source/events/events.h"
 #include "source/lock/lock.h"
 #include "source/unmounted.h"
 #include "source/wall/wall.h"
 
 const struct source_kind *const source_kinds[SOURCE_KINDS] = {
-    &cpu_source, &wall_source, &unmounted_wall_source, &alloc_source, &lock_source, &unmounted_lock_source};
+    &cpu_source, &events_source, &wall_source, &unmounted_wall_source, &alloc_source, &lock_source, &unmounted_lock_source};
 
 bool sources_check(const struct java *java, const struct sampling_settings *settings,
                    struct source_info infos[SOURCE_KINDS], struct error *error) {

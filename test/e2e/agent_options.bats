@@ -44,7 +44,7 @@ writes_at_exit() {
         expect_match "${lines[0]}" "^\\[ERROR\\] .*$cause"
         [[ $output != *ready* ]]
     done <<'END'
-start,event=bogus Unknown event 'bogus'
+start,event=bogus-event Unknown event 'bogus-event'
 start,event=cpu,event=itimer Duplicate event argument
 start,interval=5x unknown unit 'x'
 start,interval=0 Invalid interval

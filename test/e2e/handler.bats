@@ -6,7 +6,7 @@ load common
 link_handlers() {
     echo 'SECTIONS { .text : { KEEP(*(.text.*_on_signal)) *(.text*) } __etext = .; __ehdr_start = 0; }' >keep.ld
     sed 's/.*/.globl &\n&: ret/' "$1" | cc -c -x assembler -Wa,--noexecstack -o allowed.o -
-    find "$ROOT"/build/obj/{base,sigsafe,native,jvm,source} -name '*.o' -print0 |
+    find "$ROOT"/build/obj/{base,perf,sigsafe,native,jvm,source} -name '*.o' -print0 |
         xargs -0 cc -shared -nostdlib -Wl,-T,keep.ld,--gc-sections,-z,defs,-Bsymbolic -o handlers.so allowed.o
 }
 

@@ -13,9 +13,9 @@ load control
         read -ra words <<<"$arguments"
         refused "$cause" "$PID" "${words[@]}"
     done <<'END'
--e bogus|^Unknown event 'bogus'
-start -e cpu,bogus|^Unknown event 'bogus'
-check -e bogus|^Unknown event 'bogus'
+-e bogus-event|^Unknown event 'bogus-event'
+start -e cpu,bogus-event|^Unknown event 'bogus-event'
+check -e bogus-event|^Unknown event 'bogus-event'
 -e cpu -e itimer|^Duplicate event argument$
 --bogus|^Unrecognized option: --bogus$
 --interval=5ms|^Unrecognized option: --interval=5ms$
@@ -62,7 +62,7 @@ END
         [[ $output != *'needs a value'* ]] || value=(1)
         refused "'${option#--}(=1)?' is not built yet" -d 0 "$option" "${value[@]}" -o collapsed "$PID"
     done
-    for event in cycles java.util.HashMap.put; do refused 'not built yet' -d 0 -e "$event" "$PID"; done
+    for event in nativemem java.util.HashMap.put; do refused 'not built yet' -d 0 -e "$event" "$PID"; done
     refused 'not built yet' -d 0 -F mixed,vtable "$PID"
     refused "'jfrsync=default' is not built yet" -d 0 --jfrsync default -f out.jfr "$PID"
     [[ ! -e out.jfr ]]

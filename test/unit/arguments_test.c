@@ -70,7 +70,7 @@ TEST(mistakes_are_named) {
     CHECK_REFUSED("Unrecognized option: --title=x", "--title=x", "1");
     CHECK_REFUSED("needs a value", "1", "-i");
     CHECK_REFUSED("Invalid duration", "-d", "5m", "1");
-    CHECK_REFUSED("Unknown event", "-e", "bogus", "1");
+    CHECK_REFUSED("Unknown event", "-e", "bogus-event", "1");
     CHECK_REFUSED("bogus", "-o", "bogus", "1");
     CHECK_REFUSED("not built yet", "--nativemem", "1m", "1");
     CHECK_REFUSED("Two targets", "1", "2");

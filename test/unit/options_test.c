@@ -152,8 +152,8 @@ TEST(output_settings) {
 }
 
 TEST(what_is_not_built_is_refused_at_start_and_ignored_later) {
-    static const char *const items[] = {"nativemem", "event=cpu,nativemem=1m", "event=cycles", "event=A.b",
-                                        "features=vtable"};
+    static const char *const items[] = {"nativemem", "event=cpu,nativemem=1m", "event=nativelock",
+                                        "event=A.b", "features=vtable"};
     for (size_t i = 0; i < COUNT_OF(items); i++) {
         char text[64];
         snprintf(text, sizeof text, "start,%s", items[i]);

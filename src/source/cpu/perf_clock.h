@@ -1,5 +1,6 @@
 /* A perf event that interrupts one thread after each period of its CPU time, and brings kernel frames. */
 #pragma once
+#include "perf/counter.h"
 #include "source/source.h"
 
 #include <signal.h>
@@ -12,9 +13,7 @@ struct perf_plan {
 };
 
 struct perf_clock {
-    int fd;
-    uint64_t id; /* tells our descriptor from one that the application has put in its place */
-    struct perf_event_mmap_page *ring;
+    struct perf_counter counter;
     _Atomic bool hurried; /* it still has its short first period */
     bool begun;           /* a signal has been handled */
 };

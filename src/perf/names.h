@@ -1,0 +1,17 @@
+/* The events that perf knows by name on every machine. */
+#pragma once
+#include "perf/nearest.h"
+
+extern const char *const tool_event_names[TOOL_EVENTS];
+
+/* Gives each event's usual name once, until `visit` has seen them all. */
+void perf_each_name(void (*visit)(const char *name, void *context), void *context);
+
+/* Also by its other spellings. */
+bool perf_code_named(const char *name, struct perf_code *code);
+
+/* TOOL_EVENTS if there is none. */
+enum tool_event tool_event_named(const char *name);
+
+/* Offers all of the above, and sonde's own events. */
+void perf_offer_names(struct nearest *nearest);

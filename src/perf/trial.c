@@ -1,0 +1,145 @@
+#include "perf/trial.h"
+
+#include "perf/counter.h"
+#include "perf/host.h"
+#include "perf/names.h"
+#include "perf/parse.h"
+
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <string.h>
+
+static bool open_silent(struct perf_counter *counter, const struct perf_spec *spec, pid_t tid, int group) {
+    struct perf_event_attr attributes = perf_attributes(spec);
+    attributes.disabled = group < 0;
+    return perf_counter_open(counter, &attributes, tid, group, (struct perf_delivery){0});
+}
+
+static bool opens(const struct perf_spec *spec, pid_t tid) {
+    struct perf_counter counter;
+    if (!open_silent(&counter, spec, tid, -1))
+        return false;
+    perf_counter_close(&counter);
+    return true;
+}
+
+static bool is_probe(const struct perf_spec *spec) {
+    return spec->kind == PERF_KPROBE || spec->kind == PERF_UPROBE;
+}
+
+static bool open_settling(struct perf_counter *counter, struct perf_spec *spec, pid_t tid, int group) {
+    while (!open_silent(counter, spec, tid, group)) {
+        if (errno == EACCES && !spec->modes_given && !spec->exclude_kernel && spec->kind != PERF_IN_KERNEL &&
+            !is_probe(spec))
+            spec->exclude_kernel = spec->exclude_hv = true;
+        else if (spec->most_precise && spec->precision)
+            spec->precision--;
+        else
+            return false;
+    }
+    return true;
+}
+
+static const char *likely_cause(const struct perf_spec *spec, pid_t tid, int cause) {
+    struct perf_spec counted = *spec, imprecise = *spec;
+    counted.period = imprecise.precision = 0;
+    const uint32_t type = spec->code.type;
+    if ((type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW) && !host_has_core_pmu())
+        return "this machine has no hardware PMU, as is usual in a virtual one. Use -e cpu to see where the "
+               "time goes";
+    if ((cause == EACCES || cause == EPERM) && is_probe(spec))
+        return "probes need CAP_SYS_ADMIN in the process itself. A breakpoint, such as -e FUNCTION, does not";
+    if (cause == EACCES)
+        return "perf events may not watch the kernel here. Run sonde as root with --fdtransfer, or set sysctl "
+               "kernel.perf_event_paranoid=1";
+    if (cause == EPERM || cause == ENOSYS)
+        return "perf events are forbidden here, as by a container's seccomp filter. Run sonde as root with "
+               "--fdtransfer, or use -e cpu";
+    if (spec->kind == PERF_BREAKPOINT && (cause == ENOSPC || cause == EINVAL))
+        return cause == ENOSPC ? "the processor has no more debug registers; x86-64 has four"
+                               : "the address must be a multiple of the length, and x86-64 cannot watch reads "
+                                 "alone";
+    if (is_probe(spec))
+        return cause == ENOENT ? "there is no such file or function" : strerror(cause);
+    if (spec->precision && opens(&imprecise, tid))
+        return "the processor lacks that precision; :P takes the highest that it has";
+    if (opens(spec, tid))
+        return "it cannot join this group, which may need more counters than the processor has";
+    if (opens(&counted, tid))
+        return "it can be counted, but not sampled. Let another event sample for it: {cpu-clock,EVENT}:S";
+    return cause == ENOENT ? "this machine does not have it; see 'sonde list PID'" : strerror(cause);
+}
+
+bool perf_try(struct perf_settings *settings, pid_t tid, char *note, size_t note_size, struct error *error) {
+    struct perf_counter counters[MAX_PERF_EVENTS];
+    uint32_t opened = 0;
+    for (; opened < settings->count; opened++) {
+        struct perf_spec *spec = &settings->events[opened];
+        if (!open_settling(&counters[opened], spec, tid, spec->leader == opened ? -1 : counters[spec->leader].fd)) {
+            fail(error, "Cannot open the event %s: %s", spec->name, likely_cause(spec, tid, errno));
+            break;
+        }
+        if (spec->exclude_kernel && !spec->modes_given && spec->access != HW_BREAKPOINT_X)
+            snprintf(note, note_size,
+                     "Perf events may not watch the kernel here, so what happens in it is not counted "
+                     "(--fdtransfer or sysctl kernel.perf_event_paranoid=1 allows it)");
+    }
+    for (uint32_t i = opened; i-- > 0;)
+        perf_counter_close(&counters[i]);
+    return opened == settings->count;
+}
+
+struct listing {
+    pid_t tid;
+    FILE *out;
+};
+
+static bool find_nothing(const void *context, const char *name, struct perf_code *code, struct error *hint) {
+    (void)context, (void)name, (void)code, (void)hint;
+    return false;
+}
+
+/* A probe's example does not exist, so that nothing is planted: the kernel checks the permission first. */
+static bool works(const struct listing *listing, const char *example) {
+    enum { LONG_PERIOD = 1 << 30 };
+    struct perf_settings settings = {0};
+    struct perf_counter counter;
+    struct error ignored;
+    if (!perf_parse(&settings, example, &(struct event_dictionary){find_nothing, NULL}, &ignored))
+        return false;
+    settings.events[0].period = LONG_PERIOD;
+    if (!open_settling(&counter, settings.events, listing->tid, -1))
+        return is_probe(settings.events) && errno == ENOENT;
+    perf_counter_close(&counter);
+    return true;
+}
+
+static void list_name(const char *name, void *context) {
+    const struct listing *listing = context;
+    if (works(listing, name))
+        fprintf(listing->out, "  %s\n", name);
+}
+
+static void list_pmu_event(const char *pmu, const char *event, void *context) {
+    char name[PERF_TEXT_BYTES];
+    snprintf(name, sizeof name, "%s/%s/", pmu, event);
+    list_name(name, context);
+}
+
+void perf_list(pid_t tid, FILE *out) {
+    static const char *const forms[][2] = {{"r11", "rNNN"},
+                                           {"cpu/r11/", "pmu/event-descriptor/"},
+                                           {"mem:0x1000", "mem:breakpoint"},
+                                           {"sched:sched_switch", "trace:tracepoint"},
+                                           {"kprobe:no_such_function", "kprobe:func"},
+                                           {"uprobe:/proc/self/no-such-file+1", "uprobe:path"}};
+    struct listing listing = {tid, out};
+    perf_each_name(list_name, &listing);
+    pmu_each_event(list_pmu_event, &listing);
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
+        if (works(&listing, forms[i][0]))
+            fprintf(out, "  %s\n", forms[i][1]);
+    fputs("Counts for the summary:\n", out);
+    for (enum tool_event tool = 0; tool < TOOL_EVENTS; tool++)
+        fprintf(out, "  %s\n", tool_event_names[tool]);
+}

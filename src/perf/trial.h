@@ -1,0 +1,15 @@
+/* Finds out what really opens, by opening it. */
+#pragma once
+#include "base/error.h"
+#include "base/perf_settings.h"
+
+#include <stdio.h>
+#include <sys/types.h>
+
+/* Lowers each :P to the precision that opens on this thread. Where the kernel may not be watched, it leaves
+ * the kernel out of the events that still mean something then, and says so in `note`. Symbols must have been
+ * turned into addresses. */
+bool perf_try(struct perf_settings *settings, pid_t tid, char *note, size_t note_size, struct error *error);
+
+/* A line for each event, or form of event, that can be used on this thread. */
+void perf_list(pid_t tid, FILE *out);

@@ -1,0 +1,294 @@
+#include "source/events/thread_counters.h"
+
+#include "perf/registers.h"
+#include "source/perf_ring.h"
+#include "source/register_labels.h"
+#include "source/signals.h"
+
+#include <unistd.h>
+
+enum {
+    /* A reading is the event's count, or a group's size; then two times; then a group's counts. */
+    READING_HEAD = 3,
+    MAX_RECORD_BYTES =
+        (1 + READING_HEAD + MAX_PERF_EVENTS + 2 + MAX_KERNEL_FRAMES + 3 + MAX_KEPT_REGISTERS + 3) * 8,
+    SAME_FRAME_BYTES = 256, /* less than a signal's frame */
+    LONGEST_INSTRUCTION = 16,
+    /* An event is slowed after 16 signals at one place that only our handler caused, or 4096 that it may
+       have. */
+    SUSPICION_LIMIT = 4096,
+    SUSPICION_OF_ECHO = SUSPICION_LIMIT / 16,
+    PERIOD_FOR_ECHO = 1009,
+};
+
+bool thread_counters_open(struct thread_counters *thread, const struct counter_plan *plan, pid_t tid,
+                          int signal, uint64_t token) {
+    struct perf_event_attr all[MAX_PERF_EVENTS];
+    for (uint32_t i = 0; i < plan->settings.count; i++) {
+        const struct perf_spec *spec = &plan->settings.events[i];
+        struct perf_event_attr *attributes = &all[i];
+        *attributes = perf_attributes(spec);
+        thread->states[i] = (struct counter_state){.period = spec->period};
+        if (!spec->period)
+            continue;
+        attributes->disabled = spec->leader == i;
+        attributes->sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER;
+        attributes->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+                                  (spec->leader_samples ? PERF_FORMAT_GROUP : 0);
+        attributes->sample_regs_user = plan->registers;
+        attributes->exclude_callchain_user = attributes->watermark = true;
+        attributes->exclude_callchain_kernel = plan->recorder->settings.cstack == CSTACK_NONE;
+        attributes->wakeup_watermark = (uint32_t)getpagesize();
+        attributes->sigtrap = attributes->remove_on_exec = plan->traps;
+        attributes->sig_data = plan->traps ? token : 0;
+    }
+    return perf_counters_open(thread->counters, all, &plan->settings, tid,
+                              (struct perf_delivery){1, plan->traps ? 0 : signal});
+}
+
+/* The end of the events that this one's samples speak for. */
+static uint32_t end_of_group(const struct perf_settings *settings, uint32_t event) {
+    uint32_t end = event + 1;
+    while (end < settings->count && !perf_takes_samples(settings, end))
+        end++;
+    return end;
+}
+
+/* Indexed as the events are. */
+struct counts {
+    uint64_t of[MAX_PERF_EVENTS];
+};
+
+/* A group that has lost members, to an application that closes descriptors, gives only its leader's count. */
+static void decode(struct counter_plan *plan, uint32_t event, const uint64_t *reading,
+                   struct counts *counts) {
+    const uint32_t size = end_of_group(&plan->settings, event) - event;
+    counts->of[event] = reading[plan->settings.events[event].leader_samples ? READING_HEAD : 0];
+    for (uint32_t i = 1; i < size; i++)
+        counts->of[event + i] = reading[0] == size ? reading[READING_HEAD + i] : 0;
+    if (reading[2] < reading[1] / 100 * 99 && plan->settings.events[event].kind == PERF_HARDWARE)
+        plan->multiplexed |= 1U << event;
+}
+
+static bool read_counts(const struct thread_counters *thread, struct counter_plan *plan, uint32_t event,
+                        struct counts *counts) {
+    uint64_t reading[READING_HEAD + MAX_PERF_EVENTS] = {0};
+    if (!thread->has_descriptors || !perf_counter_read(&thread->counters[event], reading, COUNT_OF(reading)))
+        return false;
+    decode(plan, event, reading, counts);
+    return true;
+}
+
+/* Gives the word at which the call chain begins. */
+static uint64_t record_counts(const struct perf_counter *counter, uint64_t record, struct counter_plan *plan,
+                              uint32_t event, struct counts *counts) {
+    uint64_t reading[READING_HEAD + MAX_PERF_EVENTS];
+    for (size_t i = 0; i < COUNT_OF(reading); i++)
+        reading[i] = record_word(counter, record, 1 + i);
+    decode(plan, event, reading, counts);
+    return 1 + READING_HEAD + (plan->settings.events[event].leader_samples ? reading[0] : 0);
+}
+
+static uint64_t advance(struct counter_state *state, uint64_t count) {
+    const uint64_t gain = count > state->counted ? count - state->counted : 0;
+    state->counted += gain;
+    return gain;
+}
+
+static void leave_unplaced(struct thread_counters *thread, struct counter_plan *plan, uint32_t event,
+                           const struct counts *counts) {
+    for (uint32_t i = event; i < end_of_group(&plan->settings, event); i++)
+        plan->unplaced[i] += advance(&thread->states[i], counts->of[i]);
+}
+
+void thread_counters_close(struct thread_counters *thread, struct counter_plan *plan) {
+    for (uint32_t event = 0; event < plan->settings.count; event = end_of_group(&plan->settings, event)) {
+        const struct perf_counter *counter = &thread->counters[event];
+        struct counts counts = {{0}};
+        if (counter->ring && !read_counts(thread, plan, event, &counts))
+            for (uint64_t at = counter->ring->data_tail; at < ring_head(counter);
+                 at = record_after(counter, at))
+                if (record_type(counter, at) == PERF_RECORD_SAMPLE)
+                    record_counts(counter, at, plan, event, &counts);
+        leave_unplaced(thread, plan, event, &counts);
+    }
+    for (uint32_t i = plan->settings.count; i-- > 0;)
+        perf_counter_close(&thread->counters[i]);
+}
+
+/* One signal's work. The stack is walked once, when the first sample needs it. */
+struct visit {
+    struct thread_counters *thread;
+    struct counter_plan *plan;
+    const ucontext_t *context;
+    bool has_moved; /* since the last signal */
+    bool has_tried, is_capturing;
+    uint32_t labels; /* before the registers' */
+    struct capture capture;
+};
+
+/* For the caller to add registers and kernel frames to. NULL if the thread is not wanted. */
+static struct capture *capture_for(struct visit *visit, uint32_t event) {
+    if (!visit->has_tried) {
+        visit->is_capturing = capture_interrupted(&visit->capture, visit->plan->recorder, EVENT_PERF + event,
+                                                  visit->context, 1);
+        visit->labels = visit->capture.key.labels;
+    }
+    visit->has_tried = true;
+    visit->capture.key.labels = visit->labels;
+    return visit->is_capturing ? &visit->capture : NULL;
+}
+
+static void charge(struct visit *visit, uint32_t event, const struct counts *counts, uint64_t samples,
+                   size_t kernel_depth) {
+    struct capture *capture = &visit->capture;
+    for (uint32_t i = event; i < end_of_group(&visit->plan->settings, event); i++) {
+        const uint64_t gain = advance(&visit->thread->states[i], counts->of[i]);
+        capture->key.event = (uint16_t)(EVENT_PERF + i);
+        if (gain && visit->is_capturing)
+            capture_count(capture, (raw_frame *)capture->trace.workspace, kernel_depth,
+                          gain < samples ? gain : samples, gain);
+    }
+}
+
+static uint64_t sampled_register(const struct visit *visit, uint32_t event, uint64_t record, uint64_t chain,
+                                 unsigned bit) {
+    const struct perf_counter *counter = &visit->thread->counters[event];
+    const uint64_t abi = chain + 1 + record_word(counter, record, chain);
+    return record_word(counter, record, abi)
+               ? record_word(counter, record, abi + 1 + register_place(visit->plan->registers, bit))
+               : 0;
+}
+
+static void charge_record(struct visit *visit, uint32_t event, uint64_t record, uint64_t chain,
+                          const struct counts *counts) {
+    struct capture *capture = capture_for(visit, event);
+    const struct perf_settings *settings = &visit->plan->settings;
+    for (uint32_t i = 0; capture && i < settings->register_count; i++)
+        label_register(
+            capture, settings->registers[i],
+            sampled_register(visit, event, record, chain, named_registers[settings->registers[i]].bit));
+    charge(visit, event, counts, 1,
+           capture ? record_kernel_frames(&visit->thread->counters[event], record, chain,
+                                          (raw_frame *)capture->trace.workspace)
+                   : 0);
+}
+
+enum origin { FROM_HERE, FROM_OUR_HANDLER, FROM_ELSEWHERE /* where the signal was blocked */ };
+
+static bool is_near(uint64_t a, uint64_t b, uint64_t distance) {
+    return a - b + distance <= 2 * distance;
+}
+
+/* A uprobe's signal comes one instruction late, and that of the processor's counters a few more. */
+static enum origin origin_of(const struct visit *visit, uint32_t event, uint64_t record, uint64_t chain) {
+    const uint64_t sp = sampled_register(visit, event, record, chain, SAMPLED_SP),
+                   pc = sampled_register(visit, event, record, chain, SAMPLED_PC),
+                   own_sp = context_register(visit->context, DWARF_SP);
+    if (is_near(sp, own_sp, SAME_FRAME_BYTES))
+        return FROM_HERE;
+    const stack_t *alternate = &visit->context->uc_stack;
+    const bool in_this_handler = sp > (uintptr_t)__builtin_frame_address(0) && sp < (uintptr_t)visit->context;
+    const bool is_deeper = sp < own_sp || sp - (uintptr_t)alternate->ss_sp < alternate->ss_size;
+    if (in_this_handler || (is_deeper && signals_ran_here(visit->context)))
+        return FROM_OUR_HANDLER;
+    return !visit->plan->traps || visit->plan->settings.events[event].kind == PERF_HARDWARE ||
+                   is_near(pc, context_register(visit->context, DWARF_PC), LONGEST_INSTRUCTION)
+               ? FROM_HERE
+               : FROM_ELSEWHERE;
+}
+
+/* An event that each signal causes anew would never let the thread go on. Where the kernel causes it in
+ * delivering ours, it looks just as the application's own would in a tight loop. */
+static void break_feedback(struct visit *visit, uint32_t event, bool some_ours, bool some_theirs) {
+    struct counter_state *state = &visit->thread->states[event];
+    struct perf_counter *counter = &visit->thread->counters[event];
+    const struct perf_spec *spec = &visit->plan->settings.events[event];
+    const bool in_doubt = state->period < PERIOD_FOR_ECHO &&
+                          (spec->code.type == PERF_TYPE_TRACEPOINT || spec->kind == PERF_KPROBE ||
+                           (spec->kind == PERF_IN_KERNEL && !visit->plan->traps));
+    const bool is_innocent = visit->has_moved || (some_theirs && !in_doubt);
+    state->suspicion = is_innocent ? 0 : state->suspicion + (some_ours ? SUSPICION_OF_ECHO : 1);
+    if (state->suspicion < SUSPICION_LIMIT)
+        return;
+    state->suspicion = 0;
+    state->period = state->period < PERIOD_FOR_ECHO ? PERIOD_FOR_ECHO : 2 * state->period + 1;
+    visit->plan->slowed |= 1U << event;
+    if (!visit->thread->has_descriptors ||
+        !perf_counter_control(counter, PERF_EVENT_IOC_PERIOD, &state->period))
+        perf_counter_close(counter);
+}
+
+static bool is_full(const struct perf_counter *counter) {
+    return ring_head(counter) - counter->ring->data_tail > ring_bytes(counter) - MAX_RECORD_BYTES;
+}
+
+/* A long system call can fill the ring. Then `now_or_null` tells what did not fit. */
+static void take_ring(struct visit *visit, uint32_t event, uint64_t head, const struct counts *now_or_null) {
+    const struct perf_counter *counter = &visit->thread->counters[event];
+    struct counter_state *state = &visit->thread->states[event];
+    const bool was_full = is_full(counter);
+    bool some_ours = false, some_theirs = false, after_gap = false;
+    enum origin origin = FROM_ELSEWHERE;
+    for (uint64_t at = counter->ring->data_tail; at < head; at = record_after(counter, at)) {
+        after_gap |= record_type(counter, at) == PERF_RECORD_LOST;
+        if (record_type(counter, at) != PERF_RECORD_SAMPLE)
+            continue;
+        struct counts counts;
+        const uint64_t chain = record_counts(counter, at, visit->plan, event, &counts);
+        origin = visit->context ? origin_of(visit, event, at, chain) : FROM_ELSEWHERE;
+        if (origin == FROM_ELSEWHERE || (after_gap && counts.of[event] > state->counted + state->period))
+            leave_unplaced(visit->thread, visit->plan, event, &counts);
+        else if (origin == FROM_HERE)
+            charge_record(visit, event, at, chain, &counts);
+        else if (!visit->plan->settings.events[event].leader_samples)
+            advance(state, counts.of[event]);
+        *(origin == FROM_OUR_HANDLER || !visit->context ? &some_ours : &some_theirs) = true;
+        after_gap = false;
+    }
+    if (was_full && now_or_null && origin == FROM_HERE &&
+        now_or_null->of[event] >= state->counted + state->period) {
+        capture_for(visit, event);
+        charge(visit, event, now_or_null, (now_or_null->of[event] - state->counted) / state->period, 0);
+    }
+    ring_release(counter, head);
+    break_feedback(visit, event, some_ours, some_theirs);
+}
+
+static uint64_t digest(const ucontext_t *context_or_null) {
+    uint64_t sum = 0;
+    for (unsigned i = 0; context_or_null && i < DWARF_REGISTERS; i++)
+        sum = (sum + context_register(context_or_null, i)) * UINT64_C(0x9e3779b97f4a7c15);
+    return sum;
+}
+
+void thread_counters_take(struct thread_counters *thread, struct counter_plan *plan,
+                          const ucontext_t *context) {
+    const struct perf_settings *settings = &plan->settings;
+    const uint64_t here = digest(context);
+    struct visit visit = {thread, plan, context, .has_moved = here != thread->last_context};
+    thread->last_context = here;
+    uint64_t heads[MAX_PERF_EVENTS] = {0};
+    struct counts before, after;
+    unsigned was_read = 0;
+    for (uint32_t event = 0; event < settings->count; event = end_of_group(settings, event)) {
+        const struct perf_counter *counter = &thread->counters[event];
+        if (!counter->ring || ring_head(counter) == counter->ring->data_tail)
+            continue;
+        heads[event] = ring_head(counter);
+        if ((settings->events[event].leader_samples || is_full(counter)) &&
+            read_counts(thread, plan, event, &before))
+            was_read |= 1U << event;
+    }
+    for (uint32_t event = 0; event < settings->count; event++)
+        if (heads[event])
+            take_ring(&visit, event, heads[event], was_read >> event & 1 ? &before : NULL);
+    if (visit.is_capturing)
+        capture_end(&visit.capture);
+    /* What a group has counted meanwhile, such as faults in the store, is not the application's. */
+    for (uint32_t event = 0; event < settings->count; event++)
+        if (was_read >> event & 1 && settings->events[event].leader_samples &&
+            read_counts(thread, plan, event, &after))
+            for (uint32_t i = event; i < end_of_group(settings, event); i++)
+                thread->states[i].counted += after.of[i] - before.of[i];
+}

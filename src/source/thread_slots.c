@@ -1,0 +1,318 @@
+#include "source/thread_slots.h"
+
+#include "base/clock.h"
+#include "base/idmap.h"
+#include "base/proc.h"
+#include "base/watcher.h"
+#include "sigsafe/arena.h"
+#include "sigsafe/gate.h"
+#include "source/signals.h"
+#include "source/thread_hook.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    MAX_DESCRIPTOR = 1 << 20,
+    TRAP_FROM_PERF = 6,
+    SCAN_REST_FACTOR = 500, /* scans take at most this share of one core */
+};
+
+struct slot {
+    _Atomic uint64_t token;   /* 0 while free */
+    _Atomic uint32_t tenants; /* a bit for each that has opened it */
+    union {
+        pid_t tid;
+        uint32_t next_free; /* plus one */
+    };
+};
+
+/* Never unmapped, since a late signal may look at it. All zeros between runs. */
+static struct {
+    struct tenant *tenants[TENANT_KINDS];
+    uint32_t served[TENANT_KINDS];
+    struct idmap slot_by_tid;
+    uint32_t used, first_free; /* the second plus one */
+    uint64_t descriptor_limit, descriptors_held;
+    uint64_t next_scan;
+    struct slot slots[TOKEN_SLOTS];
+    struct {
+        _Atomic uint32_t slot; /* plus one */
+    } by_descriptor[MAX_DESCRIPTOR];
+} *_Atomic table;
+
+static struct gate gates[TENANT_KINDS];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over the table */
+static _Atomic pid_t running_process;
+static uint64_t serial;
+
+bool thread_slots_can_spare(uint32_t descriptors) {
+    return table->descriptors_held + descriptors <= table->descriptor_limit / 10;
+}
+
+bool thread_slots_hold(int fd, uint32_t slot) {
+    if (!thread_slots_can_spare(1) || (uint64_t)fd >= table->descriptor_limit / 2)
+        return false;
+    table->descriptors_held++;
+    table->by_descriptor[fd].slot = slot + 1;
+    return true;
+}
+
+void thread_slots_release(uint32_t descriptors) {
+    table->descriptors_held -= descriptors;
+}
+
+static bool is_in(const struct tenant *tenant_or_null, uint32_t index) {
+    return tenant_or_null && table->slots[index].tenants >> tenant_or_null->kind & 1;
+}
+
+static void free_if_vacant(uint32_t index) {
+    struct slot *slot = &table->slots[index];
+    if (!slot->token || slot->tenants)
+        return;
+    slot->token = 0;
+    idmap_remove(&table->slot_by_tid, (uint64_t)slot->tid);
+    slot->next_free = table->first_free;
+    table->first_free = index + 1;
+}
+
+static bool find_or_make_slot(pid_t tid, uint32_t *index) {
+    if (idmap_get(&table->slot_by_tid, (uint64_t)tid, index))
+        return true;
+    *index = table->first_free ? table->first_free - 1 : table->used;
+    if (*index == TOKEN_SLOTS || !idmap_put(&table->slot_by_tid, (uint64_t)tid, *index))
+        return false;
+    struct slot *slot = &table->slots[*index];
+    table->used += !table->first_free;
+    table->first_free = table->first_free ? slot->next_free : 0;
+    slot->tid = tid;
+    slot->token = token_make(TOKEN_OF_CPU, ++serial, *index);
+    return true;
+}
+
+/* Gives a bit for each tenant that could not move in. */
+static unsigned add_thread(pid_t tid) {
+    uint32_t index;
+    if (!find_or_make_slot(tid, &index))
+        return ~0U;
+    struct slot *slot = &table->slots[index];
+    for (unsigned kind = 0; kind < TENANT_KINDS; kind++) {
+        struct tenant *tenant = table->tenants[kind];
+        if (tenant && !is_in(tenant, index) && tenant->open(tenant, index, tid, slot->token)) {
+            slot->tenants |= 1U << kind;
+            table->served[kind]++;
+            tenant->enable(tenant, index);
+        }
+    }
+    const unsigned missing = ~slot->tenants;
+    free_if_vacant(index);
+    return missing;
+}
+
+static void evict(struct tenant *tenant_or_null, uint32_t index) {
+    if (!is_in(tenant_or_null, index))
+        return;
+    table->slots[index].tenants &= ~(1U << tenant_or_null->kind);
+    table->served[tenant_or_null->kind]--;
+    tenant_or_null->close(tenant_or_null, index, false);
+    free_if_vacant(index);
+}
+
+static bool is_vacant(void) {
+    return !table->tenants[TENANT_CPU] && !table->tenants[TENANT_EVENTS];
+}
+
+static void change_own_slot(bool wanted) {
+    if (getpid() != running_process) /* a forked child has our memory, but not our clocks */
+        return;
+    const int saved_errno = errno;
+    const pid_t tid = gettid();
+    pthread_mutex_lock(&lock);
+    uint32_t index;
+    if (idmap_get(&table->slot_by_tid, (uint64_t)tid, &index))
+        for (unsigned kind = TENANT_KINDS; kind-- > 0;)
+            evict(table->tenants[kind], index);
+    if (wanted && !is_vacant())
+        add_thread(tid);
+    pthread_mutex_unlock(&lock);
+    errno = saved_errno;
+}
+
+static void on_thread_start(void) {
+    change_own_slot(true);
+}
+
+static void on_thread_end(void) {
+    change_own_slot(false);
+}
+
+static bool thread_exists(pid_t tid) {
+    return syscall(SYS_tgkill, running_process, tid, 0) == 0;
+}
+
+/* Gives the fewest threads that any tenant serves. */
+static uint32_t inspect_slots(void) {
+    uint32_t fewest = UINT32_MAX;
+    for (uint32_t index = 0, end = 1; index < end; index++) {
+        pthread_mutex_lock(&lock);
+        end = table->used;
+        const bool has_ended = table->slots[index].token && !thread_exists(table->slots[index].tid);
+        fewest = UINT32_MAX;
+        for (unsigned kind = 0; kind < TENANT_KINDS; kind++) {
+            struct tenant *tenant = table->tenants[kind];
+            if (is_in(tenant, index) && (has_ended || (tenant->inspect && !tenant->inspect(tenant, index))))
+                evict(tenant, index);
+            if (tenant && table->served[kind] < fewest)
+                fewest = table->served[kind];
+        }
+        pthread_mutex_unlock(&lock);
+    }
+    return fewest;
+}
+
+/* Catches the threads that the hook does not. The lock is taken per thread, so that new ones never wait long.
+ */
+static bool scan(void) {
+    /* A listing takes a descriptor, which the application could close under us. */
+    const uint32_t known = inspect_slots() + watcher_thread_count();
+    if (known && known == proc_count_own_threads())
+        return true;
+    pid_list threads = {0};
+    const bool listed = proc_list_ids(proc_path(PROC_SELF, "task").text, &threads);
+    uint32_t missed[TENANT_KINDS] = {0};
+    for (uint32_t i = 0; i < threads.count; i++) {
+        const pid_t tid = threads.items[i];
+        pthread_mutex_lock(&lock);
+        const unsigned missing = !watcher_has_thread(tid) && thread_exists(tid) ? add_thread(tid) : 0;
+        for (unsigned kind = 0; kind < TENANT_KINDS; kind++) {
+            struct tenant *tenant = table->tenants[kind];
+            if (tenant && missing >> kind & 1 && thread_exists(tid) && ++missed[kind] > tenant->threads_missed)
+                tenant->threads_missed = missed[kind];
+        }
+        pthread_mutex_unlock(&lock);
+    }
+    free(threads.items);
+    return listed;
+}
+
+void thread_slots_tend(const struct tenant *tenant) {
+    if (tenant->kind != TENANT_CPU && table->tenants[TENANT_CPU]) /* once is enough */
+        return;
+    /* A new library may have started threads already. */
+    if (thread_hook_refresh() || clock_now() >= table->next_scan) {
+        const uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+        scan();
+        table->next_scan = clock_now() + (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * SCAN_REST_FACTOR;
+    }
+}
+
+/* 0 if the signal carries none. */
+static uint64_t token_in(int signal, const siginfo_t *info) {
+    if (info->si_code == SI_TIMER)
+        return (uintptr_t)info->si_value.sival_ptr;
+    if (signal == SIGTRAP) /* si_perf_data, which the C library does not declare, follows si_addr */
+        return info->si_code == TRAP_FROM_PERF ? ((const uint64_t *)&info->si_addr)[1] : 0;
+    const uint32_t held =
+        info->si_code == POLL_IN && (unsigned)info->si_fd < MAX_DESCRIPTOR ? table->by_descriptor[info->si_fd].slot : 0;
+    return held && table->slots[held - 1].tid == gettid() ? table->slots[held - 1].token : 0;
+}
+
+/* The counters go first, so that they can tell what the clock's sample causes from what went before. */
+static bool thread_slots_on_signal(int signal, const siginfo_t *info, const ucontext_t *context) {
+    const uint64_t token = token_in(signal, info);
+    const uint32_t index = token % TOKEN_SLOTS;
+    bool ours = info->si_code != POLL_IN && token_is_of(TOKEN_OF_CPU, token);
+    for (unsigned kind = TENANT_KINDS; token && kind-- > 0;) {
+        struct tenant *tenant = gates[kind].state ? gate_enter(&gates[kind]) : NULL;
+        if (!tenant)
+            continue;
+        if (table->slots[index].token == token && is_in(tenant, index) && signal == tenant->signal) {
+            tenant->take(tenant, index, info, context);
+            ours = true;
+        }
+        gate_leave(&gates[kind]);
+    }
+    return ours;
+}
+
+static void empty_table(void) {
+    madvise(table, sizeof *table, MADV_DONTNEED);
+}
+
+/* A forked child has its parent's descriptors and memory, but not the threads. */
+static void drop_inherited(void) {
+    pthread_mutex_init(&lock, NULL);
+    for (unsigned kind = 0; kind < TENANT_KINDS; kind++) {
+        gates[kind].state = NULL;
+        gates[kind].inside = 0;
+        for (uint32_t index = 0; index < table->used; index++)
+            if (is_in(table->tenants[kind], index))
+                table->tenants[kind]->close(table->tenants[kind], index, true);
+    }
+    empty_table();
+}
+
+bool thread_slots_leave(struct tenant *tenant) {
+    pthread_mutex_lock(&lock);
+    table->tenants[tenant->kind] = NULL;
+    const bool was_last = is_vacant();
+    for (uint32_t index = 0; index < table->used; index++)
+        if (is_in(tenant, index))
+            tenant->silence(tenant, index);
+    pthread_mutex_unlock(&lock);
+    if (was_last)
+        thread_hook_remove();
+    const bool unused = gate_replace(&gates[tenant->kind], NULL);
+    for (uint32_t index = 0, end = 1; index < end; index++) {
+        pthread_mutex_lock(&lock);
+        end = table->used;
+        if (unused)
+            evict(tenant, index);
+        else
+            table->slots[index].tenants &= ~(1U << tenant->kind);
+        pthread_mutex_unlock(&lock);
+    }
+    pthread_mutex_lock(&lock);
+    if (was_last) {
+        idmap_clear(&table->slot_by_tid);
+        empty_table();
+    }
+    pthread_mutex_unlock(&lock);
+    return unused;
+}
+
+bool thread_slots_join(struct tenant *tenant, bool has_jvm, struct error *error) {
+    if (!table && !(table = pages_reserve(sizeof *table)))
+        return fail_memory(error);
+    if (running_process != getpid())
+        drop_inherited();
+    /* When real-time signals pile up, the kernel sends SIGIO in their place, which is fatal by default. */
+    if (!signals_listen(tenant->signal, thread_slots_on_signal, error) ||
+        (tenant->signal >= SIGRTMIN && !signals_listen(SIGIO, thread_slots_on_signal, error)))
+        return false;
+    struct rlimit limit = {0, 0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    gate_open(&gates[tenant->kind], tenant);
+    running_process = getpid();
+    pthread_mutex_lock(&lock);
+    const bool is_first = is_vacant();
+    table->descriptor_limit = limit.rlim_cur < MAX_DESCRIPTOR ? limit.rlim_cur : MAX_DESCRIPTOR;
+    table->tenants[tenant->kind] = tenant;
+    if (!has_jvm) /* a native program may be alone, and in a container with no /proc */
+        add_thread(gettid());
+    pthread_mutex_unlock(&lock);
+    if (is_first)
+        thread_hook_install(on_thread_start, on_thread_end);
+    if (!scan() && has_jvm)
+        fail_errno(error, "Cannot list this process's threads in /proc/self/task");
+    else if (!table->served[tenant->kind])
+        fail(error, "No thread can be sampled: " SLOT_LIMITS);
+    else
+        return true;
+    thread_slots_leave(tenant);
+    return false;
+}
