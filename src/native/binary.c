@@ -1,16 +1,14 @@
 #include "native/binary.h"
 
-#include "base/proc.h"
+#include "base/rootfs.h"
 #include "base/text.h"
 #include "native/mapped_file.h"
 #include "native/modules.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -22,19 +20,6 @@ static int open_regular(const char *path) {
     struct stat file;
     return stat(path, &file) == 0 && S_ISREG(file.st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
                                                            : -1;
-}
-
-static int open_in_root(int root, const char *path) {
-    const struct open_how how = {.flags = O_PATH | O_CLOEXEC,
-                                 .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    const int place = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
-    if (place < 0)
-        return -1;
-    char link[32];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", place);
-    const int fd = open_regular(link);
-    close(place);
-    return fd;
 }
 
 struct search {
@@ -60,7 +45,7 @@ static void try_here(struct search *search, const char *path) {
 
 static void try_path(struct search *search, const char *path) {
     if (search->found.fd < 0 && search->root >= 0)
-        try_file(search, open_in_root(search->root, path));
+        try_file(search, rootfs_read(search->root, path));
     try_here(search, path);
 }
 
@@ -180,14 +165,14 @@ struct elf_file binary_open_supplement(const struct binary *binary, const struct
         .id = &id, .root = binary->root, .fits = is_its_debug_file, .found = ELF_FILE_NONE};
     /* A path, which may be relative to the debug file, and a build id. */
     const Elf64_Shdr *link = elf_section_named(debug, ".gnu_debugaltlink");
-    char *path = elf_section_read(debug, link, PATH_MAX), own_link[32], own_path[PATH_MAX] = "";
+    char *path = elf_section_read(debug, link, PATH_MAX), own_path[PATH_MAX] = "";
     const size_t id_at = path ? strlen(path) + 1 : 0;
     if (path && id_at < link->sh_size && link->sh_size - id_at <= BUILD_ID_MAX) {
         id.build_id_size = (uint32_t)(link->sh_size - id_at);
         memcpy(id.build_id, path + id_at, id.build_id_size);
         try_build_id(&search);
-        snprintf(own_link, sizeof own_link, "/proc/self/fd/%d", debug->fd);
-        if (*path == '/' || readlink(own_link, own_path, sizeof own_path - 1) > 0)
+        if (*path == '/' ||
+            readlink(descriptor_path(debug->fd, NULL).text, own_path, sizeof own_path - 1) > 0)
             try_beside(&search, "", own_path, "", path);
     }
     free(path);

@@ -43,6 +43,8 @@ static uint64_t count_by_gnu_hash(const struct module *module, uintptr_t table) 
 
 /* Each load outside the module would cost a fault, so a corrupt count is not followed there. */
 struct symtab symtab_in_memory(const struct module *module) {
+    if (!module->dynamic)
+        return (struct symtab){0};
     const uintptr_t hash = dynamic_address(module->dynamic, module->bias, DT_HASH);
     const uintptr_t gnu_hash = dynamic_address(module->dynamic, module->bias, DT_GNU_HASH);
     const struct symtab table = {

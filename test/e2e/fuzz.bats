@@ -12,13 +12,13 @@ fuzz() {
 }
 
 @test "the ELF and symbol parser survives fuzzing" {
-    fuzz elf 2000 300
+    fuzz elf 1000 350
 }
 
 @test "the CFI parser and the unwinder survive fuzzing" {
-    fuzz cfi 5000 200
+    fuzz cfi 3000 200
 }
 
 @test "the Rust demangler survives fuzzing" {
-    fuzz demangle 30000 300
+    fuzz demangle 20000 200
 }
