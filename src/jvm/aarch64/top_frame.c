@@ -6,7 +6,7 @@
 
 enum { METHOD_REGISTER = 12, BYTECODE_REGISTER = 22 };
 enum { NEAR_STEPS = 96, FAR_STEPS = 2048, REACH_BYTES = 24 * INSTRUCTION_BYTES };
-enum { MAX_BORROWED_WORDS = 40, MAX_ADAPTER_BYTES = 256 * 16, MAX_STUB_FRAME_BYTES = 1 << 14 };
+enum { MAX_ADAPTER_BYTES = 256 * 16, MAX_STUB_FRAME_BYTES = 1 << 14 };
 
 static enum lookahead_end look_ahead(const struct top_frame *top, struct lookahead *ahead, uintptr_t low,
                                      uintptr_t high, unsigned steps) {
@@ -128,17 +128,40 @@ static bool try_frame_at(struct top_frame *top, const struct blob *blob, uintptr
     return try_caller(top, frame_ending_at(top->stack, words_above(sp, blob->frame_words)));
 }
 
-/* The frame that will stand at the sp to which the lookahead has come. */
-static bool try_frame_ahead(struct top_frame *top, const struct blob *blob, const struct lookahead *ahead) {
-    const uintptr_t end = words_above(ahead->registers.value[DWARF_SP], blob->frame_words);
-    return try_caller(top, (struct java_frame){without_signature(lookahead_word(ahead, words_above(end, -1))),
-                                               end, lookahead_word(ahead, words_above(end, -2))});
+/* Like frame_ending_at, once the code that the lookahead has passed has run. */
+static struct java_frame frame_ahead(const struct lookahead *ahead, uintptr_t end) {
+    return (struct java_frame){without_signature(lookahead_word(ahead, words_above(end, -1))), end,
+                               lookahead_word(ahead, words_above(end, -2))};
 }
 
-/* A method that jumps away has removed its frame, unless it is to a handler. Then the link register is left
- * from a call of its own. */
+static bool try_frame_ahead(struct top_frame *top, const struct blob *blob, const struct lookahead *ahead) {
+    return try_caller(top,
+                      frame_ahead(ahead, words_above(ahead->registers.value[DWARF_SP], blob->frame_words)));
+}
+
+/* A method that jumps away has removed its frame, unless it is to a handler, or from the stub of one of its
+ * own calls. Then the link register leads back into it, though it has not called itself. */
 static bool has_left_method(const struct top_frame *top, const struct blob *blob, uintptr_t link) {
-    return !blob_holds(top->vm, blob, link) || blob_holds(top->vm, blob, direct_call_target(link));
+    return !blob_holds(top->vm, blob, link) ||
+           direct_call_target(link) - blob->code <= nmethod_verified_entry(top->vm, blob) - blob->code;
+}
+
+/* Barriers and string searches borrow stack below the frame, and give it back further on. C1 puts the entry
+ * from a running loop, with a prologue of its own, among the method's blocks. */
+static bool in_method_body(struct top_frame *top, const struct blob *blob, unsigned steps) {
+    struct lookahead ahead;
+    const enum lookahead_end end = look_ahead(top, &ahead, blob->code, blob_end(top, blob), steps);
+    const struct java_frame caller = caller_ahead(&ahead, end);
+    if (caller.pc && (end == AHEAD_RETURNS || has_left_method(top, blob, caller.pc)) &&
+        try_caller(top, caller))
+        return true;
+    const uintptr_t sp = reg(top, DWARF_SP), removed = words_above(ahead.highest_sp, -blob->frame_words);
+    const bool past_epilogue =
+        removed >= sp && ahead.registers.value[DWARF_LINK] == stack_word(top->stack, ahead.highest_sp, -1);
+    return (try_frame_at(top, blob, past_epilogue ? removed : ahead.highest_sp) &&
+            could_have_called(top, blob)) ||
+           (ahead.registers.value[DWARF_SP] < sp && try_frame_ahead(top, blob, &ahead) &&
+            could_have_called(top, blob));
 }
 
 static bool in_method(struct top_frame *top, const struct blob *blob) {
@@ -149,20 +172,9 @@ static bool in_method(struct top_frame *top, const struct blob *blob) {
     if (pc < complete && look_ahead(top, &ahead, blob->code, complete, NEAR_STEPS) == AHEAD_LEAVES &&
         try_frame_ahead(top, blob, &ahead))
         return true;
-    const enum lookahead_end end = look_ahead(top, &ahead, blob->code, blob_end(top, blob), NEAR_STEPS);
-    const struct java_frame caller = caller_ahead(&ahead, end);
-    if (caller.pc && (end == AHEAD_RETURNS || has_left_method(top, blob, caller.pc)) &&
-        try_caller(top, caller))
-        return true;
-    /* C1 puts the entry from a running loop, with a prologue of its own, among the method's blocks. Barriers
-     * and string searches borrow stack below the frame. */
-    if ((try_frame_at(top, blob, ahead.highest_sp) && could_have_called(top, blob)) ||
-        (try_frame_ahead(top, blob, &ahead) && could_have_called(top, blob)))
-        return true;
-    for (intptr_t extra = 0; extra <= MAX_BORROWED_WORDS; extra += 2)
-        if (try_frame_at(top, blob, words_above(reg(top, DWARF_SP), extra)) && could_have_called(top, blob))
-            return true;
-    return try_frame_at(top, blob, reg(top, DWARF_SP)); /* the call site was redirected */
+    /* The last is for a call site that the JVM has pointed at another method since. */
+    return in_method_body(top, blob, NEAR_STEPS) || in_method_body(top, blob, FAR_STEPS) ||
+           try_frame_at(top, blob, reg(top, DWARF_SP));
 }
 
 /* Stubs */
@@ -184,31 +196,36 @@ static bool try_any_caller(struct top_frame *top, struct java_frame caller) {
 }
 
 /* A stub that keeps no frame pointer leaves an older frame's in the register. */
-static bool by_frame_pointer(struct top_frame *top, const struct blob *blob) {
-    const uintptr_t fp = reg(top, DWARF_FP);
-    const struct java_frame caller = frame_ending_at(top->stack, words_above(fp, 2));
+static bool by_frame_pointer(struct top_frame *top, const struct lookahead *ahead) {
+    const uintptr_t fp = ahead->registers.value[DWARF_FP];
+    const struct java_frame caller = frame_ahead(ahead, words_above(fp, 2));
     const uintptr_t called = hotspot_generated(top->vm, caller.pc) ? direct_call_target(caller.pc) : 0;
-    struct blob other;
-    return fp - reg(top, DWARF_SP) <= MAX_STUB_FRAME_BYTES &&
+    struct blob blob;
+    return fp - ahead->registers.value[DWARF_SP] <= MAX_STUB_FRAME_BYTES &&
            !frame_is_interpreted(top->vm, top->stack, fp) &&
-           (!called || blob_holds(top->vm, blob, called) ||
-            (blob_find(top->vm, called, &other) && other.kind == BLOB_STUB)) &&
+           (!called || (blob_find(top->vm, called, &blob) && blob.kind == BLOB_STUB)) &&
            try_any_caller(top, caller);
 }
 
+/* On the way into the interpreter, sp has made room for arguments. An adapter's last step there is
+ * "ldr x8, [x12, ...]; br x8", and on its other ways out it has not set the sender's register. */
+static bool passes_sender(const struct blob *blob, uintptr_t jump) {
+    return peek_starts_with(blob->name, "MethodHandles") ||
+           (peek_starts_with(blob->name, "I2C/C2I") &&
+            (peek32(jump - INSTRUCTION_BYTES) & 0xffc003ff) == 0xf9400188);
+}
+
+/* The lookahead often leaves by the way for a pending exception, with the frame in place. */
 static bool in_stub(struct top_frame *top, const struct blob *blob) {
     struct lookahead ahead;
     const enum lookahead_end end = look_ahead(top, &ahead, blob->code, blob_end(top, blob), FAR_STEPS);
     const struct java_frame caller = caller_ahead(&ahead, end);
     const uintptr_t sender = ahead.registers.value[sender_register(top->vm)];
-    /* These make room for arguments on the way to the interpreter. */
-    if ((peek_starts_with(blob->name, "I2C/C2I") || peek_starts_with(blob->name, "MethodHandles")) &&
-        sender - caller.sp <= MAX_ADAPTER_BYTES &&
+    if (passes_sender(blob, ahead.registers.value[DWARF_PC]) && sender - caller.sp <= MAX_ADAPTER_BYTES &&
         try_sender(top, (struct java_frame){caller.pc, sender, caller.fp}))
         return true;
     return (caller.pc && try_any_caller(top, caller)) ||
-           (blob->frame_words > 0 && try_frame_at(top, blob, reg(top, DWARF_SP))) ||
-           by_frame_pointer(top, blob) ||
+           (blob->frame_words > 0 && try_frame_ahead(top, blob, &ahead)) || by_frame_pointer(top, &ahead) ||
            (!blob_holds(top->vm, blob, link_register(top)) &&
             try_return(top, link_register(top), reg(top, DWARF_SP)));
 }

@@ -22,23 +22,32 @@ static bool is_return_address(const struct step_site *site, uintptr_t address) {
     return address && follows_call(code_in_reach(site->foreign, address));
 }
 
-/* Of the jumps through a register, only a PLT entry's and a tail call's are known to leave no frame. */
+/* br x16 or br x17, by which a PLT entry or a tail call leaves. */
+static bool is_exit_jump(uint32_t instruction) {
+    return (instruction | 0x20) == 0xd61f0220;
+}
+
+/* Another jump through a register is taken for a switch, whose first case follows it. */
 static bool step_by_lookahead(const struct step_site *site, struct registers *registers) {
-    enum { PLT_JUMP_DISTANCE = 16 };
-    const uint32_t jump_by_x16_or_x17 = 0xd61f0220,
-                   push_for_binder = 0xa9bf7bf0; /* stp x16, x30, [sp, -16]! */
+    enum { MAX_SWITCHES = 4, PLT_JUMP_DISTANCE = 16 };
+    const uint32_t push_for_binder = 0xa9bf7bf0; /* stp x16, x30, [sp, -16]! */
     struct lookahead ahead = {
         .registers = *registers, .stack = site->stack, .low = site->module->low, .high = site->module->high};
     uintptr_t *value = ahead.registers.value;
     value[DWARF_PC] = site->pc + !registers->interrupted;
-    const enum lookahead_end end = lookahead_run(&ahead, MAX_STEPS);
-    const uintptr_t return_address = lookahead_return_address(&ahead, end);
-    if (!is_return_address(site, return_address) ||
-        (end == AHEAD_LEAVES && (peek32(value[DWARF_PC]) | 0x20) != jump_by_x16_or_x17))
-        return false;
+    enum lookahead_end end;
+    for (unsigned i = 0;
+         (end = lookahead_run(&ahead, MAX_STEPS)) == AHEAD_LEAVES && !is_exit_jump(peek32(value[DWARF_PC]));
+         i++) {
+        if (i == MAX_SWITCHES)
+            return false;
+        value[DWARF_PC] += INSTRUCTION_BYTES;
+    }
     if (end == AHEAD_LEAVES && peek32(value[DWARF_PC] - PLT_JUMP_DISTANCE) == push_for_binder)
         value[DWARF_SP] += RECORD_BYTES;
-    if (value[DWARF_SP] < registers->value[DWARF_SP] + !registers->interrupted)
+    const uintptr_t return_address = lookahead_return_address(&ahead, end);
+    if (!is_return_address(site, return_address) ||
+        value[DWARF_SP] < registers->value[DWARF_SP] + !registers->interrupted)
         return false;
     registers_return_to(registers, return_address, value[DWARF_SP], value[DWARF_FP]);
     return true;
