@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing on Debian or Ubuntu, and says what.
-#   setup.sh [--check] PURPOSE...    PURPOSE: build, test, lint, bench, jdks or readers
+#   setup.sh [--check] PURPOSE...    PURPOSE: build, test, lint, bench, jdks, readers or aarch64
 # With --check it installs nothing, and fails if something is missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -70,6 +70,11 @@ list_packages() {
         ;;
     jdks) need openjdk-17-jdk-headless scripts/jdks.sh 17 ;;
     readers) need linux-perf command -v perf ;;
+    aarch64)
+        need g++-aarch64-linux-gnu command -v aarch64-linux-gnu-g++
+        need qemu-user command -v qemu-aarch64
+        need clang command -v clang
+        ;;
     *) echo "Unknown purpose: $1" >&2 && exit 2 ;;
     esac
 }
@@ -125,5 +130,6 @@ for purpose; do
     test | lint | bench) install_node_modules ;;
     jdks) install_jdks ;;
     readers) install_readers ;;
+    aarch64) scripts/sysroot.sh install ;;
     esac
 done

@@ -2,17 +2,18 @@
 
 .PHONY: test test-programs lint bench
 
-include test/unit/rules.mk test/targets/rules.mk test/tools/rules.mk test/bench/rules.mk test/formats/rules.mk test/fuzz/rules.mk
+include test/unit/rules.mk test/targets/rules.mk test/tools/rules.mk test/bench/rules.mk test/formats/rules.mk test/fuzz/rules.mk \
+	test/aarch64/rules.mk
 
 test:
 	@scripts/setup.sh build test
-	@$(MAKE) --no-print-directory -s -j$$(nproc) all test-programs
+	@$(MAKE) --no-print-directory -s -j$$(nproc) all test-programs $(if $(wildcard $(SYSROOT)/cc),aarch64)
 	@test/run
 
 test-programs: $(UNIT_TESTS) $(TARGET_PROGRAMS) $(H2_JAR) build/options.md
 
 lint:
-	@scripts/setup.sh build test lint
+	@scripts/setup.sh build test lint aarch64
 	@scripts/lint.sh $(SOURCE_FLAGS) -iquote test
 
 bench:
