@@ -46,8 +46,10 @@ static struct feed *new_feed(struct session *session) {
 
 struct feed *feed_to_cli(struct session *session, const struct request *giver) {
     struct feed *feed = new_feed(session);
-    if (feed)
+    if (feed) {
         feed->giver = giver;
+        feed->wants_lines = giver->relay.wanted && giver->options.report.style.lines;
+    }
     return feed;
 }
 
@@ -63,19 +65,24 @@ struct feed *feed_to_jfr(struct session *session, const char *path, const struct
     return feed;
 }
 
+static bool ends_in_file(const struct feed *feed) {
+    return feed->file || (feed->giver && feed->giver->relay.wanted);
+}
+
 static bool pass_on(struct feed *feed, struct session *session, bool last, struct error *error) {
     struct profile *profile = feed->profile;
     profile->samples.count = 0;
     session_resolve(session, feed->resolver, profile, session->unsent, last);
     timeline_empty(session->unsent);
-    if (feed->file)
+    if (ends_in_file(feed))
         kernel_names_add(profile, session->recording->symbols);
     if (feed->wants_lines)
         profile_explain_lines(profile);
     if (profile->out_of_memory || profile->strings.out_of_memory)
         return fail_memory(error);
     return feed->file ? jfr_stream_append(feed->file, profile, last, error)
-                      : request_send(feed->giver, MESSAGE_PIECE, profile, &feed->sent, error);
+                      : request_send(feed->giver, last ? MESSAGE_LAST_PIECE : MESSAGE_PIECE, profile,
+                                     &feed->sent, error);
 }
 
 bool feed_flush(struct feed *feed, struct session *session, struct error *error) {
@@ -89,7 +96,7 @@ bool feed_end(struct feed *feed_or_null, struct session *session, bool wanted) {
     if (!feed_or_null)
         return false;
     struct error ignored;
-    const bool whole = wanted && feed_or_null->file && pass_on(feed_or_null, session, true, &ignored);
+    const bool whole = wanted && ends_in_file(feed_or_null) && pass_on(feed_or_null, session, true, &ignored);
     release(feed_or_null, session);
     free(feed_or_null);
     return whole;

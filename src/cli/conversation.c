@@ -3,23 +3,15 @@
 #include "base/channel.h"
 #include "base/clock.h"
 #include "base/proc.h"
-#include "base/text.h"
 #include "cli/interrupt.h"
 #include "cli/naming.h"
+#include "cli/printable.h"
 #include "format/wire.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-/* What the target says reaches the terminal as plain text. */
-static char *printable(const char *bytes, size_t size) {
-    char *text = text_to_utf8(bytes, size);
-    if (text)
-        text_make_plain_lines(text);
-    return text;
-}
 
 static bool take_message(struct conversation *talk, const struct message *message, struct error *error) {
     if (message->type == MESSAGE_PROFILE) {
@@ -87,8 +79,8 @@ static bool fall_back_on_reserve(struct conversation *talk) {
 
 static bool receive(struct conversation *talk, struct error *error) {
     struct message message;
-    if (!channel_receive(talk->link.channel, UINT32_MAX, &message))
-        return fall_back_on_reserve(talk) || explain_lost_channel(talk, error);
+    if (!reception_take(&talk->link.reception, talk->link.channel, &message, error))
+        return fall_back_on_reserve(talk) || (!*error->text && explain_lost_channel(talk, error));
     const bool taken = take_message(talk, &message, error);
     free(message.body);
     return taken;
@@ -102,8 +94,13 @@ bool conversation_receive(struct conversation *talk, struct error *error) {
 }
 
 bool conversation_await(struct conversation *talk, struct error *error) {
-    if (wait_for(talk->link.channel, -1, UINT64_MAX) == WOKEN_BY_INTERRUPT)
+    if (!talk->deadline)
+        talk->deadline = clock_now() + RECEPTION_PATIENCE_SECONDS * SECOND;
+    if (wait_for(talk->link.channel, -1, talk->deadline) == WOKEN_BY_INTERRUPT)
         return fail(error, "Interrupted while waiting for the target; 'dump' can still fetch its data");
+    if (clock_now() >= talk->deadline)
+        return fall_back_on_reserve(talk) || fail(error, "Process %d has not answered in %d seconds",
+                                                  talk->link.process.pid, RECEPTION_PATIENCE_SECONDS);
     return conversation_receive(talk, error);
 }
 
@@ -126,6 +123,7 @@ bool conversation_open(struct conversation *talk, pid_t pid, const char *library
             return false;
         }
     }
+    talk->deadline = 0;
     return true;
 }
 

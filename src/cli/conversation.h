@@ -10,7 +10,8 @@ struct conversation {
     uint64_t samples;
     struct reserve reserve;
     uint64_t asked_at, reserve_asked_at; /* for progress: the last time, and the last that brought a piece */
-    int root; /* of the target, opened while it lives, if lines are wanted; or -1 */
+    uint64_t deadline; /* for the reply, and later for the last profile; 0 until one is waited for */
+    int root;          /* of the target, opened while it lives, if lines are wanted; or -1 */
     bool wants_lines, awaits_progress;
     enum { FATE_LIVES, FATE_EXITS, FATE_DIED, FATE_CUT_OFF } fate;
 };
@@ -23,7 +24,7 @@ void conversation_close(struct conversation *talk);
 /* Takes one message, which must have begun to arrive. */
 bool conversation_receive(struct conversation *talk, struct error *error);
 
-/* The same, but waits for it until interrupted. */
+/* The same, but waits for it until interrupted, or a minute has passed. */
 bool conversation_await(struct conversation *talk, struct error *error);
 
 void conversation_ask_for_progress(struct conversation *talk);
