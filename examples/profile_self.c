@@ -28,6 +28,6 @@ int main(void) {
     const sonde_scope scope = sonde_label("phase", "warm-up");
     work();
     sonde_label_end(scope);
-    execute("stop,collapsed", print);
+    execute("stop,collapsed,labels", print);
     return 0;
 }

@@ -93,6 +93,8 @@ struct report_settings {
     pattern_list resource;               /* KEY=VALUE, for OTLP */
     bool total;                          /* count nanoseconds or bytes, not samples */
     bool threads;                        /* show threads as root frames */
+    bool all_labels;                     /* likewise every label, and not just those of our own options */
+    const char *group_key;               /* or the one with this key; may be NULL */
     struct name_style style;
     pattern_list include, exclude;
     unsigned states; /* the wall-clock samples to keep, a bit for each enum thread_state; 0 for all */

@@ -5,6 +5,7 @@
 #include "format/summary.h"
 #include "format/title.h"
 #include "format/writers.h"
+#include "profile/frame_name.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 struct page {
     const struct report_settings *settings;
     char *title, *summary;
+    struct strings own_keys;
     struct bytes profile, baseline;
 };
 
@@ -46,6 +48,15 @@ static void write_options(const struct page *page, FILE *out) {
     write_string(page->title, strlen(page->title), out);
     fputs(",\"search\":", out);
     write_string(search, strlen(search), out);
+    const char *group = settings->all_labels ? "*" : settings->group_key ? settings->group_key : "";
+    fputs(",\"group\":", out);
+    write_string(group, strlen(group), out);
+    fputs(",\"ownKeys\":[\"\"", out);
+    for (uint32_t i = 1; i < strings_end(&page->own_keys); i++) {
+        fputc(',', out);
+        write_string(strings_get(&page->own_keys, i), strlen(strings_get(&page->own_keys, i)), out);
+    }
+    fputc(']', out);
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         fprintf(out, ",\"%s\":%s", switches[i].name, switches[i].on ? "true" : "false");
     /* Not %f, which follows the application's locale. */
@@ -89,12 +100,18 @@ static void fill_template(const struct page *page, FILE *out) {
 bool write_flamegraph(const struct profile *profile, const struct report_settings *settings, FILE *out) {
     struct page page = {
         .settings = settings, .title = report_title(profile, settings), .summary = summary_text(profile)};
-    const bool ready = page.title && page.summary && pack_profile(profile, settings, &page.profile) &&
+    for (const struct label *label = profile->labels.items;
+         label < profile->labels.items + profile->labels.count; label++)
+        if (label_is_own(profile, label))
+            strings_add(&page.own_keys, profile_text(profile, label->key));
+    const bool ready = !page.own_keys.out_of_memory && page.title && page.summary &&
+                       pack_profile(profile, settings, &page.profile) &&
                        (!settings->baseline || pack_profile(settings->baseline, settings, &page.baseline));
     if (ready)
         fill_template(&page, out);
     free(page.profile.data);
     free(page.baseline.data);
+    strings_clear(&page.own_keys);
     free(page.title);
     free(page.summary);
     return ready;

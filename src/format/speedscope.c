@@ -47,6 +47,8 @@ static void write_stack(struct speedscope *writer, const struct sample *sample) 
         writer->failed |= !ARRAY_PUSH(&writer->path, writer->frame_names[frame]);
     }
     for (uint32_t at = sample->labels; at; at = profile->labels.items[at].previous) {
+        if (!label_is_shown(profile, &profile->labels.items[at], writer->settings))
+            continue;
         const uint32_t name = add_name(writer, label_name(profile, &profile->labels.items[at]));
         writer->failed |= !ARRAY_PUSH(&writer->path, name);
     }

@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define NO_CAPTION UINT32_MAX
+
 struct shown {
     uint32_t caption;
     matches found;
@@ -89,13 +91,23 @@ static struct shown show_thread(struct builder *builder, const char *opening, co
     return show_root(builder, name, joined(opening, name, detail));
 }
 
+/* One that is no root frame still counts for the patterns. */
+static struct shown show_label(struct builder *builder, const struct label *label) {
+    char *name = label_short_name(builder->profile, label);
+    struct shown shown = show_root(builder, name, label_name(builder->profile, label));
+    builder->failed |= !name;
+    free(name);
+    if (!label_is_shown(builder->profile, label, builder->settings))
+        shown.caption = NO_CAPTION;
+    return shown;
+}
+
 static void show_everything(struct builder *builder) {
     const struct profile *profile = builder->profile;
     for (uint32_t i = 0; i < profile->frames.count; i++)
         builder->frames[i] = show_frame(builder, &profile->frames.items[i]);
     for (uint32_t i = 1; i < profile->labels.count; i++)
-        builder->labels[i] = show_root(builder, profile_text(profile, profile->labels.items[i].value),
-                                       label_name(profile, &profile->labels.items[i]));
+        builder->labels[i] = show_label(builder, &profile->labels.items[i]);
     for (uint32_t i = 1; i < profile->threads.count; i++) {
         builder->threads[i] = show_thread(builder, "[", &profile->threads.items[i]);
         if (builder->settings->holders)
@@ -121,7 +133,8 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t capt
 
 static uint32_t place_roots(struct builder *builder, const struct sample *sample) {
     for (uint32_t label = sample->labels; label; label = builder->profile->labels.items[label].previous)
-        builder->failed |= !ARRAY_PUSH(&builder->path, label);
+        if (builder->labels[label].caption != NO_CAPTION)
+            builder->failed |= !ARRAY_PUSH(&builder->path, label);
     uint32_t call = 0;
     while (builder->path.count)
         call = child_of(builder, call, builder->labels[builder->path.items[--builder->path.count]].caption);
@@ -156,7 +169,8 @@ static uint32_t place_backwards(struct builder *builder, const struct sample *sa
     if (sample->thread && builder->settings->threads)
         call = child_of(builder, call, builder->threads[sample->thread].caption);
     for (uint32_t label = sample->labels; label; label = profile->labels.items[label].previous)
-        call = child_of(builder, call, builder->labels[label].caption);
+        if (builder->labels[label].caption != NO_CAPTION)
+            call = child_of(builder, call, builder->labels[label].caption);
     return call;
 }
 

@@ -79,10 +79,34 @@ char *thread_name(const struct profile *profile, const struct thread *thread, co
     return size < 0 ? NULL : text;
 }
 
+/* By its value too, since an application may well use one of these keys, and no format says who made a label.
+ */
+bool label_is_own(const struct profile *profile, const struct label *label) {
+    static const char
+        registers[] = "ax bx cx dx si di bp sp ip flags lr pc",
+        categories[] = "gc jit vm class_init class_load class_verify class_resolve lambda_init vtable_stubs "
+                       "c2i_adapter interpreter c1_comp c2_comp java native unknown";
+    const char *key = profile_text(profile, label->key), *value = profile_text(profile, label->value);
+    if (!*key || list_has_word("cpu sched label", key))
+        return !*key || starts_with(value, "CPU-") || starts_with(value, "SCHED_");
+    if (list_has_word(registers, key) ||
+        (strchr("rx", *key) && key[1] && !key[1 + strspn(key + 1, "0123456789")]))
+        return starts_with(value, "0x") || strcmp(value, "[other]") == 0;
+    return strcmp(key, "process") == 0 ? strstr(value, " pid=") != NULL
+                                       : strcmp(key, "category") == 0 && list_has_word(categories, value);
+}
+
+bool label_is_shown(const struct profile *profile, const struct label *label,
+                    const struct report_settings *settings) {
+    return settings->all_labels || label_is_own(profile, label) ||
+           (settings->group_key && strcmp(settings->group_key, profile_text(profile, label->key)) == 0);
+}
+
 /* The page has the same list. */
 char *label_name(const struct profile *profile, const struct label *label) {
     const char *key = profile_text(profile, label->key), *value = profile_text(profile, label->value);
-    const bool bare = !*key || list_has_word("cpu sched category label", key);
+    const bool bare =
+        !*key || (list_has_word("cpu sched category label", key) && label_is_own(profile, label));
     char *text;
     return asprintf(&text, "[%s%s%s]", bare ? "" : key, bare ? "" : "=", value) < 0 ? NULL : text;
 }
@@ -95,4 +119,12 @@ const char *frame_suffix(uint32_t kind, const struct name_style *style) {
     if (kind_is_class(kind))
         return style->dotted ? "" : kind == KIND_CLASS ? "_[i]" : "_[k]";
     return style->annotated && kind < COUNT_OF(java) ? java[kind] : "";
+}
+
+char *label_short_name(const struct profile *profile, const struct label *label) {
+    const char *key = profile_text(profile, label->key), *value = profile_text(profile, label->value);
+    char *text;
+    return label_is_own(profile, label)               ? strdup(value)
+           : asprintf(&text, "%s=%s", key, value) < 0 ? NULL
+                                                      : text;
 }

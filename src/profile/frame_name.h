@@ -9,8 +9,18 @@ char *frame_name(const struct profile *profile, const struct frame *frame, const
 /* As "[main tid=12]", with `prefix` after the bracket. For the caller to free, or NULL. */
 char *thread_name(const struct profile *profile, const struct thread *thread, const char *prefix);
 
+/* Whether one of the profiler's own options made it, and not the application or another tool. */
+bool label_is_own(const struct profile *profile, const struct label *label);
+
+/* Whether it is a root frame. Those who read stacks do not expect an application's labels there unasked. */
+bool label_is_shown(const struct profile *profile, const struct label *label,
+                    const struct report_settings *settings);
+
 /* As "[tenant=a]", or "[CPU-3]" where the value says it all. For the caller to free, or NULL. */
 char *label_name(const struct profile *profile, const struct label *label);
+
+/* What else a pattern may call it: "tenant=a", or for one of the profiler's own its value. Likewise. */
+char *label_short_name(const struct profile *profile, const struct label *label);
 
 /* What collapsed and text output append to show the kind, such as "_[k]". Static; often empty. */
 const char *frame_suffix(uint32_t kind, const struct name_style *style);

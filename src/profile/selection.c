@@ -70,7 +70,8 @@ static void match_new_rows(struct selection *selection) {
     for (uint32_t i = known->labels.count; i < profile->labels.count && !selection->failed; i++) {
         const struct label *label = &profile->labels.items[i];
         add(selection, &known->labels,
-            i ? known->labels.items[label->previous] | match(selection, profile_text(profile, label->value)) |
+            i ? known->labels.items[label->previous] |
+                    match_owned(selection, label_short_name(profile, label)) |
                     match_owned(selection, label_name(profile, label))
               : 0);
     }

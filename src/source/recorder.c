@@ -129,10 +129,7 @@ bool capture_thread(struct capture *capture, struct recorder *recorder, unsigned
 
 bool capture_unmounted(struct capture *capture, struct recorder *recorder, unsigned event,
                        const struct identity *identity, uint64_t count) {
-    if (!open_capture(capture, recorder, event, count) || !assign_thread(capture, identity))
-        return false;
-    capture->key.labels = posted_by_virtual(capture->recording->store, identity->java_id);
-    return true;
+    return open_capture(capture, recorder, event, count) && assign_thread(capture, identity);
 }
 
 void capture_keep_trace(struct capture *capture) {

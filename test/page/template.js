@@ -27,13 +27,14 @@ class Table {
 
 /**
  * A sample is [stack, count, details]. A stack is "a;b:kind:line;c", root first, or an array of [name, kind, line].
- * The details are thread, holder, state and time, which is in milliseconds.
+ * The details are thread, holder, state, labels, which is an object, and time, which is in milliseconds.
  */
 function pack({ stacks = [], unit = "samples", events = [{ name: "cpu", unit, stacks }], duration = 0, grain = 0 }) {
   const tables = Object.fromEntries(Object.keys(COLUMNS).map((name) => [name, new Table()]));
   const texts = [];
   const text = (string) => (string ? tables.strings.add(string, () => [texts[texts.push(Buffer.from(string)) - 1].length]) : 0);
   const thread = (name) => (name ? tables.threads.add(name, () => [7, text(name), text(`[${name} tid=7]`)]) : 0);
+  const label = (previous, [key, value]) => tables.labels.add(JSON.stringify([previous, key, value]), () => [previous, text(key), text(value)]);
   const zigzag = (number) => (number < 0 ? -2 * number - 1 : 2 * number);
   const call = (caller, [name, kind = "compiled", line = 0]) => {
     const dot = kind === "compiled" ? name.lastIndexOf(".") : -1;
@@ -45,11 +46,12 @@ function pack({ stacks = [], unit = "samples", events = [{ name: "cpu", unit, st
   let last = { stack: 0, time: 0 };
   for (const [event, { name, unit, interval = 0, stacks }] of events.entries()) {
     tables.events.rows.push([text(name), 0, unit === "bytes" ? 1 : 0, interval * 1e6, interval * 1e6, 0]);
-    for (const [path, count, { time, state = "", ...who } = {}] of stacks) {
+    for (const [path, count, { time, state = "", labels = {}, ...who } = {}] of stacks) {
       const stack = (Array.isArray(path) ? path : path.split(";").map((frame) => frame.split(":"))).reduce(call, 0);
       const when = time === undefined ? 0 : 1 + zigzag((time - last.time) * 1e6);
+      const set = Object.entries(labels).reduce(label, 0);
       const step = zigzag(stack - last.stack);
-      tables.samples.rows.push([event, thread(who.thread), 0, step, STATES.indexOf(state), thread(who.holder), when, count, count * (interval * 1e6 || 1), 0]);
+      tables.samples.rows.push([event, thread(who.thread), set, step, STATES.indexOf(state), thread(who.holder), when, count, count * (interval * 1e6 || 1), 0]);
       last = { stack, time: time ?? last.time };
     }
   }
@@ -72,7 +74,7 @@ function pack({ stacks = [], unit = "samples", events = [{ name: "cpu", unit, st
 /** Returns the page for `data`, with defaults for the options that it leaves out. */
 export function fillTemplate({ stacks, events, unit, duration, grain, baseline, ...given }) {
   const switches = ["reverse", "inverted", "total", "threads", "holders", "lines", "tree", "heat"].map((name) => [name, false]);
-  const options = { title: "Test", search: "", minWidth: 0, summary: [], ...Object.fromEntries(switches), ...given };
+  const options = { title: "Test", search: "", group: "", ownKeys: [], minWidth: 0, summary: [], ...Object.fromEntries(switches), ...given };
   const parts = {
     options: JSON.stringify(options).replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`),
     profile: pack({ stacks, events, unit, duration, grain }),

@@ -128,7 +128,7 @@ class App {
       if (!data) {
         throw new Error("it is not one of sonde's pages; sonde-convert makes one from other files");
       }
-      this.#compareWith([await Recording.unpack(data[1])]);
+      this.#compareWith([await Recording.unpack(data[1], this.#options.ownKeys)]);
     } catch (error) {
       byId("problem").textContent = `Cannot compare with ${file?.name}: ${/** @type {Error} */ (error).message}`;
     }
@@ -163,7 +163,7 @@ class App {
     const { set, range, profile, tree, found, matches } = (this.#derived = model.derive(choices));
     this.#zoom = model.keep("zoom", [tree, depth, at], () => (depth ? frameAt(tree, Math.floor(depth), at) : null));
 
-    model.keep("menus", [event, total], () => showMenus(model.recordings, choices));
+    model.keep("menus", [event, total, choices.label], () => showMenus(model.recordings, choices));
     model.keep("legend", [profile], () => (showLegend(profile), showTotal(profile, set, range)));
     model.keep("method", [profile, method], () => showMethod(profile, method, this.#choose));
     showSummary(this.#options.summary, model.recordings[0], event);
@@ -269,7 +269,8 @@ class App {
 async function start() {
   try {
     const packed = ["profile", "baseline"].map((id) => byId(id).textContent ?? "").filter(Boolean);
-    new App(JSON.parse(byId("options").textContent ?? ""), await Promise.all(packed.map(Recording.unpack)));
+    const options = JSON.parse(byId("options").textContent ?? "");
+    new App(options, await Promise.all(packed.map((data) => Recording.unpack(data, options.ownKeys))));
   } catch (error) {
     byId("problem").textContent = `Cannot show this profile: ${/** @type {Error} */ (error).message}`;
     throw error;

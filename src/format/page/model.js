@@ -29,16 +29,17 @@ class Model {
 
   /** @param {Choices} choices */
   derive(choices) {
-    const { event, thread, state, total, lines, from, to, threads, holders, native, jdk, fold, reverse, search } = choices;
+    const { event, thread, state, label, total, lines, from, to } = choices;
+    const { group, threads, holders, native, jdk, fold, reverse, search } = choices;
     const { recordings } = this;
     const range = to > from ? { from, to } : null;
-    const sets = this.keep("sets", [event, thread, state, total], () =>
+    const sets = this.keep("sets", [event, thread, state, label, total], () =>
       recordings
         .filter((recording) => SampleSet.eventOf(recording, event) >= 0)
         .map((recording) => new SampleSet(recording, { ...choices, thread: recordings.length > 1 ? 0 : thread })),
     );
     const table = this.keep("names", [lines], () => new NameTable(recordings, lines));
-    const inputs = [sets, table, from, to, threads, holders, native, jdk, fold];
+    const inputs = [sets, table, from, to, group, threads, holders, native, jdk, fold];
     const profile = this.keep("profile", inputs, () => new Profile(sets, table, choices, range));
     /** @type {Tree} */
     const tree = this.keep("tree", [profile, reverse], () => new (reverse ? ReversedTree : ForwardTree)(profile));

@@ -16,7 +16,7 @@ class NameTable {
         frames: frames.caption.map((name, i) => (withLines && frames.line[i] ? `${name}:${frames.line[i]}` : name)),
         threads: threadNames,
         holders: threadNames.map((name) => `[held by ${name.slice(1)}`),
-        labels: labels.value.map((value) => `[${value}]`),
+        labels: labels.caption,
       };
     });
     const hidden = "[hidden]";

@@ -110,6 +110,8 @@ class Profile {
     const { samples, labels, threads } = set.recording;
     /** @type {Map<number, number[]>} */
     const byKey = new Map();
+    /** @type {Map<string, number[]>} */
+    const byPath = new Map();
     const groups = new Map();
     for (const row of set.rows.filter((each) => set.weightIn(each, range) > 0)) {
       const thread = this.#choices.threads ? samples.thread[row] : 0;
@@ -118,11 +120,15 @@ class Profile {
       let rows = byKey.get(key);
       if (!rows) {
         const path = [holder && ids.holders[holder], thread && ids.threads[thread]].filter(Boolean);
-        for (let label = samples.labels[row]; label; label = labels.previous[label]) {
-          path.push(ids.labels[label]);
+        const shown = labels.rowsOf(samples.labels[row]).filter((label) => labels.isShown(label, this.#choices.group));
+        path.push(...shown.map((label) => ids.labels[label]));
+        // Sets that differ only in labels which are not shown share their root.
+        rows = byPath.get(path.join());
+        if (!rows) {
+          byPath.set(path.join(), (rows = []));
+          groups.set(path.reduceRight((parent, nameId) => this.#add(parent, nameId, KIND.thread, 0), 0), rows);
         }
-        byKey.set(key, (rows = []));
-        groups.set(path.reduceRight((parent, nameId) => this.#add(parent, nameId, KIND.thread, 0), 0), rows);
+        byKey.set(key, rows);
       }
       rows.push(row);
     }

@@ -1,4 +1,5 @@
 // The embedded profile, unpacked into typed arrays. src/format/packed.c writes it.
+/* global Labels */
 /* exported KINDS, KIND, STATES, Recording */
 "use strict";
 
@@ -83,20 +84,24 @@ function unzigzag(code) {
 class Recording {
   /**
    * @param {string} base64
+   * @param {string[]} ownKeys Of the labels that the profiler's options made.
    * @returns {Promise<Recording>}
    */
-  static async unpack(base64) {
+  static async unpack(base64, ownKeys) {
     const text = atob(base64);
     const bytes = new Uint8Array(text.length);
     for (let i = 0; i < text.length; i++) {
       bytes[i] = text.charCodeAt(i);
     }
     const plain = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-    return new Recording(new TableReader(new Uint8Array(await new Response(plain).arrayBuffer())));
+    return new Recording(new TableReader(new Uint8Array(await new Response(plain).arrayBuffer())), ownKeys);
   }
 
-  /** @param {TableReader} reader */
-  constructor(reader) {
+  /**
+   * @param {TableReader} reader
+   * @param {string[]} ownKeys
+   */
+  constructor(reader, ownKeys) {
     if (reader.number() !== 1) {
       throw new Error("it was written by a newer sonde");
     }
@@ -114,12 +119,7 @@ class Recording {
     this.frames = Recording.#readFrames(frames, strings);
     this.stacks = Recording.#readStacks(stacks, callees, frames[0].length);
     this.threads = { id: threads[0], name: texts(threads[1]), caption: texts(threads[2]) };
-    const values = texts(labels[2]);
-    const isBare = /^(|cpu|sched|category|label)$/; // as in label_name
-    this.labels = {
-      previous: labels[0],
-      value: texts(labels[1]).map((key, i) => (isBare.test(key) ? values[i] : `${key}=${values[i]}`)),
-    };
+    this.labels = new Labels(labels[0], texts(labels[1]), texts(labels[2]), ownKeys);
     this.events = texts(events[0].subarray(1)).map((name, i) => ({
       name,
       unit: /** @type {Unit} */ (["ns", "bytes", "events"][events[2][i + 1]]),

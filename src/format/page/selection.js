@@ -1,27 +1,29 @@
-// Picks a recording's samples by event, thread, state and time.
+// Picks a recording's samples by event, thread, state, label and time.
 /* global STATES */
 /* exported SampleSet */
 "use strict";
 
-/** The samples of one event that the thread and state switches keep. */
+/** The samples of one event that the thread, state and label menus keep. */
 class SampleSet {
   #isWall;
   #interval;
 
   /**
    * @param {Recording} recording
-   * @param {Pick<Choices, "event" | "thread" | "state" | "total">} choices
+   * @param {Pick<Choices, "event" | "thread" | "state" | "label" | "total">} choices
    */
-  constructor(recording, { event: name, thread, state, total }) {
+  constructor(recording, { event: name, thread, state, label, total }) {
     const { events, samples } = recording;
     const event = SampleSet.eventOf(recording, name);
     /** @param {number} code */
     const keepsState = (code) => !state || !code || (state === "off" ? code > 1 : STATES[code] === state);
+    const keepsLabels = recording.labels.kept(label);
     this.recording = recording;
     /** @type {number[]} */
     this.rows = [];
     for (let row = 1; row < samples.end; row++) {
-      if (samples.event[row] === event && (!thread || samples.thread[row] === thread) && keepsState(samples.state[row])) {
+      const isOfThread = !thread || samples.thread[row] === thread;
+      if (samples.event[row] === event && isOfThread && keepsState(samples.state[row]) && keepsLabels[samples.labels[row]]) {
         this.rows.push(row);
       }
     }

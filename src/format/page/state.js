@@ -7,6 +7,8 @@
  * @typedef {object} PageOptions
  * @property {string} title
  * @property {string} search
+ * @property {string} group
+ * @property {string[]} ownKeys
  * @property {string[]} summary Short lines: those of each event, and then the notes.
  * @property {number} minWidth Hide frames below this percentage of the total.
  * @property {boolean} reverse
@@ -25,13 +27,16 @@
  * @param {PageOptions} options
  * @param {string} event
  */
-function defaultChoices({ search, reverse, inverted, total, threads, holders, lines, tree, heat }, event) {
+function defaultChoices({ search, group, reverse, inverted, total, threads, holders, lines, tree, heat }, event) {
   return {
     view: /** @type {string} */ (tree ? "tree" : "flame"),
     event,
     /** A row of the recording's threads, or 0 for all. */
     thread: 0,
     state: "",
+    /** As Labels.kept and Labels.isShown take them. */
+    label: "",
+    group,
     /** Milliseconds from the start. All the time is chosen unless `to` is the greater. */
     from: 0,
     to: 0,

@@ -41,6 +41,37 @@ function showChoices(choices) {
 }
 
 /**
+ * A choice that this event has no samples for stays in its menu, so that it can be seen and undone.
+ * @param {SampleSet} set
+ * @param {number} whole Its weight.
+ * @param {Choices} choices
+ */
+function showLabelMenus(set, whole, { label, group }) {
+  const { labels } = set.recording;
+  const byKey = [...labels.weigh(set)].filter(([key]) => key).sort(([a], [b]) => (a < b ? -1 : 1));
+  const sections = byKey.map(([key, values]) => {
+    const rest = whole - [...values.values()].reduce((sum, weight) => sum + weight, 0);
+    const options = [...values]
+      .sort((a, b) => b[1] - a[1])
+      .map(([value, weight]) => new Option(`${key}=${value} \u00b7 ${formatPercent(weight, whole)}`, `${key}=${value}`));
+    const without = rest > 0 ? [new Option(`No ${key} \u00b7 ${formatPercent(rest, whole)}`, `${key}=`)] : [];
+    return Object.assign(element("optgroup", ...options, ...without), { label: key });
+  });
+  const groups = byKey.filter(([key]) => !labels.isOwnKey(key)).map(([key]) => new Option(`By ${key}`, key));
+  /** @type {(id: string, chosen: string, first: HTMLOptionElement, rest: HTMLElement[]) => void} */
+  const fill = (id, chosen, first, rest) => {
+    const menu = /** @type {HTMLSelectElement} */ (byId(id));
+    menu.replaceChildren(first, ...rest);
+    if (chosen !== "*" && ![...menu.options].some(({ value }) => value === chosen)) {
+      menu.append(new Option(chosen, chosen));
+    }
+    menu.hidden = menu.length === 1;
+  };
+  fill("label", label, new Option("All labels", ""), sections);
+  fill("group", group, new Option("Not by label", ""), groups.length ? [...groups, new Option("By every label", "*")] : []);
+}
+
+/**
  * Fills the menus for an event, and hides the controls that it has nothing for.
  * @param {Recording[]} recordings
  * @param {Choices} choices
@@ -48,7 +79,8 @@ function showChoices(choices) {
 function showMenus(recordings, choices) {
   const [recording] = recordings;
   const { samples, threads, frames } = recording;
-  const { rows, weights } = new SampleSet(recording, { ...choices, thread: 0, state: "" });
+  const set = new SampleSet(recording, { ...choices, thread: 0, state: "", label: "" });
+  const { rows, weights } = set;
   const whole = rows.reduce((sum, row) => sum + weights[row], 0);
   /** @type {(column: Float64Array, option: (key: number) => [string, string]) => HTMLOptionElement[]} */
   const options = (column, option) => {
@@ -64,6 +96,7 @@ function showMenus(recordings, choices) {
   byId("thread").replaceChildren(new Option("All threads", "0"));
   threadOptions.forEach((option) => byId("thread").append(option));
   byId("state").replaceChildren(new Option("All states", ""), new Option("Off CPU", "off"), ...stateOptions);
+  showLabelMenus(set, whole, choices);
 
   const unit = recording.events.find(({ name }) => name === choices.event)?.unit;
   byId("weigh").textContent = unit === "bytes" ? "In bytes" : unit === "ns" ? "In time" : "In events";
