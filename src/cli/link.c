@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/attach.h"
+#include "cli/fd_helper.h"
 #include "cli/interrupt.h"
 #include "cli/library.h"
 #include "cli/printable.h"
@@ -65,6 +66,11 @@ static bool send_command(struct link *link, const struct secret *secret, const s
     free(hello.body);
     if (!same_protocol)
         return fail(error, OTHER_VERSION);
+    char helper[FD_HELPER_ITEM_BYTES] = "";
+    const bool opens_events = action_starts(options->action) || options->action == ACTION_CHECK;
+    if (opens_events && options->sampling.with_helper &&
+        !fd_helper_start(&link->process, &options->sampling, helper, error))
+        return false;
     char *items = NULL;
     size_t size;
     FILE *out = open_memstream(&items, &size);
@@ -72,6 +78,8 @@ static bool send_command(struct link *link, const struct secret *secret, const s
         fwrite(secret->text, 1, sizeof secret->text, out);
     for (uint32_t i = 0; out && i < options->items.count; i++)
         fwrite(options->items.items[i], 1, strlen(options->items.items[i]) + 1, out);
+    if (out && *helper)
+        fwrite(helper, 1, strlen(helper) + 1, out);
     const bool sent = out && fclose(out) == 0 && channel_send(link->channel, MESSAGE_COMMAND, items, size);
     free(items);
     return sent || fail_errno(error, "Cannot send the command");

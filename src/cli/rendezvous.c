@@ -13,25 +13,23 @@
 
 enum { BACKLOG = 16 };
 
-static int new_socket(void) {
-    return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+static int new_socket(int type) {
+    return socket(AF_UNIX, type | SOCK_CLOEXEC, 0);
 }
 
-/* An abstract name is seen only in the network namespace where its socket was made. -1 if we may not enter.
- */
-static int socket_beside(const struct process *process) {
+int socket_beside(const struct process *process, int type) {
     if (process_shares(process, "ns/net"))
-        return new_socket();
+        return new_socket(type);
     const int own = open(proc_path(PROC_SELF, "ns/net").text, O_RDONLY | O_CLOEXEC);
     const int theirs = process_open(process, "ns/net", O_RDONLY);
-    const int fd = setns(theirs, CLONE_NEWNET) == 0 ? new_socket() : -1;
+    const int fd = setns(theirs, CLONE_NEWNET) == 0 ? new_socket(type) : -1;
     setns(own, CLONE_NEWNET);
     close(own);
     close(theirs);
     return fd;
 }
 
-static bool listen_at(int fd, const char *name) {
+bool listen_at(int fd, const char *name) {
     struct sockaddr_un address;
     const socklen_t size = channel_address(name, &address);
     return bind(fd, (struct sockaddr *)&address, size) == 0 && listen(fd, BACKLOG) == 0;
@@ -42,7 +40,7 @@ static bool listen_in_tmp(struct rendezvous *rendezvous, const struct visit *vis
     struct guise guise;
     if (!guise_assume(&guise, visit->process, error))
         return false;
-    rendezvous->listener = new_socket();
+    rendezvous->listener = new_socket(SOCK_STREAM);
     const bool listens =
         fchmod(rendezvous->listener, 0600) == 0 &&
         listen_at(rendezvous->listener, descriptor_path(visit->tmp, file_name_of(rendezvous->name)).text);
@@ -55,7 +53,7 @@ static bool listen_in_tmp(struct rendezvous *rendezvous, const struct visit *vis
 }
 
 bool rendezvous_open(struct rendezvous *rendezvous, const struct visit *visit, struct error *error) {
-    *rendezvous = (struct rendezvous){.listener = socket_beside(visit->process)};
+    *rendezvous = (struct rendezvous){.listener = socket_beside(visit->process, SOCK_STREAM)};
     struct secret id;
     if (!secret_new(&id, error))
         return false;

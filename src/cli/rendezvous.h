@@ -10,3 +10,10 @@ struct rendezvous {
 /* Call rendezvous_close, whatever the result. */
 bool rendezvous_open(struct rendezvous *rendezvous, const struct visit *visit, struct error *error);
 void rendezvous_close(const struct rendezvous *rendezvous, const struct visit *visit);
+
+/* An abstract name is seen only in the network namespace where its socket was made. -1 if we may not enter.
+ */
+int socket_beside(const struct process *process, int type);
+
+/* `name` is for channel_address. */
+bool listen_at(int fd, const char *name);
