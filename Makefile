@@ -23,7 +23,7 @@ objects = $(patsubst src/%.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 SHARED_LAYERS := base perf options profile format
 SAMPLING_LAYERS := sigsafe native jvm source resolve
 AGENT_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) agent
-CLI_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) cli
+CLI_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) outside cli
 DEMANGLER := -Wl,--exclude-libs,ALL $(shell $(CC) $(LDFLAGS) -print-file-name=libsupc++.a)
 ZLIB := $(shell $(CC) $(LDFLAGS) -print-file-name=libz.a)
 LZMA := $(shell $(CC) $(LDFLAGS) -print-file-name=liblzma.a)

@@ -2,10 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct proc_path proc_path(pid_t pid, const char *entry) {
     struct proc_path path;
@@ -81,4 +83,51 @@ char *proc_environment(pid_t pid, const char *name) {
 uint32_t proc_count_own_threads(void) {
     struct stat folder;
     return stat("/proc/self/task", &folder) == 0 ? (uint32_t)folder.st_nlink - 2 : 0;
+}
+
+struct proc_path proc_thread_path(pid_t pid, pid_t tid, const char *entry) {
+    char inner[64];
+    snprintf(inner, sizeof inner, "task/%d/%s", tid, entry);
+    return proc_path(pid, inner);
+}
+
+void proc_read_name(pid_t pid, pid_t tid, char name[16]) {
+    size_t size = 0;
+    char *line = read_whole_file(proc_thread_path(pid, tid, "comm").text, &size);
+    snprintf(name, 16, "%.*s", line && size ? (int)size - 1 : 0, line ? line : "");
+    free(line);
+}
+
+pid_t proc_inner_id(pid_t pid, pid_t tid) {
+    char *status = read_whole_file(proc_thread_path(pid, tid, "status").text, NULL);
+    for (const char *at = status ? proc_status_field(status, "NSpid") : NULL; at && *at != '\n';)
+        tid = (pid_t)strtol(at, (char **)&at, 10);
+    free(status);
+    return tid;
+}
+
+pid_t proc_parent(pid_t pid) {
+    char *status = read_whole_file(proc_path(pid, "status").text, NULL);
+    const char *field = status ? proc_status_field(status, "PPid") : NULL;
+    const pid_t parent = field ? (pid_t)strtol(field, NULL, 10) : 0;
+    free(status);
+    return parent;
+}
+
+/* The file says "running", or gives the call's number first, and the sp and pc last. */
+struct kernel_view proc_view_thread(pid_t pid, pid_t tid) {
+    char text[256];
+    const int fd = open(proc_thread_path(pid, tid, "syscall").text, O_RDONLY | O_CLOEXEC);
+    const ssize_t size = fd >= 0 ? read(fd, text, sizeof text - 1) : -1;
+    if (fd >= 0)
+        close(fd);
+    if (size <= 0)
+        return (struct kernel_view){.status = VIEW_HIDDEN};
+    const char *pc = memrchr(text, ' ', (size_t)size),
+               *sp = pc ? memrchr(text, ' ', (size_t)(pc - text)) : NULL;
+    text[size] = '\0';
+    if (!sp)
+        return (struct kernel_view){.status = VIEW_RUNNING};
+    return (struct kernel_view){VIEW_BLOCKED, strtol(text, NULL, 10), strtoul(sp, NULL, 16),
+                                strtoul(pc, NULL, 16)};
 }

@@ -13,6 +13,7 @@ struct proc_path {
     char text[320];
 };
 struct proc_path proc_path(pid_t pid, const char *entry);
+struct proc_path proc_thread_path(pid_t pid, pid_t tid, const char *entry);
 
 /* Reads a whole file and adds a NUL. The caller frees the result. NULL and errno on failure. */
 char *read_whole_file(const char *path, size_t *size_or_null);
@@ -29,3 +30,22 @@ uint32_t proc_count_own_threads(void);
 
 /* The value that a process started with, for the caller to free, or NULL. */
 char *proc_environment(pid_t pid, const char *name);
+
+/* The kernel's name for a thread, or an empty one. */
+void proc_read_name(pid_t pid, pid_t tid, char name[16]);
+
+/* The id that a thread has in its own PID namespace; `tid` if it is gone. */
+pid_t proc_inner_id(pid_t pid, pid_t tid);
+
+/* 0 if the process is gone. */
+pid_t proc_parent(pid_t pid);
+
+struct kernel_view {
+    enum { VIEW_HIDDEN, VIEW_RUNNING, VIEW_BLOCKED } status;
+    long call;
+    uintptr_t sp, pc;
+};
+
+/* Where a thread waits. It is hidden, with errno set, also from its own process once that has changed its
+ * user or gained capabilities. */
+struct kernel_view proc_view_thread(pid_t pid, pid_t tid);

@@ -53,14 +53,16 @@ static bool take_flag_value(struct arguments *arguments, const char *flag, const
         return set_duration(arguments, value, error);
     if (strcmp(flag, "-o") == 0)
         return add_list(&arguments->options, "", value, "format", error);
-    arguments->library = value;
+    *(strcmp(flag, "--uid") == 0 ? &arguments->user : strcmp(flag, "--cgroup") == 0 ? &arguments->cgroup : &arguments->library) = value;
     return true;
 }
 
 static bool take_flag(struct arguments *arguments, const char *flag, char *const **rest,
                       struct error *error) {
     const struct option *option = option_with_flag(flag);
-    if (!option && !list_has_word("-d -o --libpath", flag))
+    if (strcmp(flag, "--system") == 0)
+        return arguments->whole_system = true;
+    if (!option && !list_has_word("-d -o --libpath --uid --cgroup", flag))
         return fail(error, "Unrecognized option: %s", flag);
     if (option && !option->value)
         return add_item(&arguments->options, option->name, NULL, error);
@@ -78,14 +80,11 @@ static bool take_word(struct arguments *arguments, const char *word, bool is_las
         arguments->jvm_command = word;
         return true;
     }
-    const bool may_be_name = !arguments->target && (is_last || arguments->jvm_command);
+    const bool may_be_name = !arguments->targets.count && (is_last || arguments->jvm_command);
     const bool is_target = isdigit((unsigned char)*word) || strcmp(word, "jps") == 0 || may_be_name;
     if (!is_target)
         return fail(error, "Unrecognized option: %s", word);
-    if (arguments->target)
-        return fail(error, "Two targets were given, %s and %s", arguments->target, word);
-    arguments->target = word;
-    return true;
+    return ARRAY_PUSH(&arguments->targets, word) || fail_memory(error);
 }
 
 /* A detached run writes its file from the target's own directory. A percent sign in ours is no pattern. */
@@ -115,23 +114,45 @@ static bool finish(struct options *options, struct error *error) {
     return (!target_writes || anchor_file(options, error)) && options_finish(options, error);
 }
 
+static bool check_targets(struct arguments *arguments, struct error *error) {
+    const struct options *options = &arguments->options;
+    const bool has_target = arguments->targets.count || arguments_select(arguments);
+    const bool collects = !arguments->jvm_command && options->action == ACTION_COLLECT;
+    if (arguments->command && !*arguments->command)
+        return fail(error, "No command follows --");
+    if (arguments->command && has_target)
+        return fail(error, "Give either a process or a command to launch, not both");
+    if ((arguments->command || arguments_select_several(arguments)) && !collects)
+        return fail(error, "%s can only be collected, for -d seconds: no other action applies, nor --timeout or --loop", arguments->command ? "A launched command" : "Several processes");
+    if (!arguments->command && arguments->seconds == UNTIL_THE_END)
+        arguments->seconds = DEFAULT_SECONDS;
+    return has_target || arguments->command || fail(error, "No target: give a pid, jps, an application's name, or -- and a command; see --help");
+}
+
+void arguments_clear(struct arguments *arguments) {
+    options_clear(&arguments->options);
+    free(arguments->targets.items);
+}
+
 bool arguments_parse(struct arguments *arguments, int argc, char *const argv[], struct error *error) {
-    *arguments = (struct arguments){.seconds = DEFAULT_SECONDS};
+    *arguments = (struct arguments){.seconds = UNTIL_THE_END};
     options_init(&arguments->options);
     char *const *rest = argv + 1;
-    while (rest < argv + argc && *rest && !(arguments->jvm_command && arguments->target)) {
+    while (rest < argv + argc && *rest && !(arguments->jvm_command && arguments->targets.count)) {
         const char *word = *rest++;
         if (list_has_word("-h --help -v --version", word)) {
             arguments->task = list_has_word("-h --help", word) ? TASK_HELP : TASK_VERSION;
             return true;
+        }
+        if (strcmp(word, "--") == 0) {
+            arguments->task = TASK_LAUNCH;
+            arguments->command = rest;
+            break;
         }
         if (!(*word == '-' ? take_flag(arguments, word, &rest, error)
                            : take_word(arguments, word, !*rest, error)))
             return false;
     }
     arguments->jvm_arguments = rest;
-    if (!arguments->jvm_command && !finish(&arguments->options, error))
-        return false;
-    return arguments->target ||
-           fail(error, "No target: give a pid, jps or an application's name; see --help");
+    return (arguments->jvm_command || finish(&arguments->options, error)) && check_targets(arguments, error);
 }

@@ -6,14 +6,26 @@
 #define UNTIL_THE_END UINT64_MAX
 
 struct arguments {
-    enum { TASK_PROFILE, TASK_JVM_COMMAND, TASK_HELP, TASK_VERSION } task;
+    enum { TASK_PROFILE, TASK_LAUNCH, TASK_JVM_COMMAND, TASK_HELP, TASK_VERSION } task;
     struct options options;
-    const char *target; /* a pid, "jps" or an application's name */
+    ARRAY(const char *) targets; /* each a pid, "jps" or an application's name */
+    const char *user, *cgroup;   /* select processes, unless NULL */
+    bool whole_system;
+    char *const *command; /* to launch; ends in NULL */
     uint64_t seconds;
     const char *library; /* NULL for our own */
     const char *jvm_command;
     char *const *jvm_arguments; /* end in NULL */
 };
 
-/* Borrows argv. Clear the options afterwards, also on failure. */
+/* Borrows argv. Clear the arguments afterwards, also on failure. */
 bool arguments_parse(struct arguments *arguments, int argc, char *const argv[], struct error *error);
+void arguments_clear(struct arguments *arguments);
+
+static inline bool arguments_select(const struct arguments *arguments) {
+    return arguments->user || arguments->cgroup || arguments->whole_system;
+}
+
+static inline bool arguments_select_several(const struct arguments *arguments) {
+    return arguments_select(arguments) || arguments->targets.count > 1;
+}

@@ -1,18 +1,70 @@
 #include "cli/collect.h"
 
 #include "cli/attached.h"
+#include "cli/from_outside.h"
 #include "cli/gather.h"
+#include "cli/readiness.h"
 #include "cli/saving.h"
 
 #include <stdlib.h>
 
+struct enrolment {
+    const struct arguments *arguments;
+    struct gathering *gathering;
+    uint32_t count;
+    struct error *error;
+};
+
+/* Among several processes, one that cannot be profiled only gets a note. */
+static void record(struct enrolment *enrolment, pid_t pid, bool enrolled) {
+    enrolment->count += enrolled;
+    if (!enrolled && enrolment->gathering->harvest.by_process)
+        harvest_note(&enrolment->gathering->harvest, "Left out: %s pid=%d. %s", origin_of(pid).name, pid,
+                     enrolment->error->text);
+}
+
+static void enrol_native(struct enrolment *enrolment, const pid_list *pids) {
+    struct supplier *outside =
+        pids->count ? from_outside_start(&enrolment->arguments->options.sampling, NULL, enrolment->error)
+                    : NULL;
+    const uint32_t before = enrolment->count;
+    for (uint32_t i = 0; i < pids->count; i++)
+        record(enrolment, pids->items[i],
+               outside && from_outside_add(outside, pids->items[i], false, enrolment->error));
+    if (enrolment->count > before && !gathering_add(enrolment->gathering, outside, enrolment->error))
+        enrolment->count = before;
+    else if (enrolment->count == before && outside)
+        outside->release(outside);
+}
+
+/* The JVMs come first: an attach can take long, and nobody would empty perf's rings meanwhile. */
+static bool enrol(struct enrolment *enrolment, const pid_list *pids) {
+    const struct arguments *arguments = enrolment->arguments;
+    struct error *error = enrolment->error;
+    pid_list native = {0};
+    for (uint32_t i = 0; i < pids->count; i++) {
+        const pid_t pid = pids->items[i];
+        if (!readiness_is_native(pid))
+            record(enrolment, pid,
+                   gathering_add(enrolment->gathering,
+                                 attached_start(pid, arguments->library, &arguments->options, error), error));
+        else if (!ARRAY_PUSH(&native, pid))
+            record(enrolment, pid, fail_memory(error));
+    }
+    enrol_native(enrolment, &native);
+    free(native.items);
+    return enrolment->count > 0;
+}
+
 bool collect_run(const struct arguments *arguments, const pid_list *pids, struct error *error) {
     const struct options *options = &arguments->options;
-    struct gathering gathering = {.seconds = arguments->seconds};
+    const bool several = arguments_select_several(arguments);
+    struct gathering gathering = {
+        .harvest = {.by_process = several, .by_cgroup = several, .with_lines = options->report.style.lines},
+        .seconds = arguments->seconds};
     char *path = NULL;
-    const bool started =
-        saving_prepare(options, pids->items[0], &path, error) &&
-        gathering_add(&gathering, attached_start(pids->items[0], arguments->library, options, error), error);
+    const bool started = saving_prepare(options, pids->items[0], &path, error) &&
+                         enrol(&(struct enrolment){arguments, &gathering, 0, error}, pids);
     struct profile *profile = started ? gathering_run(&gathering, error) : NULL;
     gathering_clear(&gathering);
     const bool saved = profile && save_profile(profile, options, path, gathering.keeper, error);

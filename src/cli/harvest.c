@@ -21,11 +21,7 @@ static void read_cgroup(struct origin *origin) {
 
 struct origin origin_of(pid_t pid) {
     struct origin origin = {.pid = pid};
-    size_t size;
-    char *name = read_whole_file(proc_path(pid, "comm").text, &size);
-    if (name && size)
-        snprintf(origin.name, sizeof origin.name, "%.*s", (int)size - 1, name);
-    free(name);
+    proc_read_name(pid, pid, origin.name);
     read_cgroup(&origin);
     return origin;
 }
@@ -46,9 +42,10 @@ static void merge_labelled(struct harvest *harvest, const struct profile *profil
     struct merger *merger = &harvest->merger;
     char process[48];
     snprintf(process, sizeof process, "%s pid=%d", origin->name, origin->pid);
-    merger->outer_labels = harvest->by_process ? add_label(merger, 0, "process", process) : 0;
-    if (harvest->by_cgroup && *origin->cgroup)
-        merger->outer_labels = add_label(merger, merger->outer_labels, "cgroup", origin->cgroup);
+    merger->outer_labels =
+        harvest->by_cgroup && *origin->cgroup ? add_label(merger, 0, "cgroup", origin->cgroup) : 0;
+    if (harvest->by_process)
+        merger->outer_labels = add_label(merger, merger->outer_labels, "process", process);
     harvest->out_of_memory |= !profile_merge(merger, profile);
 }
 
@@ -60,6 +57,16 @@ void harvest_add(struct harvest *harvest, struct profile *profile, const struct 
     if (has_sum(harvest))
         merge_labelled(harvest, profile, origin);
     profile_free(profile);
+}
+
+void harvest_add_unnamed(struct harvest *harvest, struct profile *profile_or_null,
+                         const struct origin *origin, const struct lines_origin *files) {
+    const bool named = profile_or_null && naming_finish(profile_or_null, harvest->with_lines, files);
+    harvest->out_of_memory |= !named;
+    if (named)
+        harvest_add(harvest, profile_or_null, origin);
+    else
+        profile_free(profile_or_null);
 }
 
 void harvest_note(struct harvest *harvest, const char *format, ...) {

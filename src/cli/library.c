@@ -61,28 +61,37 @@ bool library_for_libc(const char *given, bool musl, char path[PATH_MAX], struct 
     return *path == '/' || fail_errno(error, "Cannot find the agent library %s", given);
 }
 
-static bool runs_on_musl(int file) {
+/* An empty interpreter is none. False if it is not a 64-bit ELF file. */
+static bool read_interpreter(const char *executable, char interpreter[PATH_MAX]) {
+    const int file = open(executable, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    memset(interpreter, 0, PATH_MAX);
     Elf64_Ehdr header;
     const bool is_elf = pread(file, &header, sizeof header, 0) == sizeof header &&
                         memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
                         header.e_ident[EI_CLASS] == ELFCLASS64;
     for (unsigned i = 0; is_elf && i < header.e_phnum; i++) {
         Elf64_Phdr segment;
-        char interpreter[PATH_MAX] = "";
         if (pread(file, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) ==
                 sizeof segment &&
             segment.p_type == PT_INTERP &&
-            pread(file, interpreter, sizeof interpreter - 1, (off_t)segment.p_offset) > 0)
-            return starts_with(file_name_of(interpreter), "ld-musl-");
+            pread(file, interpreter, PATH_MAX - 1, (off_t)segment.p_offset) > 0)
+            break;
     }
-    return OWN_LIBC_IS_MUSL;
+    close(file);
+    return is_elf;
+}
+
+bool program_is_static(const char *executable) {
+    char interpreter[PATH_MAX];
+    return read_interpreter(executable, interpreter) && !*interpreter;
 }
 
 bool library_for_program(const char *given, const char *executable, char path[PATH_MAX],
                          struct error *error) {
-    const int program = open(executable, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    const bool musl = runs_on_musl(program);
-    close(program);
+    char interpreter[PATH_MAX];
+    const bool musl = read_interpreter(executable, interpreter) && *interpreter
+                          ? starts_with(file_name_of(interpreter), "ld-musl-")
+                          : OWN_LIBC_IS_MUSL;
     if (!library_for_libc(given, musl, path, error))
         return false;
     const int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);

@@ -1,13 +1,22 @@
 #include "cli/collect.h"
 #include "cli/command.h"
-#include "cli/find.h"
+#include "cli/select.h"
+#include "cli/launch.h"
+#include "cli/child.h"
 #include "cli/interrupt.h"
 #include "cli/jvm_command.h"
 #include "cli/usage.h"
 
 #include <stdlib.h>
 
-static bool carry_out(const struct arguments *arguments, const char *program, struct error *error) {
+static bool act_on(const struct arguments *arguments, const pid_list *pids, struct error *error) {
+    interrupt_catch();
+    if (arguments->task == TASK_JVM_COMMAND)
+        return jvm_command_run(pids->items[0], arguments->jvm_command, arguments->jvm_arguments, error);
+    return arguments->options.action == ACTION_COLLECT ? collect_run(arguments, pids, error) : command_run(arguments, pids->items[0], error);
+}
+
+static bool carry_out(const struct arguments *arguments, const char *program, int *child_status, struct error *error) {
     if (arguments->task == TASK_HELP || arguments->task == TASK_VERSION) {
         if (arguments->task == TASK_HELP)
             write_usage(stdout);
@@ -16,15 +25,12 @@ static bool carry_out(const struct arguments *arguments, const char *program, st
         return true;
     }
     options_warn(&arguments->options, &(struct log){stderr, arguments->options.log_level});
-    pid_t pid;
-    if (!find_target(arguments->target, &pid, error))
-        return false;
-    interrupt_catch();
-    if (arguments->task == TASK_JVM_COMMAND)
-        return jvm_command_run(pid, arguments->jvm_command, arguments->jvm_arguments, error);
-    if (arguments->options.action == ACTION_COLLECT)
-        return collect_run(arguments, &(pid_list){&pid, 1, 1}, error);
-    return command_run(arguments, pid, error);
+    if (arguments->task == TASK_LAUNCH)
+        return launch_run(arguments, child_status, error);
+    pid_list pids = {0};
+    const bool done = select_processes(arguments, &pids, error) && act_on(arguments, &pids, error);
+    free(pids.items);
+    return done;
 }
 
 int main(int argc, char *argv[]) {
@@ -34,10 +40,13 @@ int main(int argc, char *argv[]) {
     }
     struct arguments arguments;
     struct error error;
+    int child_status = 0;
     const bool done =
-        arguments_parse(&arguments, argc, argv, &error) && carry_out(&arguments, argv[0], &error);
+        arguments_parse(&arguments, argc, argv, &error) && carry_out(&arguments, argv[0], &child_status, &error);
     if (!done)
         fprintf(stderr, "%s\n", error.text);
-    options_clear(&arguments.options);
+    arguments_clear(&arguments);
+    if (child_status)
+        child_end_likewise(child_status);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

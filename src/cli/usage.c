@@ -30,9 +30,11 @@ static void write_group(enum option_group group, FILE *out) {
 void write_usage(FILE *out) {
     fputs(
         "Usage: sonde [action] [options] <pid | jps | application name>\n"
+        "       sonde [options] -- COMMAND [arguments]\n"
+        "       sonde [options] <pid pid ... | --uid USER | --cgroup PATH | --system>\n"
         "       sonde <jcmd | threaddump | dumpheap | inspectheap | load> <target> [arguments for the JVM]\n"
         "\n"
-        "  -d SECONDS                   How long to collect (60); Ctrl-C ends it sooner\n"
+        "  -d SECONDS                   How long to collect (60, or all of a COMMAND); Ctrl-C ends it sooner\n"
         "  -o FORMAT                    The output format, if not by the extension of -f\n"
         "  --libpath PATH               The agent library, as the target sees it\n"
         "  -h --help, -v --version\n",

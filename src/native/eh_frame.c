@@ -80,19 +80,21 @@ static bool read_cie(uintptr_t record, struct cie *cie, struct fde *fde) {
     return id == 0 && (version == 1 || version == 3) && cursor.at <= cursor.end;
 }
 
-bool eh_frame_find(uintptr_t header, uintptr_t pc, struct fde *fde) {
-    const uintptr_t record = header ? search_table(header, pc) : 0;
-    if (!record)
-        return false;
+bool eh_frame_read(uintptr_t record, struct fde *fde) {
     *fde = (struct fde){0};
     struct cursor cursor = open_record(record);
     struct cie cie = {0};
     if (!read_cie(record + 4 - cursor_fixed(&cursor, 4), &cie, fde))
         return false;
     fde->function = read_pointer(&cursor, cie.pointer_encoding);
-    const uintptr_t size = read_pointer(&cursor, cie.pointer_encoding & POINTER_FORMAT);
+    fde->size = read_pointer(&cursor, cie.pointer_encoding & POINTER_FORMAT);
     if (cie.augmented)
         cursor_block(&cursor);
     fde->own_program = cursor;
-    return pc - fde->function < size && cursor.at <= cursor.end;
+    return cursor.at <= cursor.end;
+}
+
+bool eh_frame_find(uintptr_t header, uintptr_t pc, struct fde *fde) {
+    const uintptr_t record = header ? search_table(header, pc) : 0;
+    return record && eh_frame_read(record, fde) && pc - fde->function < fde->size;
 }

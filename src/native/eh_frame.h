@@ -3,12 +3,15 @@
 #include "native/dwarf_cursor.h"
 
 struct fde {
-    uintptr_t function;
+    uintptr_t function, size;
     struct cursor common_program, own_program;
     uint64_t code_unit, data_unit;
     uint64_t return_column;
     bool signal_frame;
 };
+
+/* False unless the record is a sound entry for a function. */
+bool eh_frame_read(uintptr_t record, struct fde *fde);
 
 /* `header` is the address of .eh_frame_hdr. False if no sound entry covers pc. */
 bool eh_frame_find(uintptr_t header, uintptr_t pc, struct fde *fde);

@@ -52,7 +52,8 @@ void modules_free(struct modules *modules_or_null);
 /* Promises that the module at this address is never unloaded, which saves checking it. */
 void modules_mark_permanent(struct modules *modules, uintptr_t address);
 
-/* Takes `low`, `bias`, `path`, `file` and `root` from `copy`, and reads the rest. NULL if it is no module. */
+/* Takes `low`, `bias`, `path`, `file`, `root` and any `eh_frame_hdr` from `copy`, and reads the rest. NULL if
+ * it is no module. */
 const struct module *modules_add_foreign(struct modules *modules, const struct module *copy);
 
 /* The module that is at this address now, or NULL. `workspace` has MODULE_HEAD_BYTES. */

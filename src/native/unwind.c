@@ -2,7 +2,7 @@
 
 #include "native/cfi.h"
 #include "native/dwarf_expression.h"
-#include "native/step.h"
+#include "native/second_unwinder.h"
 
 enum { MAX_FRAMES = 1 << 17 };
 
@@ -22,8 +22,10 @@ static uintptr_t recover(struct saved_register saved, uintptr_t present, uintptr
     switch (saved.how) {
     case SAVED_SAME:
         return present;
-    case SAVED_AT_CFA:
-        return stack_word(stack, cfa + (uintptr_t)saved.offset, 0);
+    case SAVED_AT_CFA: /* an epilogue's CFI still names what it has popped, which a copy of the stack lacks */
+        return cfa + (uintptr_t)saved.offset < stack->low && registers->interrupted
+                   ? present
+                   : stack_word(stack, cfa + (uintptr_t)saved.offset, 0);
     case SAVED_AT_REGISTER:
         return stack_word(stack, registers->value[saved.base] + (uintptr_t)saved.offset, 0);
     case SAVED_IN_REGISTER:
@@ -56,6 +58,19 @@ static enum step step_by_rule(const struct cfi_rule *rule, const struct stack_me
     return STEP_CALLER;
 }
 
+/* Go has frame pointers in its place, and a thread's first frame has a null one. */
+static enum step step_without_any_cfi(const struct step_site *site, struct registers *registers) {
+    struct registers caller = *registers;
+    if (step_without_cfi(site, &caller) != STEP_CALLER) {
+        caller = *registers;
+        if (step_by_frame_pointer(site, &caller) != STEP_CALLER ||
+            !code_in_reach(site->foreign, caller.value[DWARF_PC]))
+            return STEP_BROKEN;
+    }
+    *registers = caller;
+    return STEP_CALLER;
+}
+
 static enum step step_to_caller(const struct unwinder *unwinder, const struct step_site *site,
                                 struct registers *registers) {
     const struct cfi_rule *rule = site->rule;
@@ -68,6 +83,10 @@ static enum step step_to_caller(const struct unwinder *unwinder, const struct st
         registers->value[rule->cfa_register] = step_find_base(site, registers);
     if (unwinder->frames == NATIVE_BY_FRAME_POINTER)
         return step_by_frame_pointer(site, registers);
+    if (unwinder->frames == NATIVE_BY_LIBUNWIND && rule->found)
+        return second_unwinder_step(site, registers);
+    if (!site->module->eh_frame_hdr)
+        return step_without_any_cfi(site, registers);
     return rule->found && (link.how != SAVED_IN_REGISTER || registers->value[link.base])
                ? step_by_rule(rule, site->stack, registers)
                : step_without_cfi(site, registers);

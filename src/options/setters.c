@@ -99,9 +99,10 @@ SETTER(set_cstack) {
     struct sampling_settings *sampling = &options->sampling;
     sampling->cstack = list_has_word("vm vmx dwarf", value) ? CSTACK_CFI
                        : strcmp(value, "fp") == 0           ? CSTACK_FRAME_POINTER
+                       : strcmp(value, "unwind") == 0       ? CSTACK_LIBUNWIND
                                                             : CSTACK_NONE;
     sampling->with_launcher |= strcmp(value, "vmx") == 0;
-    return strcmp(value, "unwind") != 0 || note_unbuilt(options);
+    return true;
 }
 
 SETTER(set_features) {

@@ -15,6 +15,7 @@ static const char *const marker_names[MARKER_COUNT] = {
     [MARKER_BREAK_STUB] = "[break_stub]",
     [MARKER_BREAK_DEOPT] = "[break_deopt]",
     [MARKER_BREAK_CONTINUATION] = "[break_continuation]",
+    [MARKER_BREAK_COPY] = "[break_stack_copy]",
     [MARKER_TRUNCATED] = NAME_TRUNCATED,
     [MARKER_NO_JAVA_FRAME] = NAME_NO_JAVA_FRAME,
     [MARKER_OVERFLOW] = NAME_OVERFLOW,

@@ -23,6 +23,7 @@ enum marker {
     MARKER_BREAK_STUB,
     MARKER_BREAK_DEOPT,
     MARKER_BREAK_CONTINUATION,
+    MARKER_BREAK_COPY, /* a copy of the stack ended */
     MARKER_TRUNCATED,
     MARKER_NO_JAVA_FRAME,
     MARKER_OVERFLOW,
@@ -61,6 +62,15 @@ static inline uint16_t raw_line(raw_frame frame) {
 
 static inline uint16_t raw_bci(raw_frame frame) {
     return (uint16_t)frame;
+}
+
+/* Appends an entry of perf's call chain, unless it is one of the marks at the very top of the address space.
+ * Gives the new depth. */
+static inline size_t raw_add_kernel_frame(raw_frame *frames, size_t depth, uint64_t address) {
+    if (address >= (uint64_t)-4095 || raw_tag(address) != RAW_KERNEL)
+        return depth;
+    frames[depth] = address - (depth > 0); /* a call can end its function */
+    return depth + 1;
 }
 
 /* Three JVM symbols of the greatest length fit. */

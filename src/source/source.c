@@ -1,5 +1,6 @@
 #include "source/source.h"
 
+#include "native/second_unwinder.h"
 #include "source/alloc/alloc.h"
 #include "source/cpu/cpu.h"
 #include "source/events/events.h"
@@ -8,13 +9,14 @@
 #include "source/wall/wall.h"
 
 const struct source_kind *const source_kinds[SOURCE_KINDS] = {
-    &cpu_source, &events_source, &wall_source, &unmounted_wall_source, &alloc_source, &lock_source, &unmounted_lock_source};
+    &cpu_source,   &events_source, &wall_source,          &unmounted_wall_source,
+    &alloc_source, &lock_source,   &unmounted_lock_source};
 
 bool sources_check(const struct java *java, const struct sampling_settings *settings,
                    struct source_info infos[SOURCE_KINDS], struct error *error) {
     if (!java->machine && (settings->with_alloc || settings->with_live || settings->with_locks))
         return fail(error, "Allocations and locks can be sampled only in a JVM");
-    bool possible = true;
+    bool possible = settings->cstack != CSTACK_LIBUNWIND || second_unwinder_load(error);
     peek_guard_acquire();
     for (unsigned i = 0; possible && i < SOURCE_KINDS; i++) {
         infos[i] = (struct source_info){0};

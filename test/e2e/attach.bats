@@ -53,7 +53,8 @@ attach_disabled() {
         # A shell cannot trap a signal that was ignored at its start, as SIGQUIT is in the background.
         launch env --default-signal=QUIT "$shell" -c 'trap "echo QUIT" QUIT; echo ready; read -r <>silence'
         await "the shell" grep -q ready target.out
-        refused "^Process $PID \\(${shell##*/}\\) is not a running HotSpot JVM$" -d 1 "$PID"
+        refused "^Process $PID \\(${shell##*/}\\) is not a running HotSpot JVM" start "$PID"
+        sonde -d 0 "$PID"
         refused 'not a running HotSpot JVM' threaddump "$PID"
         expect_unharmed
         expect_equal "$(cat target.out)" ready

@@ -40,7 +40,7 @@ strat|^Unrecognized option: strat$
 -f missing/out.html|the folder missing/ does not exist$
 -f folder|Is a directory$
 --libpath missing.so|^Cannot find the agent library missing\.so
-99999999|^Two targets were given
+start 99999999|^Several processes can only be collected
 END
     refused '^No target' -d 1
     [[ ! -e /tmp/.java_pid$PID ]]

@@ -13,7 +13,7 @@ static bool accepts(char *const argv[]) {
     int argc = 0;
     while (argv[argc])
         argc++;
-    options_clear(&arguments.options);
+    arguments_clear(&arguments);
     return arguments_parse(&arguments, argc, argv, &error);
 }
 
@@ -25,7 +25,7 @@ TEST(a_pid_alone_collects_for_a_minute) {
     assert_true(ACCEPTS("123"));
     assert_int_equal(options->action, ACTION_COLLECT);
     assert_int_equal(arguments.seconds, 60);
-    assert_string_equal(arguments.target, "123");
+    assert_string_equal(arguments.targets.items[0], "123");
 }
 
 TEST(words_come_in_any_order_and_values_keep_their_commas) {
@@ -39,7 +39,7 @@ TEST(words_come_in_any_order_and_values_keep_their_commas) {
 
 TEST(a_name_is_a_target_only_at_the_end) {
     assert_true(ACCEPTS("-d", "5", "Main"));
-    assert_string_equal(arguments.target, "Main");
+    assert_string_equal(arguments.targets.items[0], "Main");
     CHECK_REFUSED("Unrecognized option: Main", "Main", "-t");
 }
 
@@ -73,7 +73,9 @@ TEST(mistakes_are_named) {
     CHECK_REFUSED("Unknown event", "-e", "bogus-event", "1");
     CHECK_REFUSED("bogus", "-o", "bogus", "1");
     CHECK_REFUSED("not built yet", "--nativemem", "1m", "1");
-    CHECK_REFUSED("Two targets", "1", "2");
+    CHECK_REFUSED("Several processes can only be collected", "start", "1", "2");
+    CHECK_REFUSED("No command follows", "--");
+    CHECK_REFUSED("not both", "1", "--", "ls");
     CHECK_REFUSED("No target", "start");
 }
 

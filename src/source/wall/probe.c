@@ -1,42 +1,11 @@
 #include "source/wall/probe.h"
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "source/wall/states.h"
-
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 /* A thread that wakes during the walk gets another look. */
 enum { TRIES = 3 };
-
-struct kernel_view {
-    enum { VIEW_HIDDEN, VIEW_RUNNING, VIEW_BLOCKED } status;
-    long call;
-    uintptr_t sp, pc;
-};
-
-/* The file says "running", or gives the call's number first, and the sp and pc last. It is closed to a
- * process that has changed its user or gained capabilities. */
-static struct kernel_view ask_kernel(int32_t tid) {
-    char text[256];
-    snprintf(text, sizeof text, "/proc/self/task/%d/syscall", tid);
-    const int fd = open(text, O_RDONLY | O_CLOEXEC);
-    const ssize_t size = fd >= 0 ? read(fd, text, sizeof text - 1) : -1;
-    if (fd >= 0)
-        close(fd);
-    if (size <= 0)
-        return (struct kernel_view){.status = VIEW_HIDDEN};
-    const char *pc = memrchr(text, ' ', (size_t)size),
-               *sp = pc ? memrchr(text, ' ', (size_t)(pc - text)) : NULL;
-    text[size] = '\0';
-    if (!sp)
-        return (struct kernel_view){.status = VIEW_RUNNING};
-    return (struct kernel_view){VIEW_BLOCKED, strtol(text, NULL, 10), strtoul(sp, NULL, 16),
-                                strtoul(pc, NULL, 16)};
-}
 
 static enum thread_state why_blocked(const struct capture *capture, uintptr_t thread,
                                      const struct kernel_view *view) {
@@ -54,7 +23,7 @@ static enum sighting look(struct capture *capture, struct subject *subject, bool
     const struct hotspot *vm = capture->recorder->vm;
     struct walker *walker = &capture->recording->walker;
     const uintptr_t thread = subject->java_thread;
-    const struct kernel_view view = ask_kernel(subject->tid);
+    const struct kernel_view view = proc_view_thread(PROC_SELF, subject->tid);
     const uintptr_t anchor = thread_anchor_sp(vm, thread);
     const bool at_wait = thread_waits_in_jvm(vm, thread) || (anchor && anchor == subject->waited_at);
     if (view.status == VIEW_BLOCKED) {

@@ -1,0 +1,30 @@
+/* A command that we run, and stand in for: it has our streams, gets the signals sent to us, and decides how
+ * we end. */
+#pragma once
+#include "base/error.h"
+
+#include <sys/types.h>
+
+struct child {
+    pid_t pid;
+    int gate;    /* it waits here before exec, and reports a failure here */
+    int signals; /* child_attend is due when this can be read */
+    bool has_ended;
+    int status; /* as wait gives it */
+};
+
+/* The child calls `prepare`, and then waits for child_release. After success, call child_await. */
+bool child_fork(struct child *child, char *const *command, void (*prepare)(const void *context), const void *context, struct error *error);
+bool child_release(struct child *child, const char *name, struct error *error);
+
+/* Passes signals on, and waits for the descendants that have ended. */
+void child_attend(struct child *child);
+
+/* Until it has ended. One that was not released ends without running the command. */
+void child_await(struct child *child);
+
+/* Orphans stay our descendants. */
+bool is_our_descendant(pid_t pid);
+
+/* Exits with that status, or dies of that signal. */
+_Noreturn void child_end_likewise(int status);

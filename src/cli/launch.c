@@ -1,0 +1,148 @@
+#include "cli/launch.h"
+
+#include "base/channel.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/gather.h"
+#include "cli/launched.h"
+#include "cli/library.h"
+#include "cli/saving.h"
+#include "options/table.h"
+#include "source/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+struct launch {
+    const struct arguments *arguments;
+    char library[PATH_MAX];
+    bool is_static;
+    struct reports reports;
+    struct child child;
+};
+
+/* As execvp does. The path is left empty if there is none, which exec will report. */
+static void find_program(const char *name, char path[PATH_MAX]) {
+    const char *folders = getenv("PATH");
+    snprintf(path, PATH_MAX, "%s", name);
+    for (const char *at = folders ? folders : "/bin:/usr/bin"; !strchr(name, '/');
+         at += strcspn(at, ":") + 1) {
+        const int size = (int)strcspn(at, ":");
+        snprintf(path, PATH_MAX, "%.*s%s%s", size, at, size ? "/" : "", name);
+        if (access(path, X_OK) == 0 || !at[size])
+            return;
+    }
+}
+
+/* The command should not run for an hour only to find that its events could not be sampled. */
+static bool check_sampling(const struct launch *launch, struct error *error) {
+    static const struct java no_jvm;
+    struct sampling_settings settings = launch->arguments->options.sampling;
+    settings.with_alloc = settings.with_live = settings.with_locks = false;
+    struct source_info infos[SOURCE_KINDS];
+    if (launch->is_static)
+        return true;
+    if (strchr(launch->library, ':'))
+        return fail(error,
+                    "The loader cannot preload %s, which has a colon in its path. Copy it elsewhere, and "
+                    "name it with --libpath",
+                    launch->library);
+    return sources_check(&no_jvm, &settings, infos, error);
+}
+
+static void append_to_variable(const char *name, const char *addition, int size) {
+    const char *before = getenv(name);
+    char *value;
+    if (asprintf(&value, "%s%s%.*s", before ? before : "", before && *before ? ":" : "", size, addition) >=
+        0) {
+        setenv(name, value, true);
+        free(value);
+    }
+}
+
+/* The file and the messages are ours. The agents must know only how much its format keeps. */
+static void write_command(const struct launch *launch, FILE *out) {
+    const struct options *options = &launch->arguments->options;
+    const uint64_t seconds = launch->arguments->seconds;
+    fprintf(out, "%s" LAUNCH_SEPARATOR "%s" LAUNCH_SEPARATOR "%" PRIu64, launch->reports.name.text,
+            launch->reports.password.text,
+            seconds == UNTIL_THE_END ? UINT64_MAX : clock_now() + seconds * SECOND);
+    for (uint32_t i = 0; i < options->items.count; i++) {
+        const struct option *option = option_named(options->items.items[i]);
+        if (option && (option->group == GROUP_SAMPLING || option->group == GROUP_FORMAT ||
+                       list_has_word("file lines", option->name)))
+            fprintf(out, LAUNCH_SEPARATOR "%s", options->items.items[i]);
+    }
+    fputs(LAUNCH_SEPARATOR "start", out);
+}
+
+/* In the child. The loader parts LD_PRELOAD at spaces too, so such a folder goes by the search path. */
+static void prepare_environment(const void *context) {
+    const struct launch *launch = context;
+    const char *path = launch->library, *name = file_name_of(path);
+    if (strchr(path, ' '))
+        append_to_variable("LD_LIBRARY_PATH", path, (int)(name - path));
+    append_to_variable("LD_PRELOAD", strchr(path, ' ') ? name : path, PATH_MAX);
+    append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0", PATH_MAX); /* or it refuses to run */
+    unsetenv("SONDE_COMMAND");
+    unsetenv("ASPROF_COMMAND");
+    char *command = NULL;
+    size_t size;
+    FILE *out = open_memstream(&command, &size);
+    if (out)
+        write_command(launch, out);
+    if (out && fclose(out) == 0)
+        setenv(LAUNCH_VARIABLE, command, true);
+    free(command);
+}
+
+/* So that the summary tells how much went unseen: in processes too short to report, or out of reach. */
+static void count_all_cpu_time(struct profile *profile) {
+    struct rusage used;
+    getrusage(RUSAGE_CHILDREN, &used);
+    const uint64_t cpu = (uint64_t)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * SECOND +
+                         (uint64_t)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * MICROSECOND;
+    profile->times.cpu = cpu > profile->times.cpu ? cpu : profile->times.cpu;
+}
+
+static struct profile *follow(struct launch *launch, struct error *error) {
+    const struct arguments *arguments = launch->arguments;
+    struct gathering gathering = {
+        .harvest = {.by_process = true, .with_lines = arguments->options.report.style.lines},
+        .seconds = arguments->seconds,
+        .is_silent = true};
+    const struct launched_plan plan = {&launch->child, &launch->reports, &arguments->options.sampling,
+                                       file_name_of(launch->library), launch->is_static};
+    const bool running = gathering_add(&gathering, launched_start(&plan, error), error) &&
+                         child_release(&launch->child, *arguments->command, error);
+    struct profile *profile = running ? gathering_run(&gathering, error) : NULL;
+    gathering_clear(&gathering);
+    if (profile && launch->child.has_ended)
+        count_all_cpu_time(profile);
+    return profile;
+}
+
+bool launch_run(const struct arguments *arguments, int *status, struct error *error) {
+    struct launch launch = {.arguments = arguments};
+    char program[PATH_MAX], *path = NULL;
+    find_program(*arguments->command, program);
+    launch.is_static = program_is_static(program);
+    if (!library_for_program(arguments->library, program, launch.library, error) ||
+        !check_sampling(&launch, error) || !reports_open(&launch.reports, error))
+        return false;
+    if (!child_fork(&launch.child, arguments->command, prepare_environment, &launch, error)) {
+        reports_close(&launch.reports);
+        return false;
+    }
+    struct profile *profile =
+        saving_prepare(&arguments->options, launch.child.pid, &path, error) ? follow(&launch, error) : NULL;
+    reports_close(&launch.reports);
+    const bool saved = profile && save_profile(profile, &arguments->options, path, 0, error);
+    profile_free(profile);
+    free(path);
+    child_await(&launch.child);
+    *status = launch.child.status;
+    return saved;
+}

@@ -1,0 +1,14 @@
+/* Finds the descendants of a launched command that have no agent: static programs, and those that were given
+ * another environment. */
+#pragma once
+#include "base/idmap.h"
+#include "base/proc.h"
+
+/* Zero-initialised knows no process yet. */
+struct strays {
+    struct idmap verdicts;
+};
+
+/* Appends each once, when it has lacked a file of that name for two calls in a row. */
+void strays_find(struct strays *strays, const char *agent_name, pid_list *found);
+void strays_clear(struct strays *strays);

@@ -1,0 +1,325 @@
+#include "outside/outside.h"
+
+#include "base/clock.h"
+#include "base/proc.h"
+#include "base/text.h"
+#include "native/second_unwinder.h"
+#include "outside/account.h"
+#include "outside/wall.h"
+#include "source/thread_names.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#define SHORTEST_PERIOD (100 * MICROSECOND)
+#define LONGEST_PERIOD_FOR_WALL (10 * MILLISECOND)
+
+/* Enough for threads that start while we open events for the others. The last are left for files. */
+enum { MAX_LISTINGS = 4, SPARE_DESCRIPTORS = 128 };
+
+struct outside {
+    struct sampling_settings settings;
+    struct ring_plan plan;
+    const char *agent_name;
+    int waiting_room, ticker;
+    rlim_t descriptor_limit;
+    struct metronome metronome;
+    struct rings *rings;
+    ARRAY(struct outside_subject *) subjects;
+    struct idmap subject_by_pid;
+    uint64_t samples;
+};
+
+static struct outside_subject *subject_with(const struct outside *outside, pid_t pid) {
+    uint32_t index;
+    return idmap_get(&outside->subject_by_pid, (uint64_t)pid, &index) ? outside->subjects.items[index] : NULL;
+}
+
+/* News */
+
+static void take_sample(struct outside *outside, struct outside_subject *subject,
+                        struct subject_thread *thread, const struct news *news) {
+    const struct sampling_settings *settings = &outside->settings;
+    const bool is_for_cpu =
+        settings->engine && (settings->target_cpu < 0 || (uint32_t)settings->target_cpu == news->cpu);
+    struct capture capture;
+    if (!(is_for_cpu || settings->with_wall) || !subject_capture(subject, &capture, EVENT_CPU, thread))
+        return;
+    capture.began = news->time;
+    capture.key.cpu = settings->by_cpu ? (uint16_t)(news->cpu + 1) : 0;
+    subject_walk(subject, &capture, news->sample.registers, &news->sample.stack, news->sample.stack_goes_on);
+    raw_frame *kernel = (raw_frame *)capture.trace.workspace;
+    size_t depth = 0;
+    for (uint64_t i = 0; i < news->sample.kernel_depth; i++)
+        depth = raw_add_kernel_frame(kernel, depth, news->sample.kernel[i]);
+    if (is_for_cpu)
+        capture_count(&capture, kernel, depth, 1, outside->plan.period);
+    if (settings->with_wall)
+        outside_wall_pay(thread, &capture);
+    capture_end(&capture);
+    subject_keep_times(subject);
+    outside->samples += is_for_cpu;
+}
+
+/* The kernel does not say whose records did not fit, and they may have been mappings. */
+static void take_loss(struct outside *outside, struct outside_subject *subject, uint64_t lost) {
+    if (subject_recorder(subject))
+        recorder_lose(subject->recorder, EVENT_CPU, lost);
+    for (uint32_t i = 0; i < outside->subjects.count; i++)
+        outside->subjects.items[i]->space.is_stale = true;
+}
+
+static void rename_thread(struct outside_subject *subject, const struct news *news) {
+    struct subject_thread *thread = subject_add_thread(subject, news->tid, news->name);
+    if (thread)
+        snprintf(thread->name, sizeof thread->name, "%s", news->name);
+    if (news->tid == subject->pid)
+        snprintf(subject->name, sizeof subject->name, "%s", news->name);
+}
+
+static void take_news(const struct news *news, void *context) {
+    struct outside *outside = context;
+    struct outside_subject *subject = subject_with(outside, news->pid);
+    if (!subject || subject->has_agent)
+        return;
+    struct subject_thread *thread =
+        subject_thread(subject, news->kind == NEWS_THREAD ? news->parent_tid : news->tid);
+    switch (news->kind) {
+    case NEWS_SAMPLE:
+        if (thread || (thread = subject_add_thread(subject, news->tid, subject->name)) != NULL)
+            take_sample(outside, subject, thread, news);
+        break;
+    case NEWS_MAPPING:
+        space_add(&subject->space, &news->mapping);
+        subject->has_agent =
+            outside->agent_name && strcmp(file_name_of(news->mapping.path), outside->agent_name) == 0;
+        break;
+    case NEWS_THREAD:
+        subject_add_thread(subject, news->tid, thread ? thread->name : subject->name);
+        break;
+    case NEWS_THREAD_END:
+        if (thread)
+            outside_wall_write_off(subject, thread);
+        subject_remove_thread(subject, news->tid);
+        break;
+    case NEWS_EXEC:
+        space_forget_regions(&subject->space);
+        while (subject->threads.count)
+            subject_remove_thread(subject, subject->threads.items[0].tid);
+        rename_thread(subject, news);
+        break;
+    case NEWS_NAME:
+        rename_thread(subject, news);
+        break;
+    case NEWS_LOSS:
+        take_loss(outside, subject, news->lost);
+    }
+}
+
+/* Beginning */
+
+static bool check_settings(const struct sampling_settings *settings, struct error *error) {
+    if (!settings->everything && (settings->with_alloc || settings->with_live || settings->with_locks))
+        return fail(error, "Allocations and locks can be sampled only in a JVM");
+    if (settings->engine == ENGINE_CTIMER || settings->engine == ENGINE_ITIMER)
+        return fail(
+            error,
+            "Timers work only inside a process. Use -e cpu, or launch the program with: sonde -- COMMAND");
+    return settings->cstack != CSTACK_LIBUNWIND || second_unwinder_load(error);
+}
+
+static bool start_ticker(struct outside *outside) {
+    outside->metronome = metronome_new(metronome_period(outside->settings.wall_interval));
+    outside->ticker = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    return epoll_ctl(outside->waiting_room, EPOLL_CTL_ADD, outside->ticker,
+                     &(struct epoll_event){.events = EPOLLIN}) == 0;
+}
+
+/* A thread needs a descriptor for each processor. */
+static rlim_t raise_descriptor_limit(void) {
+    struct rlimit limit = {0, 0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0 ? limit.rlim_max
+                                                                                           : limit.rlim_cur;
+}
+
+struct outside *outside_new(const struct sampling_settings *settings, const char *agent_name_or_null,
+                            struct error *error) {
+    if (!check_settings(settings, error))
+        return NULL;
+    struct outside *outside = malloc(sizeof *outside);
+    if (!outside) {
+        fail_memory(error);
+        return NULL;
+    }
+    const uint64_t period = settings->engine                                    ? settings->interval
+                            : settings->wall_interval < LONGEST_PERIOD_FOR_WALL ? settings->wall_interval
+                                                                                : LONGEST_PERIOD_FOR_WALL;
+    *outside =
+        (struct outside){.settings = *settings,
+                         .plan = {period > SHORTEST_PERIOD ? period : SHORTEST_PERIOD, settings->user_only,
+                                  settings->kernel_only, settings->engine && settings->cstack != CSTACK_NONE},
+                         .agent_name = agent_name_or_null,
+                         .waiting_room = epoll_create1(EPOLL_CLOEXEC),
+                         .ticker = -1,
+                         .descriptor_limit = raise_descriptor_limit()};
+    peek_guard_acquire();
+    if (outside->waiting_room < 0 || (settings->with_wall && !start_ticker(outside)))
+        fail_errno(error, "Cannot wait for the samples");
+    else if ((outside->rings = rings_new(&outside->plan, outside->waiting_room, error)) != NULL)
+        return outside;
+    outside_free(outside);
+    return NULL;
+}
+
+void outside_free(struct outside *outside_or_null) {
+    struct outside *outside = outside_or_null;
+    if (!outside)
+        return;
+    for (uint32_t i = 0; i < outside->subjects.count; i++)
+        subject_free(outside->subjects.items[i]);
+    free(outside->subjects.items);
+    idmap_clear(&outside->subject_by_pid);
+    rings_free(outside->rings);
+    close(outside->ticker);
+    close(outside->waiting_room);
+    free(outside);
+    peek_guard_release();
+}
+
+static void drop_subject(struct outside *outside, uint32_t index) {
+    struct outside_subject **slot = &outside->subjects.items[index], *dropped = *slot;
+    *slot = outside->subjects.items[--outside->subjects.count];
+    idmap_put(&outside->subject_by_pid, (uint64_t)(*slot)->pid, index);
+    idmap_remove(&outside->subject_by_pid, (uint64_t)dropped->pid);
+    subject_free(dropped);
+}
+
+/* A thread that is filtered out is still watched for the libraries that it loads. Sets errno on failure. */
+static bool watch_thread(const struct outside *outside, struct outside_subject *subject, pid_t tid,
+                         unsigned how) {
+    const struct thread_filter *filter = &outside->settings.filter;
+    const descriptor_list *events = &subject->events;
+    errno = EMFILE;
+    if ((events->count &&
+         (rlim_t)events->items[events->count - 1] + SPARE_DESCRIPTORS > outside->descriptor_limit) ||
+        !rings_watch(
+            outside->rings, tid,
+            how | (*filter->names || filter_has_id(filter, subject_own_id(subject, tid)) ? WATCH_SAMPLES : 0),
+            &subject->events))
+        return false;
+    char name[16];
+    proc_read_name(subject->pid, tid, name);
+    subject_add_thread(subject, tid, name);
+    return true;
+}
+
+/* A thread that a watched one has started is in the news, and must not be watched twice. Gives the errno of
+ * the last failure. */
+static int watch_threads(struct outside *outside, struct outside_subject *subject, unsigned how) {
+    int cause = ESRCH;
+    for (unsigned listings = 0, added = 1; added && listings < MAX_LISTINGS; listings++) {
+        pid_list tids = {0};
+        proc_list_ids(proc_path(subject->pid, "task").text, &tids);
+        rings_drain(outside->rings, take_news, outside);
+        added = subject->unwatched = 0;
+        for (uint32_t i = 0; i < tids.count; i++) {
+            if (subject_thread(subject, tids.items[i]))
+                continue;
+            const bool watched = watch_thread(outside, subject, tids.items[i], how);
+            added += watched;
+            subject->unwatched += !watched && errno != ESRCH;
+            cause = watched ? cause : errno;
+        }
+        free(tids.items);
+        if (!listings)
+            space_read(&subject->space);
+    }
+    return cause;
+}
+
+bool outside_add(struct outside *outside, pid_t pid, bool from_exec, struct error *error) {
+    struct outside_subject *subject = subject_new(pid, &outside->settings);
+    if (!subject || !ARRAY_PUSH(&outside->subjects, subject)) {
+        subject_free(subject);
+        return fail_memory(error);
+    }
+    const uint32_t index = outside->subjects.count - 1;
+    const int cause = idmap_put(&outside->subject_by_pid, (uint64_t)pid, index)
+                          ? watch_threads(outside, subject, from_exec ? WATCH_FROM_EXEC : 0)
+                          : ENOMEM;
+    if (subject->events.count)
+        return true;
+    drop_subject(outside, index);
+    errno = cause;
+    if (cause == EACCES || cause == EPERM)
+        return fail(error, "No permission to sample process %d. Run sonde as its user, or as root", pid);
+    return fail_errno(error, "Cannot sample process %d", pid);
+}
+
+bool outside_has(const struct outside *outside, pid_t pid) {
+    return subject_with(outside, pid) != NULL;
+}
+
+int outside_descriptor(const struct outside *outside) {
+    return outside->waiting_room;
+}
+
+uint64_t outside_samples(const struct outside *outside) {
+    return outside->samples;
+}
+
+/* Going on */
+
+static void tick_if_due(struct outside *outside) {
+    const uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    struct itimerspec left = {0};
+    if (!outside->settings.with_wall ||
+        (timerfd_gettime(outside->ticker, &left) == 0 && from_timespec(left.it_value)))
+        return;
+    const struct span span = metronome_tick(&outside->metronome);
+    for (uint32_t i = 0; span.count && i < outside->subjects.count; i++) {
+        outside_wall_tick(outside->subjects.items[i], span);
+        outside->samples += span.count * outside->subjects.items[i]->threads.count;
+    }
+    const uint64_t next =
+        metronome_next(&outside->metronome, clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+    timerfd_settime(outside->ticker, TFD_TIMER_ABSTIME, &(struct itimerspec){.it_value = to_timespec(next)},
+                    NULL);
+}
+
+static void hand_over(const struct outside *outside, struct outside_subject *subject,
+                      struct outside_sink sink) {
+    sink.take(account_take(subject, &outside->plan), subject->pid, subject->name, subject->space.modules,
+              sink.context);
+}
+
+bool outside_work(struct outside *outside, struct outside_sink sink) {
+    epoll_wait(outside->waiting_room, (struct epoll_event[64]){0}, 64,
+               0); /* a ring is readable until asked */
+    for (uint32_t i = 0; i < outside->subjects.count; i++)
+        subject_read_clocks(outside->subjects.items[i]);
+    rings_drain(outside->rings, take_news, outside);
+    for (uint32_t i = outside->subjects.count; i-- > 0;) {
+        struct outside_subject *subject = outside->subjects.items[i];
+        if (subject->has_ended || subject->has_agent || !subject->threads.count) {
+            hand_over(outside, subject, sink);
+            drop_subject(outside, i);
+        } else if (subject->space.is_stale) {
+            space_read(&subject->space);
+        }
+    }
+    tick_if_due(outside);
+    return outside->subjects.count > 0;
+}
+
+void outside_hand_over(struct outside *outside, struct outside_sink sink) {
+    outside_work(outside, sink);
+    for (uint32_t i = 0; i < outside->subjects.count; i++)
+        hand_over(outside, outside->subjects.items[i], sink);
+}

@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# Native stacks are whole and right without frame pointers, by every way in and with every unwinder.
+
+load native
+
+@test "stacks reach main through callbacks, the PLT, the vDSO, signal frames and exceptions" {
+    preloaded interval=200us "$NATIVE/shapes" all 200
+    expect_shapes
+    expect_stack out.collapsed ';in_plt;strlen@plt'
+}
+
+@test "so they do from outside" {
+    start_cued "$NATIVE/shapes" cue all 200
+    from_outside -i 500us
+    expect_shapes
+}
+
+@test "and in a static program, which has no index of its CFI" {
+    [[ $(readelf -lW "$NATIVE/shapes_static") != *GNU_EH_FRAME* ]] || skip "this linker writes that index"
+    need_outside
+    launched -i 500us -- "$NATIVE/shapes_static" all 150
+    expect_shapes
+    expect_text out.txt 'from outside'
+}
+
+@test "and with libunwind" {
+    preloaded cstack=unwind,interval=500us "$NATIVE/shapes" all 150
+    expect_shapes
+}
+
+@test "sonde's unwinder and libunwind agree on thousands of samples" {
+    "$NATIVE/differential" >target.out
+    note_figure "$(fact compared)" "stacks compared"
+    expect_between 3000 "$(fact compared)" 1e9 "the number compared"
+    expect_between 0 "$(fact differing)" 0 "the number that differ"
+    expect_between 0 "$(fact only_theirs)" 0 "the number that only libunwind completes"
+    "$NATIVE/differential" spoiled >target.out
+    expect_between 1 "$(fact differing)" 1e9 "the number that differ once a frame is dropped"
+}
+
+@test "fp follows frame pointers, and only them" {
+    preloaded cstack=fp "$NATIVE/shapes_fp" leaf 100
+    expect_share 95 ';leaf[; ]' ';main;descend;descend;leaf[; ]'
+    preloaded cstack=fp "$NATIVE/shapes" leaf 100
+    expect_no_stack out.collapsed ';main;descend;descend;leaf '
+}
+
+@test "no leaves native frames out" {
+    preloaded cstack=no "$NATIVE/shapes" leaf 100
+    expect_share 100 . '^\[no_Java_frame\] '
+}
+
+@test "a stack of a thousand frames is whole inside, and marked as cut from outside" {
+    preloaded '' "$NATIVE/shapes" deep 100
+    expect_stack out.collapsed ';main(;descend){1001};leaf '
+    start_cued "$NATIVE/shapes" cue deep 100
+    from_outside
+    expect_share 100 ';leaf[; ]' '^\[break_stack_copy\];descend;'
+    expect_text out.txt 'broken .*\[break_stack_copy\]'
+}
+
+# These are stripped, so the frame after the C library's is their main.
+real_program() {
+    launched -i 500us -- "$@"
+    expect_between 400 "$(samples out.collapsed)" 1e9 "the number of samples"
+    expect_share 99.5 . '\];[^;[]+;(__libc_start_main|start_thread|_dl_init|_dl_start)[; ]'
+}
+
+@test "xz, with threads" {
+    seq 400000 >numbers
+    real_program xz -T2 --block-size=1MiB numbers
+}
+
+@test "python3" {
+    real_program /usr/bin/python3 -c 'import json, re, zlib
+for i in range(60):
+    text = json.dumps([{"n": n, "s": str(n) * 3} for n in range(3000)])
+    sorted(json.loads(text), key=lambda row: row["s"]), re.findall(r"\d+7", text), zlib.compress(text.encode())'
+}
+
+@test "sqlite3" {
+    real_program sqlite3 :memory: 'create table t as with recursive n(i) as (select 1 union all select i + 1 from n
+        limit 300000) select i, hex(i * 7919 % 10007) s from n; create index s on t(s); select count(distinct s) from t'
+}
