@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "format/report.h"
 #include "format/wire.h"
-#include "options/file_pattern.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -179,10 +178,11 @@ static char *with_own_pid(char *path) {
     return size < 0 ? NULL : own;
 }
 
-char *request_file_path(const struct request *request, struct error *error) {
+char *request_file_path(struct request *request, struct error *error) {
     char *path = file_pattern_expand(
         request->options.file,
-        &(struct pattern_values){getpid(), time(NULL), request->files_written, own_environment});
+        &(struct pattern_values){getpid(), file_pattern_time(&request->last_name, request->files_written),
+                                 request->files_written, own_environment});
     if (path && *file_name_of(path) && request->in_descendant && !strstr(request->options.file, "%p"))
         path = with_own_pid(path);
     if (!path)
@@ -190,7 +190,7 @@ char *request_file_path(const struct request *request, struct error *error) {
     return path;
 }
 
-bool request_check_file(const struct request *request, struct error *error) {
+bool request_check_file(struct request *request, struct error *error) {
     if (!request->options.file || request->options.action == ACTION_COLLECT || request->in_descendant ||
         request->relay.wanted)
         return true;
@@ -209,7 +209,7 @@ static bool send_last_message(struct request *request, enum message_type type, c
     return channel_send_text(request->channel, type, text);
 }
 
-static bool save_text(const struct request *request, const char *text, struct error *error) {
+static bool save_text(struct request *request, const char *text, struct error *error) {
     char *path = request_file_path(request, error);
     struct output output;
     const bool opened = path && output_open(&output, path, error);

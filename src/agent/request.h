@@ -3,6 +3,7 @@
 #pragma once
 #include "agent/launcher.h"
 #include "agent/relay_line.h"
+#include "options/file_pattern.h"
 #include "options/options.h"
 
 /* What a caller in this process gets back. */
@@ -26,6 +27,7 @@ struct request {
     struct launcher launcher;
     struct relay_line relay;
     unsigned long files_written;
+    struct loop_name last_name;
     char *pending_log; /* what the CLI has not been sent yet */
     size_t pending_log_size;
 };
@@ -44,10 +46,10 @@ static inline bool request_is_launched(const struct request *request) {
 void request_free(struct request *request_or_null);
 
 /* Of the next file. For the caller to free, or NULL. */
-char *request_file_path(const struct request *request, struct error *error);
+char *request_file_path(struct request *request, struct error *error);
 
 /* Proves that the output file, if there is one for us to write, can be written. */
-bool request_check_file(const struct request *request, struct error *error);
+bool request_check_file(struct request *request, struct error *error);
 
 /* Each command ends with exactly one of these two. */
 bool request_answer(struct request *request, const char *text, struct error *error);

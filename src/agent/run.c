@@ -95,11 +95,13 @@ static bool is_new_trouble(struct run *run, const struct error *error) {
 
 static void account_for_profile(struct agent *agent, struct run *run, const struct error *failure_or_null) {
     struct request *owner = run->owner;
+    if (failure_or_null && (owner->channel >= 0 || request_is_launched(owner))) {
+        request_refuse(owner, failure_or_null);
+        return;
+    }
     if (failure_or_null) {
         run->profiles_lost++;
-        if (owner->channel >= 0 || request_is_launched(owner))
-            request_refuse(owner, failure_or_null);
-        else if (is_new_trouble(run, failure_or_null))
+        if (is_new_trouble(run, failure_or_null))
             tell(agent, owner, LOG_ERROR, failure_or_null->text);
         return;
     }
@@ -183,14 +185,18 @@ static void write_and_begin_anew(struct agent *agent) {
     struct error error;
     struct session *past = session_split(agent->session, &error);
     struct request *owner = agent->run.owner;
-    if (past && owner->channel >= 0)
-        channel_send(owner->channel, MESSAGE_PERIOD, NULL, 0);
-    account_for_profile(agent, &agent->run,
-                        past && conclude(&agent->run, past, true, &error) ? NULL : &error);
-    if (past) {
-        owner->launcher.run = clock_now(); /* to a launching CLI, each period is a run */
-        begin_feed(agent);
+    if (!past) {
+        request_refuse(owner, &error);
+        return;
     }
+    if (owner->channel >= 0)
+        channel_send(owner->channel, MESSAGE_PERIOD, NULL, 0);
+    symbol_cache_enter(past->recording->symbols);
+    account_for_profile(agent, &agent->run, conclude(&agent->run, past, true, &error) ? NULL : &error);
+    symbol_cache_hand_on(past->recording->symbols, agent->session->recording->symbols);
+    symbol_cache_leave(past->recording->symbols);
+    owner->launcher.run = clock_now(); /* to a launching CLI, each period is a run */
+    begin_feed(agent);
     session_free(past);
 }
 

@@ -27,8 +27,9 @@ static char *plain_variable(pid_t pid, const char *name) {
     return NULL;
 }
 
-char *file_name_for(const char *pattern, pid_t pid, unsigned long sequence, struct error *error) {
-    struct pattern_values values = {pid, time(NULL), sequence, proc_environment};
+char *file_name_for(const char *pattern, pid_t pid, time_t time, unsigned long sequence,
+                    struct error *error) {
+    struct pattern_values values = {pid, time, sequence, proc_environment};
     char *path = file_pattern_expand(pattern, &values);
     values.environment = plain_variable;
     char *plain = file_pattern_expand(pattern, &values);

@@ -44,7 +44,8 @@ static bool is_plain_file(const char *path) {
 enum outlet outlet_choose(const char *pattern, pid_t pid) {
     struct process process;
     struct error ignored;
-    char *path = process_read(&process, pid, &ignored) ? file_name_for(pattern, pid, 0, &ignored) : NULL;
+    char *path =
+        process_read(&process, pid, &ignored) ? file_name_for(pattern, pid, time(NULL), 0, &ignored) : NULL;
     enum outlet outlet = OUTLET_TARGET;
     if (path && *path == '/' && is_plain_file(path)) {
         const struct view view = view_from_inside(&process, path);

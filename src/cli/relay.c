@@ -9,6 +9,7 @@
 #include "format/jfr/stream.h"
 #include "format/report.h"
 #include "format/wire.h"
+#include "options/file_pattern.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -21,6 +22,7 @@ struct relay {
     struct lines_origin origin;
     uint64_t began;
     unsigned long files_written;
+    struct loop_name last_name;
 
     /* Of a JFR file that grows */
     struct reserve pieces;
@@ -32,15 +34,17 @@ struct relay {
 static bool expects_a_file(const struct relay *relay) {
     enum { SHORTEST_DAY = 23 * 3600 };
     const struct when loop = relay->options->loop;
-    const uint64_t period = loop.of_day ? SHORTEST_DAY : loop.seconds;
-    return relay->files_written <= (period ? (clock_now() - relay->began) / SECOND / period + 2 : 0);
+    const uint64_t period = loop.of_day ? SHORTEST_DAY * SECOND : when_span(loop);
+    return relay->files_written <= (period ? (clock_now() - relay->began) / period + 2 : 0);
 }
 
-static char *next_path(const struct relay *relay, struct error *error) {
-    return file_name_for(relay->options->file, relay->link->process.pid, relay->files_written, error);
+static char *next_path(struct relay *relay, struct error *error) {
+    return file_name_for(relay->options->file, relay->link->process.pid,
+                         file_pattern_time(&relay->last_name, relay->files_written), relay->files_written,
+                         error);
 }
 
-static bool save_whole(const struct relay *relay, const struct message *message, struct error *error) {
+static bool save_whole(struct relay *relay, const struct message *message, struct error *error) {
     struct profile *profile = wire_read(message->body, message->size, error);
     const bool ready = profile && (!relay->options->report.style.lines ||
                                    lines_add(profile, &relay->origin) || fail_memory(error));

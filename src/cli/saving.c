@@ -55,6 +55,6 @@ bool saving_prepare(const struct options *options, pid_t pid, char **path, struc
         return true;
     /* Ctrl-C also ends the tee that reads our messages, and that must not cost the file. */
     signal(SIGPIPE, SIG_IGN);
-    *path = file_name_for(options->file, pid, 0, error);
+    *path = file_name_for(options->file, pid, time(NULL), 0, error);
     return *path && output_check(*path, error);
 }

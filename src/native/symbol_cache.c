@@ -1,8 +1,11 @@
 #include "native/symbol_cache.h"
 
+#include "base/clock.h"
 #include "native/minidebug.h"
 
 #include <stdlib.h>
+
+#define KERNEL_LIST_LIFE (600 * SECOND)
 
 void symbol_cache_enter(struct symbol_cache *cache) {
     cache->users++;
@@ -16,6 +19,15 @@ void symbol_cache_leave(struct symbol_cache *cache) {
     free(cache->modules.items);
     kernel_symbols_clear(&cache->kernel);
     *cache = (struct symbol_cache){0};
+}
+
+void symbol_cache_hand_on(struct symbol_cache *cache, struct symbol_cache *next) {
+    if (next->sought_kernel_at || clock_now() - cache->sought_kernel_at > KERNEL_LIST_LIFE)
+        return;
+    next->kernel = cache->kernel;
+    next->sought_kernel_at = cache->sought_kernel_at;
+    cache->kernel = (struct kernel_symbols){0};
+    cache->sought_kernel_at = 0;
 }
 
 /* Past the limit, a module's MiniDebugInfo is unpacked anew for each pass. */
@@ -42,8 +54,9 @@ bool symbol_cache_name(struct symbol_cache *cache, const struct modules *modules
 }
 
 const char *symbol_cache_name_in_kernel(struct symbol_cache *cache, uint64_t address) {
-    if (!cache->sought_kernel)
+    if (!cache->sought_kernel_at) {
         kernel_symbols_load(&cache->kernel, "/proc/kallsyms");
-    cache->sought_kernel = true;
+        cache->sought_kernel_at = clock_now();
+    }
     return kernel_symbols_find(&cache->kernel, address);
 }

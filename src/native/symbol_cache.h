@@ -8,11 +8,15 @@ struct symbol_cache {
     unsigned users;
     ARRAY(struct module_symbols) modules; /* by id */
     struct kernel_symbols kernel;
-    bool sought_kernel;
+    uint64_t sought_kernel_at; /* 0 for never */
 };
 
 void symbol_cache_enter(struct symbol_cache *cache);
 void symbol_cache_leave(struct symbol_cache *cache);
+
+/* Moves the kernel's list to the cache of the next recording, which must then get a user. A list of some
+ * minutes' age stays behind, since the kernel loads modules. */
+void symbol_cache_hand_on(struct symbol_cache *cache, struct symbol_cache *next);
 
 /* As symbols_name_in_module, for the module with this id. */
 bool symbol_cache_name(struct symbol_cache *cache, const struct modules *modules, uint32_t id,

@@ -39,6 +39,12 @@ static const char *expand_one(const char *percent, const struct pattern_values *
     return percent + 1;
 }
 
+time_t file_pattern_time(struct loop_name *last, unsigned long sequence) {
+    const time_t now = time(NULL), earliest = last->time + (sequence != last->sequence);
+    *last = (struct loop_name){sequence, now > earliest ? now : earliest};
+    return last->time;
+}
+
 char *file_pattern_expand(const char *pattern, const struct pattern_values *values) {
     char *path = NULL;
     size_t size;

@@ -10,5 +10,15 @@ struct pattern_values {
     char *(*environment)(pid_t pid, const char *name); /* returns a copy to free, or NULL */
 };
 
+/* The file of a loop that was named last. Zero at first. */
+struct loop_name {
+    unsigned long sequence;
+    time_t time;
+};
+
+/* The present time, or a later one if an earlier file has it: a run can end in the second of its last loop.
+ */
+time_t file_pattern_time(struct loop_name *last, unsigned long sequence);
+
 /* For the caller to free, or NULL. */
 char *file_pattern_expand(const char *pattern, const struct pattern_values *values);

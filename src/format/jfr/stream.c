@@ -125,7 +125,7 @@ static bool save(struct jfr_stream *stream, struct error *error) {
                  (begins_chunk || write_at(fd, header, sizeof header, stream->chunk_offset))) ||
                 fail_errno(error, "Cannot write %s", stream->path);
         if (!saved)
-            (void)!ftruncate(fd, (off_t)stream->size);
+            (void)!(stream->size ? ftruncate(fd, (off_t)stream->size) : unlink(stream->path));
     }
     if (fd >= 0)
         close(fd);
