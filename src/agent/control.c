@@ -143,6 +143,9 @@ static bool execute(struct agent *agent, JavaVM *machine, bool booting, struct r
     pthread_mutex_lock(&agent->lock);
     if (machine)
         agent->java.booting = booting;
+    if (*agent->untold.text)
+        log_line(&request->log, LOG_WARN, "%s", agent->untold.text);
+    *agent->untold.text = '\0';
     const bool done = carry_out(agent, machine, request, &ended, &error);
     const bool kept = agent->run.owner == request;
     pthread_mutex_unlock(&agent->lock);

@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_COMMAND_BYTES = 1 << 20 };
@@ -294,6 +295,8 @@ bool request_deliver(struct request *request, const struct profile *profile, str
     }
     char *path = request_file_path(request, error);
     const bool saved = path && report_save(profile, settings, path, error);
+    struct stat file;
+    request->last_file_is_empty = saved && stat(path, &file) == 0 && file.st_size == 0;
     request->files_written++;
     free(path);
     return saved;

@@ -28,6 +28,7 @@ struct request {
     struct relay_line relay;
     unsigned long files_written;
     struct loop_name last_name;
+    bool last_file_is_empty;
     char *pending_log; /* what the CLI has not been sent yet */
     size_t pending_log_size;
 };

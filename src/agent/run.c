@@ -56,11 +56,13 @@ static void begin_feed(struct agent *agent) {
     struct run *run = &agent->run;
     struct error ignored;
     const struct options *options = &run->owner->options;
-    const bool to_file = options->file && options->report.format == FORMAT_JFR &&
-                         !options->report.compressed && !options->sampling.window;
+    if (options->sampling.window)
+        return; /* a feed would keep what the window drops */
+    const bool to_file = options->file && options->report.format == FORMAT_JFR && !options->report.compressed;
     const bool cli_asks = options->action == ACTION_COLLECT;
     char *path = to_file ? request_file_path(run->owner, &ignored) : NULL;
-    run->feed = cli_asks || request_is_launched(run->owner) ? feed_to_cli(agent->session, run->owner)
+    run->feed = cli_asks || request_is_launched(run->owner) || (to_file && run->owner->relay.wanted)
+                    ? feed_to_cli(agent->session, run->owner)
                 : path ? feed_to_jfr(agent->session, path, &options->report)
                        : NULL;
     run->feed_due = run->feed && !cli_asks ? clock_now() : 0;
@@ -105,6 +107,8 @@ static void account_for_profile(struct agent *agent, struct run *run, const stru
             tell(agent, owner, LOG_ERROR, failure_or_null->text);
         return;
     }
+    if (owner->last_file_is_empty)
+        return; /* which a full disk takes too */
     char news[160];
     snprintf(news, sizeof news, "Profiles are written again, after %lu were lost%s", run->profiles_lost,
              run->trouble);

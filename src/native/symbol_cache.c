@@ -22,12 +22,14 @@ void symbol_cache_leave(struct symbol_cache *cache) {
 }
 
 void symbol_cache_hand_on(struct symbol_cache *cache, struct symbol_cache *next) {
-    if (next->sought_kernel_at || clock_now() - cache->sought_kernel_at > KERNEL_LIST_LIFE)
+    if (next->sought_kernel || !cache->sought_kernel ||
+        clock_now() - cache->kernel_listed_at > KERNEL_LIST_LIFE)
         return;
     next->kernel = cache->kernel;
-    next->sought_kernel_at = cache->sought_kernel_at;
+    next->kernel_listed_at = cache->kernel_listed_at;
+    next->sought_kernel = true;
     cache->kernel = (struct kernel_symbols){0};
-    cache->sought_kernel_at = 0;
+    cache->sought_kernel = false;
 }
 
 /* Past the limit, a module's MiniDebugInfo is unpacked anew for each pass. */
@@ -54,9 +56,10 @@ bool symbol_cache_name(struct symbol_cache *cache, const struct modules *modules
 }
 
 const char *symbol_cache_name_in_kernel(struct symbol_cache *cache, uint64_t address) {
-    if (!cache->sought_kernel_at) {
+    if (!cache->sought_kernel) {
         kernel_symbols_load(&cache->kernel, "/proc/kallsyms");
-        cache->sought_kernel_at = clock_now();
+        cache->kernel_listed_at = clock_now();
+        cache->sought_kernel = true;
     }
     return kernel_symbols_find(&cache->kernel, address);
 }

@@ -8,7 +8,8 @@ struct symbol_cache {
     unsigned users;
     ARRAY(struct module_symbols) modules; /* by id */
     struct kernel_symbols kernel;
-    uint64_t sought_kernel_at; /* 0 for never */
+    bool sought_kernel;
+    uint64_t kernel_listed_at;
 };
 
 void symbol_cache_enter(struct symbol_cache *cache);
