@@ -4,7 +4,7 @@
 FUZZ_SECONDS ?= 120
 FUZZERS := $(patsubst test/fuzz/%_fuzz.c,build/test/fuzz/%,$(wildcard test/fuzz/*_fuzz.c))
 FUZZ_SEEDS := build/test/fuzz/seeds/made
-FUZZ_PRODUCT := $(call sources,sigsafe native) $(addprefix src/base/,array.c bytes.c idmap.c proc.c rootfs.c text.c)
+FUZZ_PRODUCT := $(call sources,sigsafe native) $(addprefix src/base/,array.c bytes.c error.c idmap.c proc.c rootfs.c text.c)
 
 build/test/fuzz/obj/%.o: %.c | prerequisites
 	@mkdir -p $(@D)
