@@ -10,8 +10,9 @@
 #define EACH_FUNCTION(X)                                                                                     \
     X(begin)                                                                                                 \
     X(setalt)                                                                                                \
-    X(get_units) X(child) X(siblingof) X(tag) X(ranges) X(attr_integrate) X(formstring) X(formudata)         \
-        X(getsrc_die) X(lineno)
+    X(get_units)                                                                                             \
+    X(child) X(siblingof) X(tag) X(ranges) X(attr_integrate) X(formstring) X(formudata) X(getsrc_die)        \
+        X(lineno)
 
 static struct {
 #define DECLARE(name) __typeof__(dwarf_##name) *name; // NOLINT(bugprone-macro-parentheses)
@@ -40,6 +41,8 @@ struct lookup {
     level_list *levels; /* for each place, outermost first */
     size_t count;
     Dwarf_Die *unit;
+    uint64_t
+        dropped_end; /* of the unit's functions that the linker dropped, which are said to begin at 0 or 1 */
     bool out_of_memory;
 };
 
@@ -62,7 +65,8 @@ static bool visit_places(struct lookup *lookup, Dwarf_Die *entry, visitor *visit
     bool any = false;
     Dwarf_Addr base, low, high;
     for (ptrdiff_t next = 0; (next = dw.ranges(entry, next, &base, &low, &high)) > 0;) {
-        /* Code that the linker dropped is said to begin at 0 or 1. */
+        if (low <= 1 && high > lookup->dropped_end)
+            lookup->dropped_end = high;
         for (size_t i = first_at_or_after(lookup, low);
              low > 1 && i < lookup->count && lookup->places[i].address < high; i++) {
             any = true;
@@ -108,16 +112,25 @@ static void enter_inlined(struct lookup *lookup, Dwarf_Die *entry, size_t place)
     lookup->out_of_memory |= !ARRAY_PUSH(levels, inner);
 }
 
-/* A lambda's code can be described inside any entry, so none is passed over. */
-static void walk(struct lookup *lookup, Dwarf_Die *parent, unsigned depth) {
+/* The line table still has the dropped functions' rows, mixed with those of what really lies there. */
+static void doubt_line(struct lookup *lookup, Dwarf_Die *entry, size_t place) {
+    (void)entry;
+    level_list *levels = &lookup->levels[place];
+    if (levels->count && lookup->places[place].address < lookup->dropped_end)
+        levels->items[levels->count - 1].line = 0;
+}
+
+/* A lambda's code can be described inside any function, also one that was not sampled. */
+static void walk(struct lookup *lookup, Dwarf_Die *parent, bool was_sampled, unsigned depth) {
     Dwarf_Die entry;
     for (int end = depth == MAX_NESTING || dw.child(parent, &entry); !end;
          end = dw.siblingof(&entry, &entry)) {
         const int tag = dw.tag(&entry);
         if (tag == DW_TAG_subprogram)
-            visit_places(lookup, &entry, enter_function);
-        if (tag != DW_TAG_inlined_subroutine || visit_places(lookup, &entry, enter_inlined))
-            walk(lookup, &entry, depth + 1);
+            walk(lookup, &entry, visit_places(lookup, &entry, enter_function), depth + 1);
+        else if (tag != DW_TAG_inlined_subroutine ||
+                 (was_sampled && visit_places(lookup, &entry, enter_inlined)))
+            walk(lookup, &entry, was_sampled, depth + 1);
     }
 }
 
@@ -127,9 +140,13 @@ static void search_units(struct lookup *lookup, Dwarf *dwarf) {
     Dwarf_Die unit, split;
     uint8_t type;
     lookup->unit = &unit;
-    for (Dwarf_CU *at = NULL; dw.get_units(dwarf, at, &at, NULL, &type, &unit, &split) == 0;)
-        if (visit_places(lookup, &unit, enter_function))
-            walk(lookup, type == DW_UT_skeleton && split.addr ? &split : &unit, 0);
+    for (Dwarf_CU *at = NULL; dw.get_units(dwarf, at, &at, NULL, &type, &unit, &split) == 0;) {
+        lookup->dropped_end = 0;
+        if (!visit_places(lookup, &unit, enter_function))
+            continue;
+        walk(lookup, type == DW_UT_skeleton && split.addr ? &split : &unit, false, 0);
+        visit_places(lookup, &unit, doubt_line);
+    }
     lookup->unit = NULL;
 }
 

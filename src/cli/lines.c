@@ -178,7 +178,7 @@ bool lines_add(struct profile *profile, const struct lines_origin *origin) {
     }
     struct work work = {.profile = profile, .origin = origin};
     qsort(places, count, sizeof *places, by_file_and_address);
-    for (uint32_t first = 0, end = 0; first < count; first = end) {
+    for (uint32_t first = 0, end = 0; first < count && places[first].file != FILE_KERNEL; first = end) {
         while (end < count && places[end].file == places[first].file)
             end++;
         count_file(&work, add_from_file(&work, places + first, end - first), places[first].file);

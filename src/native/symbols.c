@@ -14,7 +14,7 @@
 struct symbol_answer {
     uint64_t address, start, low, high;
     char *name;
-    bool is_stub;
+    bool is_stub, is_weak;
 };
 
 static int by_address(const void *left, const void *right) {
@@ -40,20 +40,24 @@ static size_t first_at_or_after(const struct symbol_answer *answers, size_t coun
     return low;
 }
 
-/* Of aliases such as read, __read and __libc_read, the one that programmers write. */
-static bool is_plainer(const char *name, const char *other) {
-    const size_t underscores = strspn(name, "_"), other_underscores = strspn(other, "_");
-    return underscores != other_underscores ? underscores < other_underscores : strlen(name) < strlen(other);
+/* Of aliases such as read and __read, the one that programmers write. Among indirect functions, the weak ones
+ * are old names, such as index for strchr. */
+static bool is_plainer(const char *name, bool is_weak, const struct symbol_answer *other) {
+    const size_t underscores = strspn(name, "_"), other_underscores = strspn(other->name, "_");
+    if (underscores != other_underscores)
+        return underscores < other_underscores;
+    return is_weak != other->is_weak ? other->is_weak : strlen(name) < strlen(other->name);
 }
 
 /* The symbol that starts nearest below the address wins. */
-static void offer(struct symbol_answer *answer, uint64_t start, const char *name) {
+static void offer(struct symbol_answer *answer, uint64_t start, const char *name, bool is_weak) {
     if (answer->name &&
-        (start < answer->start || (start == answer->start && !is_plainer(name, answer->name))))
+        (start < answer->start || (start == answer->start && !is_plainer(name, is_weak, answer))))
         return;
     free(answer->name);
     answer->name = strdup(name);
     answer->start = start;
+    answer->is_weak = is_weak;
 }
 
 struct pass {
@@ -87,7 +91,7 @@ static void offer_symbol(const Elf64_Sym *symbol, void *context) {
     char *name = first < end ? symtab_name(pass->table, symbol) : NULL;
     /* AArch64's $x and $d only say where code and data begin. */
     for (; name && first < end && !(type == STT_NOTYPE && *name == '$'); first++)
-        offer(&pass->answers[first], start, name);
+        offer(&pass->answers[first], start, name, symbol->st_info == ELF64_ST_INFO(STB_WEAK, STT_GNU_IFUNC));
     free(name);
 }
 
@@ -113,7 +117,7 @@ static void name_if_stub(const struct symbol_tables *tables, struct pass pass, s
     if (stub.resolver)
         run_pass(tables, pass);
     *answer = (struct symbol_answer){answer->address,   stub.start - lowest, stub.start - lowest,
-                                     stub.end - lowest, target.name,         target.name != NULL};
+                                     stub.end - lowest, target.name,         .is_stub = target.name != NULL};
 }
 
 static void find_answers(struct module_symbols *known, const struct module *module, const char *path,

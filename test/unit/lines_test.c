@@ -83,6 +83,14 @@ TEST(each_compiler_and_version_of_dwarf) {
     }
 }
 
+TEST(a_function_that_the_linker_dropped_lends_no_line) {
+    shell("(cat '%s'; echo '__attribute__((visibility(\"hidden\"))) void dropped(void) {'; "
+          "yes '__asm__(\"nop\");' | head -n 5000; echo }) >more.c && "
+          "gcc -O2 -g -shared -fPIC -ffunction-sections -Wl,--gc-sections -o lib.so more.c",
+          fixture_path("inlined.c"));
+    assert_owned_string(with_lines(sample_library(), -1, NULL), "before;probe:21;middle:12;inner;after 1\n");
+}
+
 TEST(a_debug_file_serves_and_its_absence_is_explained) {
     build("gcc -g");
     split_off_debug_file(true);
@@ -121,6 +129,13 @@ TEST(a_merge_keeps_addresses_and_joins_equal_ones) {
     merger_clear(&merger);
     profile_free(piece);
     assert_owned_string(with_lines(merger.profile, -1, NULL), WITH_LINES);
+}
+
+TEST(a_kernel_address_has_no_file_to_look_in) {
+    build("gcc -g");
+    struct profile *profile = sample_library();
+    PROFILE_ADD(profile, addresses, (struct native_address){UINT64_MAX, FILE_KERNEL, 1});
+    assert_owned_string(with_lines(profile, -1, NULL), WITH_LINES);
 }
 
 TEST(a_foreign_module_needs_only_its_descriptor) {
@@ -167,9 +182,11 @@ TEST(corrupt_dwarf_costs_only_lines) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         guarded_test(each_compiler_and_version_of_dwarf),
+        guarded_test(a_function_that_the_linker_dropped_lends_no_line),
         guarded_test(a_debug_file_serves_and_its_absence_is_explained),
         guarded_test(a_file_that_was_rebuilt_since_gives_no_lines),
         guarded_test(a_merge_keeps_addresses_and_joins_equal_ones),
+        guarded_test(a_kernel_address_has_no_file_to_look_in),
         guarded_test(a_foreign_module_needs_only_its_descriptor),
         guarded_test(what_dwz_has_moved_out_is_found_and_checked),
         guarded_test(corrupt_dwarf_costs_only_lines),
