@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "converter/frame_text.h"
 #include "converter/readers.h"
+#include "perf/parse.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -38,9 +39,11 @@ static uint32_t frame_row(struct collapsed *reader, const char *text, size_t siz
 }
 
 static bool take_event(struct intake *intake, const char *text, size_t size, struct step *step) {
-    char name[16] = "";
+    char name[PERF_TEXT_BYTES] = "";
     memcpy(name, text, size < sizeof name ? size : 0);
-    if (!*name || !list_has_word("cpu wall cpu-time alloc live lock native " EVENT_NAME_UNKNOWN, name))
+    const bool is_perfs = !strchr(name, ' ') && perf_looks_like_event(name);
+    if (!*name ||
+        !(is_perfs || list_has_word("cpu wall cpu-time alloc live lock native " EVENT_NAME_UNKNOWN, name)))
         return false;
     step->sample.event = intake_event(intake, name, (struct event){.unit = UNIT_EVENTS});
     return step->has_event = true;

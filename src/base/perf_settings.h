@@ -24,9 +24,9 @@ struct perf_code {
 
 struct perf_spec {
     char name[PERF_TEXT_BYTES];
-    char symbol[PERF_TEXT_BYTES];  /* to which the address or offset is relative, or empty */
-    char path[PERF_TEXT_BYTES];    /* of a uprobe's file, or empty */
-    char lookup[PERF_TEXT_BYTES];  /* the name under which tracefs or libpfm4 gave the code, or empty */
+    char symbol[PERF_TEXT_BYTES]; /* to which the address or offset is relative, or empty */
+    char path[PERF_TEXT_BYTES];   /* of a uprobe's file, or empty */
+    char lookup[PERF_TEXT_BYTES]; /* the name under which tracefs or libpfm4 gave the code, or empty */
     enum perf_kind kind;
     struct perf_code code;
     uint64_t period;

@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "base/text.h"
+#include "cli/vendor_events.h"
 #include "options/table.h"
 
 #include <ctype.h>
@@ -19,17 +20,12 @@ static bool add_item(struct options *options, const char *name, const char *valu
 }
 
 /* Unlike the agent, the CLI refuses a name that it does not know. */
-static bool add_list(struct options *options, const char *prefix, const char *list, const char *what,
-                     struct error *error) {
-    char *text;
-    if (asprintf(&text, "%s%s", prefix, list) < 0)
-        return fail_memory(error);
+static bool add_formats(struct options *options, const char *list, struct error *error) {
     uint32_t first = options->items.count;
-    bool valid = options_parse(options, text, error);
-    free(text);
+    bool valid = options_parse(options, list, error);
     for (; valid && first < options->items.count; first++)
         if (!option_named(options->items.items[first]))
-            valid = fail(error, "Unknown %s '%s'; see --help", what, options->items.items[first]);
+            valid = fail(error, "Unknown format '%s'; see --help", options->items.items[first]);
     return valid;
 }
 
@@ -45,15 +41,17 @@ static bool set_duration(struct arguments *arguments, const char *value, struct 
 static bool take_flag_value(struct arguments *arguments, const char *flag, const char *value,
                             struct error *error) {
     const struct option *option = option_with_flag(flag);
-    if (option == option_named("event") && !strchr(value, '/'))
-        return add_list(&arguments->options, "event=", value, "event", error);
+    if (option == option_named("event"))
+        return options_add_events(&arguments->options, value, error);
     if (option)
         return add_item(&arguments->options, option->name, value, error);
     if (strcmp(flag, "-d") == 0)
         return set_duration(arguments, value, error);
     if (strcmp(flag, "-o") == 0)
-        return add_list(&arguments->options, "", value, "format", error);
-    *(strcmp(flag, "--uid") == 0 ? &arguments->user : strcmp(flag, "--cgroup") == 0 ? &arguments->cgroup : &arguments->library) = value;
+        return add_formats(&arguments->options, value, error);
+    *(strcmp(flag, "--uid") == 0      ? &arguments->user
+      : strcmp(flag, "--cgroup") == 0 ? &arguments->cgroup
+                                      : &arguments->library) = value;
     return true;
 }
 
@@ -111,7 +109,9 @@ static bool finish(struct options *options, struct error *error) {
     if (collects && !options_add(options, detaches ? "start" : "collect", error))
         return false;
     const bool target_writes = options->action == ACTION_START || options->action == ACTION_RESUME;
-    return (!target_writes || anchor_file(options, error)) && options_finish(options, error);
+    options->find_vendor_event = vendor_event_find;
+    return (!target_writes || anchor_file(options, error)) && options_finish(options, error) &&
+           options_pass_on_codes(options, error);
 }
 
 static bool check_targets(struct arguments *arguments, struct error *error) {
@@ -123,10 +123,14 @@ static bool check_targets(struct arguments *arguments, struct error *error) {
     if (arguments->command && has_target)
         return fail(error, "Give either a process or a command to launch, not both");
     if ((arguments->command || arguments_select_several(arguments)) && !collects)
-        return fail(error, "%s can only be collected, for -d seconds: no other action applies, nor --timeout or --loop", arguments->command ? "A launched command" : "Several processes");
+        return fail(
+            error,
+            "%s can only be collected, for -d seconds: no other action applies, nor --timeout or --loop",
+            arguments->command ? "A launched command" : "Several processes");
     if (!arguments->command && arguments->seconds == UNTIL_THE_END)
         arguments->seconds = DEFAULT_SECONDS;
-    return has_target || arguments->command || fail(error, "No target: give a pid, jps, an application's name, or -- and a command; see --help");
+    return has_target || arguments->command ||
+           fail(error, "No target: give a pid, jps, an application's name, or -- and a command; see --help");
 }
 
 void arguments_clear(struct arguments *arguments) {

@@ -13,9 +13,11 @@ bool vendor_event_find(const char *name, struct perf_code *code, struct error *h
     pfm_perf_encode_arg_t request = {.attr = &attributes, .size = sizeof request};
     pfm_err_t result = IMPORT(library, pfm_initialize)();
     if (result == PFM_SUCCESS)
-        result = IMPORT(library, pfm_get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+        result = IMPORT(library, pfm_get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+                                                            &request);
     if (result != PFM_SUCCESS)
-        return fail(hint, ". As an event of this processor, libpfm4 says: %s", IMPORT(library, pfm_strerror)(result));
+        return fail(hint, ". As an event of this processor, libpfm4 says: %s",
+                    IMPORT(library, pfm_strerror)(result));
     *code = (struct perf_code){attributes.type, {attributes.config, attributes.config1, attributes.config2}};
     return true;
 }

@@ -110,12 +110,12 @@ static void choose_events(struct sampling_settings *sampling, bool main_event_is
         sampling->with_wall = sampling->with_live = sampling->with_locks = true;
     if (sampling->with_live)
         sampling->with_alloc = sampling->everything;
-    if (!sampling->engine && (sampling->everything ? !sampling->perf.count : !has_event_besides_cpu(sampling)))
+    if (!sampling->engine &&
+        (sampling->everything ? !sampling->perf.count : !has_event_besides_cpu(sampling)))
         sampling->engine = ENGINE_BEST;
     const bool wall_leads = main_event_is_wall || (!sampling->engine && !sampling->perf.count);
     if (!sampling->wall_interval)
-        sampling->wall_interval =
-            sampling->interval && wall_leads ? sampling->interval : 50 * MILLISECOND;
+        sampling->wall_interval = sampling->interval && wall_leads ? sampling->interval : 50 * MILLISECOND;
     if (!sampling->interval)
         sampling->interval = 10 * MILLISECOND;
 }

@@ -42,8 +42,8 @@ SETTER(set_fdtransfer) {
     struct sampling_settings *sampling = &options->sampling;
     sampling->with_helper = value_means_on(value);
     const bool is_socket = value && strchr("@/.", *value);
-    return (size_t)snprintf(sampling->helper_socket, sizeof sampling->helper_socket, "%s", is_socket ? value : "") <
-               sizeof sampling->helper_socket ||
+    return (size_t)snprintf(sampling->helper_socket, sizeof sampling->helper_socket, "%s",
+                            is_socket ? value : "") < sizeof sampling->helper_socket ||
            fail(error, "The name of fdtransfer's socket is too long");
 }
 
@@ -102,8 +102,9 @@ static uint64_t usual_period(const struct perf_spec *spec) {
     if (spec->code.type == PERF_TYPE_HW_CACHE)
         return config >> 16 == PERF_COUNT_HW_CACHE_RESULT_MISS ? RARER_PERIOD : FREQUENT_PERIOD;
     if (spec->code.type == PERF_TYPE_HARDWARE)
-        return config == PERF_COUNT_HW_CACHE_MISSES || config == PERF_COUNT_HW_BRANCH_MISSES ? RARER_PERIOD
-                                                                                             : FREQUENT_PERIOD;
+        return config == PERF_COUNT_HW_CACHE_MISSES || config == PERF_COUNT_HW_BRANCH_MISSES
+                   ? RARER_PERIOD
+                   : FREQUENT_PERIOD;
     return FREQUENT_PERIOD / 10;
 }
 
@@ -119,7 +120,8 @@ static bool choose_periods(struct options *options, struct error *error) {
         if (!perf_takes_samples(perf, i))
             spec->period = 0;
         else if (!spec->period)
-            spec->period = interval && has_clock == (spec->kind == PERF_CLOCK) ? interval : usual_period(spec);
+            spec->period =
+                interval && has_clock == (spec->kind == PERF_CLOCK) ? interval : usual_period(spec);
         if (spec->kind == PERF_CLOCK && spec->period && spec->period < SHORTEST_CLOCK_PERIOD)
             return fail(error, "The period of %s is in nanoseconds, and at least %" PRIu64, spec->name,
                         SHORTEST_CLOCK_PERIOD);
@@ -166,7 +168,8 @@ bool finish_perf_events(struct options *options, struct error *error) {
     }
     const char *tool = perf->tools ? tool_event_names[__builtin_ctz(perf->tools)] : NULL;
     if (tool && !sampling->engine && !sampling->everything && !has_event_besides_cpu(sampling))
-        return fail(error, "%s is only counted, for the summary, and cannot be sampled; use -e cpu,%s", tool, tool);
+        return fail(error, "%s is only counted, for the summary, and cannot be sampled; use -e cpu,%s", tool,
+                    tool);
     if (tool && sampling->window)
         return fail(error, "%s counts a whole run, so it does not go with keep", tool);
     return choose_periods(options, error) && name_apart(perf, error);

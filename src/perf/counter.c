@@ -108,7 +108,8 @@ bool perf_counter_control(const struct perf_counter *counter, unsigned long requ
 
 /* By system call, since read and close are cancellation points. */
 size_t perf_counter_read(const struct perf_counter *counter, uint64_t *words, size_t capacity) {
-    const long size = owns_descriptor(counter) ? syscall(SYS_read, counter->fd, words, capacity * sizeof *words) : 0;
+    const long size =
+        owns_descriptor(counter) ? syscall(SYS_read, counter->fd, words, capacity * sizeof *words) : 0;
     return size > 0 ? (size_t)size / sizeof *words : 0;
 }
 

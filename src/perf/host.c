@@ -91,7 +91,8 @@ enum term_result pmu_set_term(const char *pmu, const char *term, uint64_t value,
     if (field == PERF_CONFIGS)
         return TERM_UNKNOWN;
     do {
-        const unsigned long first = strtoul(at + 1, &at, 10), last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
+        const unsigned long first = strtoul(at + 1, &at, 10),
+                            last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
         for (unsigned long bit = first; bit <= last && bit < 64; bit++, value >>= 1)
             code->config[field] = (code->config[field] & ~(UINT64_C(1) << bit)) | (value & 1) << bit;
     } while (*at == ',');

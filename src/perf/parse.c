@@ -34,7 +34,7 @@ size_t perf_event_size(const char *list) {
 }
 
 bool perf_looks_like_event(const char *text) {
-    const struct word head = word_of((struct span){text, text + strcspn(text, ",=")});
+    const struct word head = word_of((struct span){text, text + strcspn(text, ",=#")});
     struct perf_code code;
     return strpbrk(head.text, "{:/") || perf_code_named(head.text, &code) || parse_raw(head.text, &code) ||
            tool_event_named(head.text) < TOOL_EVENTS;
@@ -104,17 +104,19 @@ static bool refuse_tracepoint(const struct parser *parser, struct span body, con
     perf_offer_names(&nearest);
     nearest_offer_words(&nearest, "mem trace kprobe kretprobe uprobe uretprobe");
     if (!*nearest.name && !*tracepoint_path(".").text)
-        return refuse(parser, body,
-                      "Unknown event '%s'. Tracepoints need tracefs, which is not mounted or may not be read: "
-                      "as root, mount -t tracefs nodev /sys/kernel/tracing%s",
-                      word_of(body).text, hint);
+        return refuse(
+            parser, body,
+            "Unknown event '%s'. Tracepoints need tracefs, which is not mounted or may not be read: "
+            "as root, mount -t tracefs nodev /sys/kernel/tracing%s",
+            word_of(body).text, hint);
     nearest_offer_files(&nearest, tracepoint_path(".").text);
     if (strcmp(nearest.name, system_word.text) != 0)
         return refuse(parser, system, "Unknown event '%s'%s%s", word_of(body).text,
                       nearest_advice(&nearest).text, *nearest.name ? "" : hint);
     nearest = (struct nearest){.word = name_word.text};
     nearest_offer_files(&nearest, tracepoint_path("%s", system_word.text).text);
-    return refuse(parser, name, "Unknown tracepoint '%s'%s", word_of(body).text, nearest_advice(&nearest).text);
+    return refuse(parser, name, "Unknown tracepoint '%s'%s", word_of(body).text,
+                  nearest_advice(&nearest).text);
 }
 
 /* What has no name of perf's own: a tracepoint, an event of a PMU or a vendor, or else a function. */
@@ -128,7 +130,8 @@ static bool parse_other(const struct parser *parser, struct span body, struct pe
     if (search.found)
         return true;
     if (find_tracepoint(body, &spec->code) ||
-        (!is_miscased && parser->dictionary->find(parser->dictionary->context, word.text, &spec->code, &hint))) {
+        (!is_miscased &&
+         parser->dictionary->find(parser->dictionary->context, word.text, &spec->code, &hint))) {
         memcpy(spec->lookup, word.text, sizeof spec->lookup);
         return true;
     }
@@ -138,7 +141,8 @@ static bool parse_other(const struct parser *parser, struct span body, struct pe
     if (strchr(word.text, ':'))
         return refuse_tracepoint(parser, body, hint.text);
     if (*stop == '.')
-        return refuse(parser, body, "Sampling a Java method such as '%s' is not built yet%s", word.text, hint.text);
+        return refuse(parser, body, "Sampling a Java method such as '%s' is not built yet%s", word.text,
+                      hint.text);
     return refuse(parser, body, "Unknown event '%s'%s", word.text,
                   *search.nearest.name ? nearest_advice(&search.nearest).text : "; see 'sonde list PID'");
 }
@@ -149,7 +153,8 @@ static bool parse_body(const struct parser *parser, struct span body, struct per
         return parse_place(parser, body, spec);
     if (starts_with(word.text, "trace:")) {
         spec->code.type = PERF_TYPE_TRACEPOINT;
-        return parse_number(parser, (struct span){body.begin + strlen("trace:"), body.end}, spec->code.config);
+        return parse_number(parser, (struct span){body.begin + strlen("trace:"), body.end},
+                            spec->code.config);
     }
     if (list_has_word("cpu wall alloc lock ctimer itimer", word.text))
         return refuse(parser, body, "%s takes no modifiers and joins no group%s", word.text,
@@ -163,15 +168,18 @@ static bool parse_with_terms(const struct parser *parser, struct span body, stru
                              struct perf_spec *spec) {
     const struct word pmu = word_of(body);
     spec->code.type = PERF_TYPE_SOFTWARE;
-    if (strcmp(pmu.text, "software") == 0 || host_read_number(pmu_path("%s/type", pmu.text), &spec->code.type))
+    if (strcmp(pmu.text, "software") == 0 ||
+        host_read_number(pmu_path("%s/type", pmu.text), &spec->code.type))
         return parse_terms(parser, terms, pmu.text, spec);
     if (strcmp(pmu.text, "cpu") == 0 && !host_has_core_pmu())
-        return refuse(parser, body, "This machine has no hardware PMU; use -e cpu to see where the time goes");
+        return refuse(parser, body,
+                      "This machine has no hardware PMU; use -e cpu to see where the time goes");
     if (!list_has_word("period name freq", word_of(span_until(terms, "=")).text) &&
         !perf_looks_like_event(pmu.text)) {
         struct nearest nearest = {.word = pmu.text};
         nearest_offer_files(&nearest, pmu_path(".").text);
-        return refuse(parser, body, "This machine has no PMU '%s'%s", pmu.text, nearest_advice(&nearest).text);
+        return refuse(parser, body, "This machine has no PMU '%s'%s", pmu.text,
+                      nearest_advice(&nearest).text);
     }
     return parse_body(parser, body, spec) && parse_terms(parser, terms, NULL, spec);
 }
@@ -199,7 +207,8 @@ static bool refuse_sampling(const struct parser *parser, struct span text) {
                   word_of(span_until(text, ",")).text);
 }
 
-static bool add_tool(const struct parser *parser, struct span name, bool has_more, struct perf_settings *settings) {
+static bool add_tool(const struct parser *parser, struct span name, bool has_more,
+                     struct perf_settings *settings) {
     const struct word word = word_of(name);
     const enum tool_event tool = tool_event_named(word.text);
     struct nearest nearest = {.word = word.text};
@@ -223,8 +232,8 @@ static bool parse_event(const struct parser *parser, struct span text, struct pe
         return refuse(parser, terms, "The terms need a closing slash");
     const char *tail = terms.end + has_terms;
     if (has_terms && strcmp(word_of(body).text, "tool") == 0)
-        return add_tool(parser, span_until(terms, ",:"), span_until(terms, ",:").end < terms.end || tail < text.end,
-                        settings);
+        return add_tool(parser, span_until(terms, ",:"),
+                        span_until(terms, ",:").end < terms.end || tail < text.end, settings);
     if (tool_event_named(word_of(body).text) < TOOL_EVENTS)
         return add_tool(parser, body, body.end < text.end, settings);
     if (settings->count == MAX_PERF_EVENTS)

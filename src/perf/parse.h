@@ -5,7 +5,8 @@
 
 #include <stddef.h>
 
-/* Knows names that this process may be unable to look up. `hint` is for the user, if the name is not found. */
+/* Knows names that this process may be unable to look up. `hint` is for the user, if the name is not found.
+ */
 struct event_dictionary {
     bool (*find)(const void *context, const char *name, struct perf_code *code, struct error *hint);
     const void *context;

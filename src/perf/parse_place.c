@@ -45,7 +45,8 @@ static bool parse_access(const struct parser *parser, struct span text, struct p
 static bool parse_breakpoint(const struct parser *parser, struct span text, uint8_t usual_access,
                              struct perf_spec *spec) {
     const char *colon = last_colon(text);
-    const struct span place = span_until((struct span){text.begin, colon}, "/"), size = {place.end + 1, colon};
+    const struct span place = span_until((struct span){text.begin, colon}, "/"),
+                      size = {place.end + 1, colon};
     uint64_t *address = &spec->code.config[1], *length = &spec->code.config[2], base = 0;
     spec->code.type = PERF_TYPE_BREAKPOINT;
     spec->access = colon == text.end ? usual_access : 0;

@@ -60,7 +60,8 @@ static bool parse_term(const struct parser *parser, struct span term, const char
         return refuse(parser, key, "sonde samples by period, not by frequency; use period=N");
     if (!pmu_or_null)
         return refuse_term(parser, key, NULL);
-    if (!has_value && (apply_pmu_event(pmu_or_null, name.text, &spec->code) || parse_raw(name.text, &spec->code)))
+    if (!has_value &&
+        (apply_pmu_event(pmu_or_null, name.text, &spec->code) || parse_raw(name.text, &spec->code)))
         return true;
     uint64_t number = 1;
     if (has_value && !parse_number(parser, value, &number))

@@ -34,7 +34,8 @@ bool parse_number(const struct parser *parser, struct span span, uint64_t *numbe
 bool parse_raw(const char *text, struct perf_code *code);
 
 /* What stands between slashes. Without a PMU, only the terms that every event has are allowed. */
-bool parse_terms(const struct parser *parser, struct span terms, const char *pmu_or_null, struct perf_spec *spec);
+bool parse_terms(const struct parser *parser, struct span terms, const char *pmu_or_null,
+                 struct perf_spec *spec);
 
 /* Applies the terms of an event that a PMU names. False, with no error, if it has none of that name. */
 bool apply_pmu_event(const char *pmu, const char *name, struct perf_code *code);

@@ -44,21 +44,24 @@ static const char *likely_cause(const struct perf_spec *spec, pid_t tid, int cau
     struct perf_spec counted = *spec, imprecise = *spec;
     counted.period = imprecise.precision = 0;
     const uint32_t type = spec->code.type;
-    if ((type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW) && !host_has_core_pmu())
+    if ((type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW) &&
+        !host_has_core_pmu())
         return "this machine has no hardware PMU, as is usual in a virtual one. Use -e cpu to see where the "
                "time goes";
     if ((cause == EACCES || cause == EPERM) && is_probe(spec))
         return "probes need CAP_SYS_ADMIN in the process itself. A breakpoint, such as -e FUNCTION, does not";
     if (cause == EACCES)
-        return "perf events may not watch the kernel here. Run sonde as root with --fdtransfer, or set sysctl "
+        return "perf events may not watch the kernel here. Run sonde as root with --fdtransfer, or set "
+               "sysctl "
                "kernel.perf_event_paranoid=1";
     if (cause == EPERM || cause == ENOSYS)
         return "perf events are forbidden here, as by a container's seccomp filter. Run sonde as root with "
                "--fdtransfer, or use -e cpu";
     if (spec->kind == PERF_BREAKPOINT && (cause == ENOSPC || cause == EINVAL))
-        return cause == ENOSPC ? "the processor has no more debug registers; x86-64 has four"
-                               : "the address must be a multiple of the length, and x86-64 cannot watch reads "
-                                 "alone";
+        return cause == ENOSPC
+                   ? "the processor has no more debug registers; x86-64 has four"
+                   : "the address must be a multiple of the length, and x86-64 cannot watch reads "
+                     "alone";
     if (is_probe(spec))
         return cause == ENOENT ? "there is no such file or function" : strerror(cause);
     if (spec->precision && opens(&imprecise, tid))
@@ -75,7 +78,8 @@ bool perf_try(struct perf_settings *settings, pid_t tid, char *note, size_t note
     uint32_t opened = 0;
     for (; opened < settings->count; opened++) {
         struct perf_spec *spec = &settings->events[opened];
-        if (!open_settling(&counters[opened], spec, tid, spec->leader == opened ? -1 : counters[spec->leader].fd)) {
+        if (!open_settling(&counters[opened], spec, tid,
+                           spec->leader == opened ? -1 : counters[spec->leader].fd)) {
             fail(error, "Cannot open the event %s: %s", spec->name, likely_cause(spec, tid, errno));
             break;
         }

@@ -12,6 +12,6 @@ static inline void label_register(struct capture *capture, unsigned row, uint64_
     while (value /= 16);
     *--at = 'x';
     *--at = '0';
-    capture->key.labels =
-        labels_add(capture->recording->store, capture->key.labels, named_registers[row].name, at, (size_t)(end - at));
+    capture->key.labels = labels_add(capture->recording->store, capture->key.labels,
+                                     named_registers[row].name, at, (size_t)(end - at));
 }

@@ -27,7 +27,8 @@ static sigset_t faults, listened;
 static _Atomic uint64_t footprints[1 << FOOTPRINT_BITS];
 
 static uint64_t footprint(const ucontext_t *context) {
-    return (context_register(context, DWARF_SP) ^ context_register(context, DWARF_PC) << 16) * UINT64_C(0x9e3779b97f4a7c15);
+    return (context_register(context, DWARF_SP) ^ context_register(context, DWARF_PC) << 16) *
+           UINT64_C(0x9e3779b97f4a7c15);
 }
 
 bool signals_ran_here(const ucontext_t *context) {
@@ -74,7 +75,8 @@ static void sampling_on_signal(int signal, siginfo_t *info, void *context) {
     const bool ours = info && context && offer(signal, info, context);
     errno = saved_errno;
     if (ours)
-        atomic_store_explicit(&footprints[footprint(context) >> (64 - FOOTPRINT_BITS)], footprint(context), memory_order_relaxed);
+        atomic_store_explicit(&footprints[footprint(context) >> (64 - FOOTPRINT_BITS)], footprint(context),
+                              memory_order_relaxed);
     else
         chain_forward(&chains[signal], signal, info, context);
 }

@@ -43,7 +43,7 @@ static struct {
     struct {
         _Atomic uint32_t slot; /* plus one */
     } by_descriptor[MAX_DESCRIPTOR];
-} *_Atomic table;
+} * _Atomic table;
 
 static struct gate gates[TENANT_KINDS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over the table */
@@ -190,7 +190,8 @@ static bool scan(void) {
         const unsigned missing = !watcher_has_thread(tid) && thread_exists(tid) ? add_thread(tid) : 0;
         for (unsigned kind = 0; kind < TENANT_KINDS; kind++) {
             struct tenant *tenant = table->tenants[kind];
-            if (tenant && missing >> kind & 1 && thread_exists(tid) && ++missed[kind] > tenant->threads_missed)
+            if (tenant && missing >> kind & 1 && thread_exists(tid) &&
+                ++missed[kind] > tenant->threads_missed)
                 tenant->threads_missed = missed[kind];
         }
         pthread_mutex_unlock(&lock);
@@ -216,8 +217,9 @@ static uint64_t token_in(int signal, const siginfo_t *info) {
         return (uintptr_t)info->si_value.sival_ptr;
     if (signal == SIGTRAP) /* si_perf_data, which the C library does not declare, follows si_addr */
         return info->si_code == TRAP_FROM_PERF ? ((const uint64_t *)&info->si_addr)[1] : 0;
-    const uint32_t held =
-        info->si_code == POLL_IN && (unsigned)info->si_fd < MAX_DESCRIPTOR ? table->by_descriptor[info->si_fd].slot : 0;
+    const uint32_t held = info->si_code == POLL_IN && (unsigned)info->si_fd < MAX_DESCRIPTOR
+                              ? table->by_descriptor[info->si_fd].slot
+                              : 0;
     return held && table->slots[held - 1].tid == gettid() ? table->slots[held - 1].token : 0;
 }
 

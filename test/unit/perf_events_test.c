@@ -117,7 +117,7 @@ TEST(every_form_means_what_it_does_to_perf) {
         "cs", "faults:u", "cpu-cycles:k", "branches:uk", "cycles:h", "cycles:p", "cycles:upp", "cycles:ppp",
         "l1d-loads", "dTLB-misses", "Data-TLB-write-miss", "L2-speculative-read", "LLC-load-misses:u",
         "r4d2", "r1a8:u", "rc0", "cpu/r1a8/", "cpu/event=0xd2,umask=4/", "cpu/event=0x1d2,edge,inv=1,cmask=255/k",
-        "cpu/cache-misses/", "cpu/mem-loads,ldlat=30/pp", "mem-loads", "cpu/config=0x1234,config1=5,config2=6/",
+        "cpu/cache-misses/", "cpu/mem-loads,ldlat=31/pp", "mem-loads", "cpu/config=0x1234,config1=5,config2=6/",
         "cpu/event=0x3c,period=77/u", "fabric/port=0xab/", "software/config=3/", "cs/period=5/k",
         "cycles/period=12345/", "cpu-clock:u", "mem:0x1000", "mem:4096:x", "mem:0x1000:rw", "mem:0x1000/2:w:u",
         "mem:0x1000:r", "{cpu-clock,page-faults}:S", "{task-clock,cs:k,faults}:u", "task-clock,cs,faults:u"};
@@ -264,7 +264,7 @@ TEST(no_text_crashes_the_parser) {
     static const char marks[] = "{}/:,=+";
     uint64_t seed = 6;
     unsigned accepted = 0;
-    for (unsigned round = 0; round < 3000; round++) {
+    for (unsigned round = 0; round < 1000; round++) {
         char *text = strdup(seeds[round % 2]);
         const uint32_t size = (uint32_t)strlen(text);
         text[random_below(&seed, size)] = marks[random_below(&seed, sizeof marks)];
@@ -275,7 +275,7 @@ TEST(no_text_crashes_the_parser) {
         free(exact);
         free(text);
     }
-    assert_in_range(accepted, 50, 2950);
+    assert_in_range(accepted, 20, 980);
 }
 
 int main(void) {

@@ -48,7 +48,8 @@ bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid
         .sig_data = traps ? token : 0,
     };
     *clock = (struct perf_clock){.hurried = true};
-    return perf_counter_open(&clock->counter, &attributes, tid, -1, (struct perf_delivery){1, traps ? 0 : plan->signal});
+    return perf_counter_open(&clock->counter, &attributes, tid, -1,
+                             (struct perf_delivery){1, traps ? 0 : plan->signal});
 }
 
 void perf_clock_enable(const struct perf_clock *clock) {
@@ -91,8 +92,7 @@ static uint64_t tally_ring(const struct perf_clock *clock, uint64_t head, uint64
     for (uint64_t at = tail; at < head; at = record_after(counter, at)) {
         const uint64_t time = record_word(counter, at, WORD_TIME);
         /* Until the handler first runs, the event repeats its short first period, so some are not due. */
-        if (record_type(counter, at) != PERF_RECORD_SAMPLE ||
-            (!clock->begun && time < due))
+        if (record_type(counter, at) != PERF_RECORD_SAMPLE || (!clock->begun && time < due))
             continue;
         due = (count && !clock->begun ? due : time) + period;
         count++;
@@ -101,8 +101,7 @@ static uint64_t tally_ring(const struct perf_clock *clock, uint64_t head, uint64
     }
     /* A long system call fills the ring. The kernel would report what did not fit only with a later sample,
      * which may never come, so the event's own time tells. */
-    const uint64_t now =
-        count && head - tail > ring_bytes(counter) - MAX_RECORD_BYTES ? time_run(clock) : 0;
+    const uint64_t now = count && head - tail > ring_bytes(counter) - MAX_RECORD_BYTES ? time_run(clock) : 0;
     const uint64_t unwritten = now > due ? (now - due) / period + 1 : 0;
     if (unwritten && capture_or_null)
         capture_count(capture_or_null, NULL, 0, unwritten, unwritten * period);
@@ -111,7 +110,8 @@ static uint64_t tally_ring(const struct perf_clock *clock, uint64_t head, uint64
 
 uint64_t perf_clock_close(struct perf_clock *clock, const struct perf_plan *plan) {
     struct perf_counter *counter = &clock->counter;
-    const uint64_t undelivered = counter->ring ? tally_ring(clock, ring_head(counter), plan->period, NULL) : 0;
+    const uint64_t undelivered =
+        counter->ring ? tally_ring(clock, ring_head(counter), plan->period, NULL) : 0;
     perf_counter_close(counter);
     return undelivered;
 }

@@ -153,8 +153,9 @@ struct source *thread_clocks_start(const struct clock_plan *plan, struct recorde
         return NULL;
     }
     clocks->source = (struct source){.tend = tend, .stop = stop};
-    clocks->tenant = (struct tenant){TENANT_CPU, plan->timer.signal, open_clock, enable_clock, inspect_clock,
-                                     silence_clock, close_clock, .take = thread_clocks_on_signal};
+    clocks->tenant =
+        (struct tenant){TENANT_CPU,    plan->timer.signal, open_clock,  enable_clock,
+                        inspect_clock, silence_clock,      close_clock, .take = thread_clocks_on_signal};
     clocks->plan = *plan;
     clocks->recorder = recorder;
     if (!thread_slots_join(&clocks->tenant, hotspot_is_present(recorder->vm), error)) {

@@ -153,10 +153,11 @@ static void allow_for_wakeups(struct perf_settings *settings, struct source_info
         if (!spec->period || (spec->kind != PERF_IN_KERNEL && spec->kind != PERF_KPROBE))
             continue;
         spec->period += spec->period == 1;
-        snprintf(info->choice, sizeof info->choice,
-                 "Without SIGTRAP, the period of %.64s is at least 2, and a sample can end a blocking call with "
-                 "EINTR and cause one more event",
-                 spec->name);
+        snprintf(
+            info->choice, sizeof info->choice,
+            "Without SIGTRAP, the period of %.64s is at least 2, and a sample can end a blocking call with "
+            "EINTR and cause one more event",
+            spec->name);
     }
 }
 
@@ -202,8 +203,13 @@ static struct source *start(const struct java *java, struct recorder *recorder,
     events->plan.recorder = recorder;
     if (make_plan(&recorder->settings, &events->plan, &events->source.info, error)) {
         const int signal = recorder->settings.signal ? recorder->settings.signal : SIGPROF;
-        events->tenant = (struct tenant){TENANT_EVENTS, events->plan.traps ? SIGTRAP : signal, open_slot,
-                                         enable_slot, .silence = silence_slot, .close = close_slot, .take = counters_on_signal};
+        events->tenant = (struct tenant){TENANT_EVENTS,
+                                         events->plan.traps ? SIGTRAP : signal,
+                                         open_slot,
+                                         enable_slot,
+                                         .silence = silence_slot,
+                                         .close = close_slot,
+                                         .take = counters_on_signal};
         if (thread_slots_join(&events->tenant, hotspot_is_present(&java->vm), error))
             return &events->source;
     }

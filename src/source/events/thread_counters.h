@@ -25,11 +25,12 @@ struct thread_counters {
 };
 
 /* They do not run until their leaders are enabled. Sets errno on failure. */
-bool thread_counters_open(struct thread_counters *thread, const struct counter_plan *plan, pid_t tid, int signal,
-                          uint64_t token);
+bool thread_counters_open(struct thread_counters *thread, const struct counter_plan *plan, pid_t tid,
+                          int signal, uint64_t token);
 
 /* What no sample stands for yet becomes unplaced. */
 void thread_counters_close(struct thread_counters *thread, struct counter_plan *plan);
 
 /* Records what is in the rings. On the counters' own thread only. Signal-safe. */
-void thread_counters_take(struct thread_counters *thread, struct counter_plan *plan, const ucontext_t *context);
+void thread_counters_take(struct thread_counters *thread, struct counter_plan *plan,
+                          const ucontext_t *context);
