@@ -5,8 +5,10 @@
 #include "base/version.h"
 #include "perf/transfer.h"
 #include "source/posted.h"
+#include "source/thread_names.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 struct agent the_agent = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -44,10 +46,14 @@ static bool has_jvm_if_needed(const struct agent *agent, const struct request *r
 static bool start(struct agent *agent, struct request *request, struct error *error) {
     if (agent->run.owner)
         return fail(error, "Profiler already started");
+    if (request->options.action != ACTION_RESUME)
+        filter_forget_chosen();
     posted_count_time_from(request->options.report.tick_origin);
     if (!has_jvm_if_needed(agent, request, error) || !request_check_file(request, error) ||
         !run_begin(agent, request, error))
         return false;
+    if (!request->preloaded)
+        feed_create_file(agent->run.feed);
     if (agent->java.library)
         hotspot_request_precise_scopes(agent->java.library);
     report_engines(request, agent->session->infos);
@@ -57,9 +63,23 @@ static bool start(struct agent *agent, struct request *request, struct error *er
     return true;
 }
 
+/* The run's own JFR file is only ever added to, since its reader may have it open. */
+static bool asks_for_own_jfr(const struct agent *agent, struct request *request) {
+    const struct options *options = &request->options;
+    const bool wants_bytes = !options->file && (!request->reply || request->reply->refuses_file);
+    if (options->report.format != FORMAT_JFR || request->from_cli || wants_bytes)
+        return false;
+    char *path = options->file ? request_file_path(request, &(struct error){0}) : NULL;
+    const bool covered = (path || !options->file) && feed_covers(agent->run.feed, agent->session, path);
+    free(path);
+    return covered;
+}
+
 static bool dump(const struct agent *agent, struct request *request, struct error *error) {
     if (!agent->session)
         return fail(error, "Profiler has not started");
+    if (asks_for_own_jfr(agent, request))
+        return request_answer(request, "", error);
     if (request->options.report.threads && !agent->session->settings.by_thread)
         log_line(&request->log, LOG_WARN,
                  "Threads are not kept apart, because the run was started for a format without them");

@@ -15,6 +15,19 @@ struct feed {
     bool wants_lines, failed;
 };
 
+/* The last JFR file that was left whole, and the data that it has. A resumed run adds to it. */
+static struct finished {
+    struct jfr_stream *file;
+    uint32_t recording; /* its serial */
+    uint64_t duration;
+} finished;
+
+static bool is_finished_file(const struct session *session, const char *path_or_null) {
+    return finished.file && finished.recording == session->recording->serial &&
+           finished.duration == session->times.duration &&
+           (!path_or_null || jfr_stream_is_at(finished.file, path_or_null));
+}
+
 static void release(struct feed *feed, struct session *session) {
     timeline_free(session->unsent);
     session->unsent = NULL;
@@ -54,8 +67,18 @@ struct feed *feed_to_cli(struct session *session, const struct request *giver) {
 }
 
 struct feed *feed_to_jfr(struct session *session, const char *path, const struct report_settings *settings) {
-    struct jfr_stream *file = jfr_stream_new(path, settings);
+    const bool continues = is_finished_file(session, path);
+    struct jfr_stream *file = continues ? finished.file : jfr_stream_new(path, settings);
+    if (!continues)
+        jfr_stream_free(finished.file);
+    finished.file = NULL;
     struct feed *feed = file ? new_feed(session) : NULL;
+    if (feed && continues) {
+        jfr_stream_reopen(file, settings);
+        timeline_empty(session->unsent);
+        session_resolve(session, feed->resolver, feed->profile, session->unsent,
+                        true); /* what the file has */
+    }
     if (feed) {
         feed->file = file;
         feed->wants_lines = settings->style.lines;
@@ -92,11 +115,33 @@ bool feed_flush(struct feed *feed, struct session *session, struct error *error)
     return !feed->failed;
 }
 
+void feed_create_file(struct feed *feed_or_null) {
+    if (feed_or_null && feed_or_null->file)
+        jfr_stream_create(feed_or_null->file);
+}
+
+bool feed_covers(struct feed *feed_or_null, struct session *session, const char *path_or_null) {
+    struct feed *feed = feed_or_null;
+    struct error ignored;
+    if (!feed)
+        return !session->recorder && is_finished_file(session, path_or_null);
+    if (!feed->file || (path_or_null && !jfr_stream_is_at(feed->file, path_or_null)))
+        return false;
+    session_settle(session);
+    jfr_stream_cut(feed->file);
+    return feed_flush(feed, session, &ignored);
+}
+
 bool feed_end(struct feed *feed_or_null, struct session *session, bool wanted) {
     if (!feed_or_null)
         return false;
     struct error ignored;
     const bool whole = wanted && ends_in_file(feed_or_null) && pass_on(feed_or_null, session, true, &ignored);
+    if (whole && feed_or_null->file) {
+        jfr_stream_free(finished.file);
+        finished = (struct finished){feed_or_null->file, session->recording->serial, session->times.duration};
+        feed_or_null->file = NULL;
+    }
     release(feed_or_null, session);
     free(feed_or_null);
     return whole;

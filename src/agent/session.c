@@ -225,6 +225,11 @@ void session_tend(struct session *session) {
         release_held(session);
 }
 
+void session_settle(struct session *session) {
+    ask_sources(session, true);
+    release_held(session);
+}
+
 void session_pause(struct session *session) {
     if (!session->recorder)
         return;
@@ -311,8 +316,7 @@ void session_resolve(const struct session *session, struct resolver *resolver, s
 }
 
 struct profile *session_profile(struct session *session, struct error *error) {
-    ask_sources(session, true);
-    release_held(session);
+    session_settle(session);
     if (session->settings.by_thread) {
         peek_guard_acquire();
         thread_names_refresh(session->java, session->recording->store, false);

@@ -44,6 +44,10 @@ void session_free(struct session *session_or_null);
 
 bool session_run(struct session *session, const struct sampling_settings *settings, struct error *error);
 void session_tend(struct session *session);
+
+/* Takes in the samples that the engines have been holding back. */
+void session_settle(struct session *session);
+
 void session_pause(struct session *session);
 
 /* Hands the data so far to a new, paused session, and goes on with none. No sample falls between. */

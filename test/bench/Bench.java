@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** Measures each tool in turn, round after round, and prints a table. docs/performance.md has the method. */
 public class Bench {
     private static final Path BIN = Path.of(System.getProperty("java.home"), "bin");
-    private static final String CLASSES = "build/bench/classes:build/test/classes:build/test/h2.jar";
+    private static final String CLASSES = "build/bench/classes:build/test/classes:build/test/h2.jar:build/jar/sonde.jar";
 
     private final List<Tool> tools = new ArrayList<>();
     private final Map<String, Map<Tool, List<Double>>> rows = new LinkedHashMap<>();
@@ -161,6 +161,17 @@ public class Bench {
         }
     }
 
+    private void measureScopes(Tool sonde) throws IOException, InterruptedException {
+        Map<String, List<String>> programs = new LinkedHashMap<>();
+        programs.put("Java", java(List.of(), List.of("Scopes", "platform")));
+        if (Runtime.version().feature() >= 21)
+            programs.put("a virtual thread", java(List.of(), List.of("Scopes", "virtual")));
+        programs.put("C", List.of("build/bench/scopes"));
+        for (Map.Entry<String, List<String>> program : programs.entrySet())
+            record("Entering and leaving a label's scope in " + program.getKey() + ", ns", sonde,
+                   numberAfter("fastest", run(program.getValue())) / 1e3);
+    }
+
     private List<String> javacProgram() throws IOException, InterruptedException {
         Path sources = work.resolve("sources");
         run(java(List.of(), List.of("JavacSources", sources.toString(), "150")));
@@ -221,6 +232,8 @@ public class Bench {
                 bench.measureWall();
             if (wanted.contains("yields") && Runtime.version().feature() >= 21)
                 bench.measureYields();
+            if (wanted.contains("labels"))
+                bench.measureScopes(columns.get(0));
             Collections.rotate(bench.tools, 1);
         }
         System.out.println("JDK " + Runtime.version() + "; median, and the quartiles of the rounds");

@@ -1,12 +1,16 @@
 # The benchmark needs JDK 11 or later, and shares two programs with the tests.
 
-BENCH_PROGRAMS := build/bench/libempty.so build/bench/classes/.built build/test/classes/.built $(H2_JAR)
+BENCH_PROGRAMS := build/bench/libempty.so build/bench/scopes build/bench/classes/.built build/test/classes/.built $(H2_JAR)
 
 build/bench/libempty.so: test/bench/empty_handler.c
 	@mkdir -p $(@D)
 	@$(CC) $(SOURCE_FLAGS) -Wall -Wextra $(WERROR) -O2 -fPIC -shared -o $@ $<
 
-build/bench/classes/.built: $(wildcard test/bench/*.java)
+build/bench/scopes: test/bench/scopes.c $(LIBRARY)
 	@mkdir -p $(@D)
-	@'$(JDK)/bin/javac' -source 11 -target 11 -Xlint:all,-options $(WERROR) -d $(@D) $^
+	@$(CC) $(SOURCE_FLAGS) -Wall -Wextra $(WERROR) -O2 -o $@ $< -Lbuild/lib -lsonde '-Wl,-rpath,$$ORIGIN/../lib'
+
+build/bench/classes/.built: $(wildcard test/bench/*.java) | $(BUILD)/java/.built
+	@mkdir -p $(@D)
+	@'$(JDK)/bin/javac' -source 11 -target 11 -Xlint:all,-options $(WERROR) -cp $(BUILD)/java/classes -d $(@D) $^
 	@touch $@

@@ -51,14 +51,15 @@ load control
 }
 
 @test "plain make runs no installer, also when a tool is missing" {
-    cp -r "$ROOT"/{Makefile,converter,include,scripts,src,test} .
+    cp -r "$ROOT"/{LICENSE,Makefile,converter,include,java,scripts,src,test} .
     mkdir spies
     for installer in apt-get apt sudo npm npx pip micromamba curl wget; do
         printf '#!/bin/sh\necho %s >>"%s/installed"\n' "$installer" "$PWD" >"spies/$installer"
     done
     unset MAKEFLAGS MAKELEVEL
     # A compiler that answers questions but compiles nothing keeps this quick.
-    printf '#!/bin/sh\ncase " $*" in *" -o "*) ;; *) exec cc "$@" ;; esac\n' >spies/idle-cc
+    # shellcheck disable=SC2016 # for the script
+    printf '#!/bin/sh\ncase " $*" in *" -o "*) while [ "$1" != -o ]; do shift; done; : >"$2" ;; *) exec cc "$@" ;; esac\n' >spies/idle-cc
     chmod +x spies/*
     PATH=$PWD/spies:$PATH run -0 make CC=idle-cc
     expect_match "$output" 'LD build/bin/sonde'

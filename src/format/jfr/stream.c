@@ -51,6 +51,19 @@ void jfr_stream_free(struct jfr_stream *stream_or_null) {
     free(stream_or_null);
 }
 
+void jfr_stream_create(struct jfr_stream *stream) {
+    const int fd =
+        stream->size ? -1 : wary_open(stream->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_CREAT | O_TRUNC);
+    struct stat file;
+    if (fd < 0)
+        return;
+    if (fstat(fd, &file) == 0) {
+        stream->device = file.st_dev;
+        stream->inode = file.st_ino;
+    }
+    close(fd);
+}
+
 bool jfr_stream_is_at(const struct jfr_stream *stream, const char *path) {
     struct stat file;
     return stat(path, &file) == 0 && file.st_dev == stream->device && file.st_ino == stream->inode &&

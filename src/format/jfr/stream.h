@@ -11,6 +11,9 @@ struct jfr_stream;
 struct jfr_stream *jfr_stream_new(const char *path, const struct report_settings *settings);
 void jfr_stream_free(struct jfr_stream *stream_or_null);
 
+/* Makes or empties the file ahead of the first addition, which reports any failure. */
+void jfr_stream_create(struct jfr_stream *stream);
+
 /* Whether the path leads to its file, as it left it. */
 bool jfr_stream_is_at(const struct jfr_stream *stream, const char *path);
 
