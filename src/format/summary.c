@@ -60,6 +60,10 @@ static void write_losses(const struct event *event, const struct health *health,
     for (unsigned i = 0; i < health->break_reasons; i++)
         fprintf(out, "%s %" PRIu64 " %s", i ? "," : ":", health->breaks[i].samples, health->breaks[i].marker);
     fputc('\n', out);
+    if (event->lost > health->samples / 100)
+        fputs("Samples are lost in threads that block the signal or have no stack to spare, and when a "
+              "buffer is full\n",
+              out);
     if (health->truncated)
         fprintf(out, "%" PRIu64 " stacks were deeper than the limit%s\n", health->truncated,
                 event->engine ? "; raise it with -j" : "");

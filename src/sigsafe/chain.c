@@ -60,10 +60,15 @@ bool chain_exchange(int signal, const struct sigaction *action_or_null, struct s
     return true;
 }
 
-static bool is_fault(int signal, const siginfo_t *info) {
-    const bool is_breakpoint =
-        info && (info->si_code == SI_KERNEL || info->si_code == TRAP_BRKPT || info->si_code == SI_TKILL);
-    return signal == SIGSEGV || signal == SIGBUS || (signal == SIGTRAP && is_breakpoint);
+/* A later handler may have dealt with a SIGTRAP that the program raised, and passes it on only as a courtesy.
+ */
+static bool is_fault(const struct chain *chain, int signal, const siginfo_t *info) {
+    struct sigaction front;
+    if (signal != SIGTRAP || !info)
+        return signal == SIGSEGV || signal == SIGBUS;
+    return info->si_code == SI_KERNEL || info->si_code == TRAP_BRKPT ||
+           (info->si_code == SI_TKILL && sigaction(signal, NULL, &front) == 0 &&
+            front.sa_sigaction == chain->handler);
 }
 
 void chain_forward(const struct chain *chain, int signal, siginfo_t *info, void *context) {
@@ -71,13 +76,13 @@ void chain_forward(const struct chain *chain, int signal, siginfo_t *info, void 
     static const struct sigaction by_default = {.sa_handler = SIG_DFL};
     if (is_function(earlier)) {
         /* A one-shot crash handler returns, and counts on the repeated fault to end the process. */
-        if ((unsigned)earlier->sa_flags & SA_RESETHAND && is_fault(signal, info))
+        if ((unsigned)earlier->sa_flags & SA_RESETHAND && is_fault(chain, signal, info))
             sigaction(signal, &by_default, NULL);
         if (earlier->sa_flags & SA_SIGINFO)
             earlier->sa_sigaction(signal, info, context);
         else
             earlier->sa_handler(signal);
-    } else if (is_fault(signal, info)) {
+    } else if (is_fault(chain, signal, info)) {
         sigaction(signal, &by_default, NULL);
         raise(signal);
     }

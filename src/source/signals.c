@@ -140,6 +140,13 @@ void signals_spare(sigset_t *awaited) {
                 sigdelset(awaited, signal);
 }
 
+void signals_let_in(void) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    signals_spare(&blocked);
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+}
+
 void signals_drain(void) {
     while (syscall(SYS_rt_sigtimedwait, &listened, NULL, &(struct timespec){0, 0}, (NSIG - 1) / CHAR_BIT) >
            0) {

@@ -28,6 +28,9 @@ bool signals_ran_here(const ucontext_t *context);
 /* Takes our signals out of a set that a program is about to wait for, if it is one that has them all. */
 void signals_spare(sigset_t *awaited);
 
+/* Unblocks ours in a new thread that was given no signals at all, as a library's workers often are. */
+void signals_let_in(void);
+
 /* Discards ours that wait for the calling thread, since they would outlive an exec. Signal-safe. */
 void signals_drain(void);
 

@@ -1,6 +1,7 @@
 #include "source/thread_hook.h"
 
 #include "native/imports.h"
+#include "source/signals.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -26,6 +27,8 @@ static void on_thread_end(void *unused) {
 static void *begin_thread(void *allocated) {
     const struct launch launch = *(struct launch *)allocated;
     free(allocated);
+    if (expects_calls)
+        signals_let_in();
     pthread_setspecific(end_key, &end_key);
     start_callback();
     return launch.routine(launch.argument);

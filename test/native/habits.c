@@ -87,7 +87,7 @@ static bool handles_faults(void) {
     volatile int faults = 0;
     if (sigsetjmp(recovery, true))
         faults++;
-    int *volatile nowhere = NULL;
+    volatile int *volatile nowhere = NULL;
     if (faults < 20000)
         *nowhere = 1; /* NOLINT: the fault is the point */
     return faults == 20000;

@@ -15,8 +15,9 @@ $(NATIVE)/shapes_static: test/native/shapes.cpp test/native/shapes.h test/target
 	@mkdir -p $(@D)
 	@$(CXX) $(TARGET_FLAGS) -iquote test -static -o $@ $< -pthread
 
+# libunwind defines C++'s unwinder too, so the usual one is named first.
 $(NATIVE)/differential: test/native/differential.cpp test/native/shapes.h $(NATIVE)/own_walk.o $(call objects,base sigsafe native)
-	@$(CXX) $(TARGET_FLAGS) -iquote test -o $@ $< $(filter %.o,$^) -Wl,--gc-sections $(LZMA) $(ZLIB) -lunwind -pthread -ldl
+	@$(CXX) $(TARGET_FLAGS) -iquote test -o $@ $< $(filter %.o,$^) -Wl,--gc-sections $(LZMA) $(ZLIB) -lgcc_s -lunwind -pthread -ldl
 
 $(NATIVE)/own_walk.o: test/native/own_walk.c | prerequisites
 	@mkdir -p $(@D)
