@@ -243,7 +243,9 @@ static void read_thread(struct walk *walk, uintptr_t sp) {
     walk->stack.high = field_word(walk->thread, layout->thread_stack_base);
     const struct java_frame anchor =
         frame_at_anchor(walk->vm, &walk->stack, walk->thread + layout->thread_anchor.place);
-    if (anchor.sp >= sp && anchor.sp < walk->stack.high && hotspot_generated(walk->vm, anchor.pc)) {
+    /* On AArch64, an anchor's sp is stored before its fp. */
+    if (anchor.sp >= sp && anchor.sp < walk->stack.high && hotspot_generated(walk->vm, anchor.pc) &&
+        (anchor.fp || !hotspot_interprets(walk->vm, anchor.pc))) {
         walk->anchor = anchor;
         walk->deoptimising = field_word(walk->thread, layout->thread_deopt_frames) != 0;
     }

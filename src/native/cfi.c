@@ -59,10 +59,11 @@ static void save(struct machine *machine, uint64_t dwarf_register, enum saved_ho
         how = RETURN_BY_DEFAULT_IN_REGISTER ? SAVED_IN_REGISTER : SAVED_UNSUPPORTED;
         base = dwarf_register;
     }
-    if (base >= DWARF_REGISTERS || (int64_t)offset != (int16_t)offset)
+    if (base >= DWARF_REGISTERS || (int64_t)offset != (saved_offset)offset)
         how = SAVED_UNSUPPORTED;
     if (column >= 0)
-        machine->rule->saved[column] = (struct saved_register){(uint8_t)how, (uint8_t)base, (int16_t)offset};
+        machine->rule->saved[column] =
+            (struct saved_register){(uint8_t)how, (uint8_t)base, (saved_offset)offset};
 }
 
 static void restore(struct machine *machine, uint64_t dwarf_register) {

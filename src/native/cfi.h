@@ -16,7 +16,7 @@ enum saved_how {
 struct saved_register {
     uint8_t how;
     uint8_t base;
-    int16_t offset;
+    saved_offset offset;
 };
 
 /* The CFA is the caller's stack pointer: a register plus an offset, or an expression's result. */
@@ -28,7 +28,7 @@ struct cfi_rule {
     bool found;
     struct saved_register saved[PRESERVED_REGISTERS]; /* the return address first, then fp */
 };
-_Static_assert(sizeof(struct cfi_rule) <= 20 + 4 * PRESERVED_REGISTERS,
+_Static_assert(sizeof(struct cfi_rule) <= 20 + 2 * sizeof(saved_offset) * PRESERVED_REGISTERS,
                "one is cached for every native pc sampled");
 
 /* Leaves `found` false if there is no usable information. */

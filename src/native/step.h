@@ -24,6 +24,9 @@ struct step_site {
  * 0 if it cannot be worked out. */
 uintptr_t step_find_base(const struct step_site *site, const struct registers *registers);
 
+/* For an interrupted frame, whose rule or frame pointer may not hold yet or any longer. False to use them. */
+bool step_from_top(const struct step_site *site, struct registers *registers);
+
 enum step step_by_frame_pointer(const struct step_site *site, struct registers *registers);
 
 /* Also for a rule that names a register which is unknown. */

@@ -79,6 +79,8 @@ static enum step step_to_caller(const struct unwinder *unwinder, const struct st
         return STEP_ROOT;
     if ((!rule->found || rule->signal_frame) && step_out_of_handler(site, registers))
         return STEP_CALLER;
+    if (registers->interrupted && step_from_top(site, registers))
+        return STEP_CALLER;
     if (rule->found && !rule->cfa_expression && !registers->value[rule->cfa_register])
         registers->value[rule->cfa_register] = step_find_base(site, registers);
     if (unwinder->frames == NATIVE_BY_FRAME_POINTER)

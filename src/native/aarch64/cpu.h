@@ -11,6 +11,7 @@ enum { DWARF_X19 = 19, DWARF_FP = 29, DWARF_LINK = 30, DWARF_SP = 31, DWARF_PC =
 enum { RED_ZONE_BYTES = 0, RETURN_BY_DEFAULT_IN_REGISTER = true };
 enum { RELOCATION_OF_CALL = R_AARCH64_JUMP_SLOT, RELOCATION_OF_ADDRESS = R_AARCH64_GLOB_DAT };
 
+typedef int32_t saved_offset; /* gcc saves registers below the locals, however large */
 enum { PRESERVED_REGISTERS = 12 };
 static const uint8_t preserved_registers[PRESERVED_REGISTERS] = {DWARF_PC, DWARF_FP, 19, 20, 21, 22,
                                                                  23,       24,       25, 26, 27, 28};

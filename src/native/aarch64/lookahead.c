@@ -21,8 +21,9 @@ uintptr_t lookahead_word(const struct lookahead *ahead, uintptr_t address) {
     for (unsigned i = 0; i < ahead->store_count; i++)
         if (ahead->stores[i].address == address)
             return ahead->stores[i].value;
-    return address - ahead->registers.value[DWARF_SP] < MAX_FRAME_BYTES ? stack_word(ahead->stack, address, 0)
-                                                                        : 0;
+    return address - ahead->highest_sp + MAX_FRAME_BYTES < 2 * (uintptr_t)MAX_FRAME_BYTES
+               ? stack_word(ahead->stack, address, 0)
+               : 0;
 }
 
 /* The address is 0 if it is unknown, or if less than a word is moved. */
@@ -35,10 +36,6 @@ static void transfer(struct lookahead *ahead, bool loads, unsigned number, uintp
     unsigned i = 0;
     while (i < ahead->store_count && ahead->stores[i].address != address)
         i++;
-    if (i == LOOKAHEAD_STORES) {
-        value[DWARF_SP] = 0;
-        return;
-    }
     ahead->store_count += i == ahead->store_count;
     ahead->stores[i].address = address;
     ahead->stores[i].value = value[number];
@@ -137,7 +134,7 @@ enum lookahead_end lookahead_run(struct lookahead *ahead, unsigned steps) {
     uintptr_t *value = ahead->registers.value, pc = value[DWARF_PC];
     uint32_t laps = 0, toss = 1;
     ahead->highest_sp = value[DWARF_SP];
-    for (; steps > 0 && value[DWARF_SP]; steps--) {
+    for (; steps > 0 && ahead->store_count + 2 <= LOOKAHEAD_STORES; steps--) {
         if (pc < ahead->low || pc >= ahead->high)
             return AHEAD_LEAVES;
         const uint32_t instruction = peek32(pc);

@@ -4,7 +4,7 @@
 #pragma once
 #include "native/registers.h"
 
-enum { LOOKAHEAD_STORES = 8 };
+enum { LOOKAHEAD_STORES = 12 };
 
 struct lookahead {
     struct registers registers; /* the pc is that of the last instruction */

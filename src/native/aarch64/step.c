@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-enum { MAX_STEPS = 512, RECORD_BYTES = 16, MAX_FRAME_BYTES = 1 << 20 };
+enum { MAX_STEPS = 512, EPILOGUE_STEPS = 24, RECORD_BYTES = 16, MAX_FRAME_BYTES = 1 << 20 };
 
 /* A frame record is the caller's fp and the return address. gcc puts it at the bottom of the frame and clang
  * at the top, so only CFI tells how far above it the frame ends. 0 if it does not. */
@@ -27,8 +27,8 @@ static bool is_exit_jump(uint32_t instruction) {
     return (instruction | 0x20) == 0xd61f0220;
 }
 
-/* Another jump through a register is taken for a switch, whose first case follows it. */
-static bool step_by_lookahead(const struct step_site *site, struct registers *registers) {
+/* Failing a rule, another jump through a register is taken for a switch, whose first case follows it. */
+static bool step_by_lookahead(const struct step_site *site, struct registers *registers, unsigned steps) {
     enum { MAX_SWITCHES = 4, PLT_JUMP_DISTANCE = 16 };
     const uint32_t push_for_binder = 0xa9bf7bf0; /* stp x16, x30, [sp, -16]! */
     struct lookahead ahead = {
@@ -37,9 +37,9 @@ static bool step_by_lookahead(const struct step_site *site, struct registers *re
     value[DWARF_PC] = site->pc + !registers->interrupted;
     enum lookahead_end end;
     for (unsigned i = 0;
-         (end = lookahead_run(&ahead, MAX_STEPS)) == AHEAD_LEAVES && !is_exit_jump(peek32(value[DWARF_PC]));
+         (end = lookahead_run(&ahead, steps)) == AHEAD_LEAVES && !is_exit_jump(peek32(value[DWARF_PC]));
          i++) {
-        if (i == MAX_SWITCHES)
+        if (i == MAX_SWITCHES || site->rule->found)
             return false;
         value[DWARF_PC] += INSTRUCTION_BYTES;
     }
@@ -53,15 +53,24 @@ static bool step_by_lookahead(const struct step_site *site, struct registers *re
     return true;
 }
 
+/* clang 14 describes a prologue only at its end, and an epilogue not at all. */
+bool step_from_top(const struct step_site *site, struct registers *registers) {
+    const struct cfi_rule *rule = site->rule;
+    const bool is_built = rule->found && rule->saved[0].how != SAVED_IN_REGISTER;
+    return !rule->signal_frame && step_by_lookahead(site, registers, is_built ? EPILOGUE_STEPS : MAX_STEPS);
+}
+
 static bool is_record(const struct step_site *site, uintptr_t record) {
     return stack_word(site->stack, record, 0) - record - 1 < MAX_FRAME_BYTES &&
            is_return_address(site, stack_return(site->stack, record, 1));
 }
 
 /* The kernel tells only the pc and sp of a blocked thread, so a leaf's caller is lost. That caller's record
- * is at sp if gcc compiled it, as it does the C library. */
+ * is at its sp if gcc compiled it, as it does the C library. */
 static enum step step_past_lost_caller(const struct step_site *site, struct registers *registers) {
-    const uintptr_t sp = registers->value[DWARF_SP], fp = stack_word(site->stack, sp, 0);
+    const uintptr_t sp = registers->value[DWARF_SP] +
+                         (site->rule->found ? (uintptr_t)site->rule->cfa_offset : 0),
+                    fp = stack_word(site->stack, sp, 0);
     if (!registers->interrupted || registers->value[DWARF_LINK] || !is_record(site, sp) ||
         !is_record(site, fp))
         return STEP_BROKEN;
@@ -70,13 +79,13 @@ static enum step step_past_lost_caller(const struct step_site *site, struct regi
 }
 
 enum step step_without_cfi(const struct step_site *site, struct registers *registers) {
-    return step_by_lookahead(site, registers) ? STEP_CALLER : step_past_lost_caller(site, registers);
+    return !registers->interrupted && step_by_lookahead(site, registers, MAX_STEPS)
+               ? STEP_CALLER
+               : step_past_lost_caller(site, registers);
 }
 
 /* A leaf makes no record, and any top frame may be without one yet. fp would then skip its caller. */
 enum step step_by_frame_pointer(const struct step_site *site, struct registers *registers) {
-    if (registers->interrupted && step_by_lookahead(site, registers))
-        return STEP_CALLER;
     const uintptr_t fp = registers->value[DWARF_FP];
     if (fp < registers->value[DWARF_SP] || !stack_holds(site->stack, fp))
         return step_past_lost_caller(site, registers);

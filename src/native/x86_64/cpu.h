@@ -22,6 +22,7 @@ enum {
 enum { RED_ZONE_BYTES = 128, RETURN_BY_DEFAULT_IN_REGISTER = false };
 enum { RELOCATION_OF_CALL = R_X86_64_JUMP_SLOT, RELOCATION_OF_ADDRESS = R_X86_64_GLOB_DAT };
 
+typedef int16_t saved_offset;
 enum { PRESERVED_REGISTERS = 7 };
 static const uint8_t preserved_registers[PRESERVED_REGISTERS] = {
     DWARF_PC, DWARF_FP, DWARF_RBX, DWARF_R12, DWARF_R13, DWARF_R13 + 1, DWARF_R15};

@@ -75,3 +75,9 @@ bool step_out_of_handler(const struct step_site *site, struct registers *registe
     (void)site, (void)registers;
     return false;
 }
+
+/* Compilers describe every instruction here. */
+bool step_from_top(const struct step_site *site, struct registers *registers) {
+    (void)site, (void)registers;
+    return false;
+}
