@@ -82,6 +82,8 @@ $(BUILD)/obj/converter/%.o: converter/%.c | prerequisites
 	@$(COMPILE) -c -o $@ $<
 
 $(BUILD)/obj/format/page_files.o: $(PAGE_FILES)
+# Debian files curl's headers under the machine's own CPU, but they serve any.
+$(BUILD)/obj/cli/push/http.o: SOURCE_FLAGS += -idirafter /usr/include/$(shell uname -m)-linux-gnu
 
 prerequisites:
 	@scripts/setup.sh --check build

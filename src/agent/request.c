@@ -121,6 +121,8 @@ struct request *request_from_launcher(const char *value) {
     struct error error;
     bool valid =
         copy && launcher_parse(&request->launcher, &items) && clock_now() < request->launcher.deadline;
+    if (valid)
+        request->options.push.by_launcher = true;
     for (const char *item; valid && (item = strsep(&items, LAUNCH_SEPARATOR)) != NULL;)
         valid = options_add(&request->options, item, &error);
     free(copy);

@@ -103,9 +103,12 @@ static bool anchor_file(struct options *options, struct error *error) {
     return anchored;
 }
 
-static bool finish(struct options *options, struct error *error) {
+static bool finish(struct arguments *arguments, struct error *error) {
+    struct options *options = &arguments->options;
     const bool collects = options->action == ACTION_NONE || options->action == ACTION_COLLECT;
-    const bool detaches = when_is_set(options->timeout) || when_is_set(options->loop);
+    const bool keeps_for_later = options->sampling.window && !options->action && !arguments->command &&
+                                 arguments->seconds == UNTIL_THE_END;
+    const bool detaches = when_is_set(options->timeout) || when_is_set(options->loop) || keeps_for_later;
     if (collects && !options_add(options, detaches ? "start" : "collect", error))
         return false;
     const bool target_writes = options->action == ACTION_START || options->action == ACTION_RESUME;
@@ -127,7 +130,7 @@ static bool check_targets(struct arguments *arguments, struct error *error) {
             error,
             "%s can only be collected, for -d seconds: no other action applies, nor --timeout or --loop",
             arguments->command ? "A launched command" : "Several processes");
-    if (!arguments->command && arguments->seconds == UNTIL_THE_END)
+    if (!arguments->command && !options->push.url && arguments->seconds == UNTIL_THE_END)
         arguments->seconds = DEFAULT_SECONDS;
     return has_target || arguments->command ||
            fail(error, "No target: give a pid, jps, an application's name, or -- and a command; see --help");
@@ -158,5 +161,5 @@ bool arguments_parse(struct arguments *arguments, int argc, char *const argv[], 
             return false;
     }
     arguments->jvm_arguments = rest;
-    return (arguments->jvm_command || finish(&arguments->options, error)) && check_targets(arguments, error);
+    return (arguments->jvm_command || finish(arguments, error)) && check_targets(arguments, error);
 }

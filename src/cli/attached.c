@@ -14,14 +14,24 @@ struct attached {
     struct origin origin;
 };
 
+static void take_period(struct attached *attached, struct harvest *harvest) {
+    struct conversation *talk = &attached->talk;
+    if (!talk->profile || !talk->ends_period)
+        return;
+    harvest_add(harvest, talk->profile, &attached->origin);
+    talk->profile = NULL;
+    talk->ends_period = false;
+}
+
 static bool serve(struct supplier *supplier, struct harvest *harvest, struct error *error) {
     static const char *const endings[] = {[FATE_LIVES] = "Stopped by another command",
                                           [FATE_EXITS] = "Process exited",
                                           [FATE_DIED] = "Process was killed, or crashed",
                                           [FATE_CUT_OFF] = "Connection lost"};
-    (void)harvest;
     struct conversation *talk = &((struct attached *)supplier)->talk;
     const bool received = conversation_receive(talk, error);
+    if (received)
+        take_period((struct attached *)supplier, harvest);
     supplier->samples = talk->samples;
     supplier->ending = talk->profile ? endings[talk->fate] : NULL;
     return received;
@@ -42,9 +52,11 @@ static void stop(struct supplier *supplier) {
 static bool finish(struct supplier *supplier, struct harvest *harvest, struct error *error) {
     struct attached *attached = (struct attached *)supplier;
     struct conversation *talk = &attached->talk;
-    while (!talk->profile)
+    while (!talk->profile) {
         if (!conversation_await(talk, error))
             return false;
+        take_period(attached, harvest);
+    }
     supplier->keeper = talk->fate == FATE_LIVES || talk->fate == FATE_CUT_OFF ? attached->origin.pid : 0;
     harvest_add(harvest, talk->profile, &attached->origin);
     talk->profile = NULL;

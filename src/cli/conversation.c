@@ -15,6 +15,7 @@
 
 static bool take_message(struct conversation *talk, const struct message *message, struct error *error) {
     if (message->type == MESSAGE_PROFILE) {
+        profile_free(reserve_take(&talk->reserve));
         profile_free(talk->profile);
         talk->profile = wire_read(message->body, message->size, error);
         return talk->profile != NULL;
@@ -24,6 +25,8 @@ static bool take_message(struct conversation *talk, const struct message *messag
         talk->reserve_asked_at = talk->asked_at;
         return true;
     }
+    if (message->type == MESSAGE_PERIOD)
+        return talk->ends_period = talk->has_periods = true;
     talk->awaits_progress &= message->type != MESSAGE_PROGRESS;
     if (message->type == MESSAGE_EXITING) {
         talk->fate = FATE_EXITS;
@@ -63,8 +66,11 @@ static bool fall_back_on_reserve(struct conversation *talk) {
     while (talk->reserve.merger.profile && !process_has_ended(talk->link.process.pid) && clock_now() < limit)
         clock_sleep(5 * MILLISECOND);
     talk->profile = reserve_take(&talk->reserve);
+    if (!talk->profile && talk->has_periods)
+        talk->profile = profile_new();
     if (!talk->profile)
         return false;
+    talk->ends_period = false;
     if (talk->fate != FATE_EXITS)
         talk->fate = process_has_ended(talk->link.process.pid) ? FATE_DIED : FATE_CUT_OFF;
     char note[160];

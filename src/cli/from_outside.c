@@ -43,11 +43,15 @@ static bool serve(struct supplier *supplier, struct harvest *harvest, struct err
     return true;
 }
 
-static bool finish(struct supplier *supplier, struct harvest *harvest, struct error *error) {
-    (void)error;
+static void hand_over(struct supplier *supplier, struct harvest *harvest) {
     struct from_outside *self = (struct from_outside *)supplier;
     self->harvest = harvest;
     outside_hand_over(self->outside, (struct outside_sink){take, self});
+}
+
+static bool finish(struct supplier *supplier, struct harvest *harvest, struct error *error) {
+    (void)error;
+    hand_over(supplier, harvest);
     return true;
 }
 
@@ -71,6 +75,7 @@ struct supplier *from_outside_start(const struct sampling_settings *settings, co
                                        .serve = serve,
                                        .finish = finish,
                                        .tend = tend,
+                                       .end_period = hand_over,
                                        .release = release};
     return &self->supplier;
 }

@@ -5,6 +5,7 @@
 #include "cli/progress.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -12,6 +13,11 @@
 #define TEND_PERIOD (50 * MILLISECOND)
 
 enum { TENDS_PER_PROGRESS = 8 };
+
+bool gathering_prepare(struct gathering *gathering, const struct options *options, struct error *error) {
+    gathering->period = when_span(options->push.period);
+    return !options->push.url || (gathering->push = push_start(options, error)) != NULL;
+}
 
 bool gathering_add(struct gathering *gathering, struct supplier *supplier_or_null, struct error *error) {
     if (!supplier_or_null || ARRAY_PUSH(&gathering->suppliers, supplier_or_null))
@@ -51,6 +57,26 @@ static uint64_t tend_all(struct gathering *gathering) {
     return samples;
 }
 
+/* The agents of several processes get a moment to send their periods, which then go as one. */
+static void tend_periods(struct gathering *gathering) {
+    const uint64_t now = clock_now(), period = gathering->period;
+    struct harvest *harvest = &gathering->harvest;
+    if (now >= gathering->period_end) {
+        for (uint32_t i = 0; i < gathering->suppliers.count; i++) {
+            struct supplier *supplier = gathering->suppliers.items[i];
+            if (supplier && !supplier->ending && supplier->end_period)
+                supplier->end_period(supplier, harvest);
+        }
+        gathering->push_due = now + (period < 2 * SECOND ? period / 2 : SECOND);
+        gathering->period_end += ((now - gathering->period_end) / period + 1) * period;
+    }
+    const bool is_due = !harvest->by_process || now >= gathering->push_due || period <= 2 * TEND_PERIOD;
+    if (is_due)
+        gathering->push_due = UINT64_MAX;
+    if (is_due && (harvest->merger.profile || harvest->out_of_memory))
+        push_add(gathering->push, harvest_take(harvest));
+}
+
 /* NULL while any of them goes on. */
 static const char *ending_of_all(const struct gathering *gathering) {
     const char *ending = "No process is left";
@@ -67,6 +93,8 @@ static const char *pass_the_time(struct gathering *gathering, int waiting_room, 
     const uint64_t began = clock_now(), end = gathering->seconds != UNTIL_THE_END
                                                   ? began + gathering->seconds * SECOND
                                                   : UINT64_MAX;
+    gathering->period_end = began + gathering->period;
+    gathering->push_due = UINT64_MAX;
     const char *ending;
     for (uint64_t next_tend = began, tends = 0; (ending = ending_of_all(gathering)) == NULL;) {
         const enum woken woken = wait_for(waiting_room, -1, next_tend < end ? next_tend : end);
@@ -74,6 +102,8 @@ static const char *pass_the_time(struct gathering *gathering, int waiting_room, 
             return woken == WOKEN_BY_INTERRUPT ? "Interrupted" : "Done";
         if (woken == WOKEN_BY_FIRST && !serve_one(gathering, waiting_room, error))
             return NULL;
+        if (gathering->push)
+            tend_periods(gathering);
         if (clock_now() < next_tend)
             continue;
         const uint64_t samples = tend_all(gathering);
@@ -123,10 +153,10 @@ static struct profile *take_profile(struct gathering *gathering, struct error *e
     return NULL;
 }
 
-struct profile *gathering_run(struct gathering *gathering, struct error *error) {
+static bool gather(struct gathering *gathering, struct error *error) {
     const int waiting_room = open_waiting_room(gathering, error);
     if (waiting_room < 0)
-        return NULL;
+        return false;
     if (!gathering->is_silent && gathering->seconds != UNTIL_THE_END)
         fprintf(stderr, "Profiling for %" PRIu64 " seconds\n", gathering->seconds);
     const char *ending = pass_the_time(gathering, waiting_room, error);
@@ -134,10 +164,28 @@ struct profile *gathering_run(struct gathering *gathering, struct error *error) 
     if (!gathering->is_silent)
         progress_clear();
     if (!ending || !finish_all(gathering, error))
-        return NULL;
+        return false;
     if (!gathering->is_silent)
         fprintf(stderr, "%s\n", ending);
-    return take_profile(gathering, error);
+    return true;
+}
+
+struct profile *gathering_run(struct gathering *gathering, struct error *error) {
+    return gather(gathering, error) ? take_profile(gathering, error) : NULL;
+}
+
+bool gathering_push(struct gathering *gathering, struct error *error) {
+    signal(SIGPIPE, SIG_IGN);
+    if (!gathering->is_silent)
+        fprintf(stderr, "Pushing every %g seconds\n", (double)gathering->period / SECOND);
+    const bool gathered = gather(gathering, error);
+    push_add(gathering->push, harvest_take(&gathering->harvest));
+    struct error dropped;
+    const bool whole = push_finish(gathering->push, gathered ? error : &dropped);
+    gathering->push = NULL;
+    if (!gathered && !whole)
+        fprintf(stderr, "%s\n", dropped.text);
+    return gathered && whole;
 }
 
 void gathering_clear(struct gathering *gathering) {
@@ -145,5 +193,6 @@ void gathering_clear(struct gathering *gathering) {
         if (gathering->suppliers.items[i])
             gathering->suppliers.items[i]->release(gathering->suppliers.items[i]);
     free(gathering->suppliers.items);
+    push_cancel(gathering->push);
     profile_free(harvest_take(&gathering->harvest));
 }

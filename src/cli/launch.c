@@ -21,6 +21,8 @@ struct launch {
     bool is_static;
     struct reports reports;
     struct child child;
+    struct gathering gathering;
+    bool pushed;
 };
 
 /* As execvp does. The path is left empty if there is none, which exec will report. */
@@ -72,7 +74,7 @@ static void write_command(const struct launch *launch, FILE *out) {
     for (uint32_t i = 0; i < options->items.count; i++) {
         const struct option *option = option_named(options->items.items[i]);
         if (option && (option->group == GROUP_SAMPLING || option->group == GROUP_FORMAT ||
-                       list_has_word("file lines", option->name)))
+                       list_has_word("file lines push period", option->name)))
             fprintf(out, LAUNCH_SEPARATOR "%s", options->items.items[i]);
     }
     fputs(LAUNCH_SEPARATOR "start", out);
@@ -109,40 +111,45 @@ static void count_all_cpu_time(struct profile *profile) {
 
 static struct profile *follow(struct launch *launch, struct error *error) {
     const struct arguments *arguments = launch->arguments;
-    struct gathering gathering = {
-        .harvest = {.by_process = true, .with_lines = arguments->options.report.style.lines},
-        .seconds = arguments->seconds,
-        .is_silent = true};
+    struct gathering *gathering = &launch->gathering;
     const struct launched_plan plan = {&launch->child, &launch->reports, &arguments->options.sampling,
                                        file_name_of(launch->library), launch->is_static};
-    const bool running = gathering_add(&gathering, launched_start(&plan, error), error) &&
+    const bool running = gathering_add(gathering, launched_start(&plan, error), error) &&
                          child_release(&launch->child, *arguments->command, error);
-    struct profile *profile = running ? gathering_run(&gathering, error) : NULL;
-    gathering_clear(&gathering);
+    launch->pushed = running && arguments->options.push.url && gathering_push(gathering, error);
+    struct profile *profile =
+        running && !arguments->options.push.url ? gathering_run(gathering, error) : NULL;
     if (profile && launch->child.has_ended)
         count_all_cpu_time(profile);
     return profile;
 }
 
 bool launch_run(const struct arguments *arguments, int *status, struct error *error) {
-    struct launch launch = {.arguments = arguments};
+    struct launch launch = {
+        .arguments = arguments,
+        .gathering = {.harvest = {.by_process = true, .with_lines = arguments->options.report.style.lines},
+                      .seconds = arguments->seconds,
+                      .is_silent = true}};
     char program[PATH_MAX], *path = NULL;
     find_program(*arguments->command, program);
     launch.is_static = program_is_static(program);
     if (!library_for_program(arguments->library, program, launch.library, error) ||
         !check_sampling(&launch, error) || !reports_open(&launch.reports, error))
         return false;
-    if (!child_fork(&launch.child, arguments->command, prepare_environment, &launch, error)) {
+    if (!gathering_prepare(&launch.gathering, &arguments->options, error) ||
+        !child_fork(&launch.child, arguments->command, prepare_environment, &launch, error)) {
+        gathering_clear(&launch.gathering);
         reports_close(&launch.reports);
         return false;
     }
     struct profile *profile =
         saving_prepare(&arguments->options, launch.child.pid, &path, error) ? follow(&launch, error) : NULL;
+    gathering_clear(&launch.gathering);
     reports_close(&launch.reports);
     const bool saved = profile && save_profile(profile, &arguments->options, path, 0, error);
     profile_free(profile);
     free(path);
     child_await(&launch.child);
     *status = launch.child.status;
-    return saved;
+    return saved || launch.pushed;
 }

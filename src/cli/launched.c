@@ -23,6 +23,7 @@ struct launched {
     struct strays strays;
     uint64_t next_search;
     struct supplier *outside; /* NULL until it is needed */
+    bool has_periods;
 };
 
 static bool wait_on(const struct launched *launched, int descriptor, struct error *error) {
@@ -73,6 +74,13 @@ static void tend(struct supplier *supplier, struct harvest *harvest) {
         launched->outside->tend(launched->outside, harvest);
 }
 
+static void end_period(struct supplier *supplier, struct harvest *harvest) {
+    struct launched *launched = (struct launched *)supplier;
+    launched->has_periods = true;
+    if (launched->outside)
+        launched->outside->end_period(launched->outside, harvest);
+}
+
 /* An agent with no samples says nothing. */
 static void account_for_silence(const struct sampling_settings *settings, struct harvest *harvest) {
     const char *name = settings->engine       ? EVENT_NAME_CPU
@@ -102,7 +110,7 @@ static bool finish(struct supplier *supplier, struct harvest *harvest, struct er
     while ((!launched->plan.child->has_ended || reports_are_pending(reports)) && clock_now() < limit &&
            wait_for(reports->listener, -1, limit) == WOKEN_BY_FIRST);
     reports_settle(reports, harvest, true);
-    if (!harvest->merger.profile)
+    if (!harvest->merger.profile && !launched->has_periods)
         account_for_silence(launched->plan.settings, harvest);
     return finished;
 }
@@ -126,6 +134,7 @@ struct supplier *launched_start(const struct launched_plan *plan, struct error *
                                                .serve = serve,
                                                .finish = finish,
                                                .tend = tend,
+                                               .end_period = end_period,
                                                .release = release},
                                   .plan = *plan};
     if (wait_on(launched, plan->reports->listener, error) && wait_on(launched, plan->child->signals, error) &&

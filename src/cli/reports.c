@@ -68,7 +68,9 @@ static void take_message(struct report *report, const struct message *message, s
     struct error error;
     profile_free(report->whole);
     report->whole = NULL;
-    if (message->type == MESSAGE_PIECE)
+    if (message->type == MESSAGE_PERIOD)
+        report->ends_period = true;
+    else if (message->type == MESSAGE_PIECE)
         reserve_add(&report->pieces, message->body, message->size);
     else if (!(report->whole = wire_read(message->body, message->size, &error)))
         harvest_note(harvest, "%s", error.text);
@@ -95,6 +97,8 @@ static void serve(struct reports *reports, int channel, struct harvest *harvest)
         if (report) {
             report->origin = origin;
             take_message(report, &message, harvest);
+            if (report->whole && report->ends_period)
+                settle(reports, (uint32_t)(report - reports->open.items), harvest);
         }
     }
     free(hello.body);

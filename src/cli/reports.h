@@ -9,6 +9,7 @@ struct report {
     uint64_t run;
     struct reserve pieces;
     struct profile *whole; /* takes the place of the pieces, unless another follows */
+    bool ends_period;      /* the whole profile that comes next is the last of this run */
 };
 
 struct reports {

@@ -17,6 +17,9 @@ struct supplier {
     /* About twenty times a second. */
     void (*tend)(struct supplier *supplier, struct harvest *harvest);
 
+    /* Hands over what the CLI has sampled, and goes on. Agents end their periods themselves. May be NULL. */
+    void (*end_period)(struct supplier *supplier, struct harvest *harvest);
+
     /* Tells it that `finish` is about to be called, so that many can stop at once. May be NULL. */
     void (*stop)(struct supplier *supplier);
 

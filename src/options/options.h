@@ -32,6 +32,7 @@ struct push_settings {
     const char *url;
     struct when period;
     pattern_list labels; /* KEY=VALUE */
+    bool by_launcher;    /* these are the options of a launched command's agent, whose CLI pushes */
 };
 
 struct options {

@@ -60,7 +60,7 @@ bool finish_push(struct options *options, struct error *error) {
                fail(error, "--label and --period need --push");
     if (when_is_set(options->loop) || when_is_set(options->timeout) || options->sampling.window)
         return fail(error, "--push takes --period and -d, not --loop, --timeout or --keep");
-    if (options->action != ACTION_COLLECT)
+    if (options->action != ACTION_COLLECT && !push->by_launcher)
         return fail(error, "Only the CLI can push, while it collects: sonde --push URL PID");
     if (options->file || options->report.format)
         return fail(error, "--push writes no file, so it takes neither -f nor -o");

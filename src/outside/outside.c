@@ -126,6 +126,13 @@ static void take_news(const struct news *news, void *context) {
 static bool check_settings(const struct sampling_settings *settings, struct error *error) {
     if (!settings->everything && (settings->with_alloc || settings->with_live || settings->with_locks))
         return fail(error, "Allocations and locks can be sampled only in a JVM");
+    bool needs_agent = settings->window;
+    for (size_t i = 0; i < COUNT_OF(settings->rate_limits); i++)
+        needs_agent |= settings->rate_limits[i] != 0;
+    if (needs_agent)
+        return fail(
+            error,
+            "--keep and --ratelimit work only inside a process. Launch the program with: sonde -- COMMAND");
     if (settings->engine == ENGINE_CTIMER || settings->engine == ENGINE_ITIMER)
         return fail(
             error,
@@ -320,6 +327,8 @@ bool outside_work(struct outside *outside, struct outside_sink sink) {
 
 void outside_hand_over(struct outside *outside, struct outside_sink sink) {
     outside_work(outside, sink);
-    for (uint32_t i = 0; i < outside->subjects.count; i++)
+    for (uint32_t i = 0; i < outside->subjects.count; i++) {
         hand_over(outside, outside->subjects.items[i], sink);
+        subject_renew(outside->subjects.items[i]);
+    }
 }

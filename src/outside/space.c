@@ -26,7 +26,8 @@ static int if_same_file(int fd, const struct mapping *mapping) {
 /* A link in /proc also reaches a file that has been deleted. It is not opened before its kind is known. */
 static int open_through(const char *link, const struct mapping *mapping) {
     const int place = if_same_file(open(link, O_PATH | O_CLOEXEC), mapping);
-    const int fd = place < 0 ? -1 : open(descriptor_path(place, NULL).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int fd =
+        place < 0 ? -1 : open(descriptor_path(place, NULL).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     close(place);
     return fd;
 }
@@ -48,7 +49,12 @@ static bool make_copy(struct space *space, const struct mapping *mapping, struct
         return false;
     }
     const size_t size = strlen(mapping->path) - (ends_with(mapping->path, DELETED) ? strlen(DELETED) : 0);
-    const struct module module = {.low = copy->image.low, .bias = copy->image.bias, .eh_frame_hdr = copy->image.made_index, .path = store_name(space->modules->store, mapping->path, size), .file = copy->file, .root = space->root};
+    const struct module module = {.low = copy->image.low,
+                                  .bias = copy->image.bias,
+                                  .eh_frame_hdr = copy->image.made_index,
+                                  .path = store_name(space->modules->store, mapping->path, size),
+                                  .file = copy->file,
+                                  .root = space->root};
     return modules_add_foreign(space->modules, &module) != NULL;
 }
 
@@ -61,8 +67,10 @@ static void release_copy(const struct copied_file *copy) {
 /* We hold each file open, so its inode cannot pass to another. One rewritten in place has another stamp. */
 static const struct copied_file *copy_of(struct space *space, const struct mapping *mapping) {
     struct stat file;
-    for (const struct copied_file *copy = space->files.items; copy < space->files.items + space->files.count; copy++)
-        if (copy->inode == mapping->inode && strcmp(copy->path, mapping->path) == 0 && (fstat(copy->file, &file) != 0 || file_stamp(&file) == copy->stamp))
+    for (const struct copied_file *copy = space->files.items; copy < space->files.items + space->files.count;
+         copy++)
+        if (copy->inode == mapping->inode && strcmp(copy->path, mapping->path) == 0 &&
+            (fstat(copy->file, &file) != 0 || file_stamp(&file) == copy->stamp))
             return copy;
     struct copied_file copy = {.inode = mapping->inode, .path = strdup(mapping->path), .file = -1};
     if (copy.path && make_copy(space, mapping, &copy)) {
@@ -80,7 +88,8 @@ static void touch(struct space *space, struct region *region) {
     const struct mapping *mapping = &region->mapping;
     const struct copied_file *copy = copy_of(space, mapping);
     uintptr_t addend = 0;
-    region->state = copy && image_place_code(&copy->image, mapping->offset, &addend) ? REGION_COPIED : REGION_UNREADABLE;
+    region->state =
+        copy && image_place_code(&copy->image, mapping->offset, &addend) ? REGION_COPIED : REGION_UNREADABLE;
     region->shift = addend + mapping->offset - mapping->low;
 }
 
@@ -99,7 +108,8 @@ static uintptr_t to_copy(struct foreign_code *code, uintptr_t address) {
 }
 
 void space_init(struct space *space, pid_t pid) {
-    *space = (struct space){.code = {to_copy}, .pid = pid, .root = open(proc_path(pid, "root").text, O_PATH | O_CLOEXEC)};
+    *space = (struct space){
+        .code = {to_copy}, .pid = pid, .root = open(proc_path(pid, "root").text, O_PATH | O_CLOEXEC)};
 }
 
 void space_forget_regions(struct space *space) {
@@ -107,10 +117,17 @@ void space_forget_regions(struct space *space) {
         free((char *)space->regions.items[--space->regions.count].mapping.path);
 }
 
+void space_forget_copies(struct space *space) {
+    while (space->files.count)
+        release_copy(&space->files.items[--space->files.count]);
+    for (uint32_t i = 0; i < space->regions.count; i++)
+        space->regions.items[i].state = REGION_UNTOUCHED;
+    space->modules = NULL;
+}
+
 void space_clear(struct space *space) {
     space_forget_regions(space);
-    for (uint32_t i = 0; i < space->files.count; i++)
-        release_copy(&space->files.items[i]);
+    space_forget_copies(space);
     free(space->regions.items);
     free(space->files.items);
     close(space->root);
@@ -144,7 +161,9 @@ void space_read(struct space *space) {
         char rights[5];
         int path_at = 0;
         // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers
-        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.low, &mapping.high, rights, &mapping.offset, &mapping.inode, &path_at) != 5 || rights[2] != 'x')
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.low,
+                   &mapping.high, rights, &mapping.offset, &mapping.inode, &path_at) != 5 ||
+            rights[2] != 'x')
             continue;
         mapping.path = line + path_at;
         space_add(space, &mapping);

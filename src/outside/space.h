@@ -25,13 +25,16 @@ struct space {
     struct modules *modules; /* borrowed; set it before the first walk */
     ARRAY(struct region) regions;
     ARRAY(struct copied_file) files;
-    bool is_stale; /* news of a mapping may have been lost */
+    bool is_stale;        /* news of a mapping may have been lost */
     char unreadable[256]; /* the first file that could not be read, or empty */
 };
 
 /* Call space_clear afterwards. */
 void space_init(struct space *space, pid_t pid);
 void space_clear(struct space *space);
+
+/* Later walks make new copies, for other `modules`. */
+void space_forget_copies(struct space *space);
 
 /* Takes the place of whatever was at those addresses. */
 void space_add(struct space *space, const struct mapping *mapping);

@@ -102,6 +102,20 @@ struct recorder *subject_recorder(struct outside_subject *subject) {
     return subject->recorder;
 }
 
+void subject_renew(struct outside_subject *subject) {
+    enum { LARGE_BYTES = 16 << 20 };
+    const struct arena *arena = subject->recording ? &subject->recording->store->arena : NULL;
+    if (!arena || arena_bytes_used(arena) < (arena->size / 4 < LARGE_BYTES ? arena->size / 4 : LARGE_BYTES))
+        return;
+    for (uint32_t i = 0; i < subject->threads.count; i++)
+        subject->threads.items[i].blocked = subject->threads.items[i].running = 0;
+    space_forget_copies(&subject->space);
+    recorder_free(subject->recorder);
+    recording_free(subject->recording);
+    subject->recorder = NULL;
+    subject->recording = NULL;
+}
+
 bool subject_capture(struct outside_subject *subject, struct capture *capture, unsigned event,
                      const struct subject_thread *thread) {
     struct recorder *recorder = subject_recorder(subject);

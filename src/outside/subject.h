@@ -68,3 +68,7 @@ void subject_walk(struct outside_subject *subject, struct capture *capture, stru
 
 /* Moves counted samples to the timeline. Call before the journal fills. */
 void subject_keep_times(struct outside_subject *subject);
+
+/* Once its samples have been taken: starts the store afresh if it has grown large, since stacks that are long
+ * past would fill it in the end. */
+void subject_renew(struct outside_subject *subject);

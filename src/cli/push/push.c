@@ -1,0 +1,235 @@
+#include "cli/push/push.h"
+
+#include "base/watcher.h"
+#include "cli/interrupt.h"
+#include "cli/printable.h"
+#include "cli/push/protocol.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { QUEUE_LENGTH = 8, MAX_TRIES = 8, MAX_NOTES = 100 };
+#define FIRST_BACKOFF SECOND
+#define MAX_BACKOFF (30 * SECOND)
+#define EXIT_PATIENCE (10 * SECOND)
+
+struct count {
+    uint64_t periods, samples;
+};
+
+struct push {
+    const struct options *options;
+    struct log log;
+    struct watcher *sender;
+    sem_t bell;
+    _Atomic bool is_ending, given_up;
+    struct strings notes; /* that have been logged */
+    uint64_t lost;        /* samples that were never taken */
+
+    pthread_mutex_t lock; /* over these */
+    struct profile *queue[QUEUE_LENGTH];
+    unsigned queued;
+    struct profile *period; /* that the sender has in hand, and alone changes */
+    struct count sent, dropped;
+
+    /* The sender's */
+    struct http *http;
+    uint32_t part;
+    struct parcel parcel; /* of that part, once it has been tried */
+    unsigned tries;
+    uint64_t backoff_until, barred_until; /* by our choice, and by the server's */
+    bool is_whole, was_failing;
+    unsigned short seed[3];
+};
+
+static struct profile *take_oldest(struct push *push) {
+    struct profile *oldest = push->queue[0];
+    memmove(push->queue, push->queue + 1, --push->queued * sizeof(struct profile *));
+    return oldest;
+}
+
+/* What a summary would say. Most notes come with every period. */
+static void take_notes(struct push *push, const struct profile *period) {
+    for (uint32_t i = 0; i < period->events.count; i++)
+        push->lost += period->events.items[i].lost;
+    if (strings_end(&push->notes) > MAX_NOTES)
+        strings_clear(&push->notes);
+    for (uint32_t i = 0; i < period->notes.count; i++) {
+        const char *note = profile_text(period, period->notes.items[i]);
+        const uint32_t next = strings_end(&push->notes);
+        char *text = strings_add(&push->notes, note) == next ? printable(note, strlen(note)) : NULL;
+        if (text)
+            log_line(&push->log, LOG_INFO, "%s", text);
+        free(text);
+    }
+}
+
+void push_add(struct push *push, struct profile *period_or_null) {
+    struct profile *period = period_or_null;
+    if (period)
+        take_notes(push, period);
+    if (period && !period->samples.count) {
+        profile_free(period);
+        return;
+    }
+    pthread_mutex_lock(&push->lock);
+    if (!period || !profile_is_sound(period)) {
+        push->dropped.periods++;
+        pthread_mutex_unlock(&push->lock);
+        log_line(&push->log, LOG_WARN, "Dropped a period: out of memory");
+        profile_free(period);
+        return;
+    }
+    struct profile *oldest = push->queued == QUEUE_LENGTH ? take_oldest(push) : NULL;
+    const uint64_t samples = oldest ? profile_sample_count(oldest) : 0;
+    push->dropped.periods += oldest != NULL;
+    push->dropped.samples += samples;
+    push->queue[push->queued++] = period;
+    pthread_mutex_unlock(&push->lock);
+    if (oldest)
+        log_line(&push->log, LOG_WARN, "Dropped %" PRIu64 " samples: %d later periods are waiting", samples,
+                 QUEUE_LENGTH);
+    profile_free(oldest);
+    sem_post(&push->bell);
+}
+
+static bool has_period_in_hand(struct push *push) {
+    pthread_mutex_lock(&push->lock);
+    if (!push->period && push->queued) {
+        push->period = take_oldest(push);
+        push->part = 0;
+        push->is_whole = true;
+    }
+    pthread_mutex_unlock(&push->lock);
+    return push->period != NULL;
+}
+
+static void end_part(struct push *push, bool accepted) {
+    pthread_mutex_lock(&push->lock);
+    (accepted ? &push->sent : &push->dropped)->samples += push->parcel.samples;
+    push->is_whole &= accepted;
+    if (++push->part == protocol_parts(push->options, push->period)) {
+        (push->is_whole ? &push->sent : &push->dropped)->periods++;
+        profile_free(push->period);
+        push->period = NULL;
+    }
+    pthread_mutex_unlock(&push->lock);
+    parcel_clear(&push->parcel);
+    push->tries = 0;
+}
+
+/* At random up to a limit that doubles, so that a fleet does not come back all at once. */
+static uint64_t backoff(struct push *push) {
+    const uint64_t limit = push->is_ending ? FIRST_BACKOFF : FIRST_BACKOFF << (push->tries - 1);
+    return (uint64_t)(erand48(push->seed) * (double)(limit < MAX_BACKOFF ? limit : MAX_BACKOFF));
+}
+
+static enum verdict try_part(struct push *push, struct error *reason) {
+    if (!push->tries && !protocol_pack(push->options, push->period, push->part, &push->parcel, reason))
+        return VERDICT_REFUSED;
+    if (push->parcel.is_empty)
+        return VERDICT_ACCEPTED;
+    if (push->given_up)
+        return VERDICT_REFUSED;
+    struct http_response response;
+    http_post(push->http, &push->parcel.request, &response);
+    const enum verdict verdict = protocol_judge(&push->options->push, &response, reason);
+    push->tries++;
+    if (verdict == VERDICT_AGAIN) {
+        push->barred_until =
+            clock_now() + (response.retry_after < INT32_MAX ? response.retry_after : INT32_MAX) * SECOND;
+        push->backoff_until = response.retry_after ? 0 : clock_now() + backoff(push);
+        if (!push->was_failing && !push->given_up)
+            log_line(&push->log, LOG_WARN, "Cannot push yet: %s", reason->text);
+    }
+    push->was_failing = verdict == VERDICT_AGAIN;
+    return verdict == VERDICT_AGAIN && push->tries == MAX_TRIES ? VERDICT_REFUSED : verdict;
+}
+
+/* Once we have given up, what is left passes through here to be counted. */
+static uint64_t send_what_is_due(struct watcher *watcher, void *context, bool readable) {
+    (void)watcher, (void)readable;
+    struct push *push = context;
+    while (has_period_in_hand(push)) {
+        const uint64_t now = clock_now();
+        if (push->is_ending && push->backoff_until > now + FIRST_BACKOFF)
+            push->backoff_until = now;
+        const uint64_t due =
+            push->barred_until > push->backoff_until ? push->barred_until : push->backoff_until;
+        if (due > now && !push->given_up)
+            return due;
+        struct error reason = {""};
+        const enum verdict verdict = try_part(push, &reason);
+        if (verdict == VERDICT_ACCEPTED && *reason.text)
+            log_line(&push->log, LOG_WARN, "Pushed, but %s", reason.text);
+        else if (verdict == VERDICT_REFUSED && *reason.text)
+            log_line(&push->log, LOG_WARN, "Dropped %" PRIu64 " samples: %s", push->parcel.samples,
+                     reason.text);
+        if (verdict != VERDICT_AGAIN)
+            end_part(push, verdict == VERDICT_ACCEPTED);
+    }
+    return UINT64_MAX;
+}
+
+static void release(struct push *push) {
+    http_free(push->http);
+    strings_clear(&push->notes);
+    free(push);
+}
+
+struct push *push_start(const struct options *options, struct error *error) {
+    struct push *push = malloc(sizeof *push);
+    if (!push) {
+        fail_memory(error);
+        return NULL;
+    }
+    *push = (struct push){
+        .options = options, .log = {stderr, options->log_level}, .lock = PTHREAD_MUTEX_INITIALIZER};
+    memcpy(push->seed, &(uint64_t){clock_now()}, sizeof push->seed);
+    sem_init(&push->bell, 0, 0);
+    const struct watcher_job job = {
+        .step = send_what_is_due, .context = push, .channel = -1, .bell = &push->bell};
+    if ((push->http = http_new(&push->given_up, error)) != NULL &&
+        (push->sender = watcher_start(job, error)) != NULL)
+        return push;
+    release(push);
+    return NULL;
+}
+
+void push_cancel(struct push *push_or_null) {
+    if (push_or_null && watcher_end(push_or_null->sender))
+        release(push_or_null);
+}
+
+static bool is_busy(struct push *push) {
+    pthread_mutex_lock(&push->lock);
+    const bool busy = push->period || push->queued;
+    pthread_mutex_unlock(&push->lock);
+    return busy;
+}
+
+static void wait_for_sender(struct push *push, uint64_t patience) {
+    sem_post(&push->bell);
+    for (const uint64_t limit = clock_now() + patience;
+         is_busy(push) && clock_now() < limit &&
+         wait_for(-1, -1, clock_now() + 10 * MILLISECOND) == WOKEN_BY_TIME;) {
+    }
+}
+
+bool push_finish(struct push *push, struct error *error) {
+    push->is_ending = true;
+    wait_for_sender(push, EXIT_PATIENCE);
+    push->given_up = true;
+    wait_for_sender(push, 2 * SECOND);
+    /* It can be stuck, as in looking up a name. */
+    if (is_busy(push) || !watcher_end(push->sender))
+        return fail(error, "Gave up on pushing the last periods");
+    const struct count sent = push->sent, dropped = push->dropped;
+    log_line(&push->log, LOG_INFO,
+             "Pushed %" PRIu64 " samples in %" PRIu64 " periods; %" PRIu64 " were lost in sampling",
+             sent.samples, sent.periods, push->lost);
+    release(push);
+    return !dropped.periods || fail(error, "Dropped %" PRIu64 " samples in %" PRIu64 " periods",
+                                    dropped.samples, dropped.periods);
+}
