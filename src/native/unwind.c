@@ -6,13 +6,31 @@
 
 enum { MAX_FRAMES = 1 << 17 };
 
+/* While an exception is thrown, a return address is changed to where it will be caught, which follows no
+ * call. A thread inside sigreturn is past the end of its trampoline. */
+static void find_rule(const struct module *module, uintptr_t pc, bool interrupted, struct cfi_rule *rule) {
+    if (!interrupted && !follows_call(pc + 1)) {
+        cfi_rule_at(module->eh_frame_hdr, pc + 1, rule);
+        if (rule->found)
+            return;
+    }
+    cfi_rule_at(module->eh_frame_hdr, pc, rule);
+    if (rule->found || !interrupted)
+        return;
+    struct cfi_rule before;
+    cfi_rule_at(module->eh_frame_hdr, pc - 1, &before);
+    if (before.found && before.signal_frame)
+        *rule = before;
+}
+
 static const struct cfi_rule *rule_for(struct modules *modules, const struct module *module, uintptr_t pc,
-                                       struct cfi_rule *spare) {
-    const struct key key = {.number = (uint64_t)module_id(modules, module) << 32 | (pc - module->low)};
+                                       bool interrupted, struct cfi_rule *spare) {
+    const struct key key = {.number = (uint64_t)(2 * module_id(modules, module) + interrupted) << 32 |
+                                      (pc - module->low)};
     const uint32_t cached = table_find(&modules->rules, &key);
     if (cached)
         return table_value(&modules->rules, cached);
-    cfi_rule_at(module->eh_frame_hdr, pc, spare);
+    find_rule(module, pc, interrupted, spare);
     table_intern(&modules->rules, &key, spare, sizeof *spare);
     return spare;
 }
@@ -115,7 +133,7 @@ enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stac
                                        (uint32_t)(pc - module->low)));
 
         struct cfi_rule spare;
-        site.rule = rule_for(unwinder->modules, module, pc, &spare);
+        site.rule = rule_for(unwinder->modules, module, pc, registers->interrupted, &spare);
         const enum step step = step_to_caller(unwinder, &site, registers);
         if (step >= STEP_ROOT)
             return step == STEP_ROOT ? UNWIND_ROOT : UNWIND_BROKEN;

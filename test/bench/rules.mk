@@ -1,6 +1,6 @@
 # The benchmark needs JDK 11 or later, and shares two programs with the tests.
 
-BENCH_PROGRAMS := build/bench/libempty.so build/bench/scopes build/bench/classes/.built build/test/classes/.built $(H2_JAR)
+BENCH_PROGRAMS := build/bench/stalls build/bench/stalls_static build/bench/libempty.so build/bench/scopes build/bench/classes/.built build/test/classes/.built $(H2_JAR)
 
 build/bench/libempty.so: test/bench/empty_handler.c
 	@mkdir -p $(@D)
@@ -14,3 +14,7 @@ build/bench/classes/.built: $(wildcard test/bench/*.java) | $(BUILD)/java/.built
 	@mkdir -p $(@D)
 	@'$(JDK)/bin/javac' -source 11 -target 11 -Xlint:all,-options $(WERROR) -cp $(BUILD)/java/classes -d $(@D) $^
 	@touch $@
+
+build/bench/stalls build/bench/stalls_static: test/bench/stalls.c
+	@mkdir -p $(@D)
+	@$(CC) -std=c11 $(TARGET_FLAGS) -iquote test $(if $(findstring static,$@),-static) -o $@ $<

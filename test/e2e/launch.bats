@@ -83,7 +83,7 @@ load control
 
 java_by_wrapper() {
     use_jdk "$1"
-    launched -e cpu,alloc --alloc 16k -f both.txt -- sh -c '"$0" -cp "$1" Phases; true' "$JAVA" "$CLASSES"
+    launched -e cpu,alloc --alloc 16k -f both.txt -- sh -c '"$0" -cp "$1" Garbage 50; true' "$JAVA" "$CLASSES"
     expect_text out.txt '^alloc: [1-9][0-9]* samples'
     launched --total -- sh -c '"$0" -cp "$1" Phases; true' "$JAVA" "$CLASSES"
     expect_near 10 "$(samples out.collapsed '^\[java pid=[0-9]+\];Phases\.main;Phases\.large')" "$(fact large)" "the Java work"
