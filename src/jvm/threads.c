@@ -17,12 +17,29 @@ uintptr_t thread_running_object(struct reading *reading, uintptr_t thread) {
                                                                                                     : 0;
 }
 
+/* JDK 21 makes the carrier the current thread at times when a virtual thread's frames are on it: around each
+ * yield, and to wake another or set a timer. The continuation's task still knows the virtual thread. */
+static uintptr_t carried_object(const struct hotspot *vm, uintptr_t carrier) {
+    static struct known_class continuation_class = {.name = "jdk/internal/vm/Continuation"},
+                              task_class = {.name = "java/lang/VirtualThread$VThreadContinuation$1"};
+    static struct known_field continuation = {&thread_class, "cont", 0},
+                              task = {&continuation_class, "target", 0},
+                              owner = {&task_class, "val$vthread", 0};
+    struct reading reading = {.vm = vm};
+    const uintptr_t running = object_reference(&reading, carrier, &continuation),
+                    carried = object_reference(&reading, object_reference(&reading, running, &task), &owner);
+    return reading.doubtful ? 0 : carried; /* nothing makes ZGC mend these references */
+}
+
 /* Since JDK 24 the id is outside the heap too, where no collector can hide it. The handles tell a JavaThread
  * from the JVM's other threads. An old copy of a Thread object has the right id. */
 uint64_t thread_running_id(const struct hotspot *vm, uintptr_t thread) {
     const struct layout *layout = &vm->layout;
-    if (!layout->thread_owner_id.width)
-        return object_long(vm, thread_running_object(&(struct reading){.vm = vm}, thread), &id_field);
+    if (!layout->thread_owner_id.width) {
+        const uintptr_t running = thread_running_object(&(struct reading){.vm = vm}, thread),
+                        carried = object_is(vm, running, &virtual_class) ? 0 : carried_object(vm, running);
+        return object_long(vm, carried ? carried : running, &id_field);
+    }
     const uintptr_t own = field_word(thread, layout->thread_object),
                     mounted = field_word(thread, layout->thread_mounted_object);
     return own && mounted && peek64(own) && peek64(mounted) ? field_word(thread, layout->thread_owner_id) : 0;

@@ -106,7 +106,7 @@ bool label_is_shown(const struct profile *profile, const struct label *label,
 char *label_name(const struct profile *profile, const struct label *label) {
     const char *key = profile_text(profile, label->key), *value = profile_text(profile, label->value);
     const bool bare =
-        !*key || (list_has_word("cpu sched category label", key) && label_is_own(profile, label));
+        !*key || (list_has_word("cpu sched category label process", key) && label_is_own(profile, label));
     char *text;
     return asprintf(&text, "[%s%s%s]", bare ? "" : key, bare ? "" : "=", value) < 0 ? NULL : text;
 }

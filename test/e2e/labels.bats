@@ -17,13 +17,14 @@ check_crowd() {
         -Djdk.virtualThreadScheduler.parallelism=4 "${@:3}" Labelled "$1"
     for EVENT in $2; do
         to_collapsed --labels "--$EVENT" out.jfr
+        [[ -z ${MAY_LACK:-} ]] || sed -i -E "/^[^[].*$MAY_LACK/d" out.collapsed
         for team in red blue; do
             expect_labels "\.$team.*\.inOuter" "\[kind=outer\];\[team=$team\];"
             expect_labels "\.$team.*\.inInner" "\[kind=inner\];\[team=$team\];"
             expect_labels "\.$team.*\.inHidden" "\[team=$team\];"
         done
         expect_labels '\.inNone' ''
-        expect_no_stack out.collapsed '=.*(Compile|Labelled\.crowd|ForkJoinPool\.awaitWork)'
+        expect_no_stack out.collapsed '=.*(compiler_thread_loop|Labelled\.crowd|ForkJoinPool\.awaitWork)'
     done
     [[ $1 == platform ]] || expect_between 20 "$(fact moves)" 1000 "the number of moves between carriers"
 }
@@ -41,7 +42,8 @@ check_crowd() {
 @test "labels follow virtual threads between carriers, JDK 21" {
     use_jdk 21
     check_crowd virtual "cpu wall alloc live lock" -XX:+UseG1GC
-    check_crowd virtual "cpu wall alloc lock" -XX:+UseZGC -XX:+ZGenerational
+    # The limit that docs/api.md states.
+    MAY_LACK='Labelled\.work.*lang.VirtualThread\.' check_crowd virtual "cpu wall alloc lock" -XX:+UseZGC -XX:+ZGenerational
 }
 
 @test "labels follow virtual threads between carriers, JDK 25" {

@@ -13,7 +13,7 @@ class Labels {
    * @param {string[]} ownKeys
    */
   constructor(previous, keys, values, ownKeys) {
-    const isBare = /^(|cpu|sched|category|label)$/; // as in label_name
+    const isBare = /^(|cpu|sched|category|label|process)$/; // as in label_name
     this.#previous = previous;
     this.#isOwn = keys.map((key) => ownKeys.includes(key));
     this.key = keys;

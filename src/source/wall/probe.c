@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/proc.h"
+#include "source/posted.h"
 #include "source/wall/states.h"
 
 /* A thread that wakes during the walk gets another look. */
@@ -64,6 +65,9 @@ enum sighting probe(struct recorder *recorder, struct subject *subject, uint64_t
     enum sighting seen = SEEN_RUNNING;
     for (unsigned tries = 0; tries < TRIES; tries++, before = subject->cpu_time) {
         capture.trace.depth = capture.trace.overrun = 0;
+        if (tries)
+            capture.key.labels =
+                posted_by_thread(capture.recording->store, recorder->vm, subject->java_thread, subject->tid);
         seen = look(&capture, subject, stood_still && !tries);
         if (seen == SEEN_RUNNING || (subject->cpu_time = clock_read(clock)) == before)
             break;
