@@ -72,27 +72,22 @@ static bool same_build(const struct binary_id *one, const struct binary_id *othe
            memcmp(one->build_id, other->build_id, one->build_id_size) == 0;
 }
 
-static uint64_t stamp_of(const struct elf_file *file) {
-    struct stat status;
-    return fstat(file->fd, &status) == 0 ? file_stamp(&status) : 0;
-}
-
 static bool is_the_file(const struct search *search, const struct elf_file *file) {
     const struct binary_id *id = search->id;
     struct binary_id its;
     if (id->build_id_size && elf_build_id(file, &its))
         return same_build(id, &its);
     char head[MODULE_HEAD_BYTES];
-    return id->stamp && stamp_of(file) == id->stamp && id->head_size <= sizeof head &&
+    return id->stamp && open_file_stamp(file->fd) == id->stamp && id->head_size <= sizeof head &&
            elf_file_read(file, 0, head, id->head_size) &&
            module_hash_head(head, id->head_size) == id->head_hash;
 }
 
 struct elf_file binary_open(const struct binary *binary) {
-    if (binary->file >= 0)
-        return elf_file_open(fcntl(binary->file, F_DUPFD_CLOEXEC, 0));
     struct search search = {
         .id = &binary->id, .root = binary->root, .fits = is_the_file, .found = ELF_FILE_NONE};
+    if (binary->file >= 0)
+        try_file(&search, fcntl(binary->file, F_DUPFD_CLOEXEC, 0));
     if (binary->pid != BINARY_NO_PROCESS)
         try_here(&search, mapping_link(binary->pid, binary->low, binary->end).text);
     try_path(&search, binary->path);
@@ -107,7 +102,7 @@ struct elf_file binary_open(const struct binary *binary) {
 }
 
 static bool has_checksum(const struct elf_file *file, uint32_t crc, struct checksums *known) {
-    const uint64_t stamp = stamp_of(file);
+    const uint64_t stamp = open_file_stamp(file->fd);
     for (size_t i = 0; i < COUNT_OF(known->files); i++)
         if (stamp && known->files[i].stamp == stamp)
             return known->files[i].crc == crc;

@@ -10,7 +10,7 @@ enum { BINARY_NO_PROCESS = -1 };
 struct binary {
     struct binary_id id;
     const char *path;
-    int file;          /* borrowed and trusted; -1 to search for it */
+    int file;          /* borrowed, or -1. It is checked too, since it may have been written over */
     int root;          /* a folder to search as the root before our own, or -1 */
     pid_t pid;         /* which may still have it mapped: PROC_SELF, another, or BINARY_NO_PROCESS */
     uint64_t low, end; /* its first mapping there */

@@ -55,7 +55,7 @@ void elf_file_close(struct elf_file *file) {
 }
 
 const Elf64_Shdr *elf_section_at(const struct elf_file *file, uint32_t index) {
-    if (index >= file->section_count)
+    if (!file->sections || index >= file->section_count)
         return NULL;
     const Elf64_Shdr *section = &file->sections[index];
     return section->sh_type != SHT_NOBITS && holds(file, section->sh_offset, section->sh_size) ? section

@@ -34,6 +34,11 @@ uint64_t file_stamp(const struct stat *file) {
     return XXH3_64bits(parts, sizeof parts) | 1;
 }
 
+uint64_t open_file_stamp(int fd) {
+    struct stat file;
+    return fstat(fd, &file) == 0 ? file_stamp(&file) : 0;
+}
+
 uint64_t mapped_file_stamp(uint64_t low, uint64_t end, const char *loaded_as, char *real_path) {
     const struct mapping_link link = mapping_link(0, low, end);
     const ssize_t size = readlink(link.text, real_path, PATH_MAX - 1);

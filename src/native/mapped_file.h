@@ -14,6 +14,9 @@ struct mapping_link mapping_link(pid_t pid, uint64_t low, uint64_t end);
 /* Never 0. Renaming or deleting the file leaves it as it is. */
 uint64_t file_stamp(const struct stat *file);
 
+/* The same by descriptor, or 0. */
+uint64_t open_file_stamp(int fd);
+
 /* The stamp of the file that this process has mapped there, or 0. `loaded_as` is the loader's name for it.
  * `real_path` has PATH_MAX bytes, and gets the file's present path, or "". */
 uint64_t mapped_file_stamp(uint64_t low, uint64_t end, const char *loaded_as, char *real_path);

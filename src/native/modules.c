@@ -195,6 +195,7 @@ const struct module *modules_add_foreign(struct modules *modules, const struct m
                            .bias = copy->bias,
                            .path = copy->path,
                            .real_path = copy->path,
+                           .id.stamp = open_file_stamp(copy->file),
                            .eh_frame_hdr = copy->eh_frame_hdr,
                            .foreign = true,
                            .file = copy->file,

@@ -8,9 +8,10 @@ bool module_is_readable(const struct module *module) {
     char workspace[MODULE_HEAD_BYTES];
     if (!module_is_loaded(module, workspace))
         return false;
-    if (module->id.build_id_size || module->permanent || module->foreign)
+    if (module->id.build_id_size || module->permanent)
         return true;
-    const uint64_t stamp = mapped_file_stamp(module->low, module->first_end, "", workspace);
+    const uint64_t stamp = module->foreign ? open_file_stamp(module->file)
+                                           : mapped_file_stamp(module->low, module->first_end, "", workspace);
     return !stamp || stamp == module->id.stamp;
 }
 

@@ -85,7 +85,7 @@ const struct option option_table[] = {
     {GROUP_OUTPUT, "labels", "--labels", NULL, set_switch, AT(report.all_labels), "Show each of the application's labels as a root frame"},
     {GROUP_OUTPUT, "group", "--group-by", "KEY", set_text, AT(report.group_key), "Likewise the label with this key"},
     {GROUP_OUTPUT, "holders", "--holders", NULL, set_switch, AT(report.holders), "Put lock samples under the thread that held the lock"},
-    {GROUP_OUTPUT, "lines", "--lines", NULL, set_switch, AT(report.style.lines), "Add line numbers to Java frames"},
+    {GROUP_OUTPUT, "lines", "--lines", NULL, set_switch, AT(report.style.lines), "Add line numbers, and inlined native functions"},
     {GROUP_OUTPUT, "simple", "-s --simple", NULL, set_switch, AT(report.style.simple), "Leave out packages"},
     {GROUP_OUTPUT, "dot", "--dot", NULL, set_switch, AT(report.style.dotted), "Write packages with dots"},
     {GROUP_OUTPUT, "norm", "-n --norm", NULL, set_switch, AT(report.style.normalised), "Leave out the numbers that end the names of hidden classes"},

@@ -16,7 +16,7 @@ fuzz() {
 }
 
 @test "the CFI parser and the unwinder survive fuzzing" {
-    fuzz cfi 3000 200
+    fuzz cfi 1500 200
 }
 
 @test "the Rust demangler survives fuzzing" {

@@ -1,20 +1,16 @@
 #!/usr/bin/env bats
 # Names and lines of native frames, by each way in.
 
-load common
+load native
 load control
 
 SOURCE=$ROOT/test/targets/inlining.c
-LINES="outer:$(grep -n 'the call' "$SOURCE" | cut -d: -f1);inner:$(grep -n 'the loop' "$SOURCE" | cut -d: -f1)"
-LOOP='outer:[0-9]+;inner:[0-9]+'
+CALL=$(grep -n 'the call' "$SOURCE" | cut -d: -f1)
+BODY=$(grep -n 'the loop' "$SOURCE" | cut -d: -f1)
+LOOP="outer:$CALL;inner:($((BODY - 1))|$BODY)"
 
 build() {
     cc -O2 -g -D_GNU_SOURCE -pthread "$@" "$SOURCE"
-}
-
-# preloaded OPTIONS COMMAND...
-preloaded() {
-    SONDE_COMMAND=start,interval=1ms,$1 LD_PRELOAD=$AGENT "${@:2}"
 }
 
 # The JVM gets a native thread that spins.
@@ -56,6 +52,31 @@ has_spun() {
     expect_no_stack out.collapsed '\[kernel\]'
 }
 
+@test "a launched command and its child have lines, and the kernel's symbols are read once" {
+    build -o program
+    WRAPPER=(strace -f --seccomp-bpf -o calls -e trace=openat)
+    launched --lines -- sh -c './program; ./program'
+    expect_share 80 ';outer' ";main:[0-9]+;$LOOP"
+    expect_between "$(grep -m 1 -c '_\[k\]' out.collapsed)" "$(grep -c kallsyms calls)" 1 "the readings"
+}
+
+@test "from outside, a debug file in the target's own mounts serves after it has gone" {
+    need_root
+    need_namespaces
+    mkdir private
+    build -o program
+    objcopy --only-keep-debug program hidden
+    objcopy -S program
+    id=$(readelf -n program | sed -n 's/.*Build ID: //p')
+    # shellcheck disable=SC2016 # for the other shell
+    start_cued unshare --mount sh -ec 'mount -t tmpfs tmpfs private; cd private
+        mkdir -p old "usr/lib/debug/.build-id/$1"; mv ../hidden "usr/lib/debug/.build-id/$1/$2.debug"; mv ../program .
+        for folder in lib lib64; do mkdir $folder; mount --bind /$folder $folder; done
+        mkdir work; mount --bind .. work; pivot_root . old; cd /work; exec /program cue' - "${id:0:2}" "${id:2}"
+    from_outside --lines
+    expect_share 80 . ";main:[0-9]+;$LOOP"
+}
+
 @test "a file that the agent writes says why it has no native lines" {
     build -o program
     preloaded lines,file=out.txt ./program
@@ -77,8 +98,8 @@ has_spun() {
     build -o program
     offset=$(nm program | sed -n 's/^0*\(.*\) t outer$/\1/p')
     strip program
-    preloaded file=out.collapsed ./program
-    expect_between 90 "100 * $(samples out.collapsed ";program\+0x${offset}[; ]") / $(samples out.collapsed)" 100 "its share"
+    preloaded '' ./program
+    expect_share 90 . ";program\+0x${offset}[; ]"
 }
 
 @test "rustc's two manglings are read" {

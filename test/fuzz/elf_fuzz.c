@@ -1,5 +1,6 @@
 /* The input is a library: first a file to take names from, then an image whose file is gone. */
 #include "fuzz/fuzz.h"
+#include "native/mapped_file.h"
 #include "native/symbols.h"
 
 #include <unistd.h>
@@ -40,6 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                           .foreign = true,
                           .file = fd,
                           .root = -1};
+    copy.id = (struct binary_id){.head_hash = module_hash_head("", 0), .stamp = open_file_stamp(fd)};
     elf_build_id(&file, &copy.id);
     name_twice(&copy, &file);
     const struct binary binary = module_binary(&copy, NOWHERE);

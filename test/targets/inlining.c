@@ -3,6 +3,8 @@
 #include "burn.h"
 
 #include <pthread.h>
+#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 static inline __attribute__((always_inline)) void inner(void) {
@@ -25,10 +27,15 @@ __attribute__((constructor)) static void begin(void) {
     pthread_create(&(pthread_t){0}, NULL, spin, NULL);
 }
 #else
-/* Given a file, it deletes that first. */
+/* Given "cue", it first waits for the file go. Given another file, it deletes that. */
 int main(int count, char **arguments) {
-    if (count > 1 && unlink(arguments[1]) != 0)
+    if (count > 1 && strcmp(arguments[1], "cue") == 0) {
+        dprintf(STDOUT_FILENO, "ready\n");
+        while (access("go", F_OK) != 0)
+            usleep(10000);
+    } else if (count > 1 && unlink(arguments[1]) != 0) {
         return 1;
+    }
     outer(thread_nanos_after(300));
     return 0;
 }

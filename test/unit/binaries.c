@@ -2,6 +2,7 @@
 
 #include "base/proc.h"
 #include "base/text.h"
+#include "native/mapped_file.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -21,6 +22,8 @@ struct module foreign_module(const char *path, int root) {
                             .foreign = true,
                             .file = open(path, O_RDONLY),
                             .root = root};
+    module.id =
+        (struct binary_id){.head_hash = module_hash_head("", 0), .stamp = open_file_stamp(module.file)};
     module.path = module.real_path = store_name(store, path, strlen(path));
     struct elf_file file = elf_file_open(open(path, O_RDONLY));
     elf_build_id(&file, &module.id);

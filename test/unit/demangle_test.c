@@ -88,7 +88,7 @@ TEST(broken_rust_symbols_are_left_alone) {
         assert_null(demangle(symbols[i]).text);
     char deep[4096] = "_RIC1k";
     memset(deep + strlen(deep), 'S', 4000);
-    memcpy(deep + strlen(deep), "hE", 2);
+    memcpy(deep + strlen(deep), "hE", 3);
     assert_null(demangle(deep).text);
 }
 

@@ -134,8 +134,27 @@ TEST(x86_stubs_of_each_linker_have_their_targets_names) {
 TEST(aarch64_stubs_have_them_too_and_mapping_symbols_are_no_names) {
     check_stubs("clang --target=aarch64-linux-gnu -fuse-ld=lld");
     check_stubs("clang --target=aarch64-linux-gnu -fuse-ld=lld -Wl,-z,force-bti,-z,pac-plt 2>/dev/null");
+}
+
+TEST(so_do_those_of_gnu_ld_for_aarch64) {
+    if (system("command -v aarch64-linux-gnu-gcc >/dev/null") != 0) {
+        print_message("There is no cross compiler; scripts/setup.sh aarch64 installs it\n");
+        skip();
+    }
     check_stubs("aarch64-linux-gnu-gcc");
     check_stubs("aarch64-linux-gnu-gcc -Wl,-z,force-bti,-z,pac-plt 2>/dev/null");
+}
+
+TEST(a_file_that_is_written_over_under_its_descriptor_lends_no_names) {
+    static const char *const builds[][2] = {{"red", "tan"}, {"red_bare", "tan_bare"}};
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
+        copy_plugin(builds[i][0]);
+        const struct module module = foreign_module("lib.so", -1);
+        shell("cat '%s' >lib.so", plugin_path(builds[i][1]));
+        assert_null(name_in_module(&module, FAR_AWAY + private_at));
+        assert_owned_string(name_in_file("lib.so", -1, private_at), "tan_private");
+        close(module.file);
+    }
 }
 
 TEST(only_a_new_function_costs_a_pass) {
@@ -225,6 +244,8 @@ int main(void) {
         guarded_test(damaged_or_oversized_minidebuginfo_costs_only_its_own_names),
         guarded_test(x86_stubs_of_each_linker_have_their_targets_names),
         guarded_test(aarch64_stubs_have_them_too_and_mapping_symbols_are_no_names),
+        guarded_test(so_do_those_of_gnu_ld_for_aarch64),
+        guarded_test(a_file_that_is_written_over_under_its_descriptor_lends_no_names),
         guarded_test(only_a_new_function_costs_a_pass),
         guarded_test(remembered_answers_equal_fresh_ones),
         guarded_test(a_moment_without_descriptors_is_not_remembered),
