@@ -5,6 +5,8 @@ CFLAGS ?= -O2 -g
 BUILD := build
 CPU := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 OTHER_CPUS := $(filter-out $(CPU),x86_64 aarch64)
+MUSL_CC := musl-gcc
+LIBC_FLAGS := $(if $(findstring musl,$(CC) $(shell $(CC) -dumpmachine 2>/dev/null)),-include src/base/musl.h)
 JDK := $(if $(wildcard $(JAVA_HOME)/include/jvmti.h),$(JAVA_HOME),$(shell scripts/jdks.sh any))
 
 # CI sets WERROR=-Werror. A warning that is new in a user's compiler should not stop their build.
@@ -15,7 +17,7 @@ space := $() $()
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -iquote src -iquote . -isystem '$(JDK)/include' -isystem '$(JDK)/include/linux' \
 	-DPAGE_FILES='"$(subst $(space),$(comma),$(notdir $(PAGE_FILES)))"'
 # Sibling calls keep the thread hook's frame out of the application's stacks, whatever CFLAGS says.
-COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -foptimize-sibling-calls -fPIC -fvisibility=hidden \
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(LIBC_FLAGS) $(CPPFLAGS) $(CFLAGS) -foptimize-sibling-calls -fPIC -fvisibility=hidden \
 	-ffunction-sections -fdata-sections -MMD -MP
 
 sources = $(sort $(shell find $(addprefix src/,$(1)) -name '*.c' $(OTHER_CPUS:%=! -path '*/%/*')))
@@ -30,13 +32,14 @@ LZMA := $(shell $(CC) $(LDFLAGS) -print-file-name=liblzma.a)
 PCRE := $(shell $(CC) $(LDFLAGS) -print-file-name=libpcre2-8.a)
 
 LIBRARY := $(BUILD)/lib/libsonde.so
+MUSL_LIBRARY := $(BUILD)/lib/musl/libsonde.so
 PROGRAM := $(BUILD)/bin/sonde
 CONVERTER := $(BUILD)/bin/sonde-convert
 CONVERTER_SOURCES := $(sort $(shell find converter -name '*.c'))
 LINKS := $(BUILD)/lib/libasyncProfiler.so $(BUILD)/libasyncProfiler.so $(BUILD)/bin/asprof $(BUILD)/bin/jfrconv
 HEADERS := $(addprefix $(BUILD)/,$(wildcard include/*.h))
 
-.PHONY: all clean demo docs prerequisites
+.PHONY: all musl clean demo docs prerequisites
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) $(PROGRAM) $(CONVERTER) $(LINKS) $(HEADERS)
@@ -84,6 +87,12 @@ $(BUILD)/obj/converter/%.o: converter/%.c | prerequisites
 $(BUILD)/obj/format/page_files.o: $(PAGE_FILES)
 # Debian files curl's headers under the machine's own CPU, but they serve any.
 $(BUILD)/obj/cli/push/http.o: SOURCE_FLAGS += -idirafter /usr/include/$(shell uname -m)-linux-gnu
+
+# The agent for targets on musl. musl-gcc hides the headers of the kernel and of other libraries.
+musl: | prerequisites
+	@command -v $(MUSL_CC) >/dev/null || { echo "Missing: $(MUSL_CC), which Debian has in musl-tools" >&2; exit 1; }
+	@$(MAKE) --no-print-directory -o prerequisites CC=$(MUSL_CC) BUILD=$(BUILD)/musl LIBRARY=$(MUSL_LIBRARY) \
+		CPPFLAGS='-idirafter /usr/include -idirafter /usr/include/$(shell $(CC) -print-multiarch)' $(MUSL_LIBRARY)
 
 prerequisites:
 	@scripts/setup.sh --check build

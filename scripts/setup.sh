@@ -48,6 +48,7 @@ list_packages() {
         list_packages bench
         need util-linux command -v setpriv
         need bsdutils command -v script
+        need musl-tools command -v musl-gcc
         need strace command -v strace
         need xz-utils command -v xz
         need dwz command -v dwz

@@ -2,7 +2,7 @@
 
 .PHONY: test test-programs lint bench
 
-include test/unit/rules.mk test/targets/rules.mk test/tools/rules.mk test/bench/rules.mk test/formats/rules.mk test/fuzz/rules.mk \
+include test/unit/rules.mk test/targets/rules.mk test/tools/rules.mk test/bench/rules.mk test/formats/rules.mk test/fuzz/rules.mk test/containers/rules.mk \
 	test/aarch64/rules.mk
 
 test:

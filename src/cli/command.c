@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "cli/check.h"
 #include "cli/conversation.h"
 #include "cli/outlet.h"
 #include "cli/relay.h"
@@ -34,6 +35,8 @@ static bool start_detached(const struct arguments *arguments, pid_t pid, struct 
 
 bool command_run(const struct arguments *arguments, pid_t pid, struct error *error) {
     const struct options *options = &arguments->options;
+    if (options->action == ACTION_CHECK)
+        return check_run(arguments, pid, error);
     if (action_starts(options->action))
         return start_detached(arguments, pid, error);
     struct conversation talk;

@@ -4,7 +4,6 @@
 #include "base/proc.h"
 #include "cli/file_name.h"
 #include "cli/interrupt.h"
-#include "cli/lines.h"
 #include "cli/reserve.h"
 #include "format/jfr/stream.h"
 #include "format/report.h"
@@ -19,7 +18,6 @@
 struct relay {
     struct link *link;
     const struct options *options;
-    struct lines_origin origin;
     uint64_t began;
     unsigned long files_written;
     struct loop_name last_name;
@@ -46,9 +44,7 @@ static char *next_path(struct relay *relay, struct error *error) {
 
 static bool save_whole(struct relay *relay, const struct message *message, struct error *error) {
     struct profile *profile = wire_read(message->body, message->size, error);
-    const bool ready = profile && (!relay->options->report.style.lines ||
-                                   lines_add(profile, &relay->origin) || fail_memory(error));
-    char *path = ready ? next_path(relay, error) : NULL;
+    char *path = profile ? next_path(relay, error) : NULL;
     const bool saved = path && report_save(profile, &relay->options->report, path, error);
     free(path);
     profile_free(profile);
@@ -122,12 +118,7 @@ pid_t relay_start(struct link *link, const struct options *options, struct error
     if (child != 0)
         return child;
     leave_the_caller(link->channel);
-    struct relay relay = {link,
-                          options,
-                          {link->process.pid,
-                           options->report.style.lines ? process_open(&link->process, "root", O_PATH) : -1,
-                           NULL},
-                          .began = clock_now()};
+    struct relay relay = {link, options, .began = clock_now()};
     struct message message;
     while (expects_a_file(&relay) && !interrupt_is_waiting() &&
            wait_for(link->channel, -1, UINT64_MAX) == WOKEN_BY_FIRST &&

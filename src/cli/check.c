@@ -1,0 +1,152 @@
+#include "cli/check.h"
+
+#include "base/text.h"
+#include "cli/conversation.h"
+#include "cli/readiness.h"
+#include "cli/saving.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static void write_heading(const struct process *process, bool is_jvm) {
+    static const char *const kinds[][2] = {
+        {"ns/pid", "PID"}, {"ns/mnt", "mount"}, {"ns/user", "user"}, {"ns/net", "network"}};
+    fprintf(stderr, "Process %d (%s) is %s%s, run by user %d%s\n", process->pid, process->name,
+            is_jvm ? "a JVM" : "a native program", process->has_musl ? " on musl" : "", process->user.uid,
+            process->has_seccomp ? " under a seccomp filter" : "");
+    bool any = false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!process_shares(process, kinds[i][0])) {
+            fprintf(stderr, "%s%s", any ? ", " : "It has namespaces of its own: ", kinds[i][1]);
+            any = true;
+        }
+    }
+    if (process->inner_pid != process->pid)
+        fprintf(stderr, ". It calls itself %d", process->inner_pid);
+    fputs(any ? "\n" : "", stderr);
+}
+
+static void write_row(bool works, const char *what, const char *detail) {
+    fprintf(stderr, "  %-3s  %-*s%s\n", works ? "yes" : "no", *detail ? 15 : 0, what, detail);
+}
+
+static void write_remedy(const char *command) {
+    fprintf(stderr, "%22sTo change that: %s\n", "", command);
+}
+
+/* The event is never enabled. Sets errno. */
+static bool we_may_watch(pid_t pid, bool with_kernel) {
+    const struct perf_event_attr attributes = {.size = sizeof attributes,
+                                               .type = PERF_TYPE_SOFTWARE,
+                                               .config = PERF_COUNT_SW_CPU_CLOCK,
+                                               .disabled = true,
+                                               .exclude_kernel = !with_kernel};
+    const int fd = (int)syscall(SYS_perf_event_open, &attributes, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return fd >= 0 && close(fd) == 0;
+}
+
+/* `flags` are those with which a privileged CLI opens the events. */
+static void write_perf_remedy(pid_t pid, const char *flags) {
+    char command[96];
+    const bool may = we_may_watch(pid, true);
+    snprintf(command, sizeof command, "%ssonde %s%d", may ? "" : "sudo ", flags, pid);
+    if (may || (geteuid() != 0 && (errno == EACCES || errno == EPERM)))
+        write_remedy(command);
+    else
+        write_remedy("run sonde as root on the host, outside any seccomp filter");
+}
+
+/* A JVM */
+
+static bool agent_can(const struct arguments *arguments, pid_t pid, const char *items,
+                      struct error *why_not) {
+    struct options options;
+    struct conversation talk;
+    options_init(&options);
+    const bool can = options_parse(&options, "check,loglevel=none", why_not) &&
+                     options_parse(&options, items, why_not) &&
+                     conversation_open(&talk, pid, arguments->library, &options, why_not);
+    if (can) {
+        conversation_close(&talk);
+        *why_not->text = '\0';
+    }
+    options_clear(&options);
+    return can;
+}
+
+static void explain_jvm(const struct arguments *arguments, const struct link *link) {
+    static const char *const others[][2] = {
+        {"wall", "event=wall"}, {"alloc", "event=alloc"}, {"live", "live"}, {"lock", "event=lock"}};
+    const pid_t pid = link->process.pid;
+    struct error cpu, kernel, user, other;
+    write_heading(&link->process, true);
+    write_row(true, "agent", route_description(link->route));
+    const bool has_cpu = agent_can(arguments, pid, "event=cpu", &cpu);
+    const bool has_kernel = agent_can(arguments, pid, "event=cpu,allkernel", &kernel);
+    const bool has_user = has_kernel || agent_can(arguments, pid, "event=cpu,alluser", &user);
+    write_row(has_cpu, "cpu",
+              !has_cpu     ? cpu.text
+              : has_kernel ? "by perf events"
+                           : "by timers, which count time in the kernel too");
+    write_row(has_user, "perf's events", !has_user ? user.text : has_kernel ? "" : "outside the kernel only");
+    write_row(has_kernel, "kernel frames", kernel.text);
+    if (!has_kernel)
+        write_perf_remedy(pid, "--fdtransfer ");
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        const bool works = agent_can(arguments, pid, others[i][1], &other);
+        write_row(works, others[i][0], other.text);
+    }
+}
+
+static bool check_jvm(const struct arguments *arguments, pid_t pid, const char *path, struct error *error) {
+    struct conversation talk;
+    if (!conversation_open(&talk, pid, arguments->library, &arguments->options, error))
+        return false;
+    if (arguments->options.log_level <= LOG_INFO)
+        explain_jvm(arguments, &talk.link);
+    const bool saved = save_reply(talk.reply, path, error);
+    conversation_close(&talk);
+    return saved;
+}
+
+/* A native program */
+
+static void explain_native(const struct process *process) {
+    write_heading(process, false);
+    const bool has_user = we_may_watch(process->pid, false);
+    write_row(has_user, "cpu", has_user ? "by perf events, from outside" : strerror(errno));
+    const bool has_kernel = we_may_watch(process->pid, true);
+    write_row(has_kernel, "kernel frames",
+              has_kernel ? "" : "perf events may not watch the kernel, so its time is left out");
+    if (!has_kernel)
+        write_perf_remedy(process->pid, "");
+    write_row(false, "wall", "it takes the agent, which enters a native program only at its start");
+    write_remedy("sonde -e wall -- COMMAND");
+    write_row(false, "alloc, lock", "only in a JVM");
+}
+
+static bool check_native(const struct options *options, pid_t pid, const char *path, struct error *error) {
+    const struct sampling_settings *sampling = &options->sampling;
+    struct process process;
+    if (!process_read(&process, pid, error))
+        return false;
+    if (options->log_level <= LOG_INFO)
+        explain_native(&process);
+    if (sampling->with_wall || sampling->with_alloc || sampling->with_live || sampling->with_locks)
+        return fail(error, "Process %d is not a JVM, so only perf events can sample it", pid);
+    return (we_may_watch(pid, sampling->kernel_only) ||
+            fail_errno(error, "Cannot watch process %d with perf events", pid)) &&
+           save_reply("OK", path, error);
+}
+
+bool check_run(const struct arguments *arguments, pid_t pid, struct error *error) {
+    char *path = NULL;
+    const bool done = saving_prepare(&arguments->options, pid, &path, error) &&
+                      (readiness_is_native(pid) ? check_native(&arguments->options, pid, path, error)
+                                                : check_jvm(arguments, pid, path, error));
+    free(path);
+    return done;
+}

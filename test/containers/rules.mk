@@ -1,0 +1,15 @@
+# A stand-in for a JVM, on both C libraries, and a program for the musl agent to sample.
+
+TARGET_PROGRAMS += build/test/glibc/libjvm.so build/test/musl/libjvm.so build/test/musl/worker musl
+
+build/test/glibc/libjvm.so: test/containers/mock_jvm.c src/base/channel.h
+	@mkdir -p $(@D)
+	@$(CC) -std=c11 $(TARGET_FLAGS) -iquote src -o $@ $< -pthread -ldl
+
+build/test/musl/libjvm.so: test/containers/mock_jvm.c src/base/channel.h
+	@mkdir -p $(@D)
+	@$(MUSL_CC) -std=c11 $(TARGET_FLAGS) -iquote src -o $@ $<
+
+build/test/musl/worker: test/containers/musl_worker.c test/targets/burn.h
+	@mkdir -p $(@D)
+	@$(MUSL_CC) -std=c11 $(TARGET_FLAGS) -iquote test -o $@ $<
