@@ -5,22 +5,24 @@
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 
 extern "C" void own_walk_prepare(void);
 extern "C" int own_walk(const ucontext_t *context, uintptr_t *addresses, int capacity);
 
-enum { MAX_DEPTH = 128 };
+enum { MAX_DEPTH = 128, ENTRY_BYTES = 64 };
 static long compared, differing, only_ours, only_theirs, neither;
 static bool spoil;
 
+/* -1 unless it reaches _start. It reports success wherever its guesses end. */
 static int their_walk(ucontext_t *context, uintptr_t *addresses) {
     unw_cursor_t cursor;
     unw_init_local2(&cursor, context, UNW_INIT_SIGNAL_FRAME);
-    int depth = 0, result;
+    int depth = 0;
     do
         unw_get_reg(&cursor, UNW_REG_IP, &addresses[depth++]);
-    while (depth < MAX_DEPTH && (result = unw_step(&cursor)) > 0);
-    return depth < MAX_DEPTH && result == 0 ? depth : -1;
+    while (depth < MAX_DEPTH && unw_step(&cursor) > 0);
+    return addresses[depth - 1] - getauxval(AT_ENTRY) < ENTRY_BYTES ? depth : -1;
 }
 
 static void on_sample(int, siginfo_t *, void *context) {
