@@ -122,7 +122,7 @@ bool conversation_open(struct conversation *talk, pid_t pid, const char *library
     *talk = (struct conversation){.wants_lines = options->report.style.lines};
     if (!link_open(&talk->link, pid, library, options, error))
         return false;
-    talk->root = talk->wants_lines ? open(proc_path(pid, "root").text, O_PATH | O_CLOEXEC) : -1;
+    talk->root = open(proc_path(pid, "root").text, O_PATH | O_CLOEXEC);
     while (!talk->reply) {
         if (!conversation_await(talk, error)) {
             conversation_close(talk);

@@ -11,7 +11,7 @@ struct conversation {
     struct reserve reserve;
     uint64_t asked_at, reserve_asked_at; /* for progress: the last time, and the last that brought a piece */
     uint64_t deadline; /* for the reply, and later for the last profile; 0 until one is waited for */
-    int root;          /* of the target, opened while it lives, if lines are wanted; or -1 */
+    int root;          /* of the target, opened while it lives, or -1 */
     bool ends_period;  /* `profile` is, or will be, that of a period and not the last */
     bool has_periods, wants_lines, awaits_progress;
     enum { FATE_LIVES, FATE_EXITS, FATE_DIED, FATE_CUT_OFF } fate;

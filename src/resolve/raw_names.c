@@ -143,7 +143,7 @@ void frame_set_symbol(struct profile *profile, struct frame *frame, const char *
     free(parts.text);
 }
 
-static void name_native_frame(struct profile *profile, const struct symbol_query *query) {
+void frame_set_answer(struct profile *profile, const struct symbol_query *query) {
     struct frame *frame = &profile->frames.items[query->frame];
     if (query->name)
         frame_set_symbol(profile, frame, query->name);
@@ -183,7 +183,7 @@ static void name_module(struct raw_names *names, uint32_t id, struct symbol_quer
         !symbol_cache_name(names->recording->symbols, names->recording->modules, id, path, queries, count);
     free(path);
     for (size_t i = 0; i < count && !profile->out_of_memory; i++) {
-        name_native_frame(profile, &queries[i]);
+        frame_set_answer(profile, &queries[i]);
         const struct native_address place = {module->low - module->bias + queries[i].address, file,
                                              queries[i].frame};
         profile->out_of_memory |= !ARRAY_PUSH(&profile->addresses, place);

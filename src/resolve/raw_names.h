@@ -31,3 +31,6 @@ uint32_t raw_names_string(struct raw_names *names, uint32_t stored);
 
 /* Gives a native frame the kind, name and signature that a symbol stands for. */
 void frame_set_symbol(struct profile *profile, struct frame *frame, const char *symbol);
+
+/* Names the query's frame by its answer, or else by its library and offset. */
+void frame_set_answer(struct profile *profile, const struct symbol_query *query);

@@ -13,11 +13,11 @@ build() {
     cc -O2 -g -D_GNU_SOURCE -pthread "$@" "$SOURCE"
 }
 
-# The JVM gets a native thread that spins.
+# The JVM gets a native thread that spins. Any arguments are a command to run it under.
 start_spinning_jvm() {
     use_jdk
     build -DLIBRARY -shared -fPIC -o libspin.so
-    launch env LD_PRELOAD="$PWD/libspin.so" "$JAVA" -cp "$CLASSES" Idle
+    launch "$@" env LD_PRELOAD="$PWD/libspin.so" "$JAVA" -cp "$CLASSES" Idle
     await "the target to be ready" grep -q '^ready' target.out
 }
 
@@ -52,8 +52,27 @@ has_spun() {
     expect_no_stack out.collapsed '\[kernel\]'
 }
 
+@test "root's CLI names a deleted library that the target itself cannot reach" {
+    need_root
+    need_namespaces
+    start_spinning_jvm setpriv --bounding-set '-sys_admin,-checkpoint_restore'
+    rm libspin.so
+    sonde -d 1 -f out.collapsed "$PID"
+    expect_stack out.collapsed ';outer[; ]'
+    expect_no_stack out.collapsed 'libspin\.so\+'
+}
+
+@test "without libdw the profile is kept, and the summary says what to install" {
+    build -o program
+    echo >libdw.so.1
+    LD_LIBRARY_PATH=$PWD launched --lines -- ./program
+    expect_stack out.collapsed ';main;outer[; ]'
+    expect_stack out.txt '^Native lines need libdw'
+}
+
 @test "a launched command and its child have lines, and the kernel's symbols are read once" {
     build -o program
+    # shellcheck disable=SC2034 # launched reads it
     WRAPPER=(strace -f --seccomp-bpf -o calls -e trace=openat)
     launched --lines -- sh -c './program; ./program'
     expect_share 80 ';outer' ";main:[0-9]+;$LOOP"
