@@ -9,7 +9,7 @@ void write_event_list(FILE *out) {
     fputs("Basic events:\n  cpu\n  alloc\n  lock\n  wall\n  itimer\n  ctimer\nJava method calls:\nPerf "
           "events:\n",
           out);
-    perf_list(gettid(), out);
+    perf_list(gettid(), true, out);
 }
 
 void write_metrics(const struct session *session_or_null, FILE *out) {

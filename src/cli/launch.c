@@ -8,6 +8,7 @@
 #include "cli/library.h"
 #include "cli/saving.h"
 #include "options/table.h"
+#include "source/events/places.h"
 #include "source/source.h"
 
 #include <inttypes.h>
@@ -43,6 +44,7 @@ static bool check_sampling(const struct launch *launch, struct error *error) {
     static const struct java no_jvm;
     struct sampling_settings settings = launch->arguments->options.sampling;
     settings.with_alloc = settings.with_live = settings.with_locks = false;
+    places_stand_in(&settings.perf);
     struct source_info infos[SOURCE_KINDS];
     if (launch->is_static)
         return true;

@@ -1,10 +1,12 @@
+#include "cli/child.h"
 #include "cli/collect.h"
 #include "cli/command.h"
-#include "cli/select.h"
-#include "cli/launch.h"
-#include "cli/child.h"
 #include "cli/interrupt.h"
 #include "cli/jvm_command.h"
+#include "cli/launch.h"
+#include "cli/native_list.h"
+#include "cli/readiness.h"
+#include "cli/select.h"
 #include "cli/usage.h"
 
 #include <stdlib.h>
@@ -13,10 +15,14 @@ static bool act_on(const struct arguments *arguments, const pid_list *pids, stru
     interrupt_catch();
     if (arguments->task == TASK_JVM_COMMAND)
         return jvm_command_run(pids->items[0], arguments->jvm_command, arguments->jvm_arguments, error);
-    return arguments->options.action == ACTION_COLLECT ? collect_run(arguments, pids, error) : command_run(arguments, pids->items[0], error);
+    if (arguments->options.action == ACTION_LIST && readiness_is_native(pids->items[0]))
+        return native_list(&arguments->options, pids->items[0], error);
+    return arguments->options.action == ACTION_COLLECT ? collect_run(arguments, pids, error)
+                                                       : command_run(arguments, pids->items[0], error);
 }
 
-static bool carry_out(const struct arguments *arguments, const char *program, int *child_status, struct error *error) {
+static bool carry_out(const struct arguments *arguments, const char *program, int *child_status,
+                      struct error *error) {
     if (arguments->task == TASK_HELP || arguments->task == TASK_VERSION) {
         if (arguments->task == TASK_HELP)
             write_usage(stdout);
@@ -41,8 +47,8 @@ int main(int argc, char *argv[]) {
     struct arguments arguments;
     struct error error;
     int child_status = 0;
-    const bool done =
-        arguments_parse(&arguments, argc, argv, &error) && carry_out(&arguments, argv[0], &child_status, &error);
+    const bool done = arguments_parse(&arguments, argc, argv, &error) &&
+                      carry_out(&arguments, argv[0], &child_status, &error);
     if (!done)
         fprintf(stderr, "%s\n", error.text);
     arguments_clear(&arguments);

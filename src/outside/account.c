@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "outside/wall.h"
+#include "resolve/perf_rows.h"
 #include "resolve/resolve.h"
 
 #include <stdio.h>
@@ -36,6 +37,8 @@ static void add_kernel_time(struct profile *profile, uint32_t event, struct outs
 
 static void add_notes(struct profile *profile, const struct outside_subject *subject, bool kernel_is_hidden) {
     char note[512];
+    if (subject->counters)
+        profile_add_note(profile, subject->counters->note);
     if (kernel_is_hidden)
         profile_add_note(profile,
                          subject->settings->filter.active
@@ -89,10 +92,16 @@ struct profile *account_take(struct outside_subject *subject, const struct ring_
     if (settings->with_wall)
         rows[EVENT_WALL] = add_event(profile, EVENT_NAME_WALL, "wall_clock from outside",
                                      settings->wall_interval, metronome_period(settings->wall_interval), 0);
+    for (uint32_t i = 0; i < settings->perf.count; i++)
+        rows[EVENT_PERF + i] = PROFILE_ADD(profile, events, perf_event_row(profile, &settings->perf.events[i], subject->recording->store->totals[EVENT_PERF + i].lost));
+    const uint64_t cpu = profile->times.cpu, system = subject->latest.kernel - subject->began.kernel;
+    note_tool_counts(profile, settings->perf.tools, (uint64_t[]){profile->times.duration, cpu > system ? cpu - system : 0, system});
     const bool resolved = !subject->recorder || resolve(subject, profile, rows);
     const bool kernel_is_hidden = settings->engine && plan->user_only && !settings->user_only;
     if (kernel_is_hidden && !settings->filter.active)
         add_kernel_time(profile, rows[EVENT_CPU], subject, plan->period);
+    else
+        subject->began.kernel = subject->latest.kernel;
     add_notes(profile, subject, kernel_is_hidden);
     if (resolved && profile_is_sound(profile))
         return profile;

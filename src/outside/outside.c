@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "native/second_unwinder.h"
 #include "outside/account.h"
+#include "outside/events.h"
 #include "outside/wall.h"
 #include "source/thread_names.h"
 
@@ -42,13 +43,22 @@ static struct outside_subject *subject_with(const struct outside *outside, pid_t
 
 /* News */
 
+/* Without a CPU engine, the clock serves the wall clock and the news, and its losses are the first counter's.
+ */
+static unsigned event_of(const struct outside *outside, const struct news *news) {
+    if (news->event)
+        return EVENT_PERF + news->event - 1;
+    return outside->settings.engine || !outside->settings.perf.count ? EVENT_CPU : EVENT_PERF;
+}
+
 static void take_sample(struct outside *outside, struct outside_subject *subject,
                         struct subject_thread *thread, const struct news *news) {
     const struct sampling_settings *settings = &outside->settings;
-    const bool is_for_cpu =
-        settings->engine && (settings->target_cpu < 0 || (uint32_t)settings->target_cpu == news->cpu);
+    const bool is_counted = (news->event || settings->engine) &&
+                            (settings->target_cpu < 0 || (uint32_t)settings->target_cpu == news->cpu);
+    const bool is_for_wall = settings->with_wall && !news->event;
     struct capture capture;
-    if (!(is_for_cpu || settings->with_wall) || !subject_capture(subject, &capture, EVENT_CPU, thread))
+    if (!(is_counted || is_for_wall) || !subject_capture(subject, &capture, event_of(outside, news), thread))
         return;
     capture.began = news->time;
     capture.key.cpu = settings->by_cpu ? (uint16_t)(news->cpu + 1) : 0;
@@ -57,19 +67,23 @@ static void take_sample(struct outside *outside, struct outside_subject *subject
     size_t depth = 0;
     for (uint64_t i = 0; i < news->sample.kernel_depth; i++)
         depth = raw_add_kernel_frame(kernel, depth, news->sample.kernel[i]);
-    if (is_for_cpu)
+    outside_label_registers(&capture, &news->sample.registers);
+    if (news->event)
+        outside_events_count(subject, thread, news, &capture, depth);
+    else if (is_counted)
         capture_count(&capture, kernel, depth, 1, outside->plan.period);
-    if (settings->with_wall)
+    capture.key.labels = 0;
+    if (is_for_wall)
         outside_wall_pay(thread, &capture);
     capture_end(&capture);
     subject_keep_times(subject);
-    outside->samples += is_for_cpu;
+    outside->samples += is_counted;
 }
 
 /* The kernel does not say whose records did not fit, and they may have been mappings. */
-static void take_loss(struct outside *outside, struct outside_subject *subject, uint64_t lost) {
+static void take_loss(struct outside *outside, struct outside_subject *subject, const struct news *news) {
     if (subject_recorder(subject))
-        recorder_lose(subject->recorder, EVENT_CPU, lost);
+        recorder_lose(subject->recorder, event_of(outside, news), news->lost);
     for (uint32_t i = 0; i < outside->subjects.count; i++)
         outside->subjects.items[i]->space.is_stale = true;
 }
@@ -117,7 +131,7 @@ static void take_news(const struct news *news, void *context) {
         rename_thread(subject, news);
         break;
     case NEWS_LOSS:
-        take_loss(outside, subject, news->lost);
+        take_loss(outside, subject, news);
     }
 }
 
@@ -137,7 +151,8 @@ static bool check_settings(const struct sampling_settings *settings, struct erro
         return fail(
             error,
             "Timers work only inside a process. Use -e cpu, or launch the program with: sonde -- COMMAND");
-    return settings->cstack != CSTACK_LIBUNWIND || second_unwinder_load(error);
+    return outside_events_check(&settings->perf, error) &&
+           (settings->cstack != CSTACK_LIBUNWIND || second_unwinder_load(error));
 }
 
 static bool start_ticker(struct outside *outside) {
@@ -167,14 +182,16 @@ struct outside *outside_new(const struct sampling_settings *settings, const char
     const uint64_t period = settings->engine                                    ? settings->interval
                             : settings->wall_interval < LONGEST_PERIOD_FOR_WALL ? settings->wall_interval
                                                                                 : LONGEST_PERIOD_FOR_WALL;
-    *outside =
-        (struct outside){.settings = *settings,
-                         .plan = {period > SHORTEST_PERIOD ? period : SHORTEST_PERIOD, settings->user_only,
-                                  settings->kernel_only, settings->engine && settings->cstack != CSTACK_NONE},
-                         .agent_name = agent_name_or_null,
-                         .waiting_room = epoll_create1(EPOLL_CLOEXEC),
-                         .ticker = -1,
-                         .descriptor_limit = raise_descriptor_limit()};
+    *outside = (struct outside){
+        .settings = *settings,
+        .plan = {period > SHORTEST_PERIOD ? period : SHORTEST_PERIOD, settings->user_only,
+                 settings->kernel_only,
+                 (settings->engine || settings->perf.count) && settings->cstack != CSTACK_NONE,
+                 settings->perf.count > 0},
+        .agent_name = agent_name_or_null,
+        .waiting_room = epoll_create1(EPOLL_CLOEXEC),
+        .ticker = -1,
+        .descriptor_limit = raise_descriptor_limit()};
     peek_guard_acquire();
     if (outside->waiting_room < 0 || (settings->with_wall && !start_ticker(outside)))
         fail_errno(error, "Cannot wait for the samples");
@@ -212,13 +229,13 @@ static bool watch_thread(const struct outside *outside, struct outside_subject *
                          unsigned how) {
     const struct thread_filter *filter = &outside->settings.filter;
     const descriptor_list *events = &subject->events;
+    const bool is_wanted = *filter->names || filter_has_id(filter, subject_own_id(subject, tid));
+    const bool with_clock = is_wanted && (outside->settings.engine || outside->settings.with_wall);
     errno = EMFILE;
     if ((events->count &&
          (rlim_t)events->items[events->count - 1] + SPARE_DESCRIPTORS > outside->descriptor_limit) ||
-        !rings_watch(
-            outside->rings, tid,
-            how | (*filter->names || filter_has_id(filter, subject_own_id(subject, tid)) ? WATCH_SAMPLES : 0),
-            &subject->events))
+        !rings_watch(outside->rings, tid, how | (with_clock ? WATCH_SAMPLES : 0),
+                     is_wanted && subject->counters ? &subject->counters->settings : NULL, &subject->events))
         return false;
     char name[16];
     proc_read_name(subject->pid, tid, name);
@@ -252,9 +269,12 @@ static int watch_threads(struct outside *outside, struct outside_subject *subjec
 
 bool outside_add(struct outside *outside, pid_t pid, bool from_exec, struct error *error) {
     struct outside_subject *subject = subject_new(pid, &outside->settings);
-    if (!subject || !ARRAY_PUSH(&outside->subjects, subject)) {
-        subject_free(subject);
+    if (!subject)
         return fail_memory(error);
+    if (!outside_events_prepare(subject, from_exec, error) ||
+        !(ARRAY_PUSH(&outside->subjects, subject) || fail_memory(error))) {
+        subject_free(subject);
+        return false;
     }
     const uint32_t index = outside->subjects.count - 1;
     const int cause = idmap_put(&outside->subject_by_pid, (uint64_t)pid, index)

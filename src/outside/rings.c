@@ -1,7 +1,9 @@
 #include "outside/rings.h"
 
 #include "base/clock.h"
+#include "base/idmap.h"
 #include "outside/perf_registers.h"
+#include "perf/counter.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -18,6 +20,7 @@ enum {
     STACK_BYTES = 63 << 10, /* the kernel gives less when the rest of the record needs the room */
     SMALLEST_RING_BYTES = 2 * MAX_RECORD_BYTES,
     ALL_RINGS_BYTES = 128 << 20,
+    HAS_GROUP_COUNTS = 1 << 8,
 };
 #define RING_SPAN (100 * MILLISECOND)
 
@@ -31,13 +34,14 @@ struct rings {
     struct perf_event_attr attributes;
     size_t page_bytes, ring_bytes;
     ARRAY(struct ring) all;
+    struct idmap event_by_id; /* as the news has it, perhaps with HAS_GROUP_COUNTS */
     uint64_t joined[MAX_RECORD_BYTES / sizeof(uint64_t)]; /* a record that wraps around, made whole */
 };
 
 /* Every record but a sample ends with these, and a sample begins with them. */
 struct stamp {
     int32_t pid, tid;
-    uint64_t time;
+    uint64_t time, id;
     uint32_t cpu, reserved;
 };
 
@@ -57,12 +61,13 @@ static struct perf_event_attr attributes_for(const struct ring_plan *plan) {
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_period = plan->period,
-        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |
+                       PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = PERF_REGISTERS_WANTED,
         .sample_stack_user = STACK_BYTES,
         .exclude_kernel = plan->user_only,
         .exclude_user = plan->kernel_only,
-        .exclude_callchain_kernel = !plan->kernel_frames,
+        .exclude_callchain_kernel = !plan->kernel_frames || plan->user_only,
         .exclude_callchain_user = true,
         .inherit = true,
         .inherit_thread = true,
@@ -92,7 +97,10 @@ static bool choose_attributes(struct rings *rings, struct ring_plan *plan, struc
     }
     struct error cause;
     fail_errno(&cause, "they are not available");
-    return fail(error, "A process that is not a JVM is sampled by perf events, and %s. Run sonde as root, set sysctl kernel.perf_event_paranoid=%d, or launch the program with: sonde -- COMMAND", cause.text, plan->kernel_only ? 1 : 2);
+    return fail(error,
+                "A process that is not a JVM is sampled by perf events, and %s. Run sonde as root, set "
+                "sysctl kernel.perf_event_paranoid=%d, or launch the program with: sonde -- COMMAND",
+                cause.text, plan->kernel_only ? 1 : 2);
 }
 
 static void close_rings(struct rings *rings) {
@@ -104,14 +112,24 @@ static void close_rings(struct rings *rings) {
 
 /* Each belongs to an idle event of our own, so it outlives any thread that writes to it. */
 static bool open_rings(struct rings *rings, int cpus, int waiting_room) {
-    const struct perf_event_attr idle = {.size = sizeof idle, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .disabled = true, .exclude_kernel = true, .use_clockid = true, .clockid = CLOCK_MONOTONIC, .watermark = true, .wakeup_watermark = (uint32_t)(rings->ring_bytes / 4)};
+    const struct perf_event_attr idle = {.size = sizeof idle,
+                                         .type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .disabled = true,
+                                         .exclude_kernel = true,
+                                         .use_clockid = true,
+                                         .clockid = CLOCK_MONOTONIC,
+                                         .watermark = true,
+                                         .wakeup_watermark = (uint32_t)(rings->ring_bytes / 4)};
     const size_t size = rings->page_bytes + rings->ring_bytes;
     for (int cpu = 0; cpu < cpus; cpu++) {
         const int fd = open_event(&idle, 0, cpu);
         if (fd < 0 && errno == ENODEV)
             continue;
         void *page = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-        if (page != MAP_FAILED && epoll_ctl(waiting_room, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) == 0 && ARRAY_PUSH(&rings->all, (struct ring){fd, cpu, page, 0}))
+        if (page != MAP_FAILED &&
+            epoll_ctl(waiting_room, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) == 0 &&
+            ARRAY_PUSH(&rings->all, (struct ring){fd, cpu, page, 0}))
             continue;
         const int cause = errno;
         if (page != MAP_FAILED)
@@ -135,7 +153,8 @@ struct rings *rings_new(struct ring_plan *plan, int waiting_room, struct error *
     const int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
     rings->page_bytes = (size_t)sysconf(_SC_PAGESIZE);
     rings->ring_bytes = 8 * SMALLEST_RING_BYTES;
-    while (rings->ring_bytes < RING_SPAN / plan->period * MAX_RECORD_BYTES && 2 * rings->ring_bytes * (size_t)cpus <= ALL_RINGS_BYTES)
+    while ((plan->with_counters || rings->ring_bytes < RING_SPAN / plan->period * MAX_RECORD_BYTES) &&
+           2 * rings->ring_bytes * (size_t)cpus <= ALL_RINGS_BYTES)
         rings->ring_bytes *= 2;
     for (; rings->ring_bytes >= SMALLEST_RING_BYTES; rings->ring_bytes /= 2)
         if (open_rings(rings, cpus, waiting_room))
@@ -150,20 +169,73 @@ void rings_free(struct rings *rings_or_null) {
         return;
     close_rings(rings_or_null);
     free(rings_or_null->all.items);
+    idmap_clear(&rings_or_null->event_by_id);
     free(rings_or_null);
 }
 
-bool rings_watch(const struct rings *rings, pid_t tid, unsigned how, descriptor_list *descriptors) {
+bool rings_can_count_groups(void) {
+    struct perf_event_attr attributes =
+        attributes_for(&(struct ring_plan){.period = SECOND, .user_only = true});
+    attributes.sample_type |= PERF_SAMPLE_READ;
+    return can_open(attributes);
+}
+
+/* Its records have the clock's form. A symbol's address means nothing after an exec. */
+static struct perf_event_attr counter_attributes(const struct perf_event_attr *clock,
+                                                 const struct perf_spec *spec, bool leads) {
+    struct perf_event_attr attributes = perf_attributes(spec);
+    attributes.sample_type = clock->sample_type | (spec->leader_samples ? PERF_SAMPLE_READ : 0);
+    attributes.read_format = spec->leader_samples ? PERF_FORMAT_GROUP : 0;
+    attributes.sample_regs_user = clock->sample_regs_user;
+    attributes.sample_stack_user = clock->sample_stack_user;
+    attributes.exclude_callchain_kernel = clock->exclude_callchain_kernel || spec->exclude_kernel;
+    attributes.exclude_callchain_user = attributes.inherit = attributes.sample_id_all =
+        attributes.use_clockid = true;
+    attributes.clockid = clock->clockid;
+    attributes.inherit_thread = clock->inherit_thread;
+    attributes.remove_on_exec = clock->inherit_thread && *spec->symbol;
+    attributes.disabled = attributes.enable_on_exec = leads && clock->enable_on_exec;
+    return attributes;
+}
+
+static bool add_event(struct rings *rings, const struct ring *ring, const struct perf_event_attr *attributes,
+                      pid_t tid, int group, uint32_t event, descriptor_list *descriptors) {
+    const int fd = (int)syscall(SYS_perf_event_open, attributes, tid, ring->cpu, group, PERF_FLAG_FD_CLOEXEC);
+    uint64_t id;
+    if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 &&
+        (!event || idmap_put(&rings->event_by_id, id, event)) &&
+        ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0 && ARRAY_PUSH(descriptors, fd))
+        return true;
+    const int cause = errno;
+    close(fd);
+    errno = cause;
+    return false;
+}
+
+static bool watch_on(struct rings *rings, const struct ring *ring, const struct perf_event_attr *clock,
+                     pid_t tid, const struct perf_settings *counters_or_null, descriptor_list *descriptors) {
+    bool added = add_event(rings, ring, clock, tid, -1, 0, descriptors);
+    const uint32_t first = descriptors->count;
+    for (uint32_t i = 0; added && counters_or_null && i < counters_or_null->count; i++) {
+        const struct perf_spec *spec = &counters_or_null->events[i];
+        const struct perf_event_attr attributes = counter_attributes(clock, spec, spec->leader == i);
+        added = add_event(rings, ring, &attributes, tid,
+                          spec->leader == i ? -1 : descriptors->items[first + spec->leader],
+                          (i + 1) | (spec->leader_samples ? HAS_GROUP_COUNTS : 0), descriptors);
+    }
+    return added;
+}
+
+bool rings_watch(struct rings *rings, pid_t tid, unsigned how, const struct perf_settings *counters_or_null,
+                 descriptor_list *descriptors) {
     struct perf_event_attr attributes = rings->attributes;
     attributes.config = how & WATCH_SAMPLES ? attributes.config : PERF_COUNT_SW_DUMMY;
     attributes.disabled = attributes.enable_on_exec = (how & WATCH_FROM_EXEC) != 0;
     const uint32_t before = descriptors->count;
     for (const struct ring *ring = rings->all.items; ring < rings->all.items + rings->all.count; ring++) {
-        const int fd = open_event(&attributes, tid, ring->cpu);
-        if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0 && ARRAY_PUSH(descriptors, fd))
+        if (watch_on(rings, ring, &attributes, tid, counters_or_null, descriptors))
             continue;
         const int cause = errno;
-        close(fd);
         while (descriptors->count > before)
             close(descriptors->items[--descriptors->count]);
         errno = cause;
@@ -184,7 +256,8 @@ static uint64_t next_time(const struct rings *rings, const struct ring *ring) {
     if (tail == ring->head)
         return UINT64_MAX;
     const struct perf_event_header *header = at_position(rings, ring, tail);
-    const size_t stamp = header->type == PERF_RECORD_SAMPLE ? sizeof *header : header->size - sizeof(struct stamp);
+    const size_t stamp =
+        header->type == PERF_RECORD_SAMPLE ? sizeof *header : header->size - sizeof(struct stamp);
     return *(const uint64_t *)at_position(rings, ring, tail + stamp + offsetof(struct stamp, time));
 }
 
@@ -197,7 +270,10 @@ static const struct perf_event_header *next_record(struct rings *rings, const st
     return (const struct perf_event_header *)rings->joined;
 }
 
-static void read_sample(const uint64_t *word, struct news *news) {
+static void read_sample(const uint64_t *word, bool has_counts, struct news *news) {
+    news->sample.group_size = has_counts ? *word++ : 0;
+    news->sample.counts = has_counts ? word : NULL;
+    word += news->sample.group_size;
     news->sample.kernel_depth = *word++;
     news->sample.kernel = word;
     word += news->sample.kernel_depth;
@@ -207,24 +283,30 @@ static void read_sample(const uint64_t *word, struct news *news) {
     for (size_t i = 0; i < COUNT_OF(perf_register_order); i++)
         news->sample.registers.value[perf_register_order[i]] = *word++;
     news->sample.registers.interrupted = true;
-    const uint64_t room = *word++, copied = room ? word[room / sizeof *word] : 0, sp = news->sample.registers.value[DWARF_SP];
+    const uint64_t room = *word++, copied = room ? word[room / sizeof *word] : 0,
+                   sp = news->sample.registers.value[DWARF_SP];
     news->sample.stack = (struct stack_memory){sp, sp + copied, (uintptr_t)word - sp};
     news->sample.stack_goes_on = room && copied == room;
 }
 
-static bool read_news(const struct perf_event_header *header, struct news *news) {
+static bool read_news(const struct rings *rings, const struct perf_event_header *header, struct news *news) {
     const bool is_sample = header->type == PERF_RECORD_SAMPLE;
-    const struct stamp *stamp = is_sample ? (const void *)(header + 1) : (const struct stamp *)((const char *)header + header->size) - 1;
+    const struct stamp *stamp = is_sample ? (const void *)(header + 1)
+                                          : (const struct stamp *)((const char *)header + header->size) - 1;
     *news = (struct news){.pid = stamp->pid, .tid = stamp->tid, .time = stamp->time, .cpu = stamp->cpu};
+    uint32_t event = 0;
+    idmap_get(&rings->event_by_id, stamp->id, &event);
+    news->event = event % HAS_GROUP_COUNTS;
     const uint64_t *word = (const uint64_t *)(header + 1);
     const int32_t *id = (const int32_t *)word;
     switch (header->type) {
     case PERF_RECORD_SAMPLE:
-        read_sample((const uint64_t *)(stamp + 1), news);
+        read_sample((const uint64_t *)(stamp + 1), event & HAS_GROUP_COUNTS, news);
         return true;
     case PERF_RECORD_MMAP2: /* ids, address, length, offset, device, inode, generation, flags, path */
         news->kind = NEWS_MAPPING;
-        news->mapping = (struct mapping){word[1], word[1] + word[2], word[3], word[5], (const char *)&word[8]};
+        news->mapping =
+            (struct mapping){word[1], word[1] + word[2], word[3], word[5], (const char *)&word[8]};
         return true;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT: /* pid, its parent, tid, its parent */
@@ -265,8 +347,9 @@ void rings_drain(struct rings *rings, void (*take)(const struct news *news, void
             return;
         const struct perf_event_header *header = next_record(rings, earliest);
         struct news news;
-        if (read_news(header, &news))
+        if (read_news(rings, header, &news))
             take(&news, context);
-        __atomic_store_n(&earliest->page->data_tail, earliest->page->data_tail + header->size, __ATOMIC_RELEASE);
+        __atomic_store_n(&earliest->page->data_tail, earliest->page->data_tail + header->size,
+                         __ATOMIC_RELEASE);
     }
 }

@@ -52,7 +52,10 @@ void subject_free(struct outside_subject *subject_or_null) {
     while (subject->events.count)
         close(subject->events.items[--subject->events.count]);
     free(subject->events.items);
+    for (uint32_t i = 0; i < subject->threads.count; i++)
+        free(subject->threads.items[i].counts);
     free(subject->threads.items);
+    free(subject->counters);
     idmap_clear(&subject->thread_by_tid);
     space_clear(&subject->space);
     recorder_free(subject->recorder);
@@ -83,6 +86,7 @@ void subject_remove_thread(struct outside_subject *subject, pid_t tid) {
     struct subject_thread *thread = subject_thread(subject, tid);
     if (!thread)
         return;
+    free(thread->counts);
     *thread = subject->threads.items[--subject->threads.count];
     idmap_put(&subject->thread_by_tid, (uint64_t)thread->tid, (uint32_t)(thread - subject->threads.items));
     idmap_remove(&subject->thread_by_tid, (uint64_t)tid);

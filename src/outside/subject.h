@@ -9,6 +9,7 @@
 struct subject_thread {
     pid_t tid, own_id;
     char name[16];
+    uint64_t *counts; /* owned: of its groups so far, by processor and event; or NULL */
     /* For the wall clock */
     uint64_t progress;        /* changes when it runs */
     receipt blocked, running; /* where it is blocked, if it is; and where it last ran */
@@ -19,10 +20,16 @@ struct process_times {
     uint64_t clock, cpu, kernel;
 };
 
+struct subject_counters {
+    struct perf_settings settings;
+    char note[256];
+};
+
 struct outside_subject {
     pid_t pid;
     char name[16];
     const struct sampling_settings *settings;
+    struct subject_counters *counters; /* owned; NULL if only the clock is wanted */
     descriptor_list events;
     ARRAY(struct subject_thread) threads;
     struct idmap thread_by_tid;

@@ -17,7 +17,7 @@ enum { SAMPLED_SP = PERF_REG_X86_SP, SAMPLED_PC = PERF_REG_X86_IP, BREAKPOINTS_C
 #define ROW(name, bit, place) {name, PERF_REG_X86_##bit, offsetof(mcontext_t, gregs[REG_##place])}
 static const struct named_register named_registers[] = {
     ROW("ax", AX, RAX), ROW("bx", BX, RBX), ROW("cx", CX, RCX), ROW("dx", DX, RDX), ROW("si", SI, RSI),
-    ROW("di", DI, RDI), ROW("bp", BP, RBP), ROW("sp", SP, RSP), ROW("ip", IP, RIP), ROW("flags", FLAGS, EFL),
+    ROW("di", DI, RDI), ROW("bp", BP, RBP), ROW("sp", SP, RSP), ROW("ip", IP, RIP),
     ROW("r8", R8, R8), ROW("r9", R9, R9), ROW("r10", R10, R10), ROW("r11", R11, R11), ROW("r12", R12, R12),
     ROW("r13", R13, R13), ROW("r14", R14, R14), ROW("r15", R15, R15),
 };

@@ -130,7 +130,7 @@ static void list_pmu_event(const char *pmu, const char *event, void *context) {
     list_name(name, context);
 }
 
-void perf_list(pid_t tid, FILE *out) {
+void perf_list(pid_t tid, bool with_probes, FILE *out) {
     static const char *const forms[][2] = {{"r11", "rNNN"},
                                            {"cpu/r11/", "pmu/event-descriptor/"},
                                            {"mem:0x1000", "mem:breakpoint"},
@@ -141,7 +141,7 @@ void perf_list(pid_t tid, FILE *out) {
     perf_each_name(list_name, &listing);
     pmu_each_event(list_pmu_event, &listing);
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
-        if (works(&listing, forms[i][0]))
+        if ((with_probes || !strstr(forms[i][0], "probe:")) && works(&listing, forms[i][0]))
             fprintf(out, "  %s\n", forms[i][1]);
     fputs("Counts for the summary:\n", out);
     for (enum tool_event tool = 0; tool < TOOL_EVENTS; tool++)

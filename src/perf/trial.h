@@ -12,4 +12,4 @@
 bool perf_try(struct perf_settings *settings, pid_t tid, char *note, size_t note_size, struct error *error);
 
 /* A line for each event, or form of event, that can be used on this thread. */
-void perf_list(pid_t tid, FILE *out);
+void perf_list(pid_t tid, bool with_probes, FILE *out);

@@ -37,12 +37,7 @@ static inline size_t record_kernel_frames(const struct perf_counter *counter, ui
                                           raw_frame frames[MAX_KERNEL_FRAMES]) {
     size_t depth = 0;
     const uint64_t listed = record_word(counter, record, index);
-    for (uint64_t i = 1; i <= listed && depth < MAX_KERNEL_FRAMES; i++) {
-        const uint64_t address = record_word(counter, record, index + i);
-        if (address < PERF_CONTEXT_MAX && raw_tag(address) == RAW_KERNEL) {
-            frames[depth] = address - (depth > 0); /* a call can end its function */
-            depth++;
-        }
-    }
+    for (uint64_t i = 1; i <= listed && depth < MAX_KERNEL_FRAMES; i++)
+        depth = raw_add_kernel_frame(frames, depth, record_word(counter, record, index + i));
     return depth;
 }

@@ -42,3 +42,25 @@ not_converted() {
 jfr_count() {
     "$JDK/bin/jfr" summary "$1" | awk -v type="$2" '$1 == type { print $2 }'
 }
+
+decode_otlp() {
+    need_reader otlp/bin/python
+    "$READER" -c '
+import sys
+from opentelemetry.proto.profiles.v1development.profiles_pb2 import ProfilesData
+data = ProfilesData.FromString(sys.stdin.buffer.read())
+size = data.ByteSize()
+data.DiscardUnknownFields()
+assert data.ByteSize() == size, "it has fields that the schema lacks"
+tables = data.dictionary
+text = tables.string_table
+assert text[0] == "" and not any(getattr(tables, f"{name}_table")[0].ListFields() for name in ("mapping", "location", "function", "attribute", "stack"))
+for profile in data.resource_profiles[0].scope_profiles[0].profiles:
+    kind = text[profile.sample_type.type_strindex]
+    print(kind, text[profile.sample_type.unit_strindex], sum(sum(sample.values) for sample in profile.samples))
+    for sample in profile.samples:
+        lines = [line for at in tables.stack_table[sample.stack_index].location_indices for line in tables.location_table[at].lines]
+        frames = [f"{text[tables.function_table[line.function_index].name_strindex]}:{line.line}" for line in lines]
+        labels = [tables.attribute_table[at].value.string_value for at in sample.attribute_indices]
+        print(kind, *frames, *sorted(filter(None, labels)), *sample.timestamps_unix_nano)'
+}

@@ -39,7 +39,7 @@ bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid
         .disabled = true,
         .exclude_kernel = plan->user_only,
         .exclude_user = plan->kernel_only,
-        .exclude_callchain_kernel = !plan->kernel_frames,
+        .exclude_callchain_kernel = !plan->kernel_frames || plan->user_only,
         .exclude_callchain_user = true,
         .watermark = true, /* nobody polls the ring, so wake as seldom as possible */
         .wakeup_watermark = (uint32_t)getpagesize(),

@@ -1,6 +1,7 @@
 #include "source/events/places.h"
 
 #include "base/array.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "native/demangle.h"
 #include "native/symbol_tables.h"
@@ -8,9 +9,9 @@
 #include "sigsafe/peek.h"
 
 #include <dlfcn.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,15 +21,16 @@ struct mapping {
     const char *path;
 };
 
-/* Of a file, that is. */
-static bool next_mapping(FILE *maps, struct mapping *mapping) {
+/* The next that is of a file, and executable. */
+static bool next_code(FILE *maps, struct mapping *mapping) {
     while (fgets(mapping->line, sizeof mapping->line, maps)) {
         char *at;
         mapping->line[strcspn(mapping->line, "\n")] = '\0';
         mapping->start = strtoull(mapping->line, &at, 16);
         mapping->end = strtoull(at + 1, &at, 16);
+        const bool is_code = at[strlen(" rw")] == 'x';
         mapping->offset = strtoull(at + strlen(" rwxp "), &at, 16);
-        if ((mapping->path = strchr(at, '/')) != NULL)
+        if (is_code && (mapping->path = strchr(at, '/')) != NULL)
             return true;
     }
     return false;
@@ -38,11 +40,13 @@ struct search {
     const struct perf_spec *spec;
     const struct symtab *table;
     struct nearest nearest;
-    uint64_t value;
+    uint64_t bias, address;
+    enum rank { RANK_NONE, RANK_LOCAL, RANK_EXPORTED, RANK_IN_PROGRAM } rank;
+    bool in_program;
     bool is_indirect; /* the symbol is the function that chooses one */
 };
 
-/* A C++ name has no parameters, so the first overload is taken. A dot marks a piece that was split off. */
+/* A C++ name has no parameters, so any one overload is taken. A dot marks a piece that was split off. */
 static bool is_cpp_name_of(const char *symbol, const char *wanted) {
     const char *colon = strrchr(wanted, ':');
     if (!colon || !strstr(symbol, colon + 1) || strchr(symbol, '.'))
@@ -57,13 +61,17 @@ static void match_symbol(const Elf64_Sym *symbol, void *context) {
     struct search *search = context;
     const unsigned type = ELF64_ST_TYPE(symbol->st_info);
     const bool wants_code = search->spec->kind == PERF_UPROBE || search->spec->access == HW_BREAKPOINT_X;
-    if (search->value || !(type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_OBJECT && !wants_code)))
+    if (type != STT_FUNC && type != STT_GNU_IFUNC && (type != STT_OBJECT || wants_code))
         return;
-    char *name = symtab_name(search->table, symbol);
+    const enum rank rank = search->in_program                            ? RANK_IN_PROGRAM
+                           : ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? RANK_LOCAL
+                                                                         : RANK_EXPORTED;
+    char *name = rank >= search->rank ? symtab_name(search->table, symbol) : NULL;
     if (name && (strcmp(name, search->spec->symbol) == 0 || is_cpp_name_of(name, search->spec->symbol))) {
-        search->value = symbol->st_value;
+        search->address = search->bias + symbol->st_value;
+        search->rank = rank;
         search->is_indirect = type == STT_GNU_IFUNC;
-    } else if (name) {
+    } else if (name && !search->rank) {
         nearest_offer(&search->nearest, name);
     }
     free(name);
@@ -86,37 +94,40 @@ static bool is_file(const char *path, const char *wanted) {
     return strcmp(file_name_of(path), wanted) == 0 || (realpath(wanted, real) && strcmp(real, path) == 0);
 }
 
-static uint64_t search_modules(struct search *search, FILE *maps) {
-    struct store *store = store_new(1 << 20);
-    struct modules *modules = store ? modules_new(store) : NULL;
+/* A library that was loaded earlier lies higher, and its symbols are the ones in use. */
+static void search_modules(struct search *search, const struct place_scope *scope, FILE *maps) {
     char workspace[MODULE_HEAD_BYTES];
-    uint64_t address = 0;
-    rewind(maps);
-    for (struct mapping mapping; modules && !address && next_mapping(maps, &mapping);) {
-        const char *wanted = search->spec->path;
-        const struct module *module = mapping.offset || (*wanted && !is_file(mapping.path, wanted))
-                                          ? NULL
-                                          : modules_find(modules, mapping.start, workspace);
-        if (module && module->low == mapping.start && module->low != (uintptr_t)own_code_begin)
-            search_module(search, module, mapping.path);
-        address = module && search->value ? module->bias + search->value : 0;
+    const char *wanted = search->spec->path;
+    search->in_program = true;
+    for (struct mapping mapping; search->rank < RANK_IN_PROGRAM && next_code(maps, &mapping);
+         search->in_program = false) {
+        const uintptr_t here =
+            *wanted && !is_file(mapping.path, wanted) ? 0 : code_in_reach(scope->foreign, mapping.start);
+        const struct module *module = here ? modules_find(scope->modules, here, workspace) : NULL;
+        if (!module || module->low == (uintptr_t)own_code_begin)
+            continue;
+        search->bias = module->bias + mapping.start - here;
+        search_module(search, module, mapping.path);
     }
-    modules_free(modules);
-    store_free(store);
-    return address;
 }
 
-/* The loader knows which of several definitions is in use, and which variant of an indirect function. */
-static bool find_symbol(const struct perf_spec *spec, FILE *maps, uint64_t *address, struct error *error) {
+/* Our own loader knows which of several definitions is in use, and which variant of an indirect function. */
+static bool find_symbol(const struct perf_spec *spec, const struct place_scope *scope, FILE *maps,
+                        uint64_t *address, struct error *error) {
     struct search search = {.spec = spec, .nearest.word = spec->symbol};
-    const uint64_t in_use = (uintptr_t)dlsym(RTLD_DEFAULT, spec->symbol);
+    const uint64_t in_use = scope->foreign ? 0 : (uintptr_t)dlsym(RTLD_DEFAULT, spec->symbol);
     if (spec->is_bare_word)
         perf_offer_names(&search.nearest);
-    *address = in_use && !*spec->path ? in_use : search_modules(&search, maps);
-    if (search.is_indirect)
-        *address = in_use;
+    if (!in_use || *spec->path)
+        search_modules(&search, scope, maps);
+    *address = (in_use && !*spec->path) || search.is_indirect ? in_use : search.address;
     if (*address)
         return true;
+    if (search.is_indirect)
+        return fail(error,
+                    "Which variant of %s the process uses cannot be told from here. Name the variant, or "
+                    "launch the program with: sonde -- COMMAND",
+                    spec->symbol);
     if (spec->is_bare_word)
         return fail(error,
                     "Unknown event '%s': perf has none of that name, and the process no such function%s",
@@ -127,7 +138,7 @@ static bool find_symbol(const struct perf_spec *spec, FILE *maps, uint64_t *addr
 
 static bool place_in_file(struct perf_spec *spec, FILE *maps, uint64_t address, struct error *error) {
     rewind(maps);
-    for (struct mapping mapping; next_mapping(maps, &mapping);) {
+    for (struct mapping mapping; next_code(maps, &mapping);) {
         if (address < mapping.start || address >= mapping.end || strlen(mapping.path) >= sizeof spec->path)
             continue;
         snprintf(spec->path, sizeof spec->path, "%s", mapping.path);
@@ -137,22 +148,46 @@ static bool place_in_file(struct perf_spec *spec, FILE *maps, uint64_t address, 
     return fail(error, "%s is not in a file with a path of less than %d bytes", spec->name, PERF_TEXT_BYTES);
 }
 
-bool places_resolve(struct perf_settings *settings, struct error *error) {
-    bool found = true;
-    for (struct perf_spec *spec = settings->events; found && spec < settings->events + settings->count;
-         spec++) {
-        if (!*spec->symbol || spec->kind == PERF_KPROBE)
-            continue;
-        FILE *maps = fopen("/proc/self/maps", "re");
-        if (!maps)
-            return fail_errno(error, "Cannot look for %s in /proc/self/maps", spec->symbol);
-        uint64_t address;
-        found =
-            find_symbol(spec, maps, &address, error) &&
-            (spec->kind != PERF_UPROBE || place_in_file(spec, maps, address + spec->code.config[2], error));
-        if (spec->kind == PERF_BREAKPOINT)
-            spec->code.config[1] += address;
-        fclose(maps);
-    }
+static bool resolve(struct perf_spec *spec, const struct place_scope *scope, struct error *error) {
+    FILE *maps = fopen(proc_path(scope->pid, "maps").text, "re");
+    if (!maps)
+        return fail_errno(error, "Cannot look for %s in the process's mappings", spec->symbol);
+    uint64_t address;
+    const bool found =
+        find_symbol(spec, scope, maps, &address, error) &&
+        (spec->kind != PERF_UPROBE || place_in_file(spec, maps, address + spec->code.config[2], error));
+    if (spec->kind == PERF_BREAKPOINT)
+        spec->code.config[1] += address;
+    fclose(maps);
     return found;
+}
+
+bool places_resolve_in(struct perf_settings *settings, const struct place_scope *scope, struct error *error) {
+    for (struct perf_spec *spec = settings->events; spec < settings->events + settings->count; spec++)
+        if (*spec->symbol && spec->kind != PERF_KPROBE && !resolve(spec, scope, error))
+            return false;
+    return true;
+}
+
+bool places_resolve(struct perf_settings *settings, struct error *error) {
+    struct store *store = store_new(1 << 20);
+    const struct place_scope own = {PROC_SELF, store ? modules_new(store) : NULL, NULL};
+    const bool found = own.modules ? places_resolve_in(settings, &own, error) : fail_memory(error);
+    modules_free(own.modules);
+    store_free(store);
+    return found;
+}
+
+void places_stand_in(struct perf_settings *settings) {
+    enum { UNMAPPED = 0x1000 };
+    for (struct perf_spec *spec = settings->events; spec < settings->events + settings->count; spec++) {
+        if (*spec->symbol && spec->kind == PERF_BREAKPOINT)
+            spec->code.config[1] = UNMAPPED;
+        else if (*spec->symbol && spec->kind == PERF_UPROBE)
+            *spec = (struct perf_spec){.kind = PERF_FAULT,
+                                       .code = {PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_DUMMY}},
+                                       .leader = spec->leader};
+        if (spec->kind != PERF_KPROBE)
+            *spec->symbol = '\0';
+    }
 }

@@ -37,7 +37,8 @@ bool thread_counters_open(struct thread_counters *thread, const struct counter_p
                                   (spec->leader_samples ? PERF_FORMAT_GROUP : 0);
         attributes->sample_regs_user = plan->registers;
         attributes->exclude_callchain_user = attributes->watermark = true;
-        attributes->exclude_callchain_kernel = plan->recorder->settings.cstack == CSTACK_NONE;
+        attributes->exclude_callchain_kernel =
+            plan->recorder->settings.cstack == CSTACK_NONE || spec->exclude_kernel;
         attributes->wakeup_watermark = (uint32_t)getpagesize();
         attributes->sigtrap = attributes->remove_on_exec = plan->traps;
         attributes->sig_data = plan->traps ? token : 0;
@@ -241,8 +242,9 @@ static void take_ring(struct visit *visit, uint32_t event, uint64_t head, const 
             leave_unplaced(visit->thread, visit->plan, event, &counts);
         else if (origin == FROM_HERE)
             charge_record(visit, event, at, chain, &counts);
-        else if (!visit->plan->settings.events[event].leader_samples)
-            advance(state, counts.of[event]);
+        else
+            for (uint32_t i = event; i < end_of_group(&visit->plan->settings, event); i++)
+                advance(&visit->thread->states[i], counts.of[i]);
         *(origin == FROM_OUR_HANDLER || !visit->context ? &some_ours : &some_theirs) = true;
         after_gap = false;
     }

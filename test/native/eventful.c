@@ -1,11 +1,16 @@
 /* Causes a known number of events in functions of known names. Each argument is a job, in which N is a count:
  *   faults=N  sleeps=N  mallocs=N  calls=N  writes=N  syscalls=N  burn=MILLISECONDS  populate=N
+ *   blocked=N   calls, with signals blocked
+ *   rings=N     maps up to that many perf rings, which uses up the user's locked memory
  *   threads=N   the later jobs run on that many threads at once
- *   cued        says "ready", waits for the file "go", and stays after saying "done" */
-#include "burn.h"
+ *   cued        waits for the file "go" first
+ *   stay        stays after saying "done" */
+#include "targets/burn.h"
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,10 +41,10 @@ OWN_FRAME static void do_faults(long count) {
 
 /* All within one system call. */
 OWN_FRAME static void do_populate(long count) {
-    const int zero = open("/dev/urandom", O_RDONLY);
-    if (read(zero, (void *)fresh_pages(count), (size_t)(count * getpagesize())) < 0)
+    const int source = open("/dev/urandom", O_RDONLY);
+    if (read(source, (void *)fresh_pages(count), (size_t)(count * getpagesize())) < 0)
         puts("fact failed 1");
-    close(zero);
+    close(source);
 }
 
 OWN_FRAME static void do_sleeps(long count) {
@@ -83,6 +88,30 @@ OWN_FRAME static void do_burn(long millis) {
     printf("fact burn %ld\n", (long)burn((int)millis));
 }
 
+OWN_FRAME static void call_from_deeper(long count) {
+    char filler[512];
+    do_calls(count);
+    __asm__ volatile("" : : "r"(filler) : "memory");
+}
+
+OWN_FRAME static void do_blocked(long count) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    call_from_deeper(count);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void do_rings(long count) {
+    const struct perf_event_attr idle = {
+        .size = sizeof idle, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = 1};
+    for (void *ring = NULL; ring != MAP_FAILED && count-- > 0;) {
+        const int fd = (int)syscall(SYS_perf_event_open, &idle, 0, -1, -1, 0);
+        ring = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+        close(fd);
+    }
+}
+
 static void *run_jobs(void *words);
 
 static void *run_together(void *words) {
@@ -112,7 +141,7 @@ static void *run_jobs(void *words) {
         void (*run)(long count);
     } jobs[] = {{"faults=", do_faults}, {"sleeps=", do_sleeps},    {"mallocs=", do_mallocs},
                 {"calls=", do_calls},   {"writes=", do_writes},    {"syscalls=", do_syscalls},
-                {"burn=", do_burn},     {"populate=", do_populate}};
+                {"burn=", do_burn}, {"blocked=", do_blocked}, {"rings=", do_rings},     {"populate=", do_populate}};
     for (char **word = words; *word; word++) {
         const long count = strtol(*word + strcspn(*word, "0123456789"), NULL, 10);
         if (strncmp(*word, "threads=", strlen("threads=")) == 0) {
@@ -134,7 +163,7 @@ int main(int argc, char **argv) {
         usleep(10000);
     run_jobs(argv + 1);
     puts("done");
-    if (cued)
+    if (strcmp(argv[argc - 1], "stay") == 0)
         sleep(60);
     return 0;
 }

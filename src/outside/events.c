@@ -1,0 +1,70 @@
+#include "outside/events.h"
+
+#include "outside/perf_registers.h"
+#include "perf/trial.h"
+#include "source/events/places.h"
+#include "source/register_labels.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A new thread would inherit a probe, and the kernel would then look for its path at our address in the
+ * other process, and fail the creation of the thread. */
+bool outside_events_check(const struct perf_settings *settings, struct error *error) {
+    for (const struct perf_spec *spec = settings->events; spec < settings->events + settings->count; spec++) {
+        if (spec->kind == PERF_KPROBE || spec->kind == PERF_UPROBE)
+            return fail(error, "Probes work only inside a process. Use a breakpoint or a tracepoint, or launch the "
+                               "program with: sonde -- COMMAND");
+        if (spec->leader_samples && !rings_can_count_groups())
+            return fail(error, "From outside, a leader can sample for its group only on Linux 6.12 and later. "
+                               "Launch the program with: sonde -- COMMAND");
+    }
+    return true;
+}
+
+bool outside_events_prepare(struct outside_subject *subject, bool from_exec, struct error *error) {
+    const struct perf_settings *asked = &subject->settings->perf;
+    if (!asked->count)
+        return true;
+    for (uint32_t i = 0; from_exec && i < asked->count; i++)
+        if (*asked->events[i].symbol)
+            return fail(error, "This program cannot take the agent, so %s can be found only once it runs. Give "
+                               "its pid, or an address", asked->events[i].symbol);
+    if (!subject_recorder(subject) || !(subject->counters = malloc(sizeof *subject->counters)))
+        return fail_memory(error);
+    *subject->counters = (struct subject_counters){.settings = *asked};
+    struct perf_settings *own = &subject->counters->settings;
+    space_read(&subject->space);
+    const struct place_scope scope = {subject->pid, subject->space.modules, &subject->space.code};
+    return places_resolve_in(own, &scope, error) &&
+           perf_try(own, subject->pid, subject->counters->note, sizeof subject->counters->note, error);
+}
+
+void outside_label_registers(struct capture *capture, const struct registers *registers) {
+    const struct perf_settings *settings = &capture->recorder->settings.perf;
+    for (uint32_t i = 0; i < settings->register_count; i++) {
+        const unsigned place = register_place(PERF_REGISTERS_WANTED, named_registers[settings->registers[i]].bit);
+        label_register(capture, settings->registers[i], registers->value[perf_register_order[place]]);
+    }
+}
+
+/* A thread has a group for each processor, and each has counts of its own. */
+void outside_events_count(const struct outside_subject *subject, struct subject_thread *thread,
+                          const struct news *news, struct capture *capture, size_t kernel_depth) {
+    const struct perf_settings *settings = &subject->settings->perf;
+    const raw_frame *kernel = (const raw_frame *)capture->trace.workspace;
+    const uint32_t leader = news->event - 1;
+    if (news->sample.counts && !thread->counts)
+        thread->counts = calloc((size_t)sysconf(_SC_NPROCESSORS_CONF) * settings->count, sizeof *thread->counts);
+    if (!news->sample.counts || !thread->counts) {
+        capture_count(capture, kernel, kernel_depth, 1, settings->events[leader].period);
+        return;
+    }
+    for (uint32_t i = 0; i < news->sample.group_size; i++) {
+        uint64_t *counted = &thread->counts[news->cpu * settings->count + leader + i];
+        capture->key.event = (uint16_t)(EVENT_PERF + leader + i);
+        if (news->sample.counts[i] > *counted)
+            capture_count(capture, kernel, kernel_depth, 1, news->sample.counts[i] - *counted);
+        *counted = news->sample.counts[i];
+    }
+}
