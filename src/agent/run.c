@@ -185,23 +185,47 @@ struct run run_suspend(struct agent *agent) {
 
 /* The watcher's work */
 
+struct turn {
+    struct agent *agent;
+    struct session *past;
+};
+
+static void announce_period(const struct request *owner) {
+    const int launcher = request_is_launched(owner) ? launcher_connect(&owner->launcher) : -1;
+    if (launcher >= 0 || owner->channel >= 0)
+        channel_send(launcher >= 0 ? launcher : owner->channel, MESSAGE_PERIOD, NULL, 0);
+    if (launcher >= 0)
+        close(launcher);
+}
+
+static void hand_over_past(void *context) {
+    const struct turn *turn = context;
+    struct run *run = &turn->agent->run;
+    struct symbol_cache *symbols = turn->past->recording->symbols;
+    struct error error;
+    if (!is_of_no_interest(run->owner, turn->past))
+        announce_period(run->owner);
+    symbol_cache_enter(symbols);
+    account_for_profile(turn->agent, run, conclude(run, turn->past, true, &error) ? NULL : &error);
+    symbol_cache_hand_on(symbols, turn->agent->session->recording->symbols);
+    symbol_cache_leave(symbols);
+}
+
 static void write_and_begin_anew(struct agent *agent) {
     struct error error;
-    struct session *past = session_split(agent->session, &error);
+    struct turn turn = {agent, session_split(agent->session, &error)};
     struct request *owner = agent->run.owner;
-    if (!past) {
+    if (!turn.past) {
         request_refuse(owner, &error);
         return;
     }
-    if (owner->channel >= 0)
-        channel_send(owner->channel, MESSAGE_PERIOD, NULL, 0);
-    symbol_cache_enter(past->recording->symbols);
-    account_for_profile(agent, &agent->run, conclude(&agent->run, past, true, &error) ? NULL : &error);
-    symbol_cache_hand_on(past->recording->symbols, agent->session->recording->symbols);
-    symbol_cache_leave(past->recording->symbols);
+    if (request_is_launched(owner) && !hotspot_is_present(&agent->java.vm))
+        watcher_run_apart(hand_over_past, &turn);
+    else
+        hand_over_past(&turn);
     owner->launcher.run = clock_now(); /* to a launching CLI, each period is a run */
     begin_feed(agent);
-    session_free(past);
+    session_free(turn.past);
 }
 
 static struct run serve_collecting_cli(struct agent *agent) {

@@ -111,7 +111,7 @@ pushes_a_jvm() {
 
 @test "a launched process that falls idle has its period pushed at once" {
     serve
-    launch_cli --push "$OTLP" --period 0.3 -i 10ms -- "$NATIVE/shapes" leaf 100 cue
+    launch_cli --push "$OTLP" --period 0.3 -i 1ms -- "$NATIVE/shapes" leaf 100 cue
     has_all() { [[ -e cpu.collapsed ]] && (($(samples cpu.collapsed) >= 90000000)); }
     await "its samples" has_all
     touch go
@@ -148,9 +148,9 @@ pushes_a_jvm() {
 
 @test "what is refused is dropped at once, with the server's reason as plain text" {
     serve --answers 400,408,413,422,307,partial
-    for status in 400 408 413 422 307; do
+    for code in 400 408 413 422 307; do
         push_once 1 "$PYROSCOPE"
-        expect_match "$stderr" "Dropped [0-9]+ samples: the server answered $status: as  .31mplanned.*Dropped [0-9]+ samples in 1 periods"
+        expect_match "$stderr" "Dropped [0-9]+ samples: the server answered $code: as  .31mplanned.*Dropped [0-9]+ samples in 1 periods"
     done
     push_once 1 "$OTLP"
     expect_match "$stderr" 'rejected 1 of its profiles: too old'

@@ -10,6 +10,7 @@ import os
 import re
 import ssl
 import subprocess
+import tempfile
 import threading
 import time
 import urllib.parse
@@ -51,7 +52,9 @@ def read_ingest(query, body):
     require(name, 400, "bad name")
     require(time.time() - 600 < int(query["from"]) < int(query["until"]) < time.time() + 2, 400, "bad times")
     require(query["format"] == "pprof" and int(query.get("sampleRate", 100)) > 0, 422, "bad parameters")
-    decoded = subprocess.run([options.pprof, "-symbolize=none", "-raw", "/dev/stdin"], input=body, capture_output=True)
+    with tempfile.NamedTemporaryFile(buffering=0) as file:
+        file.write(body)
+        decoded = subprocess.run([options.pprof, "-symbolize=none", "-raw", file.name], capture_output=True)
     require(decoded.returncode == 0, 422, decoded.stderr.decode())
     samples, locations = decoded.stdout.decode().split("\nSamples:\n")[1].split("\nMappings\n")[0].split("\nLocations\n")
     columns = samples.split("\n")[0].split()
