@@ -38,6 +38,7 @@ list_packages() {
         need liblzma-dev has_archive liblzma.a
         need libdw-dev has_header elfutils/libdw.h
         need libpfm4-dev has_header perfmon/pfmlib.h
+        need libunwind-dev has_header libunwind.h
         need libpcre2-dev has_archive libpcre2-8.a
         need libhts-dev has_header htslib/khash.h
         need default-jdk-headless has_jdk
@@ -47,6 +48,9 @@ list_packages() {
         need bats command -v bats
         list_packages bench
         need util-linux command -v setpriv
+        need xz-utils command -v xz
+        need sqlite3 command -v sqlite3
+        need python3 test -x /usr/bin/python3
         need bsdutils command -v script
         need musl-tools command -v musl-gcc
         need strace command -v strace
@@ -65,6 +69,7 @@ list_packages() {
         need nodejs command -v node
         need npm command -v npm
         need chromium command -v chromium
+        need linux-perf command -v perf
         need time test -x /usr/bin/time
         need libh2-java test -f /usr/share/java/h2.jar
         need libasm-java test -f /usr/share/java/asm-tree.jar

@@ -30,8 +30,9 @@ EXPORTED int capset(cap_user_header_t header, const struct __user_cap_data_struc
 #define PASSED_ON(X)                                                                                         \
     X(pthread_create)                                                                                        \
     X(sigaction)                                                                                             \
-    X(signal) X(execve) X(execvpe) X(fexecve) X(unshare) X(setns) X(capset) X(sigwait) X(sigwaitinfo)        \
-        X(sigtimedwait) X(signalfd)
+    X(signal)                                                                                                \
+    X(fork) X(daemon) X(execve) X(execvpe) X(fexecve) X(unshare) X(setns) X(capset) X(sigwait)               \
+        X(sigwaitinfo) X(sigtimedwait) X(signalfd)
 
 #define DECLARE_NEXT(name) __typeof__(name) *name;
 static struct next { PASSED_ON(DECLARE_NEXT) } functions;
@@ -116,6 +117,22 @@ EXPORTED int sigtimedwait(const sigset_t *awaited, siginfo_t *info, const struct
 
 EXPORTED int signalfd(int fd, const sigset_t *awaited, int flags) {
     return next()->signalfd(fd, without_ours(awaited, &(sigset_t){0}), flags);
+}
+
+/* Children */
+
+static pid_t follow_if_child(pid_t result) {
+    if (result == 0)
+        lifetime_begin_in_child(&the_agent);
+    return result;
+}
+
+EXPORTED pid_t fork(void) {
+    return follow_if_child(next()->fork());
+}
+
+EXPORTED int daemon(int keeps_folder, int keeps_streams) {
+    return follow_if_child(next()->daemon(keeps_folder, keeps_streams));
 }
 
 /* Leaving. A sample that fell due during exec would end the new program. */

@@ -75,26 +75,32 @@ void lifetime_return(struct agent *agent) {
 
 /* Any of the parent's threads may have been changing the rest of its data, so that is left where it lies. */
 void lifetime_after_fork(struct agent *agent) {
-    const int saved_errno = errno;
     struct request *request = agent->run.owner;
-    const bool was_at_rest = pthread_mutex_trylock(&agent->lock) == 0;
-    if (was_at_rest && agent->session)
-        recording_free(agent->session->recording);
+    agent->inherited = request && request->preloaded && !hotspot_is_present(&agent->java.vm) ? request : NULL;
+    agent->parents_recording =
+        pthread_mutex_trylock(&agent->lock) == 0 && agent->session ? agent->session->recording : NULL;
     pthread_mutex_init(&agent->lock, NULL);
     agent->session = NULL;
     agent->run = (struct run){0};
     agent->watcher_clock = 0;
     peek_guard_after_fork();
     watcher_forget_threads();
-    if (request && request->preloaded && !hotspot_is_present(&agent->java.vm)) {
-        request->in_descendant = true;
-        request->files_written = 0;
-        request->log = (struct log){stderr, LOG_NONE};
-        struct error ignored;
-        pthread_mutex_lock(&agent->lock);
-        if (request_wants_profile(request))
-            run_begin(agent, request, &ignored);
-        pthread_mutex_unlock(&agent->lock);
-    }
+}
+
+void lifetime_begin_in_child(struct agent *agent) {
+    struct request *request = agent->inherited;
+    if (!request)
+        return;
+    const int saved_errno = errno;
+    recording_free(agent->parents_recording);
+    agent->inherited = NULL;
+    request->in_descendant = true;
+    request->files_written = 0;
+    request->log = (struct log){stderr, LOG_NONE};
+    struct error ignored;
+    pthread_mutex_lock(&agent->lock);
+    if (request_wants_profile(request))
+        run_begin(agent, request, &ignored);
+    pthread_mutex_unlock(&agent->lock);
     errno = saved_errno;
 }

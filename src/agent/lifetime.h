@@ -16,5 +16,9 @@ bool lifetime_step_aside(struct agent *agent);
 /* Keeps errno. */
 void lifetime_return(struct agent *agent);
 
-/* In a new child of fork. A preloaded run goes on there, with data of its own; any other is the parent's. */
+/* In a new child of fork, where the run is the parent's. Signal-safe. */
 void lifetime_after_fork(struct agent *agent);
+
+/* Later, once the program's own fork handlers have unlocked its allocator: a preloaded run goes on, with data
+ * of its own. */
+void lifetime_begin_in_child(struct agent *agent);

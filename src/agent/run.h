@@ -25,6 +25,10 @@ struct agent {
     bool shutting_down;
     struct session *session;
     struct run run;
+
+    /* From a fork until the child begins its own run */
+    struct request *inherited;
+    struct recording *parents_recording;
     struct error untold; /* news of a run that has no log, for the next command; or empty */
 
     /* A thread that cannot take the lock sets `departure` and rings. The watcher then suspends the run, hands
