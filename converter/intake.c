@@ -1,6 +1,7 @@
 #include "converter/intake.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -38,8 +39,8 @@ static bool is_wanted(const struct intake *intake, const char *name) {
         any_chosen |= conversion->events[flag];
         chosen |= conversion->events[flag] && strcmp(name, event_flag_names[flag]) == 0;
     }
-    return chosen ||
-           (!any_chosen && (!intake->only_executions || is_cpu || strcmp(name, EVENT_NAME_WALL) == 0));
+    return chosen || (!any_chosen &&
+                      (!intake->only_executions || !list_has_word("native cpu-time alloc live lock", name)));
 }
 
 uint32_t intake_event(struct intake *intake, const char *name, struct event event) {

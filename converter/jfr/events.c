@@ -10,6 +10,7 @@ enum use {
     USE_NONE,
     USE_EXECUTION,
     USE_WALL,
+    USE_COUNTER, /* always after a detail, which names it */
     USE_NATIVE,
     USE_CPU_TIME,
     USE_IN_TLAB,
@@ -31,6 +32,7 @@ void events_begin_chunk(struct events *events, struct constants *constants, stru
     const char *const names[USES] = {NULL,
                                      jfr_type_name(JFR_EXECUTION_SAMPLE),
                                      jfr_type_name(JFR_WALL_SAMPLE),
+                                     jfr_type_name(JFR_COUNTER_SAMPLE),
                                      "jdk.NativeMethodSample",
                                      "jdk.CPUTimeSample",
                                      jfr_type_name(JFR_ALLOCATION),
@@ -106,6 +108,8 @@ static enum stream describe(const struct events *events, enum use use, const str
         sample->state = strcmp(state, jfr_state_names[JFR_STATE_SLEEPING]) == 0 ? STATE_OTHER : STATE_RUNNING;
         return STREAM_WALL;
     }
+    if (use == USE_COUNTER)
+        return STREAM_CPU;
     if (use == USE_NATIVE)
         return STREAM_NATIVE;
     if (use == USE_CPU_TIME || use == USE_MONITOR || use == USE_PARK) {

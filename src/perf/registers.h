@@ -41,6 +41,16 @@ static inline uint64_t register_in_context(const ucontext_t *context, unsigned r
     return *(const uint64_t *)((const char *)&context->uc_mcontext + named_registers[row].offset);
 }
 
+/* Gives the register's earlier value. */
+static inline uint64_t register_exchange(ucontext_t *context, unsigned bit, uint64_t value) {
+    unsigned row = 0;
+    while (named_registers[row].bit != bit)
+        row++;
+    const uint64_t earlier = register_in_context(context, row);
+    *(uint64_t *)((char *)&context->uc_mcontext + named_registers[row].offset) = value;
+    return earlier;
+}
+
 /* Where a register is among those of a sample. */
 static inline unsigned register_place(uint64_t sampled, unsigned bit) {
     unsigned place = 0;

@@ -206,6 +206,9 @@ expect_arguments() {
         expect_equal "$(decode_otlp <back.otlp | grep -E '^[^ ]+ [a-z]+ [0-9]+$' | cut -d ' ' -f 1,2 | xargs)" \
             'cs count malloc count task-clock/period=1000000/ nanoseconds'
     done
+    expect_equal "$(jfr_count x.jfr jdk.ExecutionSample)" "$(samples direct.collapsed '^\[cs\]')"
+    to_collapsed direct.collapsed
+    expect_count '^\[cs\]' "$(samples direct.collapsed '^\[cs\]')"
     "$SONDE" dump --total -f x.otlp "$PID"
     decode_otlp <x.otlp >decoded
     expect_line decoded "malloc count $(samples direct.collapsed '^\[malloc\]')"

@@ -44,15 +44,29 @@ static void add_interval(struct jfr_chunk *chunk, enum jfr_type about, const cha
     add_setting(chunk, about, name, value);
 }
 
+static bool is_counter(const struct profile *profile, uint32_t event) {
+    return starts_with(profile_text(profile, profile->events.items[event].engine), "perf_events") &&
+           !is_named(profile, event, EVENT_NAME_CPU);
+}
+
+/* Other readers add up all execution samples, so only this one of the CPU and perf's events may be such. */
+static uint32_t main_event_of(const struct profile *profile) {
+    uint32_t chosen = 0;
+    for (uint32_t i = profile->events.count; i-- > 0;) {
+        if (is_named(profile, i, EVENT_NAME_CPU))
+            return i;
+        chosen = is_counter(profile, i) ? i : chosen;
+    }
+    return chosen;
+}
+
 /* What other readers look for. */
 static void add_settings(struct jfr_chunk *chunk) {
     const struct profile *profile = chunk->profile;
-    uint32_t main_event = 0;
+    const uint32_t main_event = main_event_of(profile);
     add_setting(chunk, JFR_SETTING, "version", INTERFACE_VERSION);
     for (uint32_t i = 0; i < profile->events.count; i++) {
-        if (is_named(profile, i, EVENT_NAME_CPU))
-            main_event = i;
-        else if (is_named(profile, i, EVENT_NAME_WALL))
+        if (is_named(profile, i, EVENT_NAME_WALL))
             add_interval(chunk, JFR_EXECUTION_SAMPLE, "wall", i);
         else if (is_named(profile, i, EVENT_NAME_ALLOC))
             add_interval(chunk, JFR_ALLOCATION, "alloc", i);
@@ -128,7 +142,8 @@ static enum jfr_type choose_type(const struct jfr_chunk *chunk, uint32_t event, 
         return JFR_LIVE_OBJECT;
     if (is_named(profile, event, EVENT_NAME_ALLOC))
         return leaf->kind == KIND_CLASS_OUTSIDE_TLAB ? JFR_ALLOCATION_OUTSIDE_TLAB : JFR_ALLOCATION;
-    return JFR_EXECUTION_SAMPLE;
+    return is_counter(profile, event) && event != main_event_of(profile) ? JFR_COUNTER_SAMPLE
+                                                                         : JFR_EXECUTION_SAMPLE;
 }
 
 static struct spelt spell(struct jfr_chunk *chunk, const struct sample *sample) {
@@ -152,7 +167,8 @@ static struct spelt spell(struct jfr_chunk *chunk, const struct sample *sample) 
 static bool needs_detail(const struct jfr_chunk *chunk, const struct sample *sample,
                          const struct spelt *spelt) {
     const struct profile *profile = chunk->profile;
-    if (!sample->time || sample->labels || (sample->holder && spelt->type != JFR_MONITOR_ENTER) ||
+    if (!sample->time || sample->labels || spelt->type == JFR_COUNTER_SAMPLE ||
+        (sample->holder && spelt->type != JFR_MONITOR_ENTER) ||
         sample->state != (spelt->state == JFR_STATE_DEFAULT    ? STATE_NONE
                           : spelt->state == JFR_STATE_RUNNABLE ? STATE_RUNNING
                                                                : STATE_OTHER))

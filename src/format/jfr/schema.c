@@ -65,6 +65,7 @@ static const struct type {
     [JFR_DATA_AMOUNT] = {"jdk.jfr.DataAmount", {{"value", JFR_STRING, PLAIN}}},
     [JFR_EXECUTION_SAMPLE] = {"jdk.ExecutionSample", {SAMPLE}},
     [JFR_WALL_SAMPLE] = {"profiler.WallClockSample", {SAMPLE, {"samples", JFR_INT, PLAIN}, {"timeSpan", JFR_LONG, TICKS}}},
+    [JFR_COUNTER_SAMPLE] = {"sonde.CounterSample", {SAMPLE}},
     [JFR_ALLOCATION] = {"jdk.ObjectAllocationInNewTLAB", {OBJECT, {"tlabSize", JFR_LONG, BYTES}}},
     [JFR_ALLOCATION_OUTSIDE_TLAB] = {"jdk.ObjectAllocationOutsideTLAB", {OBJECT}},
     [JFR_LIVE_OBJECT] = {"profiler.LiveObject", {OBJECT, {"allocationTime", JFR_LONG, INSTANT}}},

@@ -161,10 +161,25 @@ static uint64_t sampled_register(const struct visit *visit, uint32_t event, uint
                : 0;
 }
 
+/* Its signal comes in the kernel's trampoline, which cannot be unwound, so the walk starts where that leads.
+ */
+static void capture_after_return(struct visit *visit, uint32_t event, uint64_t record, uint64_t chain) {
+    ucontext_t *context = (ucontext_t *)visit->context;
+    const uint64_t pc = register_exchange(context, SAMPLED_PC,
+                                          sampled_register(visit, event, record, chain, SAMPLED_PC)),
+                   sp = register_exchange(context, SAMPLED_SP,
+                                          sampled_register(visit, event, record, chain, SAMPLED_SP));
+    capture_for(visit, event);
+    register_exchange(context, SAMPLED_PC, pc);
+    register_exchange(context, SAMPLED_SP, sp);
+}
+
 static void charge_record(struct visit *visit, uint32_t event, uint64_t record, uint64_t chain,
                           const struct counts *counts) {
-    struct capture *capture = capture_for(visit, event);
     const struct perf_settings *settings = &visit->plan->settings;
+    if (settings->events[event].kind == PERF_UPROBE && settings->events[event].code.config[0])
+        capture_after_return(visit, event, record, chain);
+    struct capture *capture = capture_for(visit, event);
     for (uint32_t i = 0; capture && i < settings->register_count; i++)
         label_register(
             capture, settings->registers[i],
