@@ -149,9 +149,9 @@ static void flush_feed(void *context) {
 /* False if nobody is left to take the data. */
 static bool pass_on_news(struct agent *agent) {
     struct run *run = &agent->run;
-    run->feed_due = clock_now() + FEED_PERIOD;
     if (!agent->session->events || is_of_no_interest(run->owner, agent->session))
         return true;
+    run->feed_due = clock_now() + FEED_PERIOD;
     struct flush flush = {.agent = agent};
     if (request_is_launched(run->owner)) {
         watcher_run_apart(flush_feed, &flush);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* An agent reports every 0.4 s. */
@@ -82,14 +83,17 @@ static void end_period(struct supplier *supplier, struct harvest *harvest) {
 }
 
 /* An agent with no samples says nothing. */
-static void account_for_silence(const struct sampling_settings *settings, struct harvest *harvest) {
+static void account_for_silence(const struct launched_plan *plan, struct harvest *harvest) {
+    const struct sampling_settings *settings = plan->settings;
     const char *name = settings->engine       ? EVENT_NAME_CPU
                        : settings->with_wall  ? EVENT_NAME_WALL
                        : settings->with_locks ? EVENT_NAME_LOCK
                                               : EVENT_NAME_ALLOC;
     harvest_note(harvest,
-                 settings->engine || settings->with_wall
-                     ? "The command ended before its first sample"
+                 plan->child->has_ended && WIFSIGNALED(plan->child->status)
+                     ? "The command was killed, or crashed, before it had sent a sample"
+                 : settings->engine || settings->with_wall
+                     ? "The command had no sample"
                      : "Allocations and locks are sampled only in a JVM that the java command starts");
     struct merger *merger = &harvest->merger;
     if (merger->profile)
@@ -111,7 +115,7 @@ static bool finish(struct supplier *supplier, struct harvest *harvest, struct er
            wait_for(reports->listener, -1, limit) == WOKEN_BY_FIRST);
     reports_settle(reports, harvest, true);
     if (!harvest->merger.profile && !launched->has_periods)
-        account_for_silence(launched->plan.settings, harvest);
+        account_for_silence(&launched->plan, harvest);
     return finished;
 }
 

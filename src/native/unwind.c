@@ -76,7 +76,7 @@ static enum step step_by_rule(const struct cfi_rule *rule, const struct stack_me
     return STEP_CALLER;
 }
 
-/* Go has frame pointers in its place, and a thread's first frame has a null one. */
+/* Go has frame pointers in its place. */
 static enum step step_without_any_cfi(const struct step_site *site, struct registers *registers) {
     struct registers caller = *registers;
     if (step_without_cfi(site, &caller) != STEP_CALLER) {
@@ -115,7 +115,7 @@ static enum step step_to_caller(const struct unwinder *unwinder, const struct st
 enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stack_memory *stack,
                               struct registers *registers, struct trace *trace) {
     const struct module *module = NULL;
-    for (unsigned i = 0; i < MAX_FRAMES && !trace->overrun; i++) {
+    for (unsigned i = 0, without_cfi = 0; i < MAX_FRAMES && !trace->overrun; i++) {
         uintptr_t pc = registers->value[DWARF_PC];
         if (pc >= unwinder->generated_low && pc < unwinder->generated_high)
             return UNWIND_GENERATED;
@@ -132,6 +132,10 @@ enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stac
             trace_push(trace, raw_make(RAW_NATIVE, module_id(unwinder->modules, module),
                                        (uint32_t)(pc - module->low)));
 
+        /* A chain of frame pointers ends in a null one. In fewer frames that may be chance. */
+        without_cfi = module->eh_frame_hdr ? 0 : without_cfi + 1;
+        if (without_cfi > 2 && !registers->value[DWARF_FP])
+            return UNWIND_ROOT;
         struct cfi_rule spare;
         site.rule = rule_for(unwinder->modules, module, pc, registers->interrupted, &spare);
         const enum step step = step_to_caller(unwinder, &site, registers);

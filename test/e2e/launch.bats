@@ -59,6 +59,11 @@ load control
     expect_equal "$(grep -o '^[^;]*' out.collapsed | tr -dc '0-9\n' | sort -u | wc -l)" 1
 }
 
+@test "processes that are shorter than the interval get their share" {
+    launched -i 20ms -- sh -c 'for i in $(seq 150); do "$0" qsort 4; done' "$NATIVE/shapes"
+    expect_between 12 "$(samples out.collapsed ';in_qsort')" 70 "the count, of about 35,"
+}
+
 @test "-d ends the profile, and the command runs on" {
     launch "$SONDE" -d 1 -e wall -i 10ms --total -f out.collapsed -- "$NATIVE/shapes" cue leaf 50
     await "the profile" test -s out.collapsed

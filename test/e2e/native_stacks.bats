@@ -82,3 +82,15 @@ for i in range(60):
     real_program sqlite3 :memory: 'create table t as with recursive n(i) as (select 1 union all select i + 1 from n
         limit 300000) select i, hex(i * 7919 % 10007) s from n; create index s on t(s); select count(distinct s) from t'
 }
+
+@test "Go, which has frame pointers and no CFI" {
+    go=$(dirname "$("$ROOT/scripts/jdks.sh" cache)")/go/bin/go
+    [[ -x $go ]] || skip "Go is not installed; scripts/setup.sh readers installs it"
+    need_outside
+    echo 'package main
+        func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }
+        func main() { println(fib(39)) }' >fib.go
+    CGO_ENABLED=0 "$go" build fib.go
+    launched -- ./fib
+    expect_share 99 'main\.fib' '\];runtime\.goexit[^;]*;runtime\.main;main\.main;main\.fib'
+}

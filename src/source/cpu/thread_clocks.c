@@ -5,6 +5,7 @@
 #include "source/thread_slots.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #define SHORTEST_FIRST_PERIOD (20 * MICROSECOND)
 
@@ -156,6 +157,7 @@ struct source *thread_clocks_start(const struct clock_plan *plan, struct recorde
     clocks->tenant =
         (struct tenant){TENANT_CPU,    plan->timer.signal, open_clock,  enable_clock,
                         inspect_clock, silence_clock,      close_clock, .take = thread_clocks_on_signal};
+    serial += (uint64_t)getpid(); /* short processes are spread as short threads are */
     clocks->plan = *plan;
     clocks->recorder = recorder;
     if (!thread_slots_join(&clocks->tenant, hotspot_is_present(recorder->vm), error)) {
