@@ -136,3 +136,55 @@ has_no_loan() {
     expect_one_agent
     expect_equal "$(box_state)" "$before"
 }
+
+# The JVM that runs jshell's snippets, in a user namespace that maps no ids. Sets PID.
+start_jshell() {
+    need_root
+    need_namespaces
+    use_jdk "$1"
+    mkfifo input
+    exec 4<>input
+    : >target.out
+    launch bash -c 'exec "$@" <input' - unshare --user --pid --fork --mount-proc --kill-child \
+        "$JDK/bin/jshell" -J-Djava.util.prefs.userRoot="$PWD" -J-XX:TieredStopAtLevel=1 -s -
+    echo 'int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+        System.out.println("ready " + ProcessHandle.current().pid())' >&4
+    await "jshell" grep -q '^ready' target.out
+    read -r shell < <(cat "/proc/$PID/task/$PID/children" && echo)
+    read -r PID < <(cat "/proc/$shell/task/"*/children && echo)
+}
+
+FIB='REPL/[$]JShell[$][0-9A-Z]+\.fib'
+
+@test "jshell in namespaces without an id map, which exits during the run" {
+    start_jshell 17
+    begin_collecting -f out.collapsed
+    expect_match "$(cat cli.err)" 'mapped no ids'
+    echo $'int result = fib(39)\n/exit' >&4
+    expect_exit 0 "$CLI"
+    expect_between 5 "$(samples out.collapsed "$FIB;$FIB;$FIB")" 1e9 "the count of fib"
+}
+
+@test "jshell that exits after the run: every output, --filter and the JVM agree on a thread's id" {
+    start_jshell 25
+    sonde threaddump "$PID"
+    tid=$(sed -n 's/^"main".* nid=\([0-9]*\) .*/\1/p' <<<"$output")
+    [[ $tid && ! -e /proc/$PID/task/$tid ]]
+    sonde start -t --filter "$tid" -f own.jfr "$PID"
+    echo 'System.out.println("done " + fib(39))' >&4
+    await "fib" grep -q '^done' target.out
+    sonde stop -f out.collapsed "$PID"
+    for file in out.txt out.jfr out.pb.gz out.html out.svg out.speedscope.json; do sonde dump -f "$file" "$PID"; done
+    echo /exit >&4
+    await "it to exit" has_ended "$PID"
+
+    expect_between 5 "$(samples out.collapsed "^\\[main tid=$tid\\];.*$FIB;$FIB")" 1e9 "the count of fib"
+    for file in own.jfr out.jfr out.pb.gz out.html; do
+        "$ROOT/build/bin/sonde-convert" -t -o collapsed "$file" "$file.collapsed"
+    done
+    for file in *.collapsed out.txt out.svg out.speedscope.json; do
+        expect_equal "$file $(grep -aoE 'tid=[0-9]+' "$file" | sort -u)" "$file tid=$tid"
+    done
+    expect_equal "$("$JDK/bin/jfr" print --json --events jdk.ExecutionSample out.jfr | grep -oE 'osThreadId": [0-9]+' | sort -u)" \
+        "osThreadId\": $tid"
+}
