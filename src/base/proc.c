@@ -79,6 +79,18 @@ char *proc_environment(pid_t pid, const char *name) {
     return value;
 }
 
+static _Atomic bool proc_is_foreign;
+
+bool proc_list_own_threads(pid_list *ids) {
+    char self[16] = "";
+    proc_is_foreign = readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) != getpid();
+    const uint32_t first = ids->count;
+    const bool listed = proc_list_ids(proc_path(PROC_SELF, "task").text, ids);
+    for (uint32_t i = first; proc_is_foreign && i < ids->count; i++)
+        ids->items[i] = proc_inner_id(PROC_SELF, ids->items[i]);
+    return listed;
+}
+
 /* The folder has a link for each thread, and two more. */
 uint32_t proc_count_own_threads(void) {
     struct stat folder;
@@ -117,7 +129,10 @@ pid_t proc_parent(pid_t pid) {
 /* The file says "running", or gives the call's number first, and the sp and pc last. */
 struct kernel_view proc_view_thread(pid_t pid, pid_t tid) {
     char text[256];
-    const int fd = open(proc_thread_path(pid, tid, "syscall").text, O_RDONLY | O_CLOEXEC);
+    errno = ESRCH;
+    const int fd = pid == PROC_SELF && proc_is_foreign
+                       ? -1
+                       : open(proc_thread_path(pid, tid, "syscall").text, O_RDONLY | O_CLOEXEC);
     const ssize_t size = fd >= 0 ? read(fd, text, sizeof text - 1) : -1;
     if (fd >= 0)
         close(fd);

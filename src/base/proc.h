@@ -24,6 +24,10 @@ const char *proc_status_field(const char *status, const char *name);
 /* Appends the entries of a folder whose names are numbers: processes, or the threads of one. */
 bool proc_list_ids(const char *folder, pid_list *ids);
 
+/* By the ids that gettid gives, also where /proc belongs to an outer PID namespace. There, proc_view_thread
+ * hides our own threads from then on. */
+bool proc_list_own_threads(pid_list *ids);
+
 /* Without a descriptor, and far cheaper than a listing. A first thread that has ended counts. 0 if unknown.
  */
 uint32_t proc_count_own_threads(void);

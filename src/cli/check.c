@@ -1,9 +1,11 @@
 #include "cli/check.h"
 
+#include "base/proc.h"
 #include "base/text.h"
 #include "cli/conversation.h"
 #include "cli/readiness.h"
 #include "cli/saving.h"
+#include "outside/outside.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -114,32 +116,38 @@ static bool check_jvm(const struct arguments *arguments, pid_t pid, const char *
 
 /* A native program */
 
+/* The events wait for an exec, and are closed at once. */
+static bool outside_can(const struct sampling_settings *settings, pid_t pid, struct error *why_not) {
+    struct outside *outside = outside_new(settings, NULL, why_not);
+    const bool can = outside && outside_add(outside, pid, true, why_not);
+    outside_free(outside);
+    return can;
+}
+
 static void explain_native(const struct process *process) {
+    const pid_t pid = process->pid;
     write_heading(process, false);
-    const bool has_user = we_may_watch(process->pid, false);
+    const bool has_user = we_may_watch(pid, false);
     write_row(has_user, "cpu", has_user ? "by perf events, from outside" : strerror(errno));
-    const bool has_kernel = we_may_watch(process->pid, true);
+    const bool has_kernel = we_may_watch(pid, true);
     write_row(has_kernel, "kernel frames",
               has_kernel ? "" : "perf events may not watch the kernel, so its time is left out");
     if (!has_kernel)
-        write_perf_remedy(process->pid, "");
-    write_row(false, "wall", "it takes the agent, which enters a native program only at its start");
-    write_remedy("sonde -e wall -- COMMAND");
+        write_perf_remedy(pid, "");
+    const bool has_wall = has_user && proc_view_thread(pid, pid).status != VIEW_HIDDEN;
+    write_row(has_wall, "wall", has_wall ? "" : "it takes perf events, and the right to trace the process");
+    if (!has_wall)
+        write_remedy("sonde -e wall -- COMMAND");
     write_row(false, "alloc, lock", "only in a JVM");
 }
 
 static bool check_native(const struct options *options, pid_t pid, const char *path, struct error *error) {
-    const struct sampling_settings *sampling = &options->sampling;
     struct process process;
     if (!process_read(&process, pid, error))
         return false;
     if (options->log_level <= LOG_INFO)
         explain_native(&process);
-    if (sampling->with_wall || sampling->with_alloc || sampling->with_live || sampling->with_locks)
-        return fail(error, "Process %d is not a JVM, so only perf events can sample it", pid);
-    return (we_may_watch(pid, sampling->kernel_only) ||
-            fail_errno(error, "Cannot watch process %d with perf events", pid)) &&
-           save_reply("OK", path, error);
+    return outside_can(&options->sampling, pid, error) && save_reply("OK", path, error);
 }
 
 bool check_run(const struct arguments *arguments, pid_t pid, struct error *error) {

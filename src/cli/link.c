@@ -8,6 +8,7 @@
 #include "cli/printable.h"
 #include "cli/rendezvous.h"
 #include "cli/secret.h"
+#include "cli/thread_ids.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -114,6 +115,7 @@ bool link_open(struct link *link, pid_t pid, const char *library, const struct o
     bool linked = visit_begin(&visit, &link->process, pid, error) &&
                   (link->attach_socket = attach_connect(&visit, error)) >= 0;
     if (linked) {
+        thread_ids_check_filter(&link->process, options);
         struct courier courier;
         linked = courier_deliver(&courier, &visit, library, error);
         link->route = courier.route;

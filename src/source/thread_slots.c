@@ -182,7 +182,7 @@ static bool scan(void) {
     if (known && known == proc_count_own_threads())
         return true;
     pid_list threads = {0};
-    const bool listed = proc_list_ids(proc_path(PROC_SELF, "task").text, &threads);
+    const bool listed = proc_list_own_threads(&threads);
     uint32_t missed[TENANT_KINDS] = {0};
     for (uint32_t i = 0; i < threads.count; i++) {
         const pid_t tid = threads.items[i];

@@ -12,4 +12,4 @@ build/test/musl/libjvm.so: test/containers/mock_jvm.c src/base/channel.h
 
 build/test/musl/worker: test/containers/musl_worker.c test/targets/burn.h
 	@mkdir -p $(@D)
-	@$(MUSL_CC) -std=c11 $(TARGET_FLAGS) -iquote test -o $@ $<
+	@$(MUSL_CC) -std=c11 $(TARGET_FLAGS) -iquote test -Wl,--eh-frame-hdr -o $@ $<

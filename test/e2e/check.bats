@@ -57,8 +57,9 @@ expect_row() {
     expect_equal "$output" OK
     expect_match "$stderr" "Process $PID \\(sleep\\) is a native program"
     expect_row 'yes  cpu +by perf events, from outside'
-    expect_row 'no   wall'
-    expect_row ' +To change that: sonde -e wall -- COMMAND'
-    refused 'not a JVM' check -e alloc "$PID"
-    expect_failure 'no   cpu.*outside any seccomp filter' "$ROOT/build/test/bin/forbid_perf" "$SONDE" check "$PID"
+    expect_row 'yes  wall'
+    expect_row 'no   alloc'
+    refused 'can be sampled only in a JVM' check -e alloc "$PID"
+    expect_failure 'no   cpu.*outside any seccomp filter.*no   wall.*sonde -e wall -- COMMAND' \
+        "$ROOT/build/test/bin/forbid_perf" "$SONDE" check "$PID"
 }

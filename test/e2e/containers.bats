@@ -137,6 +137,25 @@ has_no_loan() {
     expect_equal "$(box_state)" "$before"
 }
 
+@test "a PID namespace that kept our /proc: threads are sampled under their own ids, and --filter says which" {
+    need_namespaces
+    need_product_outside_tmp
+    use_jdk
+    launch unshare --pid --fork --kill-child --mount sh -c 'mount -t tmpfs tmpfs /tmp && exec "$@"' - \
+        "$JAVA" -cp "$CLASSES" Idle
+    await "the target to be ready" grep -q '^ready' target.out
+    read -r PID < <(cat "/proc/$PID/task/$PID/children" && echo)
+    read -r outer inner < <(awk '/^NSpid/ && $3 == 2 { print $2, $3 }' "/proc/$PID/task/"*/status)
+    sonde -d 0 --filter "$outer" "$PID"
+    expect_match "$stderr" "There, thread $outer is $inner"
+    for event in cpu wall; do
+        sonde start -e "$event" -i 10ms -t --filter "$inner" "$PID"
+        burn first
+        sonde stop -f out.collapsed "$PID"
+        expect_between 20 "$(samples out.collapsed "^\\[main tid=$inner\\];Idle\\.main;Idle\\.first")" 1e9 "the $event count"
+    done
+}
+
 # The JVM that runs jshell's snippets, in a user namespace that maps no ids. Sets PID.
 start_jshell() {
     need_root

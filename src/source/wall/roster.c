@@ -50,7 +50,7 @@ bool roster_update(struct roster *roster, const struct hotspot *vm, void (*on_ne
     if (roster->count && proc_count_own_threads() == roster->count)
         return true;
     pid_list threads = {0};
-    const bool listed = proc_list_ids(proc_path(PROC_SELF, "task").text, &threads);
+    const bool listed = proc_list_own_threads(&threads);
     uint32_t added = 0, index;
     for (uint32_t i = 0; i < threads.count; i++)
         if (!idmap_get(&roster->slot_by_tid, (uint64_t)threads.items[i], &index) &&
