@@ -27,7 +27,13 @@ void subject_read_clocks(struct outside_subject *subject) {
     if (cpu < latest->cpu)
         return;
     latest->cpu = cpu;
-    latest->kernel = all > user + latest->kernel ? all - user : latest->kernel;
+    /* Ticks give only the proportion, as they do in the kernel's own figures. */
+    if (all >= user && all > subject->at_last_tick.all && all - user >= subject->at_last_tick.kernel) {
+        const double share =
+            (double)(all - user - subject->at_last_tick.kernel) / (double)(all - subject->at_last_tick.all);
+        latest->kernel += (uint64_t)(share * (double)(cpu - subject->at_last_tick.cpu));
+        subject->at_last_tick = (struct tick_times){all, all - user, cpu};
+    }
 }
 
 struct outside_subject *subject_new(pid_t pid, const struct sampling_settings *settings) {

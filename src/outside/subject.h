@@ -25,6 +25,10 @@ struct subject_counters {
     char note[256];
 };
 
+struct tick_times {
+    uint64_t all, kernel, cpu;
+};
+
 struct outside_subject {
     pid_t pid;
     char name[16];
@@ -38,7 +42,8 @@ struct outside_subject {
     bool is_nested; /* in another PID namespace */
     bool has_ended, has_agent;
     struct process_times began, latest; /* of what has not been taken yet */
-    uint32_t unwatched;                 /* threads for which no event could be opened */
+    struct tick_times at_last_tick;
+    uint32_t unwatched; /* threads for which no event could be opened */
     bool hides_blocked_threads;
 
     /* Made at the first sample. */
