@@ -7,7 +7,7 @@ set -euo pipefail
 
 root=$(dirname "$("$(dirname "$0")/jdks.sh" cache)")/aarch64
 packages=(libc6 libgcc-s1 libstdc++6 zlib1g zlib1g-dev liblzma5 liblzma-dev libpcre2-dev libcmocka0 libcmocka-dev
-    openjdk-17-jre-headless)
+    libunwind8 libunwind-dev openjdk-17-jre-headless)
 
 install() {
     echo "Unpacking Debian's arm64 packages into $root"
@@ -23,7 +23,10 @@ install() {
     cd "$root"
     rm -r apt
     find . -type l -lname '/*' | while read -r file; do ln -sfn "$root$(readlink "$file")" "$file"; done
-    printf '#!/bin/sh\nexec aarch64-linux-gnu-gcc -B"%s/usr/lib/aarch64-linux-gnu/" "$@"\n' "$root" >cc
+    cat >cc <<END
+#!/bin/sh
+exec aarch64-linux-gnu-gcc -B"$root/usr/lib/aarch64-linux-gnu/" -isystem "$root/usr/include/aarch64-linux-gnu" "\$@"
+END
     chmod +x cc
     echo "${packages[*]}" >packages
 }

@@ -279,7 +279,7 @@ void walk_java_frames(struct walker *walker, uintptr_t thread, struct trace *tra
     struct registers registers = {0};
     struct walk walk = walk_new(walker, thread, &registers, trace);
     walk.java_only = true;
-    read_thread(&walk, thread_anchor_sp(walk.vm, thread));
+    read_thread(&walk, words_above(thread_anchor_sp(walk.vm, thread), -1)); /* the pc may lie there */
     walk.frame = walk.anchor;
     walk.anchor.sp = 0;
     walk_on(&walk, walk.frame.sp ? BY_FRAME : FINISHED);

@@ -8,7 +8,7 @@ aarch64:
 	@$(MAKE) --no-print-directory CC='$(SYSROOT)/cc' BUILD=build/aarch64 all emulated-programs
 
 EMULATED := build/aarch64/test
-emulated-programs: $(addprefix $(EMULATED)/,peek_test step_test signed_gcc signed_clang \
+emulated-programs: $(addprefix $(EMULATED)/,peek_test step_test signed_gcc signed_clang signed_not \
 	libgcc.so libclang.so libgcc_bare.so libclang_bare.so)
 
 $(EMULATED)/peek_test: test/unit/peek_test.c
@@ -22,6 +22,7 @@ SIGNING_FLAGS = -O2 -Wall -Wextra $(WERROR) -iquote test -mbranch-protection=pac
 NO_CFI := -fno-asynchronous-unwind-tables -fno-unwind-tables
 SIGNER_gcc = $(CC) $(SIGNING_FLAGS)
 SIGNER_clang = clang --target=aarch64-linux-gnu $(SIGNING_FLAGS)
+SIGNER_not = $(SIGNER_gcc) -mbranch-protection=none
 SIGNER_gcc_bare = $(SIGNER_gcc) $(NO_CFI)
 SIGNER_clang_bare = $(SIGNER_clang) $(NO_CFI)
 

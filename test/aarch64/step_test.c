@@ -78,11 +78,13 @@ static void check_as_blocked(const ucontext_t *context) {
     const struct registers known = {.value = {[DWARF_PC] = context_register(context, DWARF_PC),
                                               [DWARF_SP] = context_register(context, DWARF_SP)},
                                     .interrupted = true};
-    const bool whole = unwind(NATIVE_BY_CFI, known) == UNWIND_ROOT;
-    const bool has_gap = trace.depth > 1 && frames[1] == raw_marker(MARKER_UNKNOWN);
-    lost_callers += whole && has_gap;
-    expect(whole ? has_callers(1 + has_gap, open_count - has_gap) : trace.depth == 1, "when blocked",
-           context);
+    for (enum native_frames how = NATIVE_BY_CFI; how <= NATIVE_BY_FRAME_POINTER; how++) {
+        const bool whole = unwind(how, known) == UNWIND_ROOT;
+        const bool has_gap = trace.depth > 1 && frames[1] == raw_marker(MARKER_UNKNOWN);
+        lost_callers += whole && has_gap;
+        expect(whole ? has_callers(1 + has_gap, open_count - has_gap) : trace.depth == 1, "when blocked",
+               context);
+    }
 }
 
 static void put(uint32_t *at, uint32_t instruction) {
@@ -161,7 +163,7 @@ TEST(through_a_signal_frame) {
 
 TEST(a_blocked_leaf_loses_only_its_caller) {
     step_through("gcc", check_as_blocked);
-    assert_in_range(lost_callers, 20, steps);
+    assert_in_range(lost_callers, 40, 2 * steps);
 }
 
 int main(void) {

@@ -23,10 +23,12 @@ public class Crossings {
     static final long[] FROM = new long[40], TO = new long[40];
     static volatile int count;
 
-    static void inlined() { count++; count++; count++; count++; count++; count++; count++; count++; }
+    static void inlined(int n) {
+        for (int i = 0; i < 16 + n % 4; i++) count++;
+    }
 
     static int lastC2(int n) {
-        inlined();
+        inlined(n);
         System.arraycopy(FROM, 0, TO, 0, 20 + n % 16);
         return n;
     }

@@ -86,19 +86,21 @@ enum step step_without_cfi(const struct step_site *site, struct registers *regis
 
 /* A leaf makes no record, and any top frame may be without one yet. fp would then skip its caller. */
 enum step step_by_frame_pointer(const struct step_site *site, struct registers *registers) {
-    const uintptr_t fp = registers->value[DWARF_FP];
+    const struct cfi_rule *rule = site->rule;
+    uintptr_t fp = registers->value[DWARF_FP];
+    if (!fp && registers->interrupted && end_of_frame(rule, 0)) /* blocked in the kernel */
+        fp = registers->value[rule->cfa_register] + (uintptr_t)rule->cfa_offset - end_of_frame(rule, 0);
     if (fp < registers->value[DWARF_SP] || !stack_holds(site->stack, fp))
         return step_past_lost_caller(site, registers);
-    const struct cfi_rule *rule = site->rule;
     const struct saved_register link = rule->saved[0];
     if (registers->interrupted && rule->found && link.how == SAVED_IN_REGISTER) {
         registers_return_to(registers, without_signature(registers->value[link.base]),
                             registers->value[rule->cfa_register] + (uintptr_t)rule->cfa_offset, fp);
         return STEP_CALLER;
     }
-    const uintptr_t end = end_of_frame(rule, fp);
-    registers_from_frame(registers, stack_return(site->stack, fp, 1), end ? end : fp + RECORD_BYTES,
-                         stack_word(site->stack, fp, 0));
+    const uintptr_t caller_fp = stack_word(site->stack, fp, 0);
+    registers_from_frame(registers, stack_return(site->stack, fp, 1), end_of_frame(rule, fp),
+                         caller_fp > fp ? caller_fp : 0);
     return STEP_CALLER;
 }
 
