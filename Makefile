@@ -112,5 +112,5 @@ build/options.md: scripts/option_reference.c $(call objects,base perf options)
 clean:
 	rm -rf build
 
-include java/rules.mk test/rules.mk
+include java/rules.mk packaging/rules.mk test/rules.mk
 -include $(shell find build -name '*.d' 2>/dev/null)

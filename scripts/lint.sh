@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 mapfile -t c_files < <(find src converter examples include test scripts -name '*.[ch]')
-mapfile -t shell_files < <(find profiler.sh scripts test .ci -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -name run)
+mapfile -t shell_files < <(find profiler.sh packaging scripts test .ci -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -name run)
 
 clang-format --dry-run --Werror "${c_files[@]}"
 shellcheck --external-sources --source-path=SCRIPTDIR "${shell_files[@]}"

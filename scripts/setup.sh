@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing on Debian or Ubuntu, and says what.
-#   setup.sh [--check] PURPOSE...    PURPOSE: build, test, lint, bench, jdks, readers or aarch64
+#   setup.sh [--check] PURPOSE...    PURPOSE: build, test, lint, bench, jdks, readers, aarch64, dist or spark
 # With --check it installs nothing, and fails if something is missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -40,6 +40,7 @@ list_packages() {
         need libpfm4-dev has_header perfmon/pfmlib.h
         need libunwind-dev has_header libunwind.h
         need libpcre2-dev has_archive libpcre2-8.a
+        need libcurl4-gnutls-dev command -v curl-config
         need libhts-dev has_header htslib/khash.h
         need default-jdk-headless has_jdk
         ;;
@@ -53,6 +54,11 @@ list_packages() {
         need python3 test -x /usr/bin/python3
         need bsdutils command -v script
         need musl-tools command -v musl-gcc
+        need libcurl4 has_archive libcurl.so.4
+        need openssl command -v openssl
+        need git command -v git
+        need pkgconf command -v pkg-config
+        need groff-base command -v groff
         need strace command -v strace
         need xz-utils command -v xz
         need dwz command -v dwz
@@ -75,6 +81,8 @@ list_packages() {
         need libasm-java test -f /usr/share/java/asm-tree.jar
         ;;
     jdks) need openjdk-17-jdk-headless scripts/jdks.sh 17 ;;
+    dist) need musl-tools command -v musl-gcc ;;
+    spark) list_packages jdks ;;
     readers) need linux-perf command -v perf ;;
     aarch64)
         need g++-aarch64-linux-gnu command -v aarch64-linux-gnu-g++
@@ -124,6 +132,15 @@ install_readers() {
     micromamba create -q -y -p "$home/otlp" -c conda-forge opentelemetry-proto=1.44 >/dev/null
 }
 
+# Only its jars and scripts are used, so it needs no Python.
+install_spark() {
+    local home
+    home=$(dirname "$(scripts/jdks.sh cache)")/spark
+    [[ -d $home/pyspark/jars ]] && return
+    echo "Installing Apache Spark into $home"
+    micromamba create -q -y -p "$home" -c conda-forge --no-deps pyspark=4.1.2 >/dev/null
+}
+
 check_only=
 if [[ ${1:-} == --check ]]; then
     check_only=yes
@@ -136,6 +153,8 @@ for purpose; do
     test | lint | bench) install_node_modules ;;
     jdks) install_jdks ;;
     readers) install_readers ;;
+    dist) scripts/old_glibc.sh install ;;
+    spark) install_spark ;;
     aarch64) scripts/sysroot.sh install ;;
     esac
 done

@@ -169,7 +169,7 @@ static uint64_t send_what_is_due(struct watcher *watcher, void *context, bool re
         if (verdict != VERDICT_AGAIN)
             end_part(push, verdict == VERDICT_ACCEPTED);
     }
-    return UINT64_MAX;
+    return clock_now() + 3600 * SECOND;
 }
 
 static void release(struct push *push) {

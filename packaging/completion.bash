@@ -1,0 +1,23 @@
+# Completion for sonde and sonde-convert. The words come from the program's own --help.
+
+_sonde() {
+    local program=$1 word=$2 previous=$3 words
+    case $previous in
+    -f | --file | --libpath) return ;;
+    -e | --event) words='cpu wall alloc lock ctimer itimer' ;;
+    -o | --output)
+        words=$("$program" --help | awk '/^Formats/ { listing = 1; next } !NF { listing = 0 } listing { sub(/=.*/, ""); print $1 }
+            /^  -o --output/ { gsub(/,| or /, " "); for (i = 4; i <= NF; i++) print $i }')
+        ;;
+    *)
+        if [[ $word == -* ]]; then
+            words=$("$program" --help | awk '/^Known, but/ { exit } /^  -/ && !/Not built yet/ { for (i = 1; $i ~ /^-/; i++) print $i }' | tr -d ,)
+        elif [[ $program != *convert ]]; then
+            words="$("$program" --help | awk '/^Actions/ { listing = 1; next } !NF { listing = 0 } listing { print $1 }') jps $(pgrep -x java)"
+        fi
+        ;;
+    esac
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}
+
+complete -o default -F _sonde sonde sonde-convert profiler.sh

@@ -1,0 +1,19 @@
+/* What the code takes from a glibc later than 2.17, for make dist, which puts this before every source. */
+#pragma once
+#include <semaphore.h>
+
+#if __GLIBC__ == 2 && __GLIBC_MINOR__ == 17
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define _SYS_RANDOM_H /* the machine's own must not stand in for it */
+#define MFD_CLOEXEC 1U
+#define SCHED_DEADLINE 6
+
+#define gettid() ((pid_t)syscall(SYS_gettid))
+#define getrandom(...) syscall(SYS_getrandom, __VA_ARGS__)
+#define memfd_create(...) ((int)syscall(SYS_memfd_create, __VA_ARGS__))
+
+#define sem_clockwait sem_wait_by_clock
+int sem_wait_by_clock(sem_t *semaphore, clockid_t clock, const struct timespec *until);
+#endif
