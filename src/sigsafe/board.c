@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-enum { PROBES = 8, TEXT_BYTES = 8 << 20 };
+enum { PROBES = 4, TEXT_BYTES = 8 << 20 };
 
 /* glibc's loader binds every use of a unique symbol to its first definition, even across RTLD_LOCAL. C has no
  * word for that. */
@@ -13,41 +13,47 @@ __asm__(".pushsection .bss\n"
         "sonde_board_1: .zero 8\n"
         ".popsection");
 
-/* Ids come in runs, which the multiplication spreads evenly. */
-static struct board_slot *slot_at(struct board *board, uint64_t owner, unsigned level, unsigned probe) {
+/* The first of the owner's neighbouring slots in that level. Ids come in runs, which the multiplication
+ * spreads evenly. */
+static struct board_slot *place_in(struct board *board, uint64_t owner, unsigned level) {
     const uint64_t size = (uint64_t)BOARD_FIRST_SLOTS << 2 * level;
-    const uint64_t place = (owner * UINT64_C(0x9e3779b97f4a7c15) >> 32) * size >> 32;
-    return &board->slots[(size - BOARD_FIRST_SLOTS) / 3 + ((place + probe) & (size - 1))];
+    const uint64_t place = (owner * UINT64_C(0x9e3779b97f4a7c15) >> 32) * (size - PROBES) >> 32;
+    return &board->slots[(size - BOARD_FIRST_SLOTS) / 3 + place];
 }
 
+/* Both searches begin at the deepest level, which has the most room. */
 struct board_slot *board_find(struct board *board, uint64_t owner) {
-    for (unsigned level = 0; level <= board->deepest_level; level++) {
-        for (unsigned probe = 0; probe < PROBES; probe++) {
-            struct board_slot *slot = slot_at(board, owner, level, probe);
+    for (unsigned level = board->deepest_level + 1; level-- > 0;) {
+        struct board_slot *const first = place_in(board, owner, level);
+        for (struct board_slot *slot = first; slot < first + PROBES; slot++)
             if (atomic_load_explicit(&slot->owner, memory_order_acquire) == owner)
                 return slot;
-        }
     }
     return NULL;
 }
 
-static void reach_level(struct board *board, uint32_t level) {
-    for (uint32_t deepest = board->deepest_level; deepest < level;)
-        atomic_compare_exchange_weak(&board->deepest_level, &deepest, level);
+static struct board_slot *claim_in(struct board *board, uint64_t owner, unsigned level) {
+    struct board_slot *const first = place_in(board, owner, level);
+    for (struct board_slot *slot = first; slot < first + PROBES; slot++)
+        if (!slot->owner && atomic_compare_exchange_strong(&slot->owner, &(uint64_t){0}, owner))
+            return slot;
+    return NULL;
 }
 
 struct board_slot *board_claim(struct board *board, uint64_t owner) {
-    for (unsigned level = 0; level < BOARD_LEVELS; level++) {
-        reach_level(board, level);
-        for (unsigned probe = 0; probe < PROBES; probe++) {
-            struct board_slot *slot = slot_at(board, owner, level, probe);
-            uint64_t nobody = 0;
-            if (!slot->owner && atomic_compare_exchange_strong(&slot->owner, &nobody, owner))
-                return slot;
+    for (;;) {
+        uint32_t deepest = board->deepest_level;
+        struct board_slot *slot = NULL;
+        for (unsigned level = deepest + 1; !slot && level-- > 0;)
+            slot = claim_in(board, owner, level);
+        if (slot)
+            return slot;
+        if (deepest == BOARD_LEVELS - 1) {
+            board->unplaced++;
+            return NULL;
         }
+        atomic_compare_exchange_strong(&board->deepest_level, &deepest, deepest + 1);
     }
-    board->unplaced++;
-    return NULL;
 }
 
 static void empty_and_release(void *own_slot) {

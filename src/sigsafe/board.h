@@ -13,13 +13,16 @@ enum { BOARD_KEYS = 24, BOARD_VALUES = 1024 };
 
 struct board_slot {
     _Atomic uint64_t owner; /* 0 while it is free */
-    _Atomic uint64_t last_sample;
+    union {
+        _Atomic uint64_t last_sample;
+        _Atomic uint64_t keys_in_force; /* of a virtual thread, a bit for each */
+    };
     _Atomic uint16_t values[BOARD_KEYS]; /* for each key, the number of the value in force, or 0 */
 };
 _Static_assert(sizeof(struct board_slot) == 64, "threads do not share a cache line");
 
-/* Each level has four times the slots of the one before, and is used when that has no room near the owner's
- * place. So the touched pages follow the number of owners, and no slot ever moves. */
+/* Each level has four times the slots of the one before, and is opened when none of those has room at an
+ * owner's place. So the touched pages follow the number of owners, and no slot ever moves. */
 enum { BOARD_FIRST_SLOTS = 1 << 10, BOARD_LEVELS = 6 };
 
 struct board {

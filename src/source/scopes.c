@@ -3,6 +3,7 @@
  */
 #include "source/scopes.h"
 
+#include "base/array.h"
 #include "sigsafe/labels.h"
 
 #include <string.h>
@@ -14,7 +15,7 @@ _Static_assert(MAX_SCOPE_VALUES + 1 < BOARD_VALUES && (int)MAX_SCOPE_VALUES < MA
 
 /* It follows its text in the table. */
 struct numbered {
-    char end_of_text; /* so that a key's text is a string, whatever its size */
+    char end_of_text; /* so that the text is a string, whatever its size */
     _Atomic label_pair pair;
 };
 
@@ -68,10 +69,26 @@ static label_pair pair_for(struct board *board, label_pair above, const char *te
     return pair;
 }
 
+static bool has_texts(const struct board *board, label_pair pair, const char *key, const char *value) {
+    const struct board_key *known = &board->keys[key_of(pair)];
+    return strcmp(table_key(&board->texts, known->values[pair % BOARD_VALUES]).bytes, value) == 0 &&
+           strcmp(table_key(&board->texts, known->text).bytes, key) == 0;
+}
+
+/* The same addresses mostly hold the same texts as last time, and comparing them is faster than hashing. */
 label_pair scope_pair(const char *key_or_null, const char *value_or_null) {
+    static _Atomic label_pair recent[509];
     struct board *board = key_or_null && *key_or_null ? board_open() : NULL;
-    const label_pair key = board ? pair_for(board, 0, key_or_null) : 0;
-    return key && value_or_null && *value_or_null ? pair_for(board, key, value_or_null) : key;
+    if (!board || !value_or_null || !*value_or_null)
+        return board ? pair_for(board, 0, key_or_null) : 0;
+    _Atomic label_pair *last =
+        &recent[(3 * (uintptr_t)key_or_null + (uintptr_t)value_or_null) % COUNT_OF(recent)];
+    label_pair pair = *last;
+    if (pair && has_texts(board, pair, key_or_null, value_or_null))
+        return pair;
+    const label_pair key = pair_for(board, 0, key_or_null);
+    *last = pair = key ? pair_for(board, key, value_or_null) : 0;
+    return pair;
 }
 
 /* Gives the pair that was in force. */
@@ -82,18 +99,22 @@ static label_pair put(struct board_slot *slot, label_pair pair) {
     return (label_pair)(pair - pair % BOARD_VALUES + before);
 }
 
-/* Nothing tells us when a virtual thread ends, so it has a slot only while it has labels. */
-static void put_for(struct board *board, uint64_t owner, label_pair *pair) {
+/* Nothing tells us when a virtual thread ends, so it has a slot only while it has labels. 0 if it has none.
+ */
+static label_pair put_for(struct board *board, uint64_t owner, label_pair pair) {
     struct board_slot *slot = board_find(board, owner);
-    const bool has_value = *pair % BOARD_VALUES != 0;
-    if (!slot && has_value && owner & OWNER_IS_VIRTUAL)
-        slot = board_claim(board, owner);
-    *pair = slot ? put(slot, *pair) : 0;
-    if (!slot || has_value || !(owner & OWNER_IS_VIRTUAL))
-        return;
-    static const uint16_t none[BOARD_KEYS];
-    if (memcmp((const void *)slot->values, none, sizeof none) == 0)
+    if (!(owner & OWNER_IS_VIRTUAL))
+        return slot ? put(slot, pair) : 0;
+    const bool has_value = pair % BOARD_VALUES != 0;
+    if (!slot && !(has_value && (slot = board_claim(board, owner))))
+        return 0;
+    const label_pair before = put(slot, pair);
+    const uint64_t bit = UINT64_C(1) << key_of(pair),
+                   keys = has_value ? slot->keys_in_force | bit : slot->keys_in_force & ~bit;
+    atomic_store_explicit(&slot->keys_in_force, keys, memory_order_relaxed);
+    if (!keys)
         board_release(slot);
+    return before;
 }
 
 uint64_t scope_enter(uint64_t virtual_id, label_pair pair) {
@@ -107,8 +128,8 @@ uint64_t scope_enter(uint64_t virtual_id, label_pair pair) {
     if (!board->has_virtual)
         board->has_virtual = true;
     const uint64_t owner = OWNER_IS_VIRTUAL | virtual_id % OWNER_IS_VIRTUAL;
-    put_for(board, owner, &pair);
-    return pair ? owner << PAIR_BITS | pair : 0;
+    const label_pair before = put_for(board, owner, pair);
+    return before ? owner << PAIR_BITS | before : 0;
 }
 
 static bool is_scope(uint64_t scope) {
@@ -117,7 +138,7 @@ static bool is_scope(uint64_t scope) {
 
 void scope_leave(uint64_t scope) {
     if (is_scope(scope))
-        put_for(board_if_any(), scope >> PAIR_BITS, &(label_pair){(label_pair)scope});
+        put_for(board_if_any(), scope >> PAIR_BITS, (label_pair)scope);
 }
 
 void scope_leave_own(uint64_t scope) {

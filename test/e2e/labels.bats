@@ -62,6 +62,19 @@ check_crowd() {
     expect_equal "$(grep -o '/lib[a-zA-Z0-9]*\.so' "/proc/$PID/maps" | grep sonde | sort -u | wc -l)" 2
 }
 
+@test "a label from C hides Java's on the same thread, virtual or not, and then gives it back" {
+    use_jdk 25
+    run_java "-Dother=$AGENT" Labelled shared
+    expect_labels '\.inInner' '\[side=c\];\[virtual=(true|false)\];'
+    expect_labels '\.inOuter' '\[side=java\];\[virtual=(true|false)\];'
+    for virtual in true false; do expect_stack out.collapsed "^.side=c.;.virtual=$virtual"; done
+}
+
+@test "the labels of processes and registers survive in JFR, and stay root frames" {
+    "$SONDE" -i 1ms --regs sp -f out.jfr -- "$ROOT/build/test/native/eventful" burn=50
+    expect_in out.jfr '^\[eventful pid=[0-9]+\];\[sp=0x[0-9a-f]+\];.*main'
+}
+
 @test "a scope may be closed twice, or by another thread" {
     run_java Labelled misuse
     expect_labels 'Check\.first' '\[kind=new\];'

@@ -166,6 +166,36 @@ public class Labelled {
         Sonde.execute("stop,labels,file=out.collapsed");
     }
 
+    static native void withLabel(String library, Runnable task);
+
+    /** The C label comes from another copy of the library. */
+    @SuppressWarnings("restricted")
+    static void shared() throws Exception {
+        System.loadLibrary("labelling");
+        Sonde.execute("start,event=wall,interval=5ms");
+        for (boolean virtual : new boolean[] {false, true}) {
+            start(virtual, () -> {
+                try (Sonde.Scope a = Sonde.label("side", "java"); Sonde.Scope b = Sonde.label("virtual", "" + virtual)) {
+                    withLabel(System.getProperty("other"), () -> inInner(50));
+                    inOuter(50);
+                }
+            }).join();
+        }
+        Sonde.execute("stop,labels,file=out.collapsed");
+    }
+
+    static void inInner(int millis) {
+        pause(millis);
+    }
+
+    static void inOuter(int millis) {
+        pause(millis);
+    }
+
+    static void pause(int millis) {
+        for (long end = System.nanoTime() + millis * 1000000L; System.nanoTime() < end; ) LockSupport.parkNanos(20000000);
+    }
+
     static void unloadable() {
         try (Sonde.Scope scope = Sonde.label("kind", "any")) {
             System.out.println("it went on");

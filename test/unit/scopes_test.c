@@ -56,6 +56,15 @@ TEST(what_is_no_label_or_no_scope_changes_nothing) {
     assert_string_equal(labels_on(0), "");
 }
 
+TEST(a_buffer_that_is_used_again_gives_its_new_text) {
+    char value[] = "first";
+    scope_leave_own(enter("a", value));
+    memcpy(value, "other", sizeof value);
+    const uint64_t scope = enter("a", value);
+    assert_string_equal(labels_on(0), "a=other ");
+    scope_leave_own(scope);
+}
+
 TEST(a_long_text_is_cut_between_characters) {
     char value[MAX_SCOPE_TEXT + 8] = "";
     memset(value, 'x', MAX_SCOPE_TEXT - 1);
@@ -128,6 +137,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scopes_nest_and_restore_and_keys_are_in_order),
         cmocka_unit_test(what_is_no_label_or_no_scope_changes_nothing),
+        cmocka_unit_test(a_buffer_that_is_used_again_gives_its_new_text),
         cmocka_unit_test(a_long_text_is_cut_between_characters),
         cmocka_unit_test(a_thread_that_ends_leaves_no_label),
         cmocka_unit_test(a_forked_child_keeps_its_labels_under_its_own_id),
