@@ -36,7 +36,7 @@ void write_usage(FILE *out) {
         "\n"
         "  -d SECONDS                   How long to collect (60, or all of a COMMAND); Ctrl-C ends it sooner\n"
         "  -o FORMAT                    The output format, if not by the extension of -f\n"
-        "  --libpath PATH               The agent library, as the target sees it\n"
+        "  --libpath PATH               The agent library, as the target or you see it\n"
         "  -h --help, -v --version\n",
         out);
     for (enum option_group group = 0; group < GROUP_COUNT; group++)

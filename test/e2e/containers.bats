@@ -71,6 +71,28 @@ in_box() {
     expect_unharmed
 }
 
+@test "JDK 21: a library that its user cannot read, and that we do not have" {
+    use_jdk 21
+    start_box "$PRIVATE_TMP; install -m 600 '$AGENT' only-inside.so"
+    refused 'its user may not read that file' -d 1 --libpath /only-inside.so -f out.html "$PID"
+    [[ ! -e out.html ]]
+    expect_unharmed
+}
+
+@test "a container that exits just as a timed run ends: the status says whether there is a profile" {
+    for delay in 0.96 1; do
+        rm -f out.collapsed
+        start_box "$PRIVATE_TMP"
+        launch_cli -d 1 -e wall -f out.collapsed "$PID"
+        await "the run to begin" grep -q '^Profiling for' cli.err
+        sleep "$delay"
+        touch work/exit.go
+        expect_exit 0 "$CLI"
+        expect_stack out.collapsed 'Idle\.main'
+        await "it to exit" has_ended "$PID"
+    done
+}
+
 has_no_loan() {
     ! grep -q ' /tmp ' "/proc/$PID/mountinfo"
 }
@@ -145,7 +167,8 @@ has_no_loan() {
         "$JAVA" -cp "$CLASSES" Idle
     await "the target to be ready" grep -q '^ready' target.out
     read -r PID < <(cat "/proc/$PID/task/$PID/children" && echo)
-    read -r outer inner < <(awk '/^NSpid/ && $3 == 2 { print $2, $3 }' "/proc/$PID/task/"*/status)
+    # The launcher's first new thread runs main.
+    read -r _ outer inner < <(grep -h ^NSpid "/proc/$PID/task/"*/status | sort -nk3 | sed -n 2p)
     sonde -d 0 --filter "$outer" "$PID"
     expect_match "$stderr" "There, thread $outer is $inner"
     for event in cpu wall; do

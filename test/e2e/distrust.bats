@@ -40,6 +40,16 @@ expect_bait_untouched() {
     expect_unharmed
 }
 
+@test "without openat2, no link is followed" {
+    make_bait
+    without=(strace -f -o /dev/null -e trace=openat2 -e inject=openat2:error=ENOSYS "$SONDE")
+    start_box "$PRIVATE_TMP"
+    run -0 "${without[@]}" status "$PID"
+    start_box "rmdir tmp; ln -s '$BAIT' tmp"
+    expect_failure 'Cannot reach the /tmp.*Not a directory' "${without[@]}" status "$PID"
+    expect_bait_untouched
+}
+
 @test "links, FIFOs and devices in place of the JVM's files are neither followed nor opened" {
     make_bait
     start_box "$PRIVATE_TMP"
@@ -137,6 +147,9 @@ hostile() {
 
 @test "a reply cannot steer the terminal" {
     hostile '^bad  \[2J title' < <(message $ERROR $'bad \e[2J\atitle')
+    start_java $'-Dtrap=a\e[2Jb' Idle
+    run -0 script -qec "'$SONDE' jcmd $PID VM.command_line" /dev/null </dev/null
+    expect_match "$output" 'trap=a \[2Jb'
 }
 
 @test "Ctrl-C gets through while the target stalls in the middle of a message" {
