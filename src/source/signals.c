@@ -23,16 +23,21 @@ static signal_listener *_Atomic listeners[MAX_LISTENERS];
 static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
 static sigset_t faults, listened;
 
-/* Where the latest signals were handled. */
+/* Where the latest signals were handled: a digest of the place, with the signal in its low byte. */
 static _Atomic uint64_t footprints[1 << FOOTPRINT_BITS];
 
-static uint64_t footprint(const ucontext_t *context) {
-    return (context_register(context, DWARF_SP) ^ context_register(context, DWARF_PC) << 16) *
-           UINT64_C(0x9e3779b97f4a7c15);
+static uint64_t place_of(const ucontext_t *context) {
+    const uint64_t both = context_register(context, DWARF_SP) ^ context_register(context, DWARF_PC) << 16;
+    return both * UINT64_C(0x9e3779b97f4a7c15) & ~(uint64_t)UINT8_MAX;
 }
 
-bool signals_ran_here(const ucontext_t *context) {
-    return footprints[footprint(context) >> (64 - FOOTPRINT_BITS)] == footprint(context);
+static _Atomic uint64_t *footprint_at(const ucontext_t *context) {
+    return &footprints[place_of(context) >> (64 - FOOTPRINT_BITS)];
+}
+
+int signals_last_here(const ucontext_t *context) {
+    const uint64_t signal = *footprint_at(context) ^ place_of(context);
+    return signal <= UINT8_MAX ? (int)signal : 0;
 }
 
 static bool has_stack_room(const ucontext_t *context) {
@@ -75,7 +80,7 @@ static void sampling_on_signal(int signal, siginfo_t *info, void *context) {
     const bool ours = info && context && offer(signal, info, context);
     errno = saved_errno;
     if (ours)
-        atomic_store_explicit(&footprints[footprint(context) >> (64 - FOOTPRINT_BITS)], footprint(context),
+        atomic_store_explicit(footprint_at(context), place_of(context) | (unsigned)signal,
                               memory_order_relaxed);
     else
         chain_forward(&chains[signal], signal, info, context);

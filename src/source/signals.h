@@ -21,9 +21,9 @@ struct sigaction signals_action(void (*handler)(int, siginfo_t *, void *));
 /* Not signal-safe; the caller serialises. A listener is never removed. */
 bool signals_listen(int signal, signal_listener *listener, struct error *error);
 
-/* Whether one of our signals was handled with this same context before, so that what has happened deeper in
- * the stack may be our own doing. Signal-safe. */
-bool signals_ran_here(const ucontext_t *context);
+/* Which of our signals was last handled at this same place, or 0. If one was, what has happened deeper in the
+ * stack may be our own doing. Signal-safe. */
+int signals_last_here(const ucontext_t *context);
 
 /* Takes our signals out of a set that a program is about to wait for, if it is one that has them all. */
 void signals_spare(sigset_t *awaited);

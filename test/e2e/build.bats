@@ -29,13 +29,14 @@ load control
         [base]='' [sigsafe]=''
         [native]='base sigsafe'
         [jvm]='base sigsafe native'
-        [source]='base sigsafe native jvm'
-        [profile]='base' [options]='base'
+        [perf]='base'
+        [source]='base perf sigsafe native jvm'
+        [profile]='base' [options]='base perf'
         [format]='base profile'
-        [resolve]='base sigsafe native jvm source profile'
-        [outside]='base sigsafe native jvm source profile resolve'
-        [agent]='include base sigsafe native jvm source profile format options resolve'
-        [cli]='base sigsafe native jvm source profile format options resolve outside'
+        [resolve]='base perf sigsafe native jvm source profile'
+        [outside]='base perf sigsafe native jvm source profile resolve'
+        [agent]='include base perf sigsafe native jvm source profile format options resolve'
+        [cli]='base perf sigsafe native jvm source profile format options resolve outside'
     )
     cd "$ROOT/src"
     count=0

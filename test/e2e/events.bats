@@ -108,9 +108,10 @@ expect_arguments() {
 
 @test "breakpoints on malloc, and on what our handler calls, count only the program's calls" {
     need_x86
-    counted cpu,malloc,gettid,sched_getcpu -i 1ms -- mallocs=2000 burn=50
+    counted cpu,malloc,memcpy,sched_getcpu -i 1ms -- mallocs=2000 burn=50
     expect_count '^\[malloc\];.*;do_mallocs;malloc ' 2000
-    expect_count '^\[(gettid|sched_getcpu)\];.*;do_' 0
+    expect_count '^\[sched_getcpu\]|^\[memcpy\];(.*;do_mallocs|\[not_sampled)' 0
+    expect_no_stack out.txt 'seemed to cause'
 }
 
 @test "events where signals are blocked are counted, and not under a wrong stack" {
@@ -144,6 +145,24 @@ expect_arguments() {
     counted '{page-faults,minor-faults}:S' -- threads=100 faults=20
     expect_count '^\[page-faults\].*touch_pages ' 2000
     expect_near 10 "$(samples out.collapsed '^\[minor-faults\].*touch_pages ')" 2000 "the member's count"
+}
+
+@test "without privileges, faults in user code are counted, and the summary says what is not" {
+    need_x86
+    (($(</proc/sys/kernel/perf_event_paranoid) == 2)) || skip "kernel.perf_event_paranoid is not 2"
+    drop_privileges
+    launched -i 1 -e page-faults,known_function -- "$NATIVE/eventful" faults=100 populate=100 calls=5
+    expect_count ';touch_pages ' 100
+    expect_count ';do_populate;read' 0
+    expect_count '^\[known_function\]' 5
+    expect_text out.txt 'what happens in it is not counted'
+}
+
+@test "the processes that a launched shell forks have their events too" {
+    need_kernel
+    # shellcheck disable=SC2016 # for the inner shell
+    launched -i 1 -e page-faults,cs -- bash -c '(:); "$0" faults=100 & "$0" faults=200; wait' "$NATIVE/eventful"
+    expect_count '^\[page-faults\].*;touch_pages ' 300
 }
 
 @test "tool events are counts in the summary" {
@@ -202,9 +221,8 @@ expect_arguments() {
         for event in 'cs\]' 'malloc\];\[di=0x4d' task-clock; do
             expect_count "^\[$event" "$(samples direct.collapsed "^\[$event")"
         done
-        "$CONVERT" --total "$file" back.otlp
-        expect_equal "$(decode_otlp <back.otlp | grep -E '^[^ ]+ [a-z]+ [0-9]+$' | cut -d ' ' -f 1,2 | xargs)" \
-            'cs count malloc count task-clock/period=1000000/ nanoseconds'
+        "$CONVERT" "$file" back.speedscope.json --total
+        expect_equal "$(grep -aoE '"unit": ?"[a-z]+"' back.speedscope.json | cut -d '"' -f 4 | xargs)" 'none none nanoseconds'
     done
     expect_equal "$(jfr_count x.jfr jdk.ExecutionSample)" "$(samples direct.collapsed '^\[cs\]')"
     to_collapsed direct.collapsed

@@ -88,17 +88,11 @@ OWN_FRAME static void do_burn(long millis) {
     printf("fact burn %ld\n", (long)burn((int)millis));
 }
 
-OWN_FRAME static void call_from_deeper(long count) {
-    char filler[512];
-    do_calls(count);
-    __asm__ volatile("" : : "r"(filler) : "memory");
-}
-
 OWN_FRAME static void do_blocked(long count) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    call_from_deeper(count);
+    do_calls(count);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -139,9 +133,10 @@ static void *run_jobs(void *words) {
     static const struct {
         const char *name;
         void (*run)(long count);
-    } jobs[] = {{"faults=", do_faults}, {"sleeps=", do_sleeps},    {"mallocs=", do_mallocs},
-                {"calls=", do_calls},   {"writes=", do_writes},    {"syscalls=", do_syscalls},
-                {"burn=", do_burn}, {"blocked=", do_blocked}, {"rings=", do_rings},     {"populate=", do_populate}};
+    } jobs[] = {{"faults=", do_faults},    {"sleeps=", do_sleeps},   {"mallocs=", do_mallocs},
+                {"calls=", do_calls},      {"writes=", do_writes},   {"syscalls=", do_syscalls},
+                {"burn=", do_burn},        {"blocked=", do_blocked}, {"rings=", do_rings},
+                {"populate=", do_populate}};
     for (char **word = words; *word; word++) {
         const long count = strtol(*word + strcspn(*word, "0123456789"), NULL, 10);
         if (strncmp(*word, "threads=", strlen("threads=")) == 0) {

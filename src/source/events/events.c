@@ -84,7 +84,7 @@ static void counters_on_signal(struct tenant *tenant, uint32_t slot, const sigin
                                const ucontext_t *context) {
     (void)info;
     struct events *events = events_of(tenant);
-    thread_counters_take(events->threads[slot], &events->plan, context);
+    thread_counters_take(events->threads[slot], &events->plan, tenant->signal, context);
 }
 
 /* Whole periods of it go under a marker, so that the totals are true. Whose it was is no longer known, so a

@@ -122,7 +122,8 @@ struct visit {
     struct thread_counters *thread;
     struct counter_plan *plan;
     const ucontext_t *context;
-    bool has_moved; /* since the last signal */
+    bool is_afresh; /* the thread has moved since the last signal, or another engine has sampled it */
+    bool has_echo;  /* some event has counted our own work */
     bool has_tried, is_capturing;
     uint32_t labels; /* before the registers' */
     struct capture capture;
@@ -196,22 +197,25 @@ static bool is_near(uint64_t a, uint64_t b, uint64_t distance) {
     return a - b + distance <= 2 * distance;
 }
 
-/* A uprobe's signal comes one instruction late, and that of the processor's counters a few more. */
+/* A uprobe's signal comes one instruction late, and that of an interrupt may come later still. A system call
+ * that is to restart has moved its pc back. */
 static enum origin origin_of(const struct visit *visit, uint32_t event, uint64_t record, uint64_t chain) {
     const uint64_t sp = sampled_register(visit, event, record, chain, SAMPLED_SP),
                    pc = sampled_register(visit, event, record, chain, SAMPLED_PC),
                    own_sp = context_register(visit->context, DWARF_SP);
-    if (is_near(sp, own_sp, SAME_FRAME_BYTES))
-        return FROM_HERE;
+    const bool in_same_frame = is_near(sp, own_sp, SAME_FRAME_BYTES),
+               at_same_code = is_near(pc, context_register(visit->context, DWARF_PC), LONGEST_INSTRUCTION);
     const stack_t *alternate = &visit->context->uc_stack;
     const bool in_this_handler = sp > (uintptr_t)__builtin_frame_address(0) && sp < (uintptr_t)visit->context;
     const bool is_deeper = sp < own_sp || sp - (uintptr_t)alternate->ss_sp < alternate->ss_size;
-    if (in_this_handler || (is_deeper && signals_ran_here(visit->context)))
+    if (!in_same_frame && (in_this_handler || (is_deeper && signals_last_here(visit->context))))
         return FROM_OUR_HANDLER;
-    return !visit->plan->traps || visit->plan->settings.events[event].kind == PERF_HARDWARE ||
-                   is_near(pc, context_register(visit->context, DWARF_PC), LONGEST_INSTRUCTION)
-               ? FROM_HERE
-               : FROM_ELSEWHERE;
+    const enum perf_kind kind = visit->plan->settings.events[event].kind;
+    if (!visit->plan->traps || kind == PERF_HARDWARE)
+        return FROM_HERE;
+    const bool may_be_late = kind == PERF_UPROBE || kind == PERF_CLOCK;
+    return (may_be_late ? in_same_frame || at_same_code : in_same_frame && at_same_code) ? FROM_HERE
+                                                                                         : FROM_ELSEWHERE;
 }
 
 /* An event that each signal causes anew would never let the thread go on. Where the kernel causes it in
@@ -223,7 +227,7 @@ static void break_feedback(struct visit *visit, uint32_t event, bool some_ours, 
     const bool in_doubt = state->period < PERIOD_FOR_ECHO &&
                           (spec->code.type == PERF_TYPE_TRACEPOINT || spec->kind == PERF_KPROBE ||
                            (spec->kind == PERF_IN_KERNEL && !visit->plan->traps));
-    const bool is_innocent = visit->has_moved || (some_theirs && !in_doubt);
+    const bool is_innocent = visit->is_afresh || (some_theirs && !in_doubt);
     state->suspicion = is_innocent ? 0 : state->suspicion + (some_ours ? SUSPICION_OF_ECHO : 1);
     if (state->suspicion < SUSPICION_LIMIT)
         return;
@@ -235,11 +239,17 @@ static void break_feedback(struct visit *visit, uint32_t event, bool some_ours, 
         perf_counter_close(counter);
 }
 
+static void leave_out(struct visit *visit, uint32_t event, const struct counts *counts) {
+    for (uint32_t i = event; i < end_of_group(&visit->plan->settings, event); i++)
+        advance(&visit->thread->states[i], counts->of[i]);
+    visit->has_echo = true;
+}
+
 static bool is_full(const struct perf_counter *counter) {
     return ring_head(counter) - counter->ring->data_tail > ring_bytes(counter) - MAX_RECORD_BYTES;
 }
 
-/* A long system call can fill the ring. Then `now_or_null` tells what did not fit. */
+/* A long system call, or our own walk, can fill the ring. Then `now_or_null` tells what did not fit. */
 static void take_ring(struct visit *visit, uint32_t event, uint64_t head, const struct counts *now_or_null) {
     const struct perf_counter *counter = &visit->thread->counters[event];
     struct counter_state *state = &visit->thread->states[event];
@@ -258,11 +268,12 @@ static void take_ring(struct visit *visit, uint32_t event, uint64_t head, const 
         else if (origin == FROM_HERE)
             charge_record(visit, event, at, chain, &counts);
         else
-            for (uint32_t i = event; i < end_of_group(&visit->plan->settings, event); i++)
-                advance(&visit->thread->states[i], counts.of[i]);
+            leave_out(visit, event, &counts);
         *(origin == FROM_OUR_HANDLER || !visit->context ? &some_ours : &some_theirs) = true;
         after_gap = false;
     }
+    if (was_full && now_or_null && origin == FROM_OUR_HANDLER)
+        leave_out(visit, event, now_or_null);
     if (was_full && now_or_null && origin == FROM_HERE &&
         now_or_null->of[event] >= state->counted + state->period) {
         capture_for(visit, event);
@@ -279,11 +290,14 @@ static uint64_t digest(const ucontext_t *context_or_null) {
     return sum;
 }
 
-void thread_counters_take(struct thread_counters *thread, struct counter_plan *plan,
+void thread_counters_take(struct thread_counters *thread, struct counter_plan *plan, int signal,
                           const ucontext_t *context) {
     const struct perf_settings *settings = &plan->settings;
     const uint64_t here = digest(context);
-    struct visit visit = {thread, plan, context, .has_moved = here != thread->last_context};
+    const int last_signal = context ? signals_last_here(context) : 0;
+    struct visit visit = {thread, plan, context,
+                          .is_afresh =
+                              here != thread->last_context || (last_signal && last_signal != signal)};
     thread->last_context = here;
     uint64_t heads[MAX_PERF_EVENTS] = {0};
     struct counts before, after;
@@ -300,6 +314,9 @@ void thread_counters_take(struct thread_counters *thread, struct counter_plan *p
     for (uint32_t event = 0; event < settings->count; event++)
         if (heads[event])
             take_ring(&visit, event, heads[event], was_read >> event & 1 ? &before : NULL);
+    for (uint32_t event = 0; event < settings->count && !visit.has_echo; event++)
+        if (!heads[event])
+            thread->states[event].suspicion = 0;
     if (visit.is_capturing)
         capture_end(&visit.capture);
     /* What a group has counted meanwhile, such as faults in the store, is not the application's. */

@@ -32,5 +32,5 @@ bool thread_counters_open(struct thread_counters *thread, const struct counter_p
 void thread_counters_close(struct thread_counters *thread, struct counter_plan *plan);
 
 /* Records what is in the rings. On the counters' own thread only. Signal-safe. */
-void thread_counters_take(struct thread_counters *thread, struct counter_plan *plan,
+void thread_counters_take(struct thread_counters *thread, struct counter_plan *plan, int signal,
                           const ucontext_t *context);
