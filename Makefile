@@ -88,10 +88,12 @@ $(BUILD)/obj/format/page_files.o: $(PAGE_FILES)
 # Debian files curl's headers under the machine's own CPU, but they serve any.
 $(BUILD)/obj/cli/push/http.o: SOURCE_FLAGS += -idirafter /usr/include/$(shell uname -m)-linux-gnu
 
-# The agent for targets on musl. musl-gcc hides the headers of the kernel and of other libraries.
+# The agent for targets on musl. musl-gcc hides the headers of the kernel and of other libraries, and leaves
+# out the index of the CFI.
 musl: | prerequisites
 	@command -v $(MUSL_CC) >/dev/null || { echo "Missing: $(MUSL_CC), which Debian has in musl-tools" >&2; exit 1; }
 	@$(MAKE) --no-print-directory -o prerequisites CC=$(MUSL_CC) BUILD=$(BUILD)/musl LIBRARY=$(MUSL_LIBRARY) \
+		LDFLAGS='$(LDFLAGS) -Wl,--eh-frame-hdr,--build-id' \
 		CPPFLAGS='-idirafter /usr/include -idirafter /usr/include/$(shell $(CC) -print-multiarch)' $(MUSL_LIBRARY)
 
 prerequisites:

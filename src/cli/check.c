@@ -68,9 +68,11 @@ static bool agent_can(const struct arguments *arguments, pid_t pid, const char *
     struct options options;
     struct conversation talk;
     options_init(&options);
-    const bool can = options_parse(&options, "check,loglevel=none", why_not) &&
-                     options_parse(&options, items, why_not) &&
-                     conversation_open(&talk, pid, arguments->library, &options, why_not);
+    const bool can =
+        options_parse(&options, "check,loglevel=none", why_not) && options_parse(&options, items, why_not) &&
+        (!arguments->options.sampling.with_helper || options_add(&options, "fdtransfer", why_not)) &&
+        options_finish(&options, why_not) &&
+        conversation_open(&talk, pid, arguments->library, &options, why_not);
     if (can) {
         conversation_close(&talk);
         *why_not->text = '\0';

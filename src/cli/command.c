@@ -13,14 +13,14 @@ static bool start_detached(const struct arguments *arguments, pid_t pid, struct 
     struct options options = arguments->options;
     const enum outlet outlet = options.file ? outlet_choose(options.file, pid) : OUTLET_TARGET;
     options.items = (__typeof__(options.items)){0};
-    bool done = outlet != OUTLET_RELAY || ARRAY_PUSH(&options.items, CHANNEL_RELAY_ITEM);
-    for (uint32_t i = 0; done && i < arguments->options.items.count; i++)
-        done = ARRAY_PUSH(&options.items, arguments->options.items.items[i]);
+    bool listed = outlet != OUTLET_RELAY || ARRAY_PUSH(&options.items, CHANNEL_RELAY_ITEM);
+    for (uint32_t i = 0; listed && i < arguments->options.items.count; i++)
+        listed = ARRAY_PUSH(&options.items, arguments->options.items.items[i]);
     struct conversation talk;
-    done = done ? conversation_open(&talk, pid, arguments->library, &options, error) : fail_memory(error);
+    const bool started = listed && conversation_open(&talk, pid, arguments->library, &options, error);
     free(options.items.items);
-    if (!done)
-        return false;
+    if (!started)
+        return !listed && fail_memory(error);
     const pid_t relay = outlet == OUTLET_RELAY ? relay_start(&talk.link, &arguments->options, error) : 0;
     if (relay > 0)
         log_line(&log, LOG_INFO, "Process %d stays to write the file for the target, until the run ends",

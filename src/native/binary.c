@@ -18,8 +18,14 @@ enum { CHECKSUM_BYTES_PER_READ = 1 << 16 };
 /* Opening a device or a pipe can have effects, so the kind is looked at first. */
 static int open_regular(const char *path) {
     struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
-                                                           : -1;
+    const int place = open(path, O_PATH | O_CLOEXEC);
+    if (place < 0)
+        return -1;
+    const int fd = fstat(place, &file) == 0 && S_ISREG(file.st_mode)
+                       ? open(descriptor_path(place, NULL).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+                       : -1;
+    close(place);
+    return fd;
 }
 
 struct search {

@@ -36,6 +36,8 @@ expect_row() {
     expect_row " +To change that: sonde --fdtransfer $PID\$"
     expect_row 'no   live +live needs JDK 11'
     refused 'perf' check -e cpu-clock "$PID"
+    sonde check --fdtransfer "$PID"
+    expect_row 'yes  kernel frames'
 
     sonde start "$PID"
     box_burn first

@@ -73,10 +73,8 @@ expect_bait_untouched() {
     echo precious >precious
     sonde start -f work/later.jfr --timeout 100 "$PID"
     await "the file" test -e work/later.jfr
-    cd work
-    "${BOX_USER[@]}" ln -sf ../precious later.jfr
-    "${BOX_USER[@]}" ln -s ../precious now.txt
-    cd ..
+    "${BOX_USER[@]}" ln -sf ../precious work/later.jfr
+    "${BOX_USER[@]}" ln -s ../precious work/now.txt
     refused "another user could aim" dump -f work/now.txt "$PID"
     sonde stop "$PID"
     expect_equal "$(cat precious)" precious
