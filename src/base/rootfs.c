@@ -50,11 +50,12 @@ int rootfs_read(int root, const char *path) {
     return fd;
 }
 
+/* The calling thread may have descriptors of its own, or have outlived the first. */
 struct proc_path descriptor_path(int fd, const char *entry_or_null) {
-    char entry[NAME_MAX];
-    snprintf(entry, sizeof entry, "fd/%d%s%s", fd, entry_or_null ? "/" : "",
+    struct proc_path path;
+    snprintf(path.text, sizeof path.text, "/proc/thread-self/fd/%d%s%s", fd, entry_or_null ? "/" : "",
              entry_or_null ? entry_or_null : "");
-    return proc_path(PROC_SELF, entry);
+    return path;
 }
 
 bool descriptor_is(int fd, const char *path) {
