@@ -195,6 +195,16 @@ static bool run(struct machine *machine, struct cursor program, uintptr_t pc) {
     return program.at <= program.end;
 }
 
+/* glibc's lazy binder for AArch64 leaves out of its frame the two words that the PLT has pushed. */
+static void include_plt_words(struct cfi_rule *rule) {
+    enum { PUSHED_BYTES = 16 };
+    if (rule->saved[0].how != SAVED_AT_CFA || rule->saved[0].offset != PUSHED_BYTES / 2 ||
+        rule->cfa_expression)
+        return;
+    rule->cfa_offset = (int32_t)((uint32_t)rule->cfa_offset + PUSHED_BYTES);
+    rule->saved[0].offset -= PUSHED_BYTES;
+}
+
 void cfi_rule_at(uintptr_t eh_frame_hdr, uintptr_t pc, struct cfi_rule *rule) {
     *rule = (struct cfi_rule){.saved = {{.how = SAVED_UNSUPPORTED}}};
     struct fde fde;
@@ -207,4 +217,6 @@ void cfi_rule_at(uintptr_t eh_frame_hdr, uintptr_t pc, struct cfi_rule *rule) {
     machine.initial = *rule;
     rule->found = run(&machine, fde.own_program, pc);
     rule->signal_frame = fde.signal_frame;
+    if (RETURN_BY_DEFAULT_IN_REGISTER && rule->cfa_register == DWARF_SP && !rule->signal_frame)
+        include_plt_words(rule);
 }

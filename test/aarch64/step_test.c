@@ -166,12 +166,31 @@ TEST(a_blocked_leaf_loses_only_its_caller) {
     assert_in_range(lost_callers, 40, 2 * steps);
 }
 
+static enum unwind_end end_in_binder;
+
+static void unwind_in_binder(void) {
+    ucontext_t own;
+    getcontext(&own);
+    end_in_binder = unwind(NATIVE_BY_CFI, registers_in(&own));
+}
+
+/* This program, the library's resolver, two frames of the loader, the library, and this program again. */
+TEST(through_the_lazy_binder) {
+    void *library = plugin_open(plugin_path("gcc"));
+    ((int (*)(void (*)(void)))plugin_symbol(library, "bind_lazily"))(unwind_in_binder);
+    assert_int_equal(end_in_binder, UNWIND_ROOT);
+    assert_int_equal(raw_id(frames[4]), raw_id(frames[1]));
+    assert_int_equal(raw_id(frames[5]), raw_id(frames[0]));
+    dlclose(library);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         guarded_test(every_instruction_of_gcc_and_of_the_plt),
         guarded_test(every_instruction_of_clang_with_the_second_key),
         guarded_test(every_instruction_without_cfi),
         guarded_test(through_a_signal_frame),
+        guarded_test(through_the_lazy_binder),
         guarded_test(a_blocked_leaf_loses_only_its_caller),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

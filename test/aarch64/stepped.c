@@ -30,8 +30,24 @@ OWN_FRAME static int varying(int count) {
     return large(count) + leaf_with_locals(count);
 }
 
+#define CASE(n)                                                                                              \
+    case n:                                                                                                  \
+        __asm__ volatile("nop // " #n);                                                                      \
+        break;
+
+OWN_FRAME static int by_table(int count) {
+    int locals[12];
+    USE(locals);
+    switch (count) {
+        CASE(0)
+        CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(11) default
+            : __builtin_unreachable();
+    }
+    return count + 1;
+}
+
 OWN_FRAME static int tail_call(int count) {
-    return varying(count + 1);
+    return varying(by_table(count));
 }
 
 /* Its frame is made only on the way that needs one. */
@@ -44,4 +60,18 @@ int stepped(void) {
     for (volatile int count = 0; count < 3; count++)
         sum += early_exit(count);
     return sum;
+}
+
+static void (*in_binder)(void);
+
+__attribute__((used)) static int (*choose(void))(int) {
+    in_binder();
+    return leaf;
+}
+
+int chosen(int count) __attribute__((ifunc("choose")));
+
+int bind_lazily(void (*callback)(void)) {
+    in_binder = callback;
+    return chosen(1) + 1;
 }

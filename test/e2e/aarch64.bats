@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The AArch64 build, under qemu-user.
+# shellcheck disable=SC2034 # JAVA is for sampling.bash
 
 load sampling
 

@@ -4,6 +4,8 @@
 
 /* Register 31 is sp in an address and in some sums, and zero elsewhere. */
 enum { ZERO_REGISTER = 31, MAX_FRAME_BYTES = 1 << 20 };
+/* A jump by x16 or x17 is a tail call, and one by a preserved register is a return. */
+enum { FIRST_EXIT_REGISTER = 16 };
 
 static unsigned first_register(uint32_t instruction) {
     return bits_of(instruction, 0, 5);
@@ -80,7 +82,13 @@ static void run_vector_list(struct lookahead *ahead, uint32_t instruction) {
     *base = step ? plus(*base, step) : 0;
 }
 
-static void run_arithmetic(uintptr_t *value, uint32_t instruction) {
+static bool holds_code(const struct lookahead *ahead, uintptr_t address) {
+    return address >= ahead->low && address < ahead->high;
+}
+
+/* A switch adds to the address of one of its cases, and that case will do. */
+static void run_arithmetic(struct lookahead *ahead, uint32_t instruction) {
+    uintptr_t *value = ahead->registers.value;
     const unsigned result = first_register(instruction), index = bits_of(instruction, 16, 5);
     const uintptr_t base = value[base_register(instruction)],
                     other = index == ZERO_REGISTER ? 0 : value[index],
@@ -88,12 +96,17 @@ static void run_arithmetic(uintptr_t *value, uint32_t instruction) {
                     wide = (uintptr_t)bits_of(instruction, 5, 16) << 16 * bits_of(instruction, 21, 2);
     if ((instruction & 0xbf800000) == 0x91000000) /* add or sub, of a constant */
         value[result] = plus(base, sign * (bits_of(instruction, 10, 12) << 12 * bits_of(instruction, 22, 1)));
+    else if ((instruction & 0xbf000000) == 0x8b000000 && base_register(instruction) != DWARF_SP &&
+             holds_code(ahead, base) && result != ZERO_REGISTER)
+        value[result] = base;
     else if ((instruction & 0xbfe00000) == 0x8b200000) /* of an extended register */
         value[result] = other ? plus(base, sign * (other << bits_of(instruction, 10, 3))) : 0;
     else if ((instruction & 0xfffffc00) == 0x927cec00) /* and, with -16 */
         value[result] = base & -(uintptr_t)16;
     else if (result == ZERO_REGISTER)
         return;
+    else if ((instruction & 0xff000000) == 0x10000000) /* adr, of an instruction */
+        value[result] = branch_target(value[DWARF_PC], instruction, 5, 19);
     else if ((instruction & 0xffe0ffe0) == 0xaa0003e0) /* mov */
         value[result] = other;
     else if ((instruction & 0x7f800000) == 0x52800000) /* movz */
@@ -113,12 +126,17 @@ static bool run_in_line(struct lookahead *ahead, uint32_t instruction) {
     } else if ((instruction & 0xbfa00000) == 0x0c800000) {
         run_vector_list(ahead, instruction);
     } else if ((instruction & 0x1c000000) == 0x10000000 || (instruction & 0x0e000000) == 0x0a000000) {
-        run_arithmetic(value, instruction);
+        run_arithmetic(ahead, instruction);
     } else if ((instruction & 0xffa0f81f) == 0x0420501f) { /* addvl or addpl, to sp */
         value[DWARF_SP] = 0;
     }
     const bool is_system_call = (instruction & 0xffe0001f) == 0xd4000001;
     return instruction >> 16 != 0 && (instruction >> 24 != 0xd4 || is_system_call);
+}
+
+/* clang may count a switch's cases from the adr itself, and then the first follows the jump. */
+static uintptr_t some_case(uintptr_t jump, uintptr_t base) {
+    return peek32(base) >> 5 == 0x10000000 >> 5 ? jump + INSTRUCTION_BYTES : base;
 }
 
 /* Where a conditional branch would go, or 0. */
@@ -135,18 +153,21 @@ enum lookahead_end lookahead_run(struct lookahead *ahead, unsigned steps) {
     uint32_t laps = 0, toss = 1;
     ahead->highest_sp = value[DWARF_SP];
     for (; steps > 0 && ahead->store_count + 2 <= LOOKAHEAD_STORES; steps--) {
-        if (pc < ahead->low || pc >= ahead->high)
+        if (!holds_code(ahead, pc))
             return AHEAD_LEAVES;
         const uint32_t instruction = peek32(pc);
         value[DWARF_PC] = pc;
-        if (is_return(instruction) || is_indirect_jump(instruction)) {
-            const unsigned holder = base_register(instruction);
-            ahead->target = value[holder == ZERO_REGISTER ? DWARF_LINK : holder];
+        const unsigned holder =
+            base_register(instruction) == ZERO_REGISTER ? DWARF_LINK : base_register(instruction);
+        const bool is_switch =
+            is_indirect_jump(instruction) && holder < FIRST_EXIT_REGISTER && holds_code(ahead, value[holder]);
+        if (is_return(instruction) || (is_indirect_jump(instruction) && !is_switch)) {
+            ahead->target = value[holder];
             return is_return(instruction) ? AHEAD_RETURNS : AHEAD_LEAVES;
         }
         const uintptr_t optional = conditional_target(pc, instruction);
-        if (is_direct_jump(instruction)) {
-            pc = branch_target(pc, instruction, 0, 26);
+        if (is_switch || is_direct_jump(instruction)) {
+            pc = is_switch ? some_case(pc, value[holder]) : branch_target(pc, instruction, 0, 26);
             laps += pc <= value[DWARF_PC];
         } else if (laps > 1 && optional > pc && (toss = toss * 1664525 + 1013904223) >> 31) {
             pc = optional;

@@ -27,22 +27,16 @@ static bool is_exit_jump(uint32_t instruction) {
     return (instruction | 0x20) == 0xd61f0220;
 }
 
-/* Failing a rule, another jump through a register is taken for a switch, whose first case follows it. */
 static bool step_by_lookahead(const struct step_site *site, struct registers *registers, unsigned steps) {
-    enum { MAX_SWITCHES = 4, PLT_JUMP_DISTANCE = 16 };
+    enum { PLT_JUMP_DISTANCE = 16 };
     const uint32_t push_for_binder = 0xa9bf7bf0; /* stp x16, x30, [sp, -16]! */
     struct lookahead ahead = {
         .registers = *registers, .stack = site->stack, .low = site->module->low, .high = site->module->high};
     uintptr_t *value = ahead.registers.value;
     value[DWARF_PC] = site->pc + !registers->interrupted;
-    enum lookahead_end end;
-    for (unsigned i = 0;
-         (end = lookahead_run(&ahead, steps)) == AHEAD_LEAVES && !is_exit_jump(peek32(value[DWARF_PC]));
-         i++) {
-        if (i == MAX_SWITCHES || site->rule->found)
-            return false;
-        value[DWARF_PC] += INSTRUCTION_BYTES;
-    }
+    const enum lookahead_end end = lookahead_run(&ahead, steps);
+    if (end == AHEAD_LEAVES && !is_exit_jump(peek32(value[DWARF_PC])))
+        return false;
     if (end == AHEAD_LEAVES && peek32(value[DWARF_PC] - PLT_JUMP_DISTANCE) == push_for_binder)
         value[DWARF_SP] += RECORD_BYTES;
     const uintptr_t return_address = lookahead_return_address(&ahead, end);
@@ -84,11 +78,12 @@ enum step step_without_cfi(const struct step_site *site, struct registers *regis
                : step_past_lost_caller(site, registers);
 }
 
-/* A leaf makes no record, and any top frame may be without one yet. fp would then skip its caller. */
+/* A leaf makes no record, and any top frame may not have pointed fp at its own yet, so there the rule counts.
+ */
 enum step step_by_frame_pointer(const struct step_site *site, struct registers *registers) {
     const struct cfi_rule *rule = site->rule;
     uintptr_t fp = registers->value[DWARF_FP];
-    if (!fp && registers->interrupted && end_of_frame(rule, 0)) /* blocked in the kernel */
+    if (registers->interrupted && !rule->cfa_expression && end_of_frame(rule, 0))
         fp = registers->value[rule->cfa_register] + (uintptr_t)rule->cfa_offset - end_of_frame(rule, 0);
     if (fp < registers->value[DWARF_SP] || !stack_holds(site->stack, fp))
         return step_past_lost_caller(site, registers);
