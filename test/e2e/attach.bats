@@ -108,13 +108,7 @@ just_launched() {
 first_attaches_at_once() {
     use_jdk "$1"
     start_java Idle
-    local clis=() cli
-    for _ in 1 2 3 4 5 6; do
-        "$SONDE" status "$PID" >>replies 3>&- &
-        clis+=($!)
-    done
-    for cli in "${clis[@]}"; do wait "$cli"; done
-    expect_equal "$(uniq -c replies | xargs)" "6 Profiler is not active"
+    ask_status_at_once
     expect_unharmed
 }
 

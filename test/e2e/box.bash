@@ -71,6 +71,13 @@ box_state() {
     find "/proc/$PID/root/"{tmp,dev,mnt,work} ! -name '.java_pid*' ! -path '*/hsperfdata_*' | sort
 }
 
+# start_mock LIBC ARGUMENTS...: a stand-in for a JVM, outside any container.
+start_mock() {
+    : >target.out
+    launch "$ROOT/build/test/$1/libjvm.so" "${@:2}"
+    await "the mock to be ready" grep -q '^ready' target.out
+}
+
 expect_one_agent() {
     expect_equal "$(grep -c ' r-xp .*libsonde' "/proc/$PID/maps")" 1
 }

@@ -108,13 +108,7 @@ has_no_loan() {
 
 @test "several first commands at once bring one copy" {
     start_box "$NOEXEC_TMP"
-    local clis=() cli
-    for _ in 1 2 3 4; do
-        "$SONDE" status "$PID" >>replies 3>&- &
-        clis+=($!)
-    done
-    for cli in "${clis[@]}"; do wait "$cli"; done
-    expect_equal "$(uniq -c replies | xargs)" "4 Profiler is not active"
+    ask_status_at_once
     expect_one_agent
     expect_unharmed
 }

@@ -52,6 +52,16 @@ is_inactive() {
     [[ $("$SONDE" status "$PID") == "Profiler is not active" ]]
 }
 
+ask_status_at_once() {
+    local clis=() cli
+    for _ in 1 2 3 4 5 6; do
+        "$SONDE" status "$PID" >>replies 3>&- &
+        clis+=($!)
+    done
+    for cli in "${clis[@]}"; do wait "$cli"; done
+    expect_equal "$(uniq -c replies | xargs)" "6 Profiler is not active"
+}
+
 lacks_profiler_thread() {
     ! grep -qsx sonde /proc/"$PID"/task/*/comm
 }

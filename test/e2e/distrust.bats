@@ -106,16 +106,10 @@ expect_bait_untouched() {
     expect_burns out.collapsed first 1
 }
 
-start_mock() {
-    : >target.out
-    launch "$ROOT/build/test/glibc/libjvm.so" "$@"
-    await "the mock to be ready" grep -q '^ready' target.out
-}
-
 @test "the agent takes no command from one who lacks the secret" {
-    start_mock honest
+    start_mock glibc honest
     sonde status "$PID"
-    start_mock impostor
+    start_mock glibc impostor
     refused 'not the CLI that attached' status "$PID"
 }
 
@@ -129,7 +123,7 @@ message() {
 # hostile REGEX [again]: the target answers with standard input.
 hostile() {
     cat >answer
-    start_mock answer "${@:2}"
+    start_mock glibc answer "${@:2}"
     run -1 "$SONDE" dump -f out.html "$PID"
     expect_match "${lines[-1]}" "$1"
     [[ ! -e out.html ]]
@@ -152,7 +146,7 @@ hostile() {
 
 @test "Ctrl-C gets through while the target stalls in the middle of a message" {
     message $REPLY half 100 >answer
-    start_mock answer
+    start_mock glibc answer
     launch_cli status "$PID"
     await "the half" grep -q played target.out
     kill -TERM "$CLI"

@@ -14,6 +14,7 @@ expect_workers() {
     read -r in_main in_thread <used
     expect_between "$in_main / 10 - 4" "$(samples "$1" '(^|;)main;leaf')" "$in_main / 10 + 4" "main's count"
     expect_between "$in_thread / 10 - 4" "$(samples "$1" '(^|;)in_thread;leaf')" "$in_thread / 10 + 4" "the thread's count"
+    expect_no_stack "$1" 'unknown.*leaf'
 }
 
 @test "the musl agent needs only musl, and exports what the other does" {
@@ -31,22 +32,16 @@ expect_workers() {
     expect_between 20 "$(samples wall.collapsed 'in_thread;leaf')" 1e9 "the thread's wall count"
 }
 
-start_mock() {
-    : >target.out
-    launch "$ROOT/build/test/$1/libjvm.so" honest
-    await "the mock to be ready" grep -q '^ready' target.out
-}
-
 @test "an attach picks the build for the target" {
-    start_mock musl
+    start_mock musl honest
     sonde -d 0 "$PID"
     grep -q " $MUSL_AGENT\$" "/proc/$PID/maps"
 }
 
 @test "a mismatch is named, either way, and so is a build that is missing" {
-    start_mock glibc
+    start_mock glibc honest
     refused 'uses glibc, but the agent .* was built for musl' status --libpath "$MUSL_AGENT" "$PID"
-    start_mock musl
+    start_mock musl honest
     refused 'uses musl, but the agent .* was built for glibc' status --libpath "$AGENT" "$PID"
     mkdir lib
     cp -r "$ROOT/build/bin" . && cp "$AGENT" lib

@@ -1,5 +1,8 @@
 #include "native/step.h"
 
+#include <pthread.h>
+#include <stdlib.h>
+
 enum {
     MAX_PROLOGUE_BYTES = 192,
     SET_FP = 0xe58948,
@@ -60,9 +63,29 @@ enum step step_by_frame_pointer(const struct step_site *site, struct registers *
     return STEP_CALLER;
 }
 
+/* musl has no CFI. The frame that begins a thread, or calls main, hands the result straight on to end it. */
+static bool begins_musl_thread(const struct step_site *site) {
+#ifdef __GLIBC__
+    (void)site;
+    return false;
+#else
+    enum { PASS_INT = 0xe8c789, PASS_POINTER = 0xc78948, CALL = 0xe8, CALL_BYTES = 5 };
+    const uintptr_t after = site->pc + 1;
+    const uintptr_t call = opcode_at(after) == PASS_INT       ? after + 2
+                           : opcode_at(after) == PASS_POINTER ? after + 3
+                                                              : 0;
+    const uintptr_t callee =
+        call && peek8(call) == CALL ? call + CALL_BYTES + (uintptr_t)(int32_t)peek32(call + 1) : 0;
+    return module_holds(site->module, callee) &&
+           (callee == (uintptr_t)exit || callee == (uintptr_t)pthread_exit);
+#endif
+}
+
 /* Assembly routines often lack CFI, and most are leaves that never touch the stack. */
 enum step step_without_cfi(const struct step_site *site, struct registers *registers) {
     const uintptr_t sp = registers->value[DWARF_SP], return_address = stack_word(site->stack, sp, 0);
+    if (!registers->interrupted && begins_musl_thread(site))
+        return STEP_ROOT;
     if (!registers->interrupted || !return_address ||
         !follows_call(code_in_reach(site->foreign, return_address)))
         return STEP_BROKEN;
