@@ -6,6 +6,7 @@
 #include "perf/transfer.h"
 #include "source/posted.h"
 #include "source/thread_names.h"
+#include "source/thread_slots.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -166,7 +167,10 @@ static bool execute(struct agent *agent, JavaVM *machine, bool booting, struct r
     if (*agent->untold.text)
         log_line(&request->log, LOG_WARN, "%s", agent->untold.text);
     *agent->untold.text = '\0';
+    if (action_starts(request->options.action) && !agent->run.owner)
+        thread_slots_spare_caller();
     const bool done = carry_out(agent, machine, request, &ended, &error);
+    thread_slots_restore_caller();
     const bool kept = agent->run.owner == request;
     pthread_mutex_unlock(&agent->lock);
     run_dispose_of(ended);

@@ -49,6 +49,7 @@ static struct gate gates[TENANT_KINDS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over the table */
 static _Atomic pid_t running_process;
 static uint64_t serial;
+static _Atomic pid_t spared;
 
 bool thread_slots_can_spare(uint32_t descriptors) {
     return table->descriptors_held + descriptors <= table->descriptor_limit / 10;
@@ -100,15 +101,17 @@ static unsigned add_thread(pid_t tid) {
     if (!find_or_make_slot(tid, &index))
         return ~0U;
     struct slot *slot = &table->slots[index];
+    const unsigned excused = tid == spared ? 1U << TENANT_EVENTS : 0;
     for (unsigned kind = 0; kind < TENANT_KINDS; kind++) {
         struct tenant *tenant = table->tenants[kind];
-        if (tenant && !is_in(tenant, index) && tenant->open(tenant, index, tid, slot->token)) {
+        if (tenant && !is_in(tenant, index) && !(excused >> kind & 1) &&
+            tenant->open(tenant, index, tid, slot->token)) {
             slot->tenants |= 1U << kind;
             table->served[kind]++;
             tenant->enable(tenant, index);
         }
     }
-    const unsigned missing = ~slot->tenants;
+    const unsigned missing = ~slot->tenants & ~excused;
     free_if_vacant(index);
     return missing;
 }
@@ -201,6 +204,7 @@ static bool scan(void) {
 }
 
 void thread_slots_tend(const struct tenant *tenant) {
+    thread_slots_restore_caller();
     if (tenant->kind != TENANT_CPU && table->tenants[TENANT_CPU]) /* once is enough */
         return;
     /* A new library may have started threads already. */
@@ -209,6 +213,27 @@ void thread_slots_tend(const struct tenant *tenant) {
         scan();
         table->next_scan = clock_now() + (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * SCAN_REST_FACTOR;
     }
+}
+
+void thread_slots_spare_caller(void) {
+    spared = gettid();
+    if (getpid() != running_process)
+        return;
+    pthread_mutex_lock(&lock);
+    uint32_t index;
+    if (idmap_get(&table->slot_by_tid, (uint64_t)spared, &index))
+        evict(table->tenants[TENANT_EVENTS], index);
+    pthread_mutex_unlock(&lock);
+}
+
+void thread_slots_restore_caller(void) {
+    const pid_t tid = atomic_exchange(&spared, 0);
+    if (!tid || getpid() != running_process || watcher_has_thread(tid))
+        return;
+    pthread_mutex_lock(&lock);
+    if (table->tenants[TENANT_EVENTS] && thread_exists(tid))
+        add_thread(tid);
+    pthread_mutex_unlock(&lock);
 }
 
 /* 0 if the signal carries none. */
@@ -311,7 +336,7 @@ bool thread_slots_join(struct tenant *tenant, bool has_jvm, struct error *error)
         thread_hook_install(on_thread_start, on_thread_end);
     if (!scan() && has_jvm)
         fail_errno(error, "Cannot list this process's threads in /proc/self/task");
-    else if (!table->served[tenant->kind])
+    else if (!table->served[tenant->kind] && !(spared && tenant->kind == TENANT_EVENTS))
         fail(error, "No thread can be sampled: " SLOT_LIMITS);
     else
         return true;

@@ -34,9 +34,14 @@ struct tenant {
     _Atomic uint32_t threads_missed; /* the most that had no slot at one time */
 };
 
-/* The caller serialises these three. They need the peek guard, until the tenant has left. */
+/* The caller serialises these five. They need the peek guard, until the tenant has left. */
 bool thread_slots_join(struct tenant *tenant, bool has_jvm, struct error *error);
 void thread_slots_tend(const struct tenant *tenant);
+
+/* Keeps the perf events off the calling thread while it does our own work, until the second function or the
+ * next thread_slots_tend. Also between runs. */
+void thread_slots_spare_caller(void);
+void thread_slots_restore_caller(void);
 
 /* False if a thread is stuck in `take`, so that the tenant must be leaked. */
 bool thread_slots_leave(struct tenant *tenant);

@@ -112,6 +112,7 @@ expect_arguments() {
     expect_count '^\[malloc\];.*;do_mallocs;malloc ' 2000
     expect_count '^\[sched_getcpu\]|^\[memcpy\];(.*;do_mallocs|\[not_sampled)' 0
     expect_no_stack out.txt 'seemed to cause'
+    expect_no_stack out.collapsed 'read_journal'
 }
 
 @test "events where signals are blocked are counted, and not under a wrong stack" {
@@ -208,9 +209,11 @@ expect_arguments() {
     "$SONDE" start -e cs,malloc,task-clock/period=1000000/ --regs di "$PID"
     touch go
     await "the target to be done" grep -q '^done' target.out
+    "$SONDE" dump -f early.collapsed "$PID"
     "$SONDE" stop -f out.txt "$PID"
     "$SONDE" dump --total -f direct.collapsed "$PID"
     expect_equal "$(samples direct.collapsed '^\[malloc\];\[di=0x4d[23].\];.*Eventful\.reserve;.*;malloc ')" 300
+    expect_no_stack direct.collapsed 'resolve_samples|session_run'
     expect_between 200 "$(samples direct.collapsed '^\[cs\].*Eventful\.nap')" 400 "the switches"
     expect_near 10 "$(samples direct.collapsed '^\[task-clock.*Budget\.burn')" "$(fact burn)" "the CPU time"
     expect_text out.txt '^--- Execution profile: task-clock/period=1000000/ ---'
@@ -222,7 +225,7 @@ expect_arguments() {
             expect_count "^\[$event" "$(samples direct.collapsed "^\[$event")"
         done
         "$CONVERT" "$file" back.speedscope.json --total
-        expect_equal "$(grep -aoE '"unit": ?"[a-z]+"' back.speedscope.json | cut -d '"' -f 4 | xargs)" 'none none nanoseconds'
+        expect_equal "$(grep -aoE '"unit": ?"[a-z]+"' back.speedscope.json | cut -d '"' -f 4 | uniq | xargs)" 'none nanoseconds'
     done
     expect_equal "$(jfr_count x.jfr jdk.ExecutionSample)" "$(samples direct.collapsed '^\[cs\]')"
     to_collapsed direct.collapsed

@@ -114,7 +114,7 @@ static const char *first_named(const struct counter_plan *plan, unsigned bits) {
     return plan->settings.events[__builtin_ctz(bits)].name;
 }
 
-static void settle(struct source *source) {
+static void take_stock(struct source *source) {
     struct events *events = (struct events *)source;
     const struct counter_plan *plan = &events->plan;
     char *const note = source->info.shortfall;
@@ -135,7 +135,13 @@ static void settle(struct source *source) {
 
 static void tend(struct source *source) {
     thread_slots_tend(&((struct events *)source)->tenant);
-    settle(source);
+    take_stock(source);
+}
+
+/* The caller is about to read the samples. With a breakpoint on malloc, each would lead to another. */
+static void settle(struct source *source) {
+    thread_slots_spare_caller();
+    take_stock(source);
 }
 
 static bool stop(struct source *source) {
