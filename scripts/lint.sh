@@ -11,7 +11,7 @@ shellcheck --external-sources --source-path=SCRIPTDIR "${shell_files[@]}"
 npx eslint .
 npx tsc -p .
 tidy() {
-    grep '\.c$' | xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" 2>&1 | { grep -v 'warnings\? generated' || true; }
+    grep '\.c$' | xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" -Iinclude 2>&1 | { grep -v 'warnings\? generated' || true; }
 }
 printf '%s\n' "${c_files[@]}" | grep -v /aarch64/ | tidy "$@"
 printf '%s\n' "${c_files[@]}" | grep /aarch64/ | tidy "$@" --target=aarch64-linux-gnu

@@ -100,7 +100,7 @@ static void fill_template(const struct page *page, FILE *out) {
 bool write_flamegraph(const struct profile *profile, const struct report_settings *settings, FILE *out) {
     struct page page = {
         .settings = settings, .title = report_title(profile, settings), .summary = summary_text(profile)};
-    for (const struct label *label = profile->labels.items;
+    for (const struct label *label = profile->labels.items + 1;
          label < profile->labels.items + profile->labels.count; label++)
         if (label_is_own(profile, label))
             strings_add(&page.own_keys, profile_text(profile, label->key));

@@ -85,7 +85,8 @@ struct java_visit java_enter(const struct java *java) {
 
 void java_leave(const struct java *java, struct java_visit visit) {
     JavaVM *machine;
-    if (visit.attached_for_it && !java->gone && (*visit.jni)->GetJavaVM(visit.jni, &machine) == JNI_OK)
+    if (visit.jni && visit.attached_for_it && !java->gone &&
+        (*visit.jni)->GetJavaVM(visit.jni, &machine) == JNI_OK)
         (*machine)->DetachCurrentThread(machine);
 }
 

@@ -52,7 +52,7 @@ load control
 }
 
 @test "plain make runs no installer, also when a tool is missing" {
-    cp -r "$ROOT"/{LICENSE,Makefile,converter,include,java,scripts,src,test} .
+    cp -r "$ROOT"/{LICENSE,Makefile,converter,include,java,packaging,scripts,src,test} .
     mkdir spies
     for installer in apt-get apt sudo npm npx pip micromamba curl wget; do
         printf '#!/bin/sh\necho %s >>"%s/installed"\n' "$installer" "$PWD" >"spies/$installer"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The Java interface: our jar, async-profiler's, and what the programs that embed it say.
+# shellcheck disable=SC2034,SC2153 # java.bash reads JARS, and sets JAR
 
 load control
 load java
@@ -57,6 +58,7 @@ check_files_of_callers() {
     cp "$AGENT" renamed-libasyncProfiler.so
     JARS=$PEER_JAR:$USERS run_java Callers "$PWD/renamed-libasyncProfiler.so" flink cassandra spark pyroscope lucko
     check_files_of_callers
+    JARS=$PEER_JAR:$USERS run_java "-agentpath:$AGENT" Callers - pyroscope
 }
 
 @test "a shaded copy of async-profiler's jar works" {

@@ -61,7 +61,8 @@ select_by_cgroup() {
     start_three
     echo "$java" >"$group/cgroup.procs"
     echo "$other" >"$group/inner/cgroup.procs"
-    "$SONDE" -d 1 -f group.collapsed --cgroup "$group" --group-by cgroup
+    "$SONDE" -d 1 -f group.jfr --cgroup "$group"
+    "${SONDE%/*}/build/bin/sonde-convert" --group-by cgroup group.jfr group.collapsed
     "$SONDE" -d 1 -f both.collapsed --cgroup "$group" --uid 54321
 }
 

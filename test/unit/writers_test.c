@@ -77,9 +77,10 @@ TEST(the_page_carries_its_settings_as_text) {
     struct profile *profile = made_profile();
     add_samples(profile, "A.f;read", 3);
     char *data = page_data(profile, AS(FORMAT_TREE, .title = "</script>\xff", .total = true, .reverse = true,
-                                       .min_width = 2.01, .highlight = "a\\."));
+                                       .min_width = 2.01, .highlight = "a\\.", .group_key = "k\""));
     assert_contains(data, "{\"title\":\"\\u003c/"
-                          "script\\u003e\xef\xbf\xbd\",\"search\":\"a\\u005c.\",\"reverse\":true,"
+                          "script\\u003e\xef\xbf\xbd\",\"search\":\"a\\u005c.\",\"group\":\"k\\u0022\","
+                          "\"ownKeys\":[\"\"],\"reverse\":true,"
                           "\"inverted\":false,\"total\":true,");
     assert_contains(data, "\"tree\":true,\"heat\":false,\"minWidth\":2010000e-6,"
                           "\"summary\":[\"cpu: 3 samples in 2.0 s, engine ctimer\",\"0 lost, 0 broken\"]}");
