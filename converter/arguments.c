@@ -36,6 +36,7 @@ static const struct flag {
     {"-t --threads", NULL, SWITCH, IN_REPORT(threads), "Show each thread as a root frame"},
     {"--labels", NULL, SWITCH, IN_REPORT(all_labels), "Show each label as a root frame"},
     {"--group-by", "KEY", TEXT, IN_REPORT(group_key), "Likewise the label with this key"},
+    {"--by-process", NULL, SWITCH, AT(by_process), "Put each input under a root frame for its process, named after its file"},
     {"--holders", NULL, SWITCH, IN_REPORT(holders), "Put lock samples under the thread that held the lock"},
     {"--classify", NULL, SWITCH, AT(classify), "Add a root frame for the kind of work, such as [gc] or [c2_comp]"},
     {"--lines", NULL, SWITCH, IN_REPORT(style.lines), "Add line numbers"},

@@ -16,7 +16,7 @@ struct conversion {
     bool cpu_unless_wall; /* --state runnable, which is how the JDK marks CPU samples */
     struct moment from, to;
     uint64_t skip, grain;
-    bool diff, classify, tree, help, version;
+    bool by_process, diff, classify, tree, help, version;
 };
 
 /* Call conversion_clear either way. */

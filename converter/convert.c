@@ -5,6 +5,8 @@
 #include "converter/reshape.h"
 #include "format/report.h"
 
+#include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 struct loading {
@@ -24,6 +26,24 @@ static void warn_if_unnamed(const struct intake *intake, const char *path) {
                      "%s does not say which event it counts, so all its samples are taken", path);
 }
 
+/* The name is the file's, up to the pid if it has that, so that a loop's files stay together. */
+static uint32_t process_label(struct merger *sum, const char *path, uint32_t pid) {
+    const char *name = file_name_of(path);
+    char number[16], value[300];
+    snprintf(number, sizeof number, "%" PRIu32, pid);
+    const char *at = pid ? strstr(name, number) : NULL, *extension = strrchr(name, '.');
+    int size = (int)((at ? at : extension && extension > name ? extension : strchr(name, '\0')) - name);
+    while (size > 0 && strchr("-_.", name[size - 1]))
+        size--;
+    snprintf(value, sizeof value, "%.*s%s%s", size ? size : INT_MAX, size ? name : "process",
+             pid ? " pid=" : "", pid ? number : "");
+    char *text = text_to_utf8(value, strlen(value));
+    sum->profile->out_of_memory |= !text;
+    const struct label label = {0, merge_text(sum, "process"), merge_text(sum, text ? text : "")};
+    free(text);
+    return merge_label(sum, label);
+}
+
 static bool add_input(struct loading *loading, const struct conversion *conversion, const char *path,
                       struct error *error) {
     struct intake intake;
@@ -35,14 +55,18 @@ static bool add_input(struct loading *loading, const struct conversion *conversi
         for (unsigned i = 0; i < MAX_EVENT_KINDS; i++)
             loading->any_samples |= intake.held[i] != 0;
     }
-    if (done && loading->sum.profile) {
-        done = profile_merge(&loading->sum, intake.merger.profile) || fail_memory(error);
-    } else if (done) {
-        loading->sum = (struct merger){.profile = intake.merger.profile,
+    struct profile *input = intake.merger.profile;
+    if (done && !loading->sum.profile) {
+        loading->sum = (struct merger){.profile = conversion->by_process ? profile_new() : input,
                                        .grain = intake.merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0,
                                        .sample_limit = intake.merger.sample_limit};
-        intake.merger.profile = NULL;
+        intake.merger.profile = conversion->by_process ? input : NULL;
+        done = loading->sum.profile || fail_memory(error);
     }
+    if (done && conversion->by_process)
+        loading->sum.outer_labels = process_label(&loading->sum, path, input->pid);
+    if (done && loading->sum.profile != input)
+        done = profile_merge(&loading->sum, input) || fail_memory(error);
     intake_clear(&intake);
     return done;
 }
@@ -125,6 +149,8 @@ bool convert(const struct conversion *conversion, const char *const *inputs, uin
                                                                    count - conversion->diff, error)
                                                             : NULL;
     settings.baseline = baseline;
+    if (conversion->by_process && !settings.group_key)
+        settings.group_key = "process"; /* shown also without a pid */
     settings.style.annotated = settings.format == FORMAT_COLLAPSED;
     const bool done = profile && (!baseline || pair_events(baseline, profile, error)) &&
                       fits_in_jfr(profile, &settings, error) &&

@@ -1,6 +1,6 @@
 # Tests, lint and benchmarks. Included by the Makefile.
 
-.PHONY: test test-programs lint bench
+.PHONY: spark test test-programs lint bench
 
 include test/unit/rules.mk test/targets/rules.mk test/tools/rules.mk test/bench/rules.mk test/formats/rules.mk test/fuzz/rules.mk test/containers/rules.mk \
 	test/aarch64/rules.mk
@@ -12,6 +12,10 @@ test:
 	@test/run
 
 test-programs: $(UNIT_TESTS) $(TARGET_PROGRAMS) $(H2_JAR) build/options.md
+
+spark: all
+	@scripts/setup.sh spark
+	@test/spark/run
 
 lint:
 	@scripts/setup.sh build test lint aarch64

@@ -187,6 +187,9 @@ static uint64_t period_of(const char *value) {
 static void read_setting(struct events *events, const struct record *record) {
     const char *name = text(events, record, ROLE_NAME);
     const struct chunk_type *about = type_with_id(events->constants->types, record_number(record, ROLE_ID));
+    if (strcmp(name, "pid") == 0)
+        events->constants->intake->merger.profile->pid =
+            (uint32_t)strtoul(text(events, record, ROLE_VALUE), NULL, 10);
     if (events->is_ours || !*name || !list_has_word("period event interval wall", name))
         return;
     const char *value = text(events, record, ROLE_VALUE);

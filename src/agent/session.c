@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static const char *const event_names[EVENT_PERF] = {[EVENT_CPU] = EVENT_NAME_CPU,
                                                     [EVENT_WALL] = EVENT_NAME_WALL,
@@ -292,6 +293,7 @@ static uint32_t describe_event(const struct session *session, unsigned event, st
 void session_resolve(const struct session *session, struct resolver *resolver, struct profile *profile,
                      const struct timeline *timeline, bool with_untimed) {
     profile->times = session_times(session);
+    profile->pid = (uint32_t)getpid();
     profile->threads_asked = session->settings.by_thread && !session->settings.threads_optional;
     profile->events.count = profile->notes.count = 0;
     uint32_t event_rows[EVENT_COUNT];

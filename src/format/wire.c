@@ -24,6 +24,7 @@ char *wire_write_since(const struct profile *profile, struct wire_mark *mark, si
     if (!out)
         return NULL;
     write_rows(&profile->times, 1, sizeof profile->times, out);
+    write_rows(&profile->pid, 1, sizeof profile->pid, out);
     write_rows("t", profile->threads_asked, 1, out);
     for (uint32_t id = mark->strings + 1; id < strings_end(&profile->strings); id++, mark->strings++)
         write_rows(profile_text(profile, id), (uint32_t)strlen(profile_text(profile, id)), 1, out);
@@ -98,6 +99,9 @@ bool wire_extend(struct profile *profile, const char *bytes, size_t size) {
     if (count)
         memcpy(&profile->times, rows, sizeof profile->times);
     profile->times.grain = grain > profile->times.grain ? grain : profile->times.grain;
+    rows = read_rows(&reader, sizeof profile->pid, &count);
+    if (count)
+        memcpy(&profile->pid, rows, sizeof profile->pid);
     read_rows(&reader, 1, &count);
     profile->threads_asked = count != 0;
     for (uint32_t id = strings_end(&profile->strings);

@@ -77,6 +77,7 @@ struct profile *account_take(struct outside_subject *subject, const struct ring_
     struct profile *profile = profile_new();
     if (!profile)
         return NULL;
+    profile->pid = (uint32_t)subject->pid;
     profile->threads_asked = settings->by_thread && !settings->threads_optional;
     profile->times = (struct profile_times){.start = subject->epoch + subject->began.clock,
                                             .duration = subject->latest.clock - subject->began.clock,
@@ -93,9 +94,13 @@ struct profile *account_take(struct outside_subject *subject, const struct ring_
         rows[EVENT_WALL] = add_event(profile, EVENT_NAME_WALL, "wall_clock from outside",
                                      settings->wall_interval, metronome_period(settings->wall_interval), 0);
     for (uint32_t i = 0; i < settings->perf.count; i++)
-        rows[EVENT_PERF + i] = PROFILE_ADD(profile, events, perf_event_row(profile, &settings->perf.events[i], subject->recording->store->totals[EVENT_PERF + i].lost));
+        rows[EVENT_PERF + i] =
+            PROFILE_ADD(profile, events,
+                        perf_event_row(profile, &settings->perf.events[i],
+                                       subject->recording->store->totals[EVENT_PERF + i].lost));
     const uint64_t cpu = profile->times.cpu, system = subject->latest.kernel - subject->began.kernel;
-    note_tool_counts(profile, settings->perf.tools, (uint64_t[]){profile->times.duration, cpu > system ? cpu - system : 0, system});
+    note_tool_counts(profile, settings->perf.tools,
+                     (uint64_t[]){profile->times.duration, cpu > system ? cpu - system : 0, system});
     const bool resolved = !subject->recorder || resolve(subject, profile, rows);
     const bool kernel_is_hidden = settings->engine && plan->user_only && !settings->user_only;
     if (kernel_is_hidden && !settings->filter.active)

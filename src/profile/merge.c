@@ -201,6 +201,8 @@ static void merge_tables(struct merger *merger, const struct profile *piece, con
 }
 
 bool profile_merge(struct merger *merger, const struct profile *piece) {
+    merger->profile->pid =
+        !merger->profile->events.count || merger->profile->pid == piece->pid ? piece->pid : 0;
     merger->profile->threads_asked |= piece->threads_asked;
     struct places to;
     to.strings = calloc((size_t)strings_end(&piece->strings) + piece->frames.count + piece->stacks.count +

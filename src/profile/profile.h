@@ -133,6 +133,7 @@ struct profile {
     ARRAY(uint8_t) user_bytes;
     ARRAY(uint32_t) notes; /* sentences for the reader */
     struct profile_times times;
+    uint32_t pid;       /* of the one process that it is of; 0 if that is not known */
     bool threads_asked; /* the run was started with that option, which holds for all its outputs */
     bool out_of_memory;
 };

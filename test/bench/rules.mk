@@ -2,6 +2,11 @@
 
 BENCH_PROGRAMS := build/bench/stalls build/bench/stalls_static build/bench/libempty.so build/bench/scopes build/bench/classes/.built build/test/classes/.built $(H2_JAR)
 
+.PHONY: rotations
+rotations: all build/test/classes/.built
+	@echo "rotations, resident KB, mappings, descriptors"
+	@test/bench/rotations.sh 10000
+
 build/bench/libempty.so: test/bench/empty_handler.c
 	@mkdir -p $(@D)
 	@$(CC) $(SOURCE_FLAGS) -Wall -Wextra $(WERROR) -O2 -fPIC -shared -o $@ $<

@@ -65,6 +65,10 @@ static void add_settings(struct jfr_chunk *chunk) {
     const struct profile *profile = chunk->profile;
     const uint32_t main_event = main_event_of(profile);
     add_setting(chunk, JFR_SETTING, "version", INTERFACE_VERSION);
+    char pid[16];
+    snprintf(pid, sizeof pid, "%" PRIu32, profile->pid);
+    if (profile->pid)
+        add_setting(chunk, JFR_SETTING, "pid", pid);
     for (uint32_t i = 0; i < profile->events.count; i++) {
         if (is_named(profile, i, EVENT_NAME_WALL))
             add_interval(chunk, JFR_EXECUTION_SAMPLE, "wall", i);
