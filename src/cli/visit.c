@@ -67,6 +67,7 @@ void visit_end(struct visit *visit) {
     close(visit->tmp);
     close(visit->working);
     loan_end(&visit->tmp_loan);
+    flock(visit->lock, LOCK_UN); /* a child may have a copy of the descriptor */
     close(visit->lock);
 }
 
