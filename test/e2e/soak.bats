@@ -1,0 +1,46 @@
+#!/usr/bin/env bats
+# A short slice of make soak, and fault injection. docs/soak.md says how to run them at length.
+
+load sampling
+
+SOAK_CLASSES=$CLASSES:$ROOT/build/test/soak:$ROOT/build/jar/sonde.jar
+
+@test "a slice of the soak passes on each JDK" {
+    local seed
+    for seed in {10..14}; do TMPDIR=. "$ROOT/test/soak/run" 0 "$seed" 1 3>&-; done
+}
+
+scrambled() {
+    use_jdk "$1"
+    local walks=${SCRAMBLED_WALKS:-3000}
+    CLASSES=$SOAK_CLASSES profile "event=itimer,threads,lines,sig,$2" -Djava.io.tmpdir=. -Xmx64m Scrambled "${SOAK_SEED:-1}" "$walks"
+    expect_between "$walks" "$(samples out.collapsed)" 1e18 "the number of samples"
+    expect_between "$walks / 10" "$(samples out.collapsed '\[break_')" 1e18 "the number of broken stacks"
+    expect_stack out.collapsed 'Scrambled\.main[^;]*;Stresses\.'
+}
+
+@test "wrong registers and damaged frames do no harm, JDK 8" { scrambled 8 cstack=vm; }
+@test "wrong registers and damaged frames do no harm, JDK 11" { scrambled 11 cstack=fp; }
+@test "wrong registers and damaged frames do no harm, JDK 17" { scrambled 17 cstack=vmx; }
+@test "wrong registers and damaged frames do no harm, JDK 21" { scrambled 21 cstack=vm; }
+@test "wrong registers and damaged frames do no harm, JDK 25" { scrambled 25 cstack=vmx; }
+
+# failing RELEASE GROWTH OPTIONS COMMANDS...
+failing() {
+    use_jdk "$1"
+    timeout -s KILL 600 env "LD_PRELOAD=$LIBRARIES/libledger.so" "$JAVA" -cp "$SOAK_CLASSES" -Xmx64m -XX:-UsePerfData \
+        "-Dagent=$AGENT" Failing "${FAILING_GROWTH:-$2}" "${@:3}" >target.out 2>&1 3>&- ||
+        fail "the JVM exited with $?:"$'\n'"$(tail -n 30 target.out)"
+    expect_between 4 "$(fact refused)" "$(fact failed)" "the number of refusals"
+}
+
+@test "each allocation, mmap and open of start fails in turn, JDK 8" { failing 8 0 all,threads,file=out.jfr start; }
+@test "each allocation, mmap and open of start fails in turn, JDK 25" { failing 25 0 all,event=cs,keep=1s start; }
+
+@test "allocations, mmaps and opens of dump and stop fail in turn" {
+    failing 21 100 all,interval=2ms,threads dump,file=out.{html,jfr,pb.gz} stop,collapsed
+}
+
+@test "the store, the gate and the labels have no race under TSan" {
+    setarch -R "$ROOT/build/test/bin/races"
+}

@@ -1,0 +1,74 @@
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Starts, dumps and stops the profiler, through the jar or the CLI, with every event on. */
+final class Commands {
+    static final String EVERY_EVENT = "all,interval=100us,wall=2ms,alloc=32k,lock=0,jstackdepth=100";
+    static final String[] FORMATS = {"collapsed", "html", "jfr", "pb.gz", "otlp", "svg", "speedscope.json", "txt"};
+    static final String[] VARIANTS = {"", "", "threads", "threads,cstack=vmx", "cstack=fp", "tlab", "signal=27",
+        "file=grown.jfr", "file=loop.jfr,loop=1s", "keep=1s", "memlimit=200k", "jstackdepth=2048", "record-cpu,sched",
+        "ratelimit=alloc:100", "threadname=churn*", "event=page-faults/period=50/,event=cs/period=20/"};
+    static final Pattern CPU_SAMPLES = Pattern.compile("cpu: (\\d+) samples");
+    static volatile long runs, samples, cpuSamples;
+
+    static String pick(Random random, String[] choices) {
+        return choices[random.nextInt(choices.length)];
+    }
+
+    private static void cli(String... words) throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>(Arrays.asList(words));
+        command.add(0, System.getProperty("cli"));
+        command.add(new File("/proc/self").getCanonicalFile().getName());
+        File said = new File("cli.out");
+        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(said);
+        builder.environment().remove("LD_PRELOAD");
+        if (builder.start().waitFor() != 0) throw new IOException(command + ": " + Files.readAllLines(said.toPath()));
+    }
+
+    private static void dump(Random random, String action) throws Exception {
+        File file = new File("dump." + pick(random, FORMATS));
+        file.delete();
+        if (random.nextInt(4) == 0) cli(action, "-f", file.getPath());
+        else Ledger.PROFILER.execute(action + pick(random, new String[] {"", ",labels", ",lines,sig"}) + ",file=" + file);
+        if (!file.exists()) throw new IOException(action + " left no " + file);
+    }
+
+    static void run(Random random) throws Exception {
+        String options = "quiet,loglevel=error," + EVERY_EVENT + "," + pick(random, VARIANTS);
+        if (random.nextInt(12) == 0) {
+            cli("-d", "1", "--all", "-i", "100us", "-j", "100", "--wall", "2ms", "-f", "collected." + pick(random, FORMATS));
+        } else {
+            for (int part = 0, parts = 1 + random.nextInt(2); part < parts; part++) {
+                Ledger.PROFILER.execute((part == 0 ? "start," : "resume,") + options);
+                for (int dumps = random.nextInt(3); dumps >= 0; dumps--) {
+                    Thread.sleep(random.nextInt(1 << random.nextInt(12)));
+                    dump(random, dumps > 0 ? "dump" : "stop");
+                }
+            }
+        }
+        Matcher cpu = CPU_SAMPLES.matcher(Ledger.PROFILER.execute("summary"));
+        if (cpu.find()) cpuSamples += Long.parseLong(cpu.group(1));
+        samples += Ledger.PROFILER.getSamples();
+        runs++;
+    }
+
+    /** With no rest, so that the exit meets a command. They are refused once it has begun. */
+    static void untilExit(Random random) {
+        for (; ; ) {
+            for (String command : new String[] {"start," + EVERY_EVENT + "," + pick(random, VARIANTS), "dump,file=last.html", "stop"}) {
+                try {
+                    Ledger.PROFILER.execute(command + ",loglevel=none");
+                } catch (IOException | IllegalStateException refused) {
+                    Thread.yield();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,24 @@
+import java.util.Random;
+
+/** Works while the walkers are fed nonsense. Needs a run by itimer. Arguments: a seed, and how many walks. */
+@SuppressWarnings("restricted")
+public class Scrambled {
+    static native void begin(long seed);
+
+    static native long walks();
+
+    public static void main(String[] args) throws Throwable {
+        Random random = new Random(Long.parseLong(args[0]));
+        boolean hasVirtual = Double.parseDouble(System.getProperty("java.specification.version")) >= 21;
+        System.loadLibrary("scramble");
+        begin(random.nextLong());
+        while (walks() < Long.parseLong(args[1])) {
+            Stresses.compute(random);
+            Stresses.deoptimise(random);
+            Stresses.unload(random);
+            Stresses.libraries(random);
+            if (hasVirtual) Stresses.virtual(random);
+        }
+        Budget.report("walks", walks());
+    }
+}

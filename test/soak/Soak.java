@@ -1,0 +1,96 @@
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+
+/**
+ * One JVM of the soak. Arguments: a seed, seconds, and the names of stresses. It prints its totals whenever the
+ * profiler and every stress have made a step, so silence is a hang.
+ */
+public class Soak {
+    static final ReadWriteLock HEAP = new ReentrantReadWriteLock(true);
+    static final long MAX_RESIDENT_GROWTH_KB = 200 << 10; // the JVM's own compilers and classes take much of this
+
+    static void daemon(String name, Threads.Task task) {
+        Threads.daemon(name, () -> {
+            try {
+                task.run();
+            } catch (Throwable e) {
+                e.printStackTrace();
+                Stresses.check(false, name + " threw " + e);
+            }
+        });
+    }
+
+    static void repeat(Method stress, Random random, Runnable stepped) throws Exception {
+        boolean exhausts = stress.getName().equals("exhaust");
+        for (Lock lock = exhausts ? HEAP.writeLock() : HEAP.readLock(); ; stepped.run()) {
+            while (exhausts && Commands.runs == 0) Thread.sleep(10); // a class that fails to initialise stays so
+            lock.lock();
+            stress.invoke(null, random);
+            lock.unlock();
+            Thread.sleep(exhausts ? 1500 : random.nextInt(10));
+        }
+    }
+
+    /** A command may fail only for want of heap. */
+    static void command(Random random) throws Exception {
+        int before = Stresses.exhaustions.get();
+        boolean wasFull = Stresses.heapIsFull;
+        try {
+            Commands.run(random);
+        } catch (OutOfMemoryError | Exception e) {
+            if (!wasFull && before == Stresses.exhaustions.get()) throw e;
+            while (Stresses.heapIsFull) Thread.sleep(10);
+            HEAP.readLock().lock();
+            if (Ledger.PROFILER.execute("status").contains("running")) Ledger.PROFILER.execute("stop");
+            HEAP.readLock().unlock();
+        }
+    }
+
+    static long residentKb() throws Exception {
+        return Files.readAllLines(Paths.get("/proc/self/status")).stream().filter(line -> line.startsWith("RssAnon"))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", ""))).sum();
+    }
+
+    public static void main(String[] args) throws Exception {
+        Random random = new Random(Long.parseLong(args[0]));
+        long end = System.nanoTime() + Long.parseLong(args[1]) * 1000000000;
+        AtomicIntegerArray stepped = new AtomicIntegerArray(args.length - 2);
+        Ledger.PROFILER.execute("start,loglevel=error," + Commands.EVERY_EVENT);
+        Stresses.threads(random); // with the labels' board, which is kept for good
+        Ledger.PROFILER.execute("stop,file=first.collapsed");
+        long[] held = Ledger.read();
+        for (int i = 0; i < stepped.length(); i++) {
+            int index = i;
+            Method stress = Stresses.class.getDeclaredMethod(args[i + 2], Random.class);
+            Random own = new Random(random.nextLong());
+            daemon(args[i + 2], () -> repeat(stress, own, () -> stepped.set(index, 1)));
+        }
+        long resident = 0, growth = 0;
+        for (int next = 0; System.nanoTime() < end || resident == 0 || next > 0; ) {
+            command(random);
+            while (next < stepped.length() && stepped.getAndSet(next, 0) == 1) next++;
+            if (next < stepped.length()) continue;
+            next = 0;
+            HEAP.readLock().lock();
+            Ledger.checkFlat(held, "after " + Commands.runs + " runs");
+            if (resident == 0) resident = residentKb();
+            growth = residentKb() - resident;
+            Stresses.check(growth < MAX_RESIDENT_GROWTH_KB, "resident memory grew by " + growth + " kB");
+            System.out.println("totals " + Commands.runs + " " + Commands.samples + " " + Commands.cpuSamples + " " + growth);
+            HEAP.readLock().unlock();
+        }
+        HEAP.readLock().lock();
+        daemon("commands", () -> Commands.untilExit(new Random(Long.parseLong(args[0]))));
+        Thread.sleep(random.nextInt(100));
+        System.out.println("exiting");
+        int way = random.nextInt(3);
+        if (way == 0) System.exit(0);
+        if (way == 1) Runtime.getRuntime().halt(0);
+    }
+}

@@ -1,0 +1,200 @@
+/* Preloaded into a JVM, as the native half of Ledger.java. It counts the memory that the agent holds, and can
+ * fail one of the agent's calls. What libc allocates on the agent's behalf is the agent's too. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <jni.h>
+#include <link.h>
+#include <malloc.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <unwind.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-parameter-name) */
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *block, size_t size);
+void __libc_free(void *block);
+
+struct range {
+    const char *name;
+    _Atomic uintptr_t low, high;
+};
+
+static struct range agent = {.name = "libsonde"}, libc = {.name = "libc.so"}, self = {.name = "libledger"};
+static _Atomic int64_t blocks, bytes, mapped, calls_left;
+static _Atomic bool keeps_failing;
+static _Thread_local bool unwinding __attribute__((tls_model("initial-exec")));
+
+static bool is_in(const struct range *range, uintptr_t address) {
+    return address >= range->low && address < range->high;
+}
+
+static _Unwind_Reason_Code leave_libc(struct _Unwind_Context *frame, void *result) {
+    const uintptr_t address = *(uintptr_t *)result = _Unwind_GetIP(frame);
+    return is_in(&libc, address) || is_in(&self, address) ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static bool is_agent(const void *caller) {
+    uintptr_t address = (uintptr_t)caller;
+    if (is_in(&libc, address) && !unwinding) {
+        unwinding = true;
+        _Unwind_Backtrace(leave_libc, &address);
+        unwinding = false;
+    }
+    return is_in(&agent, address);
+}
+#define FROM_AGENT is_agent(__builtin_return_address(0))
+
+static bool fails(int cause) {
+    const int64_t left = calls_left ? atomic_fetch_sub(&calls_left, 1) : 0;
+    if (left == 1)
+        calls_left = -1;
+    const bool failing = left == 1 || (left < 0 && keeps_failing);
+    if (failing)
+        errno = cause;
+    return failing;
+}
+
+/* The last word of one of the agent's blocks is its address, inverted. */
+static uintptr_t *tag_of(void *block) {
+    return (uintptr_t *)((char *)block + malloc_usable_size(block)) - 1;
+}
+
+static void *enter(void *block) {
+    if (block) {
+        *tag_of(block) = ~(uintptr_t)block;
+        blocks++;
+        bytes += (int64_t)malloc_usable_size(block);
+    }
+    return block;
+}
+
+static bool strike(void *block) {
+    if (!block || *tag_of(block) != ~(uintptr_t)block)
+        return false;
+    *tag_of(block) = 0;
+    blocks--;
+    bytes -= (int64_t)malloc_usable_size(block);
+    return true;
+}
+
+void *malloc(size_t size) {
+    if (!FROM_AGENT)
+        return __libc_malloc(size);
+    return fails(ENOMEM) ? NULL : enter(__libc_malloc(size + sizeof(uintptr_t)));
+}
+
+void *calloc(size_t count, size_t size) {
+    if (!FROM_AGENT)
+        return __libc_calloc(count, size);
+    return fails(ENOMEM) ? NULL : enter(__libc_calloc(1, count * size + sizeof(uintptr_t)));
+}
+
+void *realloc(void *block, size_t size) {
+    const bool from_agent = FROM_AGENT;
+    if (from_agent && fails(ENOMEM))
+        return NULL;
+    return strike(block) || from_agent ? enter(__libc_realloc(block, size + sizeof(uintptr_t)))
+                                       : __libc_realloc(block, size);
+}
+
+void free(void *block) {
+    strike(block);
+    __libc_free(block);
+}
+
+static int64_t pages(size_t size) {
+    return (int64_t)((size + (size_t)getpagesize() - 1) / (size_t)getpagesize());
+}
+
+/* The agent opens its perf events and timers this way. */
+long syscall(long number, ...) {
+    static long (*_Atomic real)(long, ...);
+    if (!real)
+        real = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
+    if ((number == SYS_perf_event_open || number == SYS_timer_create) && FROM_AGENT && fails(EMFILE))
+        return -1;
+    long words[6];
+    va_list rest;
+    va_start(rest, number);
+    for (size_t i = 0; i < 6; i++)
+        words[i] = va_arg(rest, long);
+    va_end(rest);
+    return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset) {
+    const bool from_agent = FROM_AGENT;
+    if (from_agent && fails(ENOMEM))
+        return MAP_FAILED;
+    void *result = (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+    if (from_agent && result != MAP_FAILED && !(flags & MAP_FIXED))
+        mapped += pages(size);
+    return result;
+}
+
+int munmap(void *address, size_t size) {
+    const int result = (int)syscall(SYS_munmap, address, size);
+    if (result == 0 && FROM_AGENT)
+        mapped -= pages(size);
+    return result;
+}
+
+static int open_in(bool from_agent, int folder, const char *path, int flags, va_list rest) {
+    const mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
+    return from_agent && fails(EMFILE) ? -1 : (int)syscall(SYS_openat, folder, path, flags, mode);
+}
+
+int open(const char *path, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    const int fd = open_in(FROM_AGENT, AT_FDCWD, path, flags, rest);
+    va_end(rest);
+    return fd;
+}
+
+int openat(int folder, const char *path, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    const int fd = open_in(FROM_AGENT, folder, path, flags, rest);
+    va_end(rest);
+    return fd;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-parameter-name) */
+
+static int find_range(struct dl_phdr_info *module, size_t size, void *wanted) {
+    (void)size;
+    struct range *range = wanted;
+    if (!strstr(module->dlpi_name, range->name))
+        return 0;
+    range->low = module->dlpi_addr;
+    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++)
+        if (part->p_type == PT_LOAD)
+            range->high = module->dlpi_addr + part->p_vaddr + part->p_memsz;
+    return 1;
+}
+
+JNIEXPORT jboolean JNICALL Java_Ledger_watch(JNIEnv *jni, jclass type) {
+    (void)jni, (void)type;
+    return dl_iterate_phdr(find_range, &self) && dl_iterate_phdr(find_range, &agent) &&
+           dl_iterate_phdr(find_range, &libc);
+}
+
+JNIEXPORT jlong JNICALL Java_Ledger_held(JNIEnv *jni, jclass type, jint kind) {
+    (void)jni, (void)type;
+    return (int64_t[]){blocks, bytes, mapped}[kind];
+}
+
+JNIEXPORT jboolean JNICALL Java_Ledger_failCall(JNIEnv *jni, jclass type, jlong number, jboolean and_later) {
+    (void)jni, (void)type;
+    keeps_failing = and_later;
+    return atomic_exchange(&calls_left, number) < 0;
+}
