@@ -112,6 +112,17 @@ static enum step step_to_caller(const struct unwinder *unwinder, const struct st
                : step_without_cfi(site, registers);
 }
 
+static void record(const struct unwinder *unwinder, struct trace *trace, raw_frame frame) {
+    if (unwinder->frames != NATIVE_HIDDEN)
+        trace_push(trace, frame);
+}
+
+static const struct module *module_at(struct modules *modules, const struct module *last_or_null,
+                                      uintptr_t pc, struct trace *trace) {
+    return last_or_null && module_holds(last_or_null, pc) ? last_or_null
+                                                          : modules_find(modules, pc, trace->workspace);
+}
+
 enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stack_memory *stack,
                               struct registers *registers, struct trace *trace) {
     const struct module *module = NULL;
@@ -121,16 +132,14 @@ enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stac
             return UNWIND_GENERATED;
         pc -= !registers->interrupted; /* a call can be the last instruction of its function */
         pc = code_in_reach(unwinder->foreign, pc);
-        if (!module || !module_holds(module, pc))
-            module = modules_find(unwinder->modules, pc, trace->workspace);
+        module = module_at(unwinder->modules, module, pc, trace);
         struct step_site site = {stack, unwinder->foreign, module, pc, NULL};
         if (!module && step_out_of_handler(&site, registers))
             continue;
         if (!module)
             return UNWIND_BROKEN;
-        if (unwinder->frames != NATIVE_HIDDEN)
-            trace_push(trace, raw_make(RAW_NATIVE, module_id(unwinder->modules, module),
-                                       (uint32_t)(pc - module->low)));
+        record(unwinder, trace,
+               raw_make(RAW_NATIVE, module_id(unwinder->modules, module), (uint32_t)(pc - module->low)));
 
         /* A chain of frame pointers ends in a null one. In fewer frames that may be chance. */
         without_cfi = module->eh_frame_hdr ? 0 : without_cfi + 1;
@@ -141,8 +150,8 @@ enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stac
         const enum step step = step_to_caller(unwinder, &site, registers);
         if (step >= STEP_ROOT)
             return step == STEP_ROOT ? UNWIND_ROOT : UNWIND_BROKEN;
-        if (step == STEP_PAST_CALLER && unwinder->frames != NATIVE_HIDDEN)
-            trace_push(trace, raw_marker(MARKER_UNKNOWN));
+        if (step == STEP_PAST_CALLER)
+            record(unwinder, trace, raw_marker(MARKER_UNKNOWN));
     }
     return trace->overrun ? UNWIND_ROOT : UNWIND_BROKEN;
 }

@@ -156,8 +156,8 @@ static bool in_method_body(struct top_frame *top, const struct blob *blob, unsig
         try_caller(top, caller))
         return true;
     const uintptr_t sp = reg(top, DWARF_SP), removed = words_above(ahead.highest_sp, -blob->frame_words);
-    const bool past_epilogue =
-        removed >= sp && ahead.registers.value[DWARF_LINK] == stack_word(top->stack, ahead.highest_sp, -1);
+    const uintptr_t link = ahead.registers.value[DWARF_LINK];
+    const bool past_epilogue = removed >= sp && link && link == stack_word(top->stack, ahead.highest_sp, -1);
     return (try_frame_at(top, blob, past_epilogue ? removed : ahead.highest_sp) &&
             could_have_called(top, blob)) ||
            (ahead.registers.value[DWARF_SP] < sp && try_frame_ahead(top, blob, &ahead) &&
@@ -179,10 +179,10 @@ static bool in_method(struct top_frame *top, const struct blob *blob) {
 
 /* Stubs */
 
-/* A compiled caller that pushed two arguments pops them first thing, with "ldr xN, [sp], 16" or an ldp. */
+/* A compiled caller that pushed two arguments pops them first thing, with an add, an ldr or an ldp. */
 static bool try_caller_with_arguments(struct top_frame *top, struct java_frame caller) {
     const uint32_t next = hotspot_generated(top->vm, caller.pc) ? peek32(caller.pc) : 0;
-    if ((next & 0xffffffe0) == 0xf84107e0 ||
+    if (next == 0x910043ff || (next & 0xffffffe0) == 0xf84107e0 ||
         ((next & 0xffff83e0) == 0xa8c103e0 && bits_of(next, 10, 5) != DWARF_LINK))
         caller.sp = words_above(caller.sp, 2);
     return try_sender(top, caller);

@@ -134,9 +134,16 @@ static bool run_in_line(struct lookahead *ahead, uint32_t instruction) {
     return instruction >> 16 != 0 && (instruction >> 24 != 0xd4 || is_system_call);
 }
 
-/* clang may count a switch's cases from the adr itself, and then the first follows the jump. */
-static uintptr_t some_case(uintptr_t jump, uintptr_t base) {
-    return peek32(base) >> 5 == 0x10000000 >> 5 ? jump + INSTRUCTION_BYTES : base;
+/* Where a jump that stays in the function goes, or 0. clang may count a switch's cases from the adr itself,
+ * and then the first follows the jump. */
+static uintptr_t jump_target(const struct lookahead *ahead, uintptr_t pc, uint32_t instruction) {
+    if (is_direct_jump(instruction))
+        return branch_target(pc, instruction, 0, 26);
+    const unsigned holder = base_register(instruction);
+    const uintptr_t base = ahead->registers.value[holder];
+    if (!is_indirect_jump(instruction) || holder >= FIRST_EXIT_REGISTER || !holds_code(ahead, base))
+        return 0;
+    return peek32(base) >> 5 == 0x10000000 >> 5 ? pc + INSTRUCTION_BYTES : base;
 }
 
 /* Where a conditional branch would go, or 0. */
@@ -157,18 +164,15 @@ enum lookahead_end lookahead_run(struct lookahead *ahead, unsigned steps) {
             return AHEAD_LEAVES;
         const uint32_t instruction = peek32(pc);
         value[DWARF_PC] = pc;
-        const unsigned holder =
-            base_register(instruction) == ZERO_REGISTER ? DWARF_LINK : base_register(instruction);
-        const bool is_switch =
-            is_indirect_jump(instruction) && holder < FIRST_EXIT_REGISTER && holds_code(ahead, value[holder]);
-        if (is_return(instruction) || (is_indirect_jump(instruction) && !is_switch)) {
-            ahead->target = value[holder];
+        const uintptr_t jump = jump_target(ahead, pc, instruction),
+                        optional = conditional_target(pc, instruction);
+        if (jump) {
+            laps += jump <= pc;
+            pc = jump;
+        } else if (is_return(instruction) || is_indirect_jump(instruction)) {
+            const unsigned holder = base_register(instruction);
+            ahead->target = value[holder == ZERO_REGISTER ? DWARF_LINK : holder];
             return is_return(instruction) ? AHEAD_RETURNS : AHEAD_LEAVES;
-        }
-        const uintptr_t optional = conditional_target(pc, instruction);
-        if (is_switch || is_direct_jump(instruction)) {
-            pc = is_switch ? some_case(pc, value[holder]) : branch_target(pc, instruction, 0, 26);
-            laps += pc <= value[DWARF_PC];
         } else if (laps > 1 && optional > pc && (toss = toss * 1664525 + 1013904223) >> 31) {
             pc = optional;
         } else if (run_in_line(ahead, instruction)) {

@@ -93,9 +93,10 @@ enum step step_by_frame_pointer(const struct step_site *site, struct registers *
                             registers->value[rule->cfa_register] + (uintptr_t)rule->cfa_offset, fp);
         return STEP_CALLER;
     }
-    const uintptr_t caller_fp = stack_word(site->stack, fp, 0);
-    registers_from_frame(registers, stack_return(site->stack, fp, 1), end_of_frame(rule, fp),
-                         caller_fp > fp ? caller_fp : 0);
+    const uintptr_t caller_fp = stack_word(site->stack, fp, 0), end = end_of_frame(rule, fp);
+    if (!end && caller_fp && caller_fp <= fp) /* with no sp, nothing else would end a cycle */
+        return STEP_BROKEN;
+    registers_from_frame(registers, stack_return(site->stack, fp, 1), end, caller_fp);
     return STEP_CALLER;
 }
 
