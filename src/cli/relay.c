@@ -68,7 +68,7 @@ static void add_piece(struct relay *relay, const struct message *message) {
         !profile || !wire_is_whole(profile) ||
         !jfr_stream_append(relay->stream, profile, message->type == MESSAGE_LAST_PIECE, &ignored);
     if (profile)
-        profile->samples.count = 0;
+        profile->samples.count = profile->user_events.count = profile->user_bytes.count = 0;
 }
 
 /* If this fails, the agent sends the whole profile. */

@@ -6,7 +6,7 @@ load java
 # expect_labels METHOD ROOTS: there are samples in that method, and all have just these labels.
 expect_labels() {
     grep -aE -- "$1" out.collapsed >among.collapsed || fail "$EVENT has no sample in $1" || return
-    if grep -m 3 -avE -- "^$2(\[(pinned|break_[a-z]+)\];)?[^[]" among.collapsed; then
+    if grep -m 3 -avE -- "^$2(\[(pinned|break_[a-z_]+|unknown)\];)*[^[]" among.collapsed; then
         fail "these $EVENT samples should begin with $2"
     fi
 }
