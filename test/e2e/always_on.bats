@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Runs that last: loops, chunks, windows, rate limits and full disks.
+# shellcheck disable=SC2154 # run sets stderr
 
 load sampling
 load formats
@@ -101,6 +102,12 @@ span_of() {
     start_java Target
     sonde --keep 1s -d 2 -f out.txt "$PID"
     expect_match "$stderr" 'cpu: [0-9]+ samples in (0\.9|1\.0) s'
+}
+
+@test "a window's live objects are those of its newest slice, and it says so" {
+    start_java Target
+    sonde --keep 1s -e alloc --live -d 2 -f out.txt "$PID"
+    expect_match "$stderr" 'The live objects are only those made in the last [0-9] s'
 }
 
 stored_kb() {

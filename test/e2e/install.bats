@@ -13,7 +13,7 @@ setup_file() {
     export PLACE="$BATS_FILE_TMPDIR/a place"
     unset MAKEFLAGS MAKELEVEL
     mkdir -p "$PLACE/origin"
-    cd "$PLACE"
+    cd "$PLACE" || return
     tar -C "$ROOT" --exclude=./{.git,build,node_modules} -c . | tar -C origin -x
     git -C origin init -q
     git -C origin add .

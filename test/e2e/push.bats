@@ -109,6 +109,21 @@ pushes_a_jvm() {
     expect_near 5 "$(samples cpu.collapsed ';leaf')" 500e6 "a static program's time"
 }
 
+@test "a JVM and a native process are pushed together, each under its label" {
+    serve
+    start_cued "$NATIVE/shapes" cue leaf 300
+    local other=$PID
+    start_java Idle
+    begin_pushing "$PYROSCOPE" --period 0.5 -i 1ms "$other" "$PID"
+    touch go
+    burn first
+    expect_exit 0 "$other"
+    await "a period" grep -q ^200 requests
+    end_pushing 0
+    expect_near 5 "$(samples cpu.collapsed "pid=$other\].*;leaf")" 300e6 "the native time"
+    expect_between 285e6 "$(samples cpu.collapsed "pid=$PID\].*Idle\.first")" 400e6 "the JVM's"
+}
+
 @test "a launched process that falls idle has its period pushed at once" {
     serve
     launch_cli --push "$OTLP" --period 0.3 -i 1ms -- "$NATIVE/shapes" leaf 100 cue

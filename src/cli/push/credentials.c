@@ -50,8 +50,11 @@ char *credentials_headers(const struct credentials *credentials, struct error *e
     const char *given = credentials->headers ? credentials->headers : "";
     char *read = credentials->headers_file ? read_whole_file(credentials->headers_file, NULL) : strdup(""),
          *both;
-    const bool valid = (read || fail_errno(error, "Cannot read SONDE_PUSH_HEADERS_FILE")) &&
-                       check_lines(given, "SONDE_PUSH_HEADERS", error) &&
+    if (!read) {
+        fail_errno(error, "Cannot read SONDE_PUSH_HEADERS_FILE");
+        return NULL;
+    }
+    const bool valid = check_lines(given, "SONDE_PUSH_HEADERS", error) &&
                        check_lines(read, "SONDE_PUSH_HEADERS_FILE", error) &&
                        (asprintf(&both, "%s\n%s", given, read) >= 0 || fail_memory(error));
     free(read);
