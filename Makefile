@@ -115,4 +115,4 @@ clean:
 	rm -rf build
 
 include java/rules.mk packaging/rules.mk test/rules.mk
--include $(shell find build -name '*.d' 2>/dev/null)
+-include $(sort $(shell find build $(BUILD) -name '*.d' 2>/dev/null))
