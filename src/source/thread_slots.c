@@ -313,7 +313,7 @@ bool thread_slots_leave(struct tenant *tenant) {
 }
 
 bool thread_slots_join(struct tenant *tenant, bool has_jvm, struct error *error) {
-    if (!table && !(table = pages_reserve(sizeof *table)))
+    if (table == NULL && (table = pages_reserve(sizeof *table)) == NULL)
         return fail_memory(error);
     if (running_process != getpid())
         drop_inherited();

@@ -245,8 +245,10 @@ holdings() {
     need_kernel
     start_java Idle
     sonde list "$PID"
-    local listed=$output event
-    for event in $(sed -n '/^Perf events/,/^Counts/s/^  \([a-zA-Z1-]*\)$/\1/p' <<<"$listed" | grep -vx rNNN); do
+    local listed=$output event names
+    mapfile -t names < <(sed -n '/^Perf events/,/^Counts/s/^  \([a-zA-Z1-]*\)$/\1/p' <<<"$listed" | grep -vx rNNN)
+    ((${#names[@]} > 5))
+    for event in "${names[@]}"; do
         sonde check -e "$event" "$PID"
     done
     expect_match "$listed" $'\n  context-switches\n'

@@ -24,10 +24,11 @@ static const char fake_sysfs[] =
 static char root[] = "/tmp/sonde-sysfs-XXXXXX";
 static struct options options;
 static struct error error;
+static __typeof__(options.find_vendor_event) find_vendor_event = vendor_event_find;
 
 static bool accepts(const char *events) {
     options_clear(&options);
-    options.find_vendor_event = vendor_event_find;
+    options.find_vendor_event = find_vendor_event;
     return options_parse(&options, "start", &error) && options_add_events(&options, events, &error) &&
            options_finish(&options, &error);
 }
@@ -47,7 +48,8 @@ static void check_refused(const char *events, const char *part) {
 /* perf prints the fields that are not 0, and stops at the first event that does not open. */
 static void read_perf(const char *text, struct perf_event_attr *all, size_t count) {
     char line[512];
-    snprintf(line, sizeof line, "perf stat -vv -e '%s' true 2>&1", text);
+    snprintf(line, sizeof line, "perf %s -vv -e '%s' true 2>&1",
+             strstr(text, "period=") ? "record -B -N --no-bpf-event -o /dev/null" : "stat", text);
     FILE *out = popen(line, "r");
     size_t seen = 0;
     memset(all, 0, count * sizeof *all);
@@ -133,7 +135,8 @@ TEST(vendor_names_come_from_libpfm4_and_reach_an_agent_without_it) {
         print_message("# libpfm4 is missing\n");
         skip();
     }
-    check_refused("MEM_LOAD_L3_HIT_RETIRED:XSNP_HIM", "libpfm4 says");
+    check_refused("MEM_LOAD_L3_HIT_RETIRED:XSNP_HTIM", "did you mean MEM_LOAD_L3_HIT_RETIRED:XSNP_HITM?");
+    check_refused("INST_RETIRED:u:ANY_P", "come last");
     assert_int_equal(parsed("skl::INST_RETIRED:ANY_P:u")->code.config[0] & 0xffff, 0xc0);
     assert_true(options.sampling.perf.events[0].exclude_kernel);
     const struct perf_code code = parsed("MEM_LOAD_L3_HIT_RETIRED.XSNP_HITM:pp")->code;
@@ -263,6 +266,7 @@ TEST(no_text_crashes_the_parser) {
         "mem:a::b+0x10/8:rw:u,uretprobe:/a/b:c+1/period=2/,sched:x:k,trace:1"};
     static const char marks[] = "{}/:,=+";
     uint64_t seed = 6;
+    find_vendor_event = NULL; /* its search for advice is slow */
     unsigned accepted = 0;
     for (unsigned round = 0; round < 1000; round++) {
         char *text = strdup(seeds[round % 2]);

@@ -137,7 +137,7 @@ TEST(capital_p_takes_the_highest_precision_that_opens) {
     char name[32], note[256];
     snprintf(name, sizeof name, "@sonde-test-%d", getpid());
     int listener = socket(AF_UNIX, SOCK_SEQPACKET, 0);
-    pthread_t server;
+    pthread_t server = 0;
     assert_true(listen_at(listener, name + 1) &&
                 pthread_create(&server, NULL, serve_imprecisely, &listener) == 0);
     assert_true(transfer_begin(name, &error));

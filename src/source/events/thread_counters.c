@@ -290,6 +290,15 @@ static uint64_t digest(const ucontext_t *context_or_null) {
     return sum;
 }
 
+/* What a group has counted during the walk, such as faults in the store, is not the application's. */
+static void skip_own_work(struct thread_counters *thread, struct counter_plan *plan, uint32_t event,
+                          const struct counts *before) {
+    struct counts after = *before;
+    read_counts(thread, plan, event, &after);
+    for (uint32_t i = event; i < end_of_group(&plan->settings, event); i++)
+        thread->states[i].counted += after.of[i] > before->of[i] ? after.of[i] - before->of[i] : 0;
+}
+
 void thread_counters_take(struct thread_counters *thread, struct counter_plan *plan, int signal,
                           const ucontext_t *context) {
     const struct perf_settings *settings = &plan->settings;
@@ -300,7 +309,7 @@ void thread_counters_take(struct thread_counters *thread, struct counter_plan *p
                               here != thread->last_context || (last_signal && last_signal != signal)};
     thread->last_context = here;
     uint64_t heads[MAX_PERF_EVENTS] = {0};
-    struct counts before, after;
+    struct counts before = {{0}};
     unsigned was_read = 0;
     for (uint32_t event = 0; event < settings->count; event = end_of_group(settings, event)) {
         const struct perf_counter *counter = &thread->counters[event];
@@ -319,10 +328,7 @@ void thread_counters_take(struct thread_counters *thread, struct counter_plan *p
             thread->states[event].suspicion = 0;
     if (visit.is_capturing)
         capture_end(&visit.capture);
-    /* What a group has counted meanwhile, such as faults in the store, is not the application's. */
     for (uint32_t event = 0; event < settings->count; event++)
-        if (was_read >> event & 1 && settings->events[event].leader_samples &&
-            read_counts(thread, plan, event, &after))
-            for (uint32_t i = event; i < end_of_group(settings, event); i++)
-                thread->states[i].counted += after.of[i] - before.of[i];
+        if (was_read >> event & 1 && settings->events[event].leader_samples)
+            skip_own_work(thread, plan, event, &before);
 }
