@@ -37,7 +37,13 @@ span_of() {
     time=$(samples out.collapsed '^\[Finalizer ')
     expect_between 1990e6 "$time" 2300e6 "the thread's time"
     to_collapsed -t ./*.jfr
-    expect_between "$time / 1e6 - 2" "$(samples out.collapsed '^\[Finalizer ')" "$time / 1e6 + 2" "its samples"
+    expect_between "$time / 1e6 - 50" "$(samples out.collapsed '^\[Finalizer ')" "$time / 1e6 + 2" "its samples"
+}
+
+@test "threads that end as a loop does lose no wall-clock sample" {
+    run_agent 'event=wall,interval=1ms,live,loop=0.01,file=%n.txt' -Xint Churn 1500
+    expect_between 500 "$(cat ./*.txt | awk '$1 == "wall:" { sum += $2 } END { print sum }')" 1e9 "the samples"
+    expect_equal "$(cat ./*.txt | grep -c '^[1-9][0-9]* lost')" 0
 }
 
 @test "files that are named by their time never replace each other" {

@@ -58,11 +58,25 @@ static void hold(const struct wall *wall, struct watched *watched, struct span s
                                   held->count + span.count, held->value + span.value};
 }
 
+/* A tick can fall between the settling of one recording and the start of the next, which then lacks the
+ * entry. */
+static void write_off(struct wall *wall, struct watched *watched) {
+    struct capture capture;
+    if (watched->nudge.owed_value && !receipt_is_of(watched->not_sampled, recorder_serial(wall->recorder)) &&
+        capture_thread(&capture, wall->recorder, EVENT_WALL, 0, watched->subject.tid, 0)) {
+        capture.key.state = STATE_RUNNING;
+        watched->not_sampled = capture_count(&capture, &(raw_frame){raw_marker(MARKER_NOT_SAMPLED)}, 1, 0, 0);
+        capture_end(&capture);
+    }
+    nudge_write_off(&watched->nudge, wall->recorder, watched->not_sampled);
+}
+
 static void forget(struct wall *wall, struct watched *watched) {
     count_held(wall, watched);
-    recorder_lose(wall->recorder, EVENT_WALL, watched->held.count);
     nudge_close(&watched->nudge);
-    nudge_write_off(&watched->nudge, wall->recorder, watched->not_sampled);
+    watched->nudge.owed_count += watched->held.count;
+    watched->nudge.owed_value += watched->held.value;
+    write_off(wall, watched);
     roster_remove(&wall->roster, watched);
 }
 
@@ -190,7 +204,7 @@ static void settle(struct source *source) {
         else
             hold(wall, watched, (struct span){0, rest});
         count_held(wall, watched);
-        nudge_write_off(&watched->nudge, wall->recorder, watched->not_sampled);
+        write_off(wall, watched);
     }
     describe_shortfall(wall);
     pthread_mutex_unlock(&wall->lock);
