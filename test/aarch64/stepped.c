@@ -38,11 +38,12 @@ OWN_FRAME static int varying(int count) {
 OWN_FRAME static int by_table(int count) {
     int locals[12];
     USE(locals);
+    // clang-format off
     switch (count) {
-        CASE(0)
-        CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(11) default
-            : __builtin_unreachable();
+    CASE(0) CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(11)
+    default: __builtin_unreachable();
     }
+    // clang-format on
     return count + 1;
 }
 
