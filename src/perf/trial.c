@@ -132,18 +132,20 @@ static void list_pmu_event(const char *pmu, const char *event, void *context) {
 
 void perf_list(pid_t tid, bool with_probes, FILE *out) {
     static const char *const forms[][2] = {{"r11", "rNNN"},
-                                           {"cpu/r11/", "pmu/event-descriptor/"},
-                                           {"mem:0x1000", "mem:breakpoint"},
-                                           {"sched:sched_switch", "trace:tracepoint"},
-                                           {"kprobe:no_such_function", "kprobe:func"},
-                                           {"uprobe:/proc/self/no-such-file+1", "uprobe:path"}};
+                                           {"cpu/r11/", "PMU/TERMS/"},
+                                           {"mem:0x1000", "FUNCTION mem:ADDRESS"},
+                                           {"sched:sched_switch", "SYSTEM:TRACEPOINT"},
+                                           {"kprobe:no_such_function", "kprobe:FUNCTION"},
+                                           {"uprobe:/proc/self/no-such-file+1", "uprobe:FUNCTION"}};
     struct listing listing = {tid, out};
     perf_each_name(list_name, &listing);
     pmu_each_event(list_pmu_event, &listing);
+    fputs("Other forms that work:", out);
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
         if ((with_probes || !strstr(forms[i][0], "probe:")) && works(&listing, forms[i][0]))
-            fprintf(out, "  %s\n", forms[i][1]);
-    fputs("Counts for the summary:\n", out);
+            fprintf(out, " %s", forms[i][1]);
+    fputs("\nCounts for the summary:", out);
     for (enum tool_event tool = 0; tool < TOOL_EVENTS; tool++)
-        fprintf(out, "  %s\n", tool_event_names[tool]);
+        fprintf(out, " %s", tool_event_names[tool]);
+    fputc('\n', out);
 }

@@ -11,5 +11,5 @@
  * turned into addresses. */
 bool perf_try(struct perf_settings *settings, pid_t tid, char *note, size_t note_size, struct error *error);
 
-/* A line for each event, or form of event, that can be used on this thread. */
+/* An indented line for each event that can be sampled on this thread, then the forms that need more. */
 void perf_list(pid_t tid, bool with_probes, FILE *out);

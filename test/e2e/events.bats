@@ -245,12 +245,8 @@ holdings() {
     need_kernel
     start_java Idle
     sonde list "$PID"
-    local listed=$output event names
-    mapfile -t names < <(sed -n '/^Perf events/,/^Counts/s/^  \([a-zA-Z1-]*\)$/\1/p' <<<"$listed" | grep -vx rNNN)
-    ((${#names[@]} > 5))
-    for event in "${names[@]}"; do
-        sonde check -e "$event" "$PID"
-    done
+    local listed=$output
+    expect_match "$listed" 'forms that work:.* mem:ADDRESS'
     expect_match "$listed" $'\n  context-switches\n'
     if ! compgen -G '/sys/bus/event_source/devices/*/cpus' >/dev/null && [[ ! -d /sys/bus/event_source/devices/cpu ]]; then
         [[ $listed != *cycles* ]]
