@@ -10,6 +10,8 @@
 
 /* "PID COMMAND" of the process that was first given the command, and owns its file. */
 #define OWNER_VARIABLE "SONDE_OWNER"
+/* Where it began. Relative names mean the same after a change of folder, and in its children. */
+#define FOLDER_VARIABLE "SONDE_FOLDER"
 
 static bool has_begun;
 
@@ -73,6 +75,9 @@ static bool is_descendant(const char *command) {
         setenv(OWNER_VARIABLE, value, true);
         free(value);
     }
+    char *folder = getcwd(NULL, 0);
+    setenv(FOLDER_VARIABLE, folder ? folder : ".", true);
+    free(folder);
     return false;
 }
 
@@ -80,9 +85,10 @@ static struct request *request_in_environment(void) {
     const char *command = getenv("SONDE_COMMAND"), *launch = getenv(LAUNCH_VARIABLE);
     if (!command)
         command = getenv("ASPROF_COMMAND");
-    if (command)
-        return request_from_preload(command, is_descendant(command));
-    return launch ? request_from_launcher(launch) : NULL;
+    if (!command)
+        return launch ? request_from_launcher(launch) : NULL;
+    const bool in_descendant = is_descendant(command);
+    return request_from_preload(command, in_descendant, getenv(FOLDER_VARIABLE));
 }
 
 void preload_begin(void) {

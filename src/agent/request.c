@@ -23,6 +23,16 @@ static struct request *new_request(int channel) {
     return request;
 }
 
+/* Takes the path, and gives one for the caller to free, or NULL. */
+static char *in_folder(const struct request *request, char *path_or_null) {
+    if (!path_or_null || *path_or_null == '/' || !request->folder)
+        return path_or_null;
+    char *whole;
+    const int size = asprintf(&whole, "%s/%s", request->folder, path_or_null);
+    free(path_or_null);
+    return size < 0 ? NULL : whole;
+}
+
 static void close_log(struct request *request) {
     if (request->log.out != stdout && request->log.out != stderr)
         fclose(request->log.out);
@@ -53,6 +63,7 @@ void request_free(struct request *request_or_null) {
         close(request->channel);
     relay_line_close(&request->relay);
     options_clear(&request->options);
+    free(request->folder);
     free(request);
 }
 
@@ -102,12 +113,13 @@ struct request *request_from_call(const char *options, struct reply *reply) {
 }
 
 /* Standard output is the program's, and a shell may be reading it. */
-struct request *request_from_preload(const char *options, bool in_descendant) {
+struct request *request_from_preload(const char *options, bool in_descendant, const char *folder_or_null) {
     struct request *request = new_request(-1);
     if (!request)
         return NULL;
     request->preloaded = true;
     request->in_descendant = in_descendant;
+    request->folder = folder_or_null ? strdup(folder_or_null) : NULL;
     request->log.out = stderr;
     request = parse_text(request, options);
     if (request && !request->options.log && request->log.threshold < LOG_WARN)
@@ -188,6 +200,7 @@ char *request_file_path(struct request *request, struct error *error) {
                                  request->files_written, own_environment});
     if (path && *file_name_of(path) && request->in_descendant && !strstr(request->options.file, "%p"))
         path = with_own_pid(path);
+    path = in_folder(request, path);
     if (!path)
         fail_memory(error);
     return path;

@@ -24,6 +24,7 @@ struct request {
     bool from_cli, from_call;
     bool preloaded;     /* it comes from the environment, and holds for the process's children too */
     bool in_descendant; /* such a child must leave the first process's output alone */
+    char *folder;       /* of relative names; NULL for the working folder */
     struct launcher launcher;
     struct relay_line relay;
     unsigned long files_written;
@@ -37,7 +38,7 @@ struct request {
 struct request *request_from_text(const char *options_or_null);
 struct request *request_from_cli(const char *name_and_secret);
 struct request *request_from_call(const char *options, struct reply *reply);
-struct request *request_from_preload(const char *options, bool in_descendant);
+struct request *request_from_preload(const char *options, bool in_descendant, const char *folder_or_null);
 struct request *request_from_launcher(const char *value);
 
 static inline bool request_is_launched(const struct request *request) {

@@ -128,3 +128,12 @@ habit() {
     launched -- "$NATIVE/habits" takes_over_directly
     expect_text out.txt '^Another handler has taken signal'
 }
+
+@test "the files stay where the first process began, wherever it and its children go" {
+    mkdir elsewhere && echo precious >elsewhere/out.collapsed
+    # shellcheck disable=SC2016
+    preloaded '' bash -c 'cd elsewhere; "$0" qsort 50; exec "$0" leaf 50' "$NATIVE/shapes"
+    expect_equal "$(cat elsewhere/*)" precious
+    expect_stack out.collapsed ';leaf'
+    grep -q in_qsort out.*.collapsed
+}
