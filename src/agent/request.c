@@ -7,6 +7,7 @@
 #include "format/report.h"
 #include "format/wire.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -41,6 +42,32 @@ static void close_log(struct request *request) {
     request->log.out = stdout;
 }
 
+static ssize_t append_to_file(void *path, const char *bytes, size_t size) {
+    const int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return -1;
+    const ssize_t written = write(fd, bytes, size);
+    close(fd);
+    return written;
+}
+
+static int forget_path(void *path) {
+    free(path);
+    return 0;
+}
+
+/* It keeps no descriptor, since a shell or a daemon would put a file of its own in that place. */
+static FILE *open_log_by_name(const struct request *request) {
+    char *path = in_folder(request, strdup(request->options.log));
+    FILE *out =
+        path && append_to_file(path, "", 0) == 0
+            ? fopencookie(path, "a", (cookie_io_functions_t){.write = append_to_file, .close = forget_path})
+            : NULL;
+    if (!out)
+        free(path);
+    return out;
+}
+
 static bool open_named_log(struct request *request, struct error *error) {
     const char *name = request->options.log;
     request->log.threshold = request->options.log_level;
@@ -48,6 +75,7 @@ static bool open_named_log(struct request *request, struct error *error) {
         return true;
     FILE *out = strcmp(name, "stdout") == 0   ? stdout
                 : strcmp(name, "stderr") == 0 ? stderr
+                : request->preloaded          ? open_log_by_name(request)
                                               : fopen(name, "ae");
     if (out)
         request->log.out = out;

@@ -137,3 +137,10 @@ habit() {
     expect_stack out.collapsed ';leaf'
     grep -q in_qsort out.*.collapsed
 }
+
+@test "the log does not go into a file that the program opened" {
+    mkdir gone
+    preloaded log=log,file=gone/out.txt sh -c 'exec 3>own 4>&3 5>&3 6>&3 7>&3; rmdir gone'
+    expect_equal "$(<own)" ''
+    expect_text log 'ERROR.*gone/out.txt'
+}
