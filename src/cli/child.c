@@ -26,9 +26,9 @@ static _Noreturn void become_command(char *const *command, int gate) {
     _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-/* Those that stop a job keep their meaning, so that the shell sees the whole job stop. */
+/* Those that stop a job in the background keep their meaning, so that the shell sees the whole job stop. */
 static int catch_signals(void) {
-    static const int kept[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGPIPE, SIGXFSZ};
+    static const int kept[] = {SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGPIPE, SIGXFSZ};
     sigset_t caught;
     sigfillset(&caught);
     for (size_t i = 0; i < COUNT_OF(kept); i++)
@@ -39,7 +39,8 @@ static int catch_signals(void) {
     return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-bool child_fork(struct child *child, char *const *command, void (*prepare)(const void *context), const void *context, struct error *error) {
+bool child_fork(struct child *child, char *const *command, void (*prepare)(const void *context),
+                const void *context, struct error *error) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_errno(error, "Cannot start %s", *command);
@@ -60,7 +61,8 @@ bool child_fork(struct child *child, char *const *command, void (*prepare)(const
 
 bool child_release(struct child *child, const char *name, struct error *error) {
     int cause = EPIPE;
-    if (send(child->gate, "", 1, MSG_NOSIGNAL) == 1 && TEMP_FAILURE_RETRY(read(child->gate, &cause, sizeof cause)) != sizeof cause)
+    if (send(child->gate, "", 1, MSG_NOSIGNAL) == 1 &&
+        TEMP_FAILURE_RETRY(read(child->gate, &cause, sizeof cause)) != sizeof cause)
         return true;
     errno = cause;
     return fail_errno(error, "Cannot run %s", name);
@@ -73,15 +75,36 @@ static bool is_for_child(const struct signalfd_siginfo *caught) {
     return caught->ssi_signo != SIGCHLD && !is_our_descendant((pid_t)caught->ssi_pid);
 }
 
+static void raise_by_default(int number) {
+    sigset_t one, before;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &one, &before);
+    raise(number);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+/* The shell sees only us, so we stop when the command has. Whoever sends it a SIGSTOP alone would not wake
+ * us. */
 void child_attend(struct child *child) {
     struct signalfd_siginfo caught;
-    while (read(child->signals, &caught, sizeof caught) > 0)
+    while (read(child->signals, &caught, sizeof caught) > 0) {
+        if (caught.ssi_signo == SIGTSTP || caught.ssi_signo == SIGCONT)
+            child->is_asked_to_stop = caught.ssi_signo == SIGTSTP;
         if (!child->has_ended && is_for_child(&caught))
             kill(child->pid, (int)caught.ssi_signo);
+    }
     int status;
-    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-        child->status = ended == child->pid ? status : child->status;
-        child->has_ended |= ended == child->pid;
+    for (pid_t changed; (changed = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        if (changed != child->pid)
+            continue;
+        if (!WIFSTOPPED(status)) {
+            child->status = status;
+            child->has_ended = true;
+        } else if (WSTOPSIG(status) == SIGTSTP || child->is_asked_to_stop) {
+            raise_by_default(SIGTSTP);
+        }
     }
 }
 
@@ -105,11 +128,6 @@ void child_end_likewise(int status) {
     fflush(NULL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* ours would replace the command's */
     prctl(PR_SET_DUMPABLE, 0);
-    sigset_t fatal;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, WTERMSIG(status));
-    signal(WTERMSIG(status), SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
-    raise(WTERMSIG(status));
+    raise_by_default(WTERMSIG(status));
     exit(128 + WTERMSIG(status));
 }

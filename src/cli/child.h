@@ -9,15 +9,16 @@ struct child {
     pid_t pid;
     int gate;    /* it waits here before exec, and reports a failure here */
     int signals; /* child_attend is due when this can be read */
-    bool has_ended;
+    bool has_ended, is_asked_to_stop;
     int status; /* as wait gives it */
 };
 
 /* The child calls `prepare`, and then waits for child_release. After success, call child_await. */
-bool child_fork(struct child *child, char *const *command, void (*prepare)(const void *context), const void *context, struct error *error);
+bool child_fork(struct child *child, char *const *command, void (*prepare)(const void *context),
+                const void *context, struct error *error);
 bool child_release(struct child *child, const char *name, struct error *error);
 
-/* Passes signals on, and waits for the descendants that have ended. */
+/* Passes signals on, stops with the command, and waits for the descendants that have ended. */
 void child_attend(struct child *child);
 
 /* Until it has ended. One that was not released ends without running the command. */

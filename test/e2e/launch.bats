@@ -100,3 +100,13 @@ java_by_wrapper() {
 @test "a JVM behind a script is sampled from its start, JDK 11" { java_by_wrapper 11; }
 @test "a JVM behind a script is sampled from its start, JDK 21" { java_by_wrapper 21; }
 @test "a JVM behind a script is sampled from its start, JDK 25" { java_by_wrapper 25; }
+
+@test "the job stops when the command does, and only then" {
+    job() { timeout -s KILL 20 script -qec "bash -mc '\"$SONDE\" -L error -f out.txt -- sh job.sh; echo status \$?; fg'" /dev/null; }
+    for stop in 'kill -TSTP $$' 'kill -TSTP 0' 'trap "kill -STOP $$" TSTP; kill -TSTP 0'; do
+        echo "$stop; echo resumed" >job.sh
+        expect_match "$(job)" 'status 148.*resumed'
+    done
+    echo 'trap "" TSTP; kill -TSTP 0; echo ignored' >job.sh
+    expect_match "$(job)" 'ignored.*status 0'
+}
