@@ -110,3 +110,9 @@ java_by_wrapper() {
     echo 'trap "" TSTP; kill -TSTP 0; echo ignored' >job.sh
     expect_match "$(job)" 'ignored.*status 0'
 }
+
+@test "stacks in a library's constructor are whole" {
+    launched -i 100us -- sh -c 'for i in $(seq 30); do /bin/true; done'
+    expect_stack out.collapsed ';on_load'
+    expect_share 90 ';on_load' '^[^;]+;(ld-linux|_dl_start_user|_start)'
+}

@@ -81,10 +81,27 @@ static bool begins_musl_thread(const struct step_site *site) {
 #endif
 }
 
+/* Nor has the entry of glibc's loader. It relocates, and keeps the program's entry in r12; then it runs the
+ * libraries' constructors, restores the first stack pointer and jumps there. */
+static bool begins_process(const struct step_site *site) {
+    enum {
+        PASS_SP = 0xe78948,
+        KEEP_ENTRY = 0xc48949,
+        RESTORE_SP = 0xec894c,
+        JUMP_TO_ENTRY = 0xe4ff41,
+        CALL_BYTES = 5,
+        LEA_BYTES = 7
+    };
+    const uintptr_t after = site->pc + 1;
+    return (opcode_at(after) == KEEP_ENTRY && opcode_at(after - CALL_BYTES - OPCODE_BYTES) == PASS_SP) ||
+           (opcode_at(after + LEA_BYTES) == RESTORE_SP &&
+            opcode_at(after + LEA_BYTES + OPCODE_BYTES) == JUMP_TO_ENTRY);
+}
+
 /* Assembly routines often lack CFI, and most are leaves that never touch the stack. */
 enum step step_without_cfi(const struct step_site *site, struct registers *registers) {
     const uintptr_t sp = registers->value[DWARF_SP], return_address = stack_word(site->stack, sp, 0);
-    if (!registers->interrupted && begins_musl_thread(site))
+    if (!registers->interrupted && (begins_musl_thread(site) || begins_process(site)))
         return STEP_ROOT;
     if (!registers->interrupted || !return_address ||
         !follows_call(code_in_reach(site->foreign, return_address)))
