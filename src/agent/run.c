@@ -69,16 +69,36 @@ static void begin_feed(struct agent *agent) {
     free(path);
 }
 
+/* A native program may count on the lowest free descriptor, or dup2 onto one that we have just opened. A JVM
+ * does neither. */
+static void spare_descriptors(const struct agent *agent, const struct request *owner,
+                              void (*work)(void *context), void *context) {
+    if (owner->preloaded && (owner->options.file || request_is_launched(owner)) &&
+        !hotspot_is_present(&agent->java.vm) && watcher_has_thread(gettid()))
+        watcher_run_apart(work, context);
+    else
+        work(context);
+}
+
+struct conclusion {
+    const struct run *of;
+    struct session *data;
+    bool wanted, done;
+    struct error error;
+};
+
 /* A JFR file that was begun is always finished. If it could not be added to, it is written anew. */
-static bool conclude(const struct run *of, struct session *data, bool wanted, struct error *error) {
+static void conclude(void *context) {
+    struct conclusion *end = context;
+    const struct run *of = end->of;
+    struct session *data = end->data;
     const bool skipped = is_of_no_interest(of->owner, data);
     symbol_cache_enter(data->recording->symbols); /* what the feed has read also serves the profile */
     const bool written = feed_end(of->feed, data, !skipped && data->events);
     of->owner->files_written += written;
-    const bool done = written || skipped || !(wanted || of->feed_due) || !request_wants_profile(of->owner) ||
-                      run_deliver(data, of->owner, error);
+    end->done = written || skipped || !(end->wanted || of->feed_due) || !request_wants_profile(of->owner) ||
+                run_deliver(data, of->owner, &end->error);
     symbol_cache_leave(data->recording->symbols);
-    return done;
 }
 
 static void tell(struct agent *agent, const struct request *owner, enum log_level level, const char *text) {
@@ -128,9 +148,10 @@ struct run run_end(struct agent *agent, bool owner_gets_profile) {
     struct run ended = agent->run;
     agent->run = (struct run){0};
     session_pause(agent->session);
-    struct error error;
-    const bool wanted = owner_gets_profile || file_is_always_due(&ended.owner->options);
-    account_for_profile(agent, &ended, conclude(&ended, agent->session, wanted, &error) ? NULL : &error);
+    struct conclusion end = {&ended, agent->session,
+                             .wanted = owner_gets_profile || file_is_always_due(&ended.owner->options)};
+    spare_descriptors(agent, ended.owner, conclude, &end);
+    account_for_profile(agent, &ended, end.done ? NULL : &end.error);
     agent->watcher_clock = 0;
     return ended;
 }
@@ -157,7 +178,7 @@ static bool pass_on_news(struct agent *agent) {
         watcher_run_apart(flush_feed, &flush);
         return flush.done;
     }
-    flush_feed(&flush);
+    spare_descriptors(agent, run->owner, flush_feed, &flush);
     if (!flush.done && *flush.error.text && is_new_trouble(run, &flush.error)) {
         struct error warning;
         fail(&warning, "%s. It will be tried again when the profile ends", flush.error.text);
@@ -185,11 +206,6 @@ struct run run_suspend(struct agent *agent) {
 
 /* The watcher's work */
 
-struct turn {
-    struct agent *agent;
-    struct session *past;
-};
-
 static void announce_period(const struct request *owner) {
     const int launcher = request_is_launched(owner) ? launcher_connect(&owner->launcher) : -1;
     if (launcher >= 0 || owner->channel >= 0)
@@ -198,34 +214,35 @@ static void announce_period(const struct request *owner) {
         close(launcher);
 }
 
-static void hand_over_past(void *context) {
-    const struct turn *turn = context;
-    struct run *run = &turn->agent->run;
-    struct symbol_cache *symbols = turn->past->recording->symbols;
-    struct error error;
-    if (!is_of_no_interest(run->owner, turn->past))
-        announce_period(run->owner);
+static void conclude_period(void *context) {
+    const struct conclusion *end = context;
+    if (!is_of_no_interest(end->of->owner, end->data))
+        announce_period(end->of->owner);
+    conclude(context);
+}
+
+static void hand_over_past(struct agent *agent, struct session *past) {
+    struct symbol_cache *symbols = past->recording->symbols;
+    struct conclusion end = {&agent->run, past, .wanted = true};
     symbol_cache_enter(symbols);
-    account_for_profile(turn->agent, run, conclude(run, turn->past, true, &error) ? NULL : &error);
-    symbol_cache_hand_on(symbols, turn->agent->session->recording->symbols);
+    spare_descriptors(agent, agent->run.owner, conclude_period, &end);
+    account_for_profile(agent, &agent->run, end.done ? NULL : &end.error);
+    symbol_cache_hand_on(symbols, agent->session->recording->symbols);
     symbol_cache_leave(symbols);
 }
 
 static void write_and_begin_anew(struct agent *agent) {
     struct error error;
-    struct turn turn = {agent, session_split(agent->session, &error)};
+    struct session *past = session_split(agent->session, &error);
     struct request *owner = agent->run.owner;
-    if (!turn.past) {
+    if (!past) {
         request_refuse(owner, &error);
         return;
     }
-    if (request_is_launched(owner) && !hotspot_is_present(&agent->java.vm))
-        watcher_run_apart(hand_over_past, &turn);
-    else
-        hand_over_past(&turn);
+    hand_over_past(agent, past);
     owner->launcher.run = clock_now(); /* to a launching CLI, each period is a run */
     begin_feed(agent);
-    session_free(turn.past);
+    session_free(past);
 }
 
 static struct run serve_collecting_cli(struct agent *agent) {

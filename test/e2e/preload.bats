@@ -144,3 +144,10 @@ habit() {
     expect_equal "$(<own)" ''
     expect_text log 'ERROR.*gone/out.txt'
 }
+
+@test "the files that we write meanwhile take none of the program's descriptors" {
+    # shellcheck disable=SC2016
+    watch='$SIG{ALRM} = sub { exit }; alarm 2; open F, "/"; $free = fileno F;
+        while (1) { close F; open F, "/"; fileno F <= $free or die "taken\n" }'
+    preloaded event=ctimer,file=out.jfr,loop=1s perl -e "$watch"
+}
