@@ -16,7 +16,11 @@ final class Commands {
         "file=grown.jfr", "file=loop.jfr,loop=1s", "keep=1s", "memlimit=200k", "jstackdepth=2048", "record-cpu,sched",
         "ratelimit=alloc:100", "threadname=churn*", "event=page-faults/period=50/,event=cs/period=20/"};
     static final Pattern CPU_SAMPLES = Pattern.compile("cpu: (\\d+) samples");
-    static volatile long runs, samples, cpuSamples;
+    static volatile long end, runs, samples, cpuSamples;
+
+    static boolean inTime() {
+        return System.nanoTime() < end;
+    }
 
     static String pick(Random random, String[] choices) {
         return choices[random.nextInt(choices.length)];
@@ -35,20 +39,26 @@ final class Commands {
     private static void dump(Random random, String action) throws Exception {
         File file = new File("dump." + pick(random, FORMATS));
         file.delete();
-        if (random.nextInt(4) == 0) cli(action, "-f", file.getPath());
-        else Ledger.PROFILER.execute(action + pick(random, new String[] {"", ",labels", ",lines,sig"}) + ",file=" + file);
+        boolean byCli = random.nextInt(4) == 0;
+        String style = pick(random, new String[] {"", ",labels", ",lines,sig"});
+        System.out.println(action + style + " to " + file + (byCli ? " by the CLI" : ""));
+        if (byCli) cli(action, "-f", file.getPath());
+        else Ledger.PROFILER.execute(action + style + ",file=" + file);
         if (!file.exists()) throw new IOException(action + " left no " + file);
     }
 
+    /** Past the JVM's time a run is kept short, since each slow dump leaves more for the next. */
     static void run(Random random) throws Exception {
         String options = "quiet,loglevel=error," + EVERY_EVENT + "," + pick(random, VARIANTS);
+        System.out.println("run " + options);
         if (random.nextInt(12) == 0) {
             cli("-d", "1", "--all", "-i", "100us", "-j", "100", "--wall", "2ms", "-f", "collected." + pick(random, FORMATS));
         } else {
-            for (int part = 0, parts = 1 + random.nextInt(2); part < parts; part++) {
+            for (int part = 0, parts = 1 + random.nextInt(2); part < parts && (part == 0 || inTime()); part++) {
                 Ledger.PROFILER.execute((part == 0 ? "start," : "resume,") + options);
                 for (int dumps = random.nextInt(3); dumps >= 0; dumps--) {
-                    Thread.sleep(random.nextInt(1 << random.nextInt(12)));
+                    Thread.sleep(random.nextInt(1 << random.nextInt(inTime() ? 12 : 8)));
+                    if (!inTime()) dumps = 0;
                     dump(random, dumps > 0 ? "dump" : "stop");
                 }
             }

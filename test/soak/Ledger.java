@@ -53,6 +53,7 @@ final class Ledger {
             while (kind < now.length && now[kind] <= before[kind] + SLACK[kind]) kind++;
             if (kind == now.length) return;
             if (look == 30) {
+                new ProcessBuilder("sh", "-c", "ls -l /proc/$PPID/fd").inheritIO().start().waitFor();
                 Stresses.check(false, "a leak of " + KINDS[kind] + " " + when + ": " + Arrays.toString(KINDS)
                         + " went from " + Arrays.toString(before) + " to " + Arrays.toString(now));
             }

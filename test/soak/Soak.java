@@ -28,11 +28,12 @@ public class Soak {
 
     static void repeat(Method stress, Random random, Runnable stepped) throws Exception {
         boolean exhausts = stress.getName().equals("exhaust");
-        for (Lock lock = exhausts ? HEAP.writeLock() : HEAP.readLock(); ; stepped.run()) {
+        for (Lock lock = exhausts ? HEAP.writeLock() : HEAP.readLock(); ; ) {
             while (exhausts && Commands.runs == 0) Thread.sleep(10); // a class that fails to initialise stays so
             lock.lock();
             stress.invoke(null, random);
             lock.unlock();
+            stepped.run();
             Thread.sleep(exhausts ? 1500 : random.nextInt(10));
         }
     }
@@ -59,12 +60,12 @@ public class Soak {
 
     public static void main(String[] args) throws Exception {
         Random random = new Random(Long.parseLong(args[0]));
-        long end = System.nanoTime() + Long.parseLong(args[1]) * 1000000000;
         AtomicIntegerArray stepped = new AtomicIntegerArray(args.length - 2);
         Ledger.PROFILER.execute("start,loglevel=error," + Commands.EVERY_EVENT);
         Stresses.threads(random); // with the labels' board, which is kept for good
         Ledger.PROFILER.execute("stop,file=first.collapsed");
         long[] held = Ledger.read();
+        Commands.end = System.nanoTime() + Long.parseLong(args[1]) * 1000000000;
         for (int i = 0; i < stepped.length(); i++) {
             int index = i;
             Method stress = Stresses.class.getDeclaredMethod(args[i + 2], Random.class);
@@ -72,18 +73,18 @@ public class Soak {
             daemon(args[i + 2], () -> repeat(stress, own, () -> stepped.set(index, 1)));
         }
         long resident = 0, growth = 0;
-        for (int next = 0; System.nanoTime() < end || resident == 0 || next > 0; ) {
+        for (int next = 0; Commands.inTime() || resident == 0 || next > 0; ) {
             command(random);
             while (next < stepped.length() && stepped.getAndSet(next, 0) == 1) next++;
             if (next < stepped.length()) continue;
             next = 0;
-            HEAP.readLock().lock();
+            HEAP.writeLock().lock(); // the stresses rest, and hold no descriptors
             Ledger.checkFlat(held, "after " + Commands.runs + " runs");
             if (resident == 0) resident = residentKb();
             growth = residentKb() - resident;
             Stresses.check(growth < MAX_RESIDENT_GROWTH_KB, "resident memory grew by " + growth + " kB");
             System.out.println("totals " + Commands.runs + " " + Commands.samples + " " + Commands.cpuSamples + " " + growth);
-            HEAP.readLock().unlock();
+            HEAP.writeLock().unlock();
         }
         HEAP.readLock().lock();
         daemon("commands", () -> Commands.untilExit(new Random(Long.parseLong(args[0]))));
