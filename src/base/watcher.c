@@ -151,7 +151,7 @@ bool watcher_end(struct watcher *watcher_or_null) {
     if (!watcher)
         return true;
     if (pthread_equal(watcher->thread, pthread_self())) {
-        watcher->ended_itself = watcher->ending = true;
+        watcher->ending = watcher->ended_itself = true;
         pthread_detach(watcher->thread);
         return true;
     }

@@ -22,3 +22,19 @@ fuzz() {
 @test "the Rust demangler survives fuzzing" {
     fuzz demangle 20000 200
 }
+
+@test "the parsers of options and of perf's event names survive fuzzing" {
+    fuzz options 3000 450
+}
+
+@test "the reader of what an agent sends survives fuzzing" {
+    fuzz wire 1000 400
+}
+
+@test "the converter's readers survive fuzzing" {
+    fuzz readers 100 1500
+}
+
+@test "the reader of hsperfdata survives fuzzing" {
+    fuzz counters 5000 12
+}

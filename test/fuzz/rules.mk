@@ -4,7 +4,8 @@
 FUZZ_SECONDS ?= 120
 FUZZERS := $(patsubst test/fuzz/%_fuzz.c,build/test/fuzz/%,$(wildcard test/fuzz/*_fuzz.c))
 FUZZ_SEEDS := build/test/fuzz/seeds/made
-FUZZ_PRODUCT := $(call sources,sigsafe native) $(addprefix src/base/,array.c bytes.c error.c idmap.c proc.c rootfs.c text.c)
+FUZZ_PRODUCT := $(call sources,sigsafe native $(SHARED_LAYERS)) $(addprefix src/cli/,counters.c printable.c process.c reserve.c) \
+	$(filter-out %/main.c,$(CONVERTER_SOURCES))
 
 build/test/fuzz/obj/%.o: %.c | prerequisites
 	@mkdir -p $(@D)
@@ -16,9 +17,13 @@ build/test/fuzz/product.a: $(FUZZ_PRODUCT:%.c=build/test/fuzz/obj/%.o)
 	@$(AR) qcs $@ $^
 
 $(FUZZERS): build/test/fuzz/%: build/test/fuzz/obj/test/fuzz/%_fuzz.o build/test/fuzz/product.a
-	@clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(ZLIB) $(LZMA) -Wl,--gc-sections
+	@clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(ZLIB) $(LZMA) $(PCRE) -Wl,--gc-sections
 
-$(FUZZ_SEEDS): test/fuzz/seed.sh test/unit/demangle_test.c $(wildcard test/unit/fixtures/*)
+build/test/fuzz/write_seeds: $(patsubst %,build/test/fuzz/obj/test/%.o,fuzz/write_seeds unit/every_event unit/made_profile) \
+		build/test/fuzz/product.a
+	@clang $(SANITIZE) -o $@ $^ $(ZLIB) -lcmocka -lm -Wl,--gc-sections
+
+$(FUZZ_SEEDS): test/fuzz/seed.sh build/test/fuzz/write_seeds test/unit/demangle_test.c $(wildcard test/unit/fixtures/*)
 	@$< $(@D)
 	@touch $@
 
@@ -27,5 +32,5 @@ test-programs: $(FUZZERS) $(FUZZ_SEEDS)
 # What it learns and what it finds stay in build/test/fuzz.
 fuzz: $(FUZZERS) $(FUZZ_SEEDS)
 	@cd build/test/fuzz && for name in $(notdir $(FUZZERS)); do mkdir -p corpus/$$name && \
-		./$$name -max_total_time=$(FUZZ_SECONDS) -timeout=2 -max_len=16384 -artifact_prefix=$$name- \
+		./$$name -max_total_time=$(FUZZ_SECONDS) -timeout=2 -rss_limit_mb=1024 -max_len=16384 -artifact_prefix=$$name- \
 			corpus/$$name seeds/$$name || exit; done

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Makes each target's first inputs, in FOLDER/NAME.
+# Makes each target's first inputs, in FOLDER/NAME. The program write_seeds lies beside FOLDER.
 #   seed.sh FOLDER
 set -euo pipefail
 unit=$(realpath "$(dirname "$0")/../unit")
-mkdir -p "$1"/{elf,cfi,demangle}
+mkdir -p "$1"/{elf,cfi,demangle,options,wire,readers,counters}
 cd "$1"
 
 small=(-shared -fPIC -nostdlib "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096")
@@ -21,8 +21,20 @@ for name in plain realigned; do
     objcopy -O binary -j .eh_frame_hdr -j .eh_frame "elf/$name" "cfi/$name"
 done
 
-count=0
-grep -oE '"_(R|ZN)[^"]+"' "$unit/demangle_test.c" | tr -d '"' | while read -r symbol; do
-    count=$((count + 1))
-    printf %s "$symbol" >"demangle/$count"
-done
+# quoted FOLDER REGEX FILES...: each string in those tests that matches.
+quoted() {
+    local count=0 text
+    grep -ohE "\"$2\"" "${@:3}" | tr -d '"' | while read -r text; do
+        count=$((count + 1))
+        printf %s "$text" >"$1/$count"
+    done
+}
+quoted demangle '_(R|ZN)[^"]+' "$unit/demangle_test.c"
+quoted options '[a-z{][^" ]+' "$unit/options_test.c" "$unit/perf_events_test.c"
+
+../write_seeds | base64 -d | python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.decompress(sys.stdin.buffer.read()))' \
+    >readers/packed
+gzip -c readers/pprof >readers/pprof.gz
+printf 'java 12/13 [001] 50.000100: 250000 cpu-clock:u: \n\t7f10 Ljava/io/File;::list+0x4 (/tmp/perf-12.map)\n\n' >readers/perf
+
+printf '%24s\x20\0\0\0\1\0\0\0\x28\0\0\0\x14\0\0\0\x08\0\0\0B\0\0\0\x20\0\0\0sun.name\0\0\0\0text\0\0\0\0' '' >counters/one

@@ -1,0 +1,37 @@
+/* The input is a file for the converter. What no reader takes is tried as a page's data, which mutations
+ * cannot reach through its compression. */
+#include "converter/readers.h"
+#include "converter/reshape.h"
+#include "fuzz/use_profile.h"
+
+#include <unistd.h>
+
+static bool convert_from(const char *path_or_null, const uint8_t *data, size_t size) {
+    const struct conversion conversion = {.options = {.report.format = FORMAT_JFR, .log_level = LOG_NONE},
+                                          .classify = size % 2};
+    struct error error = {0};
+    struct intake intake;
+    const bool valid =
+        intake_init(&intake, &conversion, &error) &&
+        (path_or_null ? read_any(path_or_null, &intake, &error)
+                      : read_packed(data, size, &intake, &error) && intake_finish(&intake, &error)) &&
+        reshape(intake.merger.profile, &conversion, &error);
+    if (valid)
+        use_profile(intake.merger.profile, size);
+    else if (!*error.text)
+        abort();
+    intake_clear(&intake);
+    return valid;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const int fd = memfd_create("input", 0);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    if (write(fd, data, size) != (ssize_t)size)
+        abort();
+    if (!convert_from(path, data, size))
+        convert_from(NULL, data, size);
+    close(fd);
+    return 0;
+}

@@ -1,0 +1,18 @@
+/* For the targets whose input becomes a profile. */
+#pragma once
+#include "format/report.h"
+#include "fuzz/fuzz.h"
+
+/* A profile that was accepted can be written. Not as JFR, whose size follows the counts. */
+static inline void use_profile(const struct profile *profile, size_t choice) {
+    static const enum format formats[] = {FORMAT_TEXT,      FORMAT_PPROF,      FORMAT_OTLP, FORMAT_SPEEDSCOPE,
+                                          FORMAT_COLLAPSED, FORMAT_FLAMEGRAPH, FORMAT_SVG};
+    FILE *out = fopen("/dev/null", "w");
+    const struct report_settings settings = {.format = formats[choice % COUNT_OF(formats)],
+                                             .threads = choice & 1,
+                                             .total = choice & 2,
+                                             .style = {.lines = choice & 4, .annotated = choice & 8}};
+    if (!out || !report_write(profile, &settings, out, &(struct error){0}))
+        abort();
+    fclose(out);
+}
