@@ -47,8 +47,13 @@ span_of() {
 }
 
 @test "files that are named by their time never replace each other" {
-    run_agent 'loop=1s,timeout=1.001,total,interval=1ms,file=%t.collapsed' Target 1500
-    expect_equal "$(find . -name '2*.collapsed' | wc -l)" 2
+    start_java Idle
+    sonde --loop 1s -f '%t.txt' "$PID"
+    await "the first file" compgen -G '2*.txt'
+    local before=(2*.txt)
+    sonde stop "$PID"
+    local after=(2*.txt)
+    ((${#after[@]} > ${#before[@]}))
 }
 
 @test "chunks begin at a size, and hold each sample once" {

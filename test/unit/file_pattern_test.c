@@ -23,8 +23,18 @@ TEST(anything_else_stays) {
     assert_owned_string(expanded("%n{5"), "7{5");
 }
 
+TEST(a_loop_never_gives_two_files_one_time) {
+    const time_t ahead = time(NULL) + 1000;
+    struct loop_name last = {.sequence = 4, .time = ahead};
+    assert_int_equal(file_pattern_time(&last, 4), ahead);
+    assert_int_equal(file_pattern_time(&last, 5), ahead + 1);
+    last.time = 1;
+    assert_in_range(file_pattern_time(&last, 6), ahead - 1000, ahead - 900);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_loop_never_gives_two_files_one_time),
         cmocka_unit_test(every_pattern_expands_once),
         cmocka_unit_test(anything_else_stays),
     };
