@@ -147,7 +147,10 @@ habit() {
 
 @test "the files that we write meanwhile take none of the program's descriptors" {
     # shellcheck disable=SC2016
-    watch='$SIG{ALRM} = sub { exit }; alarm 2; open F, "/"; $free = fileno F;
-        while (1) { close F; open F, "/"; fileno F <= $free or die "taken\n" }'
-    preloaded event=ctimer,file=out.jfr,loop=1s perl -e "$watch"
+    hoard='while (open my $one, "/") { push @all, $one } alarm 10; 1 until -s "out"'
+    ulimit -n 256
+    for options in jfr collapsed,loop=1s collapsed,timeout=1; do
+        preloaded "file=out,$options" perl -e "$hoard"
+        rm out
+    done
 }
