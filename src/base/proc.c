@@ -92,6 +92,25 @@ bool proc_list_own_threads(pid_list *ids) {
 }
 
 /* The folder has a link for each thread, and two more. */
+static bool has_memory(pid_t tid) {
+    char *status = read_whole_file(proc_path(tid, "status").text, NULL);
+    const bool has = status && proc_status_field(status, "VmSize");
+    free(status);
+    return has;
+}
+
+pid_t proc_living_thread(pid_t pid) {
+    if (has_memory(pid))
+        return pid;
+    pid_list tids = {0};
+    proc_list_ids(proc_path(pid, "task").text, &tids);
+    pid_t living = -1;
+    for (uint32_t i = 0; living < 0 && i < tids.count; i++)
+        living = has_memory(tids.items[i]) ? tids.items[i] : -1;
+    free(tids.items);
+    return living;
+}
+
 uint32_t proc_count_own_threads(void) {
     struct stat folder;
     return stat("/proc/self/task", &folder) == 0 ? (uint32_t)folder.st_nlink - 2 : 0;

@@ -53,3 +53,7 @@ struct kernel_view {
 /* Where a thread waits. It is hidden, with errno set, also from its own process once that has changed its
  * user or gained capabilities. */
 struct kernel_view proc_view_thread(pid_t pid, pid_t tid);
+
+/* One that shows the process's memory and files, which the first no longer does after pthread_exit. -1 for a
+ * process that has ended, and for a kernel thread. */
+pid_t proc_living_thread(pid_t pid);

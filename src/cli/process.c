@@ -64,13 +64,13 @@ static void read_mappings(struct process *process) {
     free(maps);
 }
 
-static bool is_alive(const char *state_or_null) {
-    return state_or_null && *state_or_null != 'Z' && *state_or_null != 'X';
+static bool is_alive(pid_t pid, const char *state_or_null) {
+    return state_or_null && ((*state_or_null != 'Z' && *state_or_null != 'X') || proc_living_thread(pid) > 0);
 }
 
 bool process_has_ended(pid_t pid) {
     char *status = read_whole_file(proc_path(pid, "status").text, NULL);
-    const bool alive = status && is_alive(proc_status_field(status, "State"));
+    const bool alive = status && is_alive(pid, proc_status_field(status, "State"));
     free(status);
     return !alive;
 }
@@ -79,7 +79,7 @@ bool process_read(struct process *process, pid_t pid, struct error *error) {
     enum { INNERMOST = 32 };
     char *status = pid > 0 ? read_whole_file(proc_path(pid, "status").text, NULL) : NULL;
     const char *state = status ? proc_status_field(status, "State") : NULL;
-    if (!is_alive(state)) {
+    if (!is_alive(pid, state)) {
         free(status);
         return fail(error, "No such process: %d", pid);
     }

@@ -47,17 +47,10 @@ static bool list_cgroup(const char *given, pid_list *pids, struct error *error) 
     return (tree && fts_close(tree) == 0) || fail_memory(error);
 }
 
-static bool is_kernel_thread(pid_t pid) {
-    char *status = read_whole_file(proc_path(pid, "status").text, NULL);
-    const bool has_memory = status && proc_status_field(status, "VmSize");
-    free(status);
-    return !has_memory;
-}
-
 static bool fits(pid_t pid, const uid_t *uid_or_null) {
     struct process process;
     struct error ignored;
-    return pid != getpid() && process_read(&process, pid, &ignored) && (!uid_or_null || process.user.uid == *uid_or_null) && !is_kernel_thread(pid);
+    return pid != getpid() && process_read(&process, pid, &ignored) && (!uid_or_null || process.user.uid == *uid_or_null) && proc_living_thread(pid) > 0;
 }
 
 static bool add_once(pid_list *pids, struct idmap *seen, pid_t pid, struct error *error) {

@@ -108,8 +108,10 @@ static uintptr_t to_copy(struct foreign_code *code, uintptr_t address) {
 }
 
 void space_init(struct space *space, pid_t pid) {
-    *space = (struct space){
-        .code = {to_copy}, .pid = pid, .root = open(proc_path(pid, "root").text, O_PATH | O_CLOEXEC)};
+    *space =
+        (struct space){.code = {to_copy},
+                       .pid = pid,
+                       .root = open(proc_path(proc_living_thread(pid), "root").text, O_PATH | O_CLOEXEC)};
 }
 
 void space_forget_regions(struct space *space) {
@@ -155,7 +157,7 @@ void space_add(struct space *space, const struct mapping *mapping) {
 
 void space_read(struct space *space) {
     space->is_stale = false;
-    char *maps = read_whole_file(proc_path(space->pid, "maps").text, NULL), *rest;
+    char *maps = read_whole_file(proc_path(proc_living_thread(space->pid), "maps").text, NULL), *rest;
     for (char *line = maps ? strtok_r(maps, "\n", &rest) : NULL; line; line = strtok_r(NULL, "\n", &rest)) {
         struct mapping mapping;
         char rights[5];

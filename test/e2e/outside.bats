@@ -81,3 +81,11 @@ load control
     refused 'Timers work only inside .* -- COMMAND' -e ctimer "$PID"
     expect_failure 'sampled by perf events.* -- COMMAND' "$ROOT/build/test/bin/forbid_perf" "$SONDE" "$PID"
 }
+
+@test "a process whose first thread has left is still there" {
+    need_outside
+    launch perl -Mthreads -e 'threads->create(sub { 1 while 1 }); syscall $ARGV[0], 0' "$([[ $HOSTTYPE == x86_64 ]] && echo 60 || echo 93)"
+    await "the first thread to leave" grep -q '^State:.Z' "/proc/$PID/status"
+    "$SONDE" -d 1 -i 1ms -f out.collapsed "$PID"
+    expect_share 99 . 'start_thread;.*Perl_runops'
+}

@@ -90,7 +90,10 @@ habit() {
 @test "a program may handle faults" { habit handles_faults; }
 @test "a program may fail to exec" { habit fails_to_exec; }
 @test "a program may end in a handler that interrupted malloc" { habit exits_in_handler; }
-@test "a program may end with its last thread" { habit leaves_main; }
+@test "a program may end with its last thread" {
+    habit leaves_main
+    expect_equal "$(grep -c killed out.txt)" 0
+}
 
 @test "a program may enter a user namespace, which takes a single thread" {
     "$NATIVE/habits" unshares || skip "user namespaces are forbidden here"
