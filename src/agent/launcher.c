@@ -33,3 +33,8 @@ int launcher_connect(const struct launcher *launcher) {
         close(channel);
     return known ? channel : -1;
 }
+
+bool launcher_is_there(const struct launcher *launcher) {
+    const int channel = channel_connect(launcher->channel_name);
+    return channel >= 0 && close(channel) == 0;
+}

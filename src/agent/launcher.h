@@ -16,3 +16,6 @@ bool launcher_parse(struct launcher *launcher, char **value);
 
 /* A channel for the caller to close, or -1 if the CLI no longer listens. */
 int launcher_connect(const struct launcher *launcher);
+
+/* Also true of one that is stopped, or too busy to answer. */
+bool launcher_is_there(const struct launcher *launcher);

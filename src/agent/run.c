@@ -167,6 +167,13 @@ static void flush_feed(void *context) {
     flush->done = feed_flush(flush->agent->run.feed, flush->agent->session, &flush->error);
 }
 
+/* A CLI that missed a piece gets the whole profile in the end. */
+static void flush_to_launcher(void *context) {
+    struct flush *flush = context;
+    flush_feed(flush);
+    flush->done = flush->done || launcher_is_there(&flush->agent->run.owner->launcher);
+}
+
 /* False if nobody is left to take the data. */
 static bool pass_on_news(struct agent *agent) {
     struct run *run = &agent->run;
@@ -175,7 +182,7 @@ static bool pass_on_news(struct agent *agent) {
     run->feed_due = clock_now() + FEED_PERIOD;
     struct flush flush = {.agent = agent};
     if (request_is_launched(run->owner)) {
-        watcher_run_apart(flush_feed, &flush);
+        watcher_run_apart(flush_to_launcher, &flush);
         return flush.done;
     }
     spare_descriptors(agent, run->owner, flush_feed, &flush);

@@ -116,3 +116,12 @@ java_by_wrapper() {
     expect_stack out.collapsed ';on_load'
     expect_share 90 ';on_load' '^[^;]+;(ld-linux|_dl_start_user|_start)'
 }
+
+@test "sampling goes on when sonde has been too slow to answer" {
+    launch "$SONDE" -e wall -i 5ms -f out.collapsed -- "$NATIVE/shapes" cue leaf 50
+    await "the command" grep -q ready target.out
+    kill -STOP "$PID" && sleep 3.6 && kill -CONT "$PID"
+    touch go
+    wait "$PID"
+    expect_stack out.collapsed ';leaf'
+}
