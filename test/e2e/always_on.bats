@@ -50,10 +50,10 @@ span_of() {
     start_java Idle
     sonde --loop 1s -f '%t.txt' "$PID"
     await "the first file" compgen -G '2*.txt'
-    local before=(2*.txt)
+    local earlier=(2*.txt)
     sonde stop "$PID"
     local after=(2*.txt)
-    ((${#after[@]} > ${#before[@]}))
+    ((${#after[@]} > ${#earlier[@]}))
 }
 
 @test "chunks begin at a size, and hold each sample once" {
