@@ -18,6 +18,7 @@ public class Scrambled {
             Stresses.unload(random);
             Stresses.libraries(random);
             if (hasVirtual) Stresses.virtual(random);
+            System.out.println(walks() + " walks");
         }
         Budget.report("walks", walks());
     }

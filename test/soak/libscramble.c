@@ -25,7 +25,7 @@ static _Atomic uint64_t state, walks;
 static _Atomic uintptr_t seen[SEEN];
 
 static uint64_t draw(void) {
-    uint64_t x = state += UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t x = atomic_fetch_add(&state, UINT64_C(0x9e3779b97f4a7c15));
     x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     return x ^ x >> 27;
 }

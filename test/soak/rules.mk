@@ -17,7 +17,7 @@ build/test/lib/%.so: test/soak/%.c
 build/test/bin/races: test/soak/races.c $(call sources,sigsafe) src/source/scopes.c src/source/posted.c \
 		$(wildcard src/sigsafe/*.h)
 	@mkdir -p $(@D)
-	@clang $(SOURCE_FLAGS) -iquote test -Wall -Wextra $(WERROR) -O1 -g -fsanitize=thread -ffunction-sections -o $@ \
+	@$(CC) $(SOURCE_FLAGS) -iquote test -Wall -Wextra $(WERROR) -O1 -g -fsanitize=thread -ffunction-sections -o $@ \
 		$(filter-out %/peek.c %/chain.c,$(filter %.c,$^)) -Wl,--gc-sections -lcmocka
 
 test-programs: $(SOAK_PROGRAMS) build/test/bin/races
