@@ -28,7 +28,9 @@ scrambled() {
 # failing RELEASE GROWTH OPTIONS COMMANDS...
 failing() {
     use_jdk "$1"
-    timeout -s KILL 600 env "LD_PRELOAD=$LIBRARIES/libledger.so" "$JAVA" -cp "$SOAK_CLASSES" -Xmx64m -XX:-UsePerfData \
+    local limit=300
+    [[ -z ${FAILING_GROWTH:-} ]] || limit=0
+    timeout -s KILL "$limit" env "LD_PRELOAD=$LIBRARIES/libledger.so" "$JAVA" -cp "$SOAK_CLASSES" -Xmx64m -XX:-UsePerfData \
         "-Dagent=$AGENT" Failing "${FAILING_GROWTH:-$2}" "${@:3}" >target.out 2>&1 3>&- ||
         fail "the JVM exited with $?:"$'\n'"$(tail -n 30 target.out)"
     expect_between 4 "$(fact refused)" "$(fact failed)" "the number of refusals"
