@@ -6,7 +6,7 @@ load control
 
 # in_own_world FUNCTION: runs it as the first process there, so that all it starts ends with it.
 in_own_world() {
-    ((EUID == 0)) && unshare --pid --fork --mount-proc true || skip "PID namespaces need root"
+    unshare --pid --fork --mount-proc true || skip "PID namespaces need root"
     use_jdk
     export SONDE NATIVE JAVA CLASSES
     cp "$NATIVE/shapes" other && chmod 755 . other
@@ -68,7 +68,7 @@ select_by_cgroup() {
 
 @test "--cgroup takes the cgroups below it too, and labels each process with its own" {
     export GROUP=sonde-test-$$
-    unshare --mount sh -c 'mount -t cgroup2 none . && test -w "$PWD/cgroup.procs"' || skip "no cgroup can be made here"
+    unshare --mount sh -c 'mkdir probe && mount -t cgroup2 none probe && test -w probe/cgroup.procs' || skip "no cgroup can be made here"
     status=0 && in_own_world select_by_cgroup || status=$?
     await "the cgroup to empty" unshare --mount sh -c "mount -t cgroup2 none tree && find tree/$GROUP -depth -type d -exec rmdir {} +"
     ((status == 0))
