@@ -313,7 +313,9 @@ bool thread_slots_leave(struct tenant *tenant) {
 }
 
 bool thread_slots_join(struct tenant *tenant, bool has_jvm, struct error *error) {
-    if (table == NULL && (table = pages_reserve(sizeof *table)) == NULL)
+    if (!atomic_load(&table))
+        table = pages_reserve(sizeof *table);
+    if (!atomic_load(&table))
         return fail_memory(error);
     if (running_process != getpid())
         drop_inherited();

@@ -31,7 +31,9 @@ function numberAfter(label, text) {
 
 function run(words) {
   const result = spawnSync(words[0], words.slice(1), { encoding: "utf8" });
-  if (result.status !== 0) throw new Error(`${words.join(" ")} failed: ${result.stderr}`);
+  if (result.status !== 0) {
+    throw new Error(`${words.join(" ")} failed: ${result.stderr}`);
+  }
   return result.stdout + result.stderr;
 }
 
@@ -92,4 +94,6 @@ for (let round = 0; round < Number(rounds); round++) {
 }
 const tools = Object.keys(TOOLS);
 console.log(`| | ${tools.join(" | ")} |\n|---|${"---|".repeat(tools.length)}`);
-for (const [row, cells] of rows) console.log(`| ${row} | ${tools.map((tool) => cell(cells[tool])).join(" | ")} |`);
+for (const [row, cells] of rows) {
+  console.log(`| ${row} | ${tools.map((tool) => cell(cells[tool])).join(" | ")} |`);
+}

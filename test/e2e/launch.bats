@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # profiler.sh -- COMMAND
-# shellcheck disable=SC2016 # the scripts are for the launched shell
+# shellcheck disable=SC2016,SC2154 # the scripts are for the launched shell, and bats sets stderr
 
 load native
 load control

@@ -106,7 +106,7 @@ grown_to() {
     for release in 11 17 21 25; do
         use_jdk "$release"
         "$JDK/bin/jfr" summary out.jfr >counts
-        expect_text counts 'Chunks: [2-9]'
+        expect_text counts 'Chunks: ([2-9]|[1-9][0-9])'
         expect_equal "$("$JAVA" -cp "$PROGRAMS" ReadRecording out.jfr | grep -c '^jdk.ExecutionSample')" "$count"
     done
     head -c $(($(stat -c %s out.jfr) - 100)) out.jfr | to_collapsed --cpu -

@@ -299,6 +299,12 @@ static void skip_own_work(struct thread_counters *thread, struct counter_plan *p
         thread->states[i].counted += after.of[i] > before->of[i] ? after.of[i] - before->of[i] : 0;
 }
 
+static void acquit_silent_events(struct thread_counters *thread, uint32_t count, const uint64_t *heads) {
+    for (uint32_t event = 0; event < count; event++)
+        if (!heads[event])
+            thread->states[event].suspicion = 0;
+}
+
 void thread_counters_take(struct thread_counters *thread, struct counter_plan *plan, int signal,
                           const ucontext_t *context) {
     const struct perf_settings *settings = &plan->settings;
@@ -323,9 +329,8 @@ void thread_counters_take(struct thread_counters *thread, struct counter_plan *p
     for (uint32_t event = 0; event < settings->count; event++)
         if (heads[event])
             take_ring(&visit, event, heads[event], was_read >> event & 1 ? &before : NULL);
-    for (uint32_t event = 0; event < settings->count && !visit.has_echo; event++)
-        if (!heads[event])
-            thread->states[event].suspicion = 0;
+    if (!visit.has_echo)
+        acquit_silent_events(thread, settings->count, heads);
     if (visit.is_capturing)
         capture_end(&visit.capture);
     for (uint32_t event = 0; event < settings->count; event++)
