@@ -201,9 +201,11 @@ struct run run_suspend(struct agent *agent) {
     const bool is_leaving = agent->departure != STAYING;
     struct request *owner = agent->run.owner;
     struct error error;
-    if (agent->run.feed_due && !(is_leaving && request_is_launched(owner)))
+    /* A launching CLI may be out of reach afterwards, in another network namespace. */
+    if (agent->run.feed_due && !request_is_launched(owner))
         pass_on_news(agent);
-    else if (is_leaving && request_wants_profile(owner) && !is_of_no_interest(owner, agent->session) &&
+    else if ((is_leaving || request_is_launched(owner)) && request_wants_profile(owner) &&
+             !is_of_no_interest(owner, agent->session) &&
              (agent->departure == LEAVING_FOR_GOOD || samples_in(agent->session)) &&
              !run_deliver(agent->session, owner, &error))
         request_refuse(owner, &error);

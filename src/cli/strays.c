@@ -12,7 +12,8 @@ enum { STRANGER, SUSPECT, FIRST_PROGRAM };
 
 static uint32_t program_of(pid_t pid) {
     struct stat file;
-    return stat(proc_path(pid, "exe").text, &file) == 0 ? (uint32_t)(file.st_ino % INT32_MAX) + FIRST_PROGRAM : FIRST_PROGRAM;
+    return stat(proc_path(pid, "exe").text, &file) == 0 ? (uint32_t)(file.st_ino % INT32_MAX) + FIRST_PROGRAM
+                                                        : FIRST_PROGRAM;
 }
 
 /* One that is ending has no mappings at all. */
@@ -23,12 +24,19 @@ static bool lacks(pid_t pid, const char *agent_name) {
     return lacking;
 }
 
+/* Its agent cannot reach our socket, and gives up. */
+static bool is_cut_off(pid_t pid) {
+    struct stat ours, theirs;
+    return stat(proc_path(pid, "ns/net").text, &theirs) == 0 &&
+           stat(proc_path(PROC_SELF, "ns/net").text, &ours) == 0 && ours.st_ino != theirs.st_ino;
+}
+
 static uint32_t judge(const struct strays *strays, pid_t pid, const char *agent_name, pid_list *found) {
     uint32_t before = UINT32_MAX;
     if (idmap_get(&strays->verdicts, (uint64_t)pid, &before) ? before == STRANGER : !is_our_descendant(pid))
         return STRANGER;
     const uint32_t program = program_of(pid);
-    if (program == before || !lacks(pid, agent_name))
+    if (program == before || !(lacks(pid, agent_name) || is_cut_off(pid)))
         return program;
     return before == SUSPECT && ARRAY_PUSH(found, pid) ? program : SUSPECT;
 }

@@ -1,5 +1,5 @@
 /* Finds the descendants of a launched command that have no agent: static programs, and those that were given
- * another environment. */
+ * another environment or network namespace. */
 #pragma once
 #include "base/idmap.h"
 #include "base/proc.h"

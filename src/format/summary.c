@@ -24,7 +24,8 @@ static void write_rate(const struct profile *profile, const struct event *event,
         fprintf(out, ", %.0f per CPU second (asked for %.0f)", (double)health->samples / seconds(cpu),
                 1 / seconds(event->asked_interval));
     fputc('\n', out);
-    if (cpu / SAMPLES_TO_JUDGE > event->interval && (double)health->value < GOOD_COVERAGE * (double)cpu)
+    if (cpu / SAMPLES_TO_JUDGE > event->interval && cpu > health->value + SECOND / 10 &&
+        (double)health->value < GOOD_COVERAGE * (double)cpu)
         fprintf(out, "The samples stand for %.1f of the %.1f CPU seconds that the process used\n",
                 seconds(health->value), seconds(cpu));
 }

@@ -64,6 +64,14 @@ load control
     expect_between 12 "$(samples out.collapsed ';in_qsort')" 70 "the count, of about 35,"
 }
 
+@test "a child in another network namespace is sampled from outside, and not taken for killed" {
+    unshare -Urn true || skip "user namespaces are forbidden here"
+    need_outside
+    launched -i 100us -- unshare -Urn "$NATIVE/shapes" leaf 600
+    expect_stack out.collapsed '^\[shapes pid=[0-9]+\];.*;leaf'
+    expect_no_stack out.txt killed
+}
+
 @test "-d ends the profile, and the command runs on" {
     launch "$SONDE" -d 1 -e wall -i 10ms --total -f out.collapsed -- "$NATIVE/shapes" cue leaf 50
     await "the profile" test -s out.collapsed
