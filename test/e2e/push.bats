@@ -232,6 +232,16 @@ pushes_a_jvm() {
     refused '^Cannot read SONDE_PUSH_HEADERS_FILE: No such file' --push "$OTLP" -- true
 }
 
+@test "an answer that repeats a part of the credentials, or their base64, is not shown" {
+    serve --repeat
+    SONDE_PUSH_BASIC_AUTH=me:secret push_once 1 "$PYROSCOPE"
+    expect_match "$stderr" $'the server answered 401\n'
+    SONDE_PUSH_HEADERS='Cookie: session=hush' push_once 1 "$PYROSCOPE"
+    expect_match "$stderr" $'the server answered 400\n'
+    expect_text requests '^401 .* bWU6c2VjcmV0$'
+    expect_text requests '^400 .* hush$'
+}
+
 @test "the server's certificate and name are checked" {
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 \
         -keyout key.pem -out ca.pem 2>/dev/null

@@ -25,6 +25,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("pprof", help="the program")
 parser.add_argument("--answers", default="200", help="STATUS[:RETRY_AFTER], date, partial, hang or cut; the last repeats")
 parser.add_argument("--header", action="append", default=[], help="one that must come")
+parser.add_argument("--repeat", action="store_true", help="refuse credentials, and answer with their last part")
 parser.add_argument("--tls", help="a file with the certificate and its key")
 parser.add_argument("--port", type=int, default=0)
 options = parser.parse_args()
@@ -108,6 +109,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         for name, value in (header.split(": ") for header in options.header):
             require(self.headers[name] == value, 401, f"{self.headers[name]} is no good")
+        for name, status in (("Authorization", 401), ("Cookie", 400)) if options.repeat else ():
+            require(not self.headers[name], status, re.split("[ =]", self.headers[name] or "")[-1])
         if url.path == "/ingest":
             return read_ingest(dict(urllib.parse.parse_qsl(url.query, strict_parsing=True)), body)
         require(url.path == "/v1development/profiles", 404, "no such path")

@@ -62,7 +62,7 @@ char *credentials_headers(const struct credentials *credentials, struct error *e
 }
 
 static bool has_word_of(const char *text, size_t text_size, const char *words) {
-    static const char separators[] = ": \t\r\n";
+    static const char separators[] = ":=;,\" \t\r\n";
     for (size_t size; *(words += strspn(words, separators)); words += size)
         if (memmem(text, text_size, words, size = strcspn(words, separators)))
             return true;

@@ -132,7 +132,11 @@ void http_post(struct http *http, const struct http_request *request, struct htt
         perform(http, request, headers);
     else
         fail_memory(&response->error);
+    /* One that turns credentials down may repeat them in a form that we do not know, such as base64. */
+    const bool has_credentials = http->credentials.basic_auth || strchr(secret_headers, ':'),
+               turns_down = response->status == 401 || response->status == 403;
     response->holds_secret =
+        (has_credentials && turns_down) ||
         credentials_appear_in(&http->credentials, secret_headers, response->body, response->size);
     http->slist_free_all(headers);
     free(secret_headers);
