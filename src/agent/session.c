@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "perf/transfer.h"
+#include "resolve/kernel_names.h"
 #include "resolve/perf_rows.h"
 #include "source/posted.h"
 #include "source/thread_names.h"
@@ -315,6 +316,8 @@ void session_resolve(const struct session *session, struct resolver *resolver, s
     peek_guard_acquire();
     resolve_samples(resolver, event_rows, timeline, with_untimed);
     peek_guard_release();
+    if (session->keeps_symbols) /* a CLI cannot tell that we were let watch the kernel */
+        kernel_names_add(profile, session->recording->symbols);
 }
 
 struct profile *session_profile(struct session *session, struct error *error) {

@@ -7,9 +7,11 @@
 #include "cli/naming.h"
 #include "cli/printable.h"
 #include "format/wire.h"
+#include "resolve/kernel_names.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -95,6 +97,8 @@ static bool receive(struct conversation *talk, struct error *error) {
 bool conversation_receive(struct conversation *talk, struct error *error) {
     if (!receive(talk, error))
         return false;
+    if (talk->profile && talk->hides_kernel)
+        kernel_names_add(talk->profile, &(struct symbol_cache){.sought_kernel = true});
     const struct lines_origin origin = {talk->link.process.pid, talk->root, NULL};
     return !talk->profile || naming_finish(talk->profile, talk->wants_lines, &origin) || fail_memory(error);
 }
@@ -117,12 +121,22 @@ void conversation_ask_for_progress(struct conversation *talk) {
     talk->awaits_progress = channel_send(talk->link.channel, MESSAGE_PROGRESS, NULL, 0);
 }
 
+static bool may_watch_kernel(const struct process *process) {
+    char *paranoia = read_whole_file("/proc/sys/kernel/perf_event_paranoid", NULL);
+    const bool anyone_may = paranoia && strtol(paranoia, NULL, 10) <= 1;
+    free(paranoia);
+    return anyone_may ||
+           (process->capabilities & (UINT64_C(1) << CAP_SYS_ADMIN | UINT64_C(1) << CAP_PERFMON) &&
+            process_shares(process, "ns/user"));
+}
+
 bool conversation_open(struct conversation *talk, pid_t pid, const char *library,
                        const struct options *options, struct error *error) {
     *talk = (struct conversation){.wants_lines = options->report.style.lines};
     if (!link_open(&talk->link, pid, library, options, error))
         return false;
     talk->root = open(proc_path(pid, "root").text, O_PATH | O_CLOEXEC);
+    talk->hides_kernel = !may_watch_kernel(&talk->link.process);
     while (!talk->reply) {
         if (!conversation_await(talk, error)) {
             conversation_close(talk);

@@ -14,6 +14,7 @@ struct conversation {
     int root;          /* of the target, opened while it lives, or -1 */
     bool ends_period;  /* `profile` is, or will be, that of a period and not the last */
     bool has_periods, wants_lines, awaits_progress;
+    bool hides_kernel; /* names for addresses that the target made up would show it the kernel's layout */
     enum { FATE_LIVES, FATE_EXITS, FATE_DIED, FATE_CUT_OFF } fate;
 };
 

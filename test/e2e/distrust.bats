@@ -154,14 +154,38 @@ hostile() {
     expect_match "$(cat cli.err)" 'did not finish its message|Interrupted'
 }
 
-@test "a relay writes no more files than the run can have" {
-    need_root
-    start_java Idle
-    # A true answer, to be repeated.
-    strace -e trace=recvfrom -xx -s 1000000 -o received "$SONDE" -d 0 -o collapsed "$PID"
+# Keeps the message with which the agent answers this command, in the file "profile".
+true_profile() {
+    strace -e trace=recvfrom -xx -s 1000000 -o received "$SONDE" "$@" -o collapsed "$PID"
     perl -ne '$all .= pack("H*", $1 =~ s/\\x//gr) if /^recvfrom\(\d+, "(.*)"/;
         END { while ($all) { my ($type, $size) = unpack("LL", $all); my $one = substr($all, 0, 8 + $size, "");
         print $one if $type == '$PROFILE' } }' received >profile
+}
+
+@test "kernel addresses are named only for a target that may watch the kernel" {
+    need_root
+    [[ $(head -c 16 /proc/kallsyms) =~ [1-9a-f] ]] || skip "kernel.kptr_restrict hides the kernel's symbols"
+    (($(</proc/sys/kernel/perf_event_paranoid) >= 2)) || skip "kernel.perf_event_paranoid lets any user watch the kernel"
+    start_java Idle
+    sonde start -e cs "$PID"
+    burn first
+    true_profile stop
+    { cat profile && message $REPLY ''; } >answer
+    start_mock glibc answer
+    sonde dump -f out.collapsed "$PID"
+    expect_stack out.collapsed 'schedule_\[k\]'
+    : >target.out
+    launch setpriv --bounding-set -sys_admin,-perfmon "$ROOT/build/test/glibc/libjvm.so" answer
+    await "the mock to be ready" grep -q '^ready' target.out
+    sonde dump -f out.collapsed "$PID"
+    expect_stack out.collapsed '\[kernel\]'
+    expect_no_stack out.collapsed 'schedule_\[k\]'
+}
+
+@test "a relay writes no more files than the run can have" {
+    need_root
+    start_java Idle
+    true_profile -d 0
     { message $REPLY started && cat profile profile profile; } >answer
     mkdir out
     : >target.out
