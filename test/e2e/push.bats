@@ -242,6 +242,24 @@ pushes_a_jvm() {
     expect_text requests '^400 .* hush$'
 }
 
+has_yielded() {
+    ! kill -TERM "$CLI" 2>/dev/null || has_ended "$CLI"
+}
+
+@test "what a stuck sender holds at the end is counted as dropped" {
+    serve
+    start_java Idle
+    touch headers
+    SONDE_PUSH_HEADERS_FILE=headers begin_pushing "$PYROSCOPE" --period 1h -e wall "$PID"
+    rm headers
+    mkfifo headers
+    burn first
+    await "the CLI to give up" has_yielded
+    expect_exit 1 "$CLI"
+    expect_text cli.err 'Pushed 0 samples'
+    expect_text cli.err '^Dropped [1-9][0-9]* samples in 1 periods'
+}
+
 @test "the server's certificate and name are checked" {
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 \
         -keyout key.pem -out ca.pem 2>/dev/null

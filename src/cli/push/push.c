@@ -31,6 +31,7 @@ struct push {
     struct profile *queue[QUEUE_LENGTH];
     unsigned queued;
     struct profile *period; /* that the sender has in hand, and alone changes */
+    uint64_t unsettled;     /* of its samples */
     struct count sent, dropped;
 
     /* The sender's */
@@ -98,6 +99,7 @@ static bool has_period_in_hand(struct push *push) {
     pthread_mutex_lock(&push->lock);
     if (!push->period && push->queued) {
         push->period = take_oldest(push);
+        push->unsettled = profile_sample_count(push->period);
         push->part = 0;
         push->is_whole = true;
     }
@@ -108,6 +110,7 @@ static bool has_period_in_hand(struct push *push) {
 static void end_part(struct push *push, bool accepted) {
     pthread_mutex_lock(&push->lock);
     (accepted ? &push->sent : &push->dropped)->samples += push->parcel.samples;
+    push->unsettled -= push->parcel.samples;
     push->is_whole &= accepted;
     if (++push->part == protocol_parts(push->options, push->period)) {
         (push->is_whole ? &push->sent : &push->dropped)->periods++;
@@ -217,19 +220,29 @@ static void wait_for_sender(struct push *push, uint64_t patience) {
     }
 }
 
+static struct count count_unsent(const struct push *push) {
+    struct count count = {push->dropped.periods + push->queued + (push->period != NULL),
+                          push->dropped.samples + (push->period ? push->unsettled : 0)};
+    for (unsigned i = 0; i < push->queued; i++)
+        count.samples += profile_sample_count(push->queue[i]);
+    return count;
+}
+
 bool push_finish(struct push *push, struct error *error) {
     push->is_ending = true;
     wait_for_sender(push, EXIT_PATIENCE);
     push->given_up = true;
     wait_for_sender(push, 2 * SECOND);
     /* It can be stuck, as in looking up a name. */
-    if (is_busy(push) || !watcher_end(push->sender))
-        return fail(error, "Gave up on pushing the last periods");
-    const struct count sent = push->sent, dropped = push->dropped;
+    const bool ended = !is_busy(push) && watcher_end(push->sender);
+    pthread_mutex_lock(&push->lock);
+    const struct count sent = push->sent, dropped = count_unsent(push);
+    pthread_mutex_unlock(&push->lock);
     log_line(&push->log, LOG_INFO,
              "Pushed %" PRIu64 " samples in %" PRIu64 " periods; %" PRIu64 " were lost in sampling",
              sent.samples, sent.periods, push->lost);
-    release(push);
+    if (ended)
+        release(push);
     return !dropped.periods || fail(error, "Dropped %" PRIu64 " samples in %" PRIu64 " periods",
                                     dropped.samples, dropped.periods);
 }
