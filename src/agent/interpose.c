@@ -27,14 +27,12 @@
 
 EXPORTED int capset(cap_user_header_t header, const struct __user_cap_data_struct *data);
 
-#define PASSED_ON(X)                                                                                         \
-    X(pthread_create)                                                                                        \
-    X(sigaction)                                                                                             \
-    X(signal)                                                                                                \
-    X(fork) X(daemon) X(execve) X(execvpe) X(fexecve) X(unshare) X(setns) X(capset) X(sigwait)               \
-        X(sigwaitinfo) X(sigtimedwait) X(signalfd)
+// clang-format off
+#define PASSED_ON(X) X(pthread_create) X(sigaction) X(signal) X(fork) X(daemon) X(execve) X(execvpe) \
+    X(fexecve) X(unshare) X(setns) X(capset) X(sigwait) X(sigwaitinfo) X(sigtimedwait) X(signalfd)
+// clang-format on
 
-#define DECLARE_NEXT(name) __typeof__(name) *name;
+#define DECLARE_NEXT(name) __typeof__(name) *(name);
 static struct next { PASSED_ON(DECLARE_NEXT) } functions;
 
 /* Another library's constructor may call before ours has run, but no signal handler can. */
@@ -164,6 +162,7 @@ EXPORTED int fexecve(int fd, char *const words[], char *const environment[]) {
     return came_back(had_left, next()->fexecve(fd, words, environment));
 }
 
+// NOLINTNEXTLINE(readability-redundant-declaration): not in musl, nor before glibc 2.34
 EXPORTED int execveat(int folder, const char *path, char *const words[], char *const environment[],
                       int flags);
 EXPORTED int execveat(int folder, const char *path, char *const words[], char *const environment[],

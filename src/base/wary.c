@@ -53,11 +53,14 @@ static int open_entry(int folder, const char *name, int flags, bool *in_other_ro
 int wary_open(const char *path, int flags) {
     enum { AS_FOLDER = O_PATH | O_DIRECTORY | O_CLOEXEC };
     char names[PATH_MAX], *rest;
-    if (geteuid() != 0 || !*path || snprintf(names, sizeof names, "%s", path) >= (int)sizeof names)
+    if (geteuid() != 0 || !path[strspn(path, "/")] ||
+        snprintf(names, sizeof names, "%s", path) >= (int)sizeof names)
         return open(path, flags, 0666);
     bool in_other_root = false;
-    int at = open(*path == '/' ? "/" : ".", AS_FOLDER);
-    for (const char *name = strtok_r(names, "/", &rest), *next; name && at >= 0; name = next) {
+    /* The first name keeps its slash, since an emulator with a sysroot has another folder for "/" alone. */
+    int at = *path == '/' ? AT_FDCWD : open(".", AS_FOLDER);
+    for (const char *name = strtok_r(names, "/", &rest) - (*path == '/'), *next; name && at != -1;
+         name = next) {
         next = strtok_r(NULL, "/", &rest);
         const int fd = open_entry(at, name, next ? AS_FOLDER : flags, &in_other_root);
         close_keeping_errno(at);

@@ -11,8 +11,8 @@
     X(begin)                                                                                                 \
     X(setalt)                                                                                                \
     X(get_units)                                                                                             \
-    X(child) X(siblingof) X(tag) X(ranges) X(attr_integrate) X(formstring) X(formudata) X(getsrc_die)        \
-        X(lineno)
+    X(child)                                                                                                 \
+    X(siblingof) X(tag) X(ranges) X(attr_integrate) X(formstring) X(formudata) X(getsrc_die) X(lineno)
 
 static struct {
 #define DECLARE(name) __typeof__(dwarf_##name) *name; // NOLINT(bugprone-macro-parentheses)

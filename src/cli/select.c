@@ -50,21 +50,27 @@ static bool list_cgroup(const char *given, pid_list *pids, struct error *error) 
 static bool fits(pid_t pid, const uid_t *uid_or_null) {
     struct process process;
     struct error ignored;
-    return pid != getpid() && process_read(&process, pid, &ignored) && (!uid_or_null || process.user.uid == *uid_or_null) && proc_living_thread(pid) > 0;
+    return pid != getpid() && process_read(&process, pid, &ignored) &&
+           (!uid_or_null || process.user.uid == *uid_or_null) && proc_living_thread(pid) > 0;
 }
 
 static bool add_once(pid_list *pids, struct idmap *seen, pid_t pid, struct error *error) {
     uint32_t index;
-    return idmap_get(seen, (uint64_t)pid, &index) || (idmap_put(seen, (uint64_t)pid, 0) && ARRAY_PUSH(pids, pid)) || fail_memory(error);
+    return idmap_get(seen, (uint64_t)pid, &index) ||
+           (idmap_put(seen, (uint64_t)pid, 0) && ARRAY_PUSH(pids, pid)) || fail_memory(error);
 }
 
-static bool add_matching(const struct arguments *arguments, pid_list *pids, struct idmap *seen, struct error *error) {
+static bool add_matching(const struct arguments *arguments, pid_list *pids, struct idmap *seen,
+                         struct error *error) {
     uid_t uid = 0;
     pid_list all = {0};
     bool added = (!arguments->user || find_user(arguments->user, &uid, error)) &&
-                 (arguments->cgroup ? list_cgroup(arguments->cgroup, &all, error) : proc_list_ids("/proc", &all) || fail_errno(error, "Cannot list the processes in /proc"));
+                 (arguments->cgroup ? list_cgroup(arguments->cgroup, &all, error)
+                                    : proc_list_ids("/proc", &all) ||
+                                          fail_errno(error, "Cannot list the processes in /proc"));
     for (uint32_t i = 0; added && i < all.count; i++)
-        added = !fits(all.items[i], arguments->user ? &uid : NULL) || add_once(pids, seen, all.items[i], error);
+        added =
+            !fits(all.items[i], arguments->user ? &uid : NULL) || add_once(pids, seen, all.items[i], error);
     free(all.items);
     return added;
 }

@@ -138,6 +138,9 @@ static bool parse_span(const char *name, const char *value, struct when *span, s
     const size_t whole = strspn(value, digits);
     const size_t places = whole && value[whole] == '.' ? strspn(value + whole + 1, digits) : 0;
     *span = (struct when){0};
+    /* async-profiler's own options take it for minutes. */
+    if (list_has_word("period keep", name) && ends_with(value, "ms"))
+        return fail(error, "Invalid %s: '%s'; write a part of a second as 0.25s", name, value);
     if (!places)
         return number_parse(name, value, NUMBER_SECONDS, 0, MAX_SECONDS, &span->seconds, error);
     const char *fraction = value + whole + 1, *unit = fraction + places;

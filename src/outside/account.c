@@ -72,6 +72,10 @@ static bool resolve(struct outside_subject *subject, struct profile *profile,
     return resolver != NULL;
 }
 
+static uint64_t lost_by(const struct outside_subject *subject, unsigned event) {
+    return subject->recording ? subject->recording->store->totals[event].lost : 0;
+}
+
 struct profile *account_take(struct outside_subject *subject, const struct ring_plan *plan) {
     const struct sampling_settings *settings = subject->settings;
     struct profile *profile = profile_new();
@@ -87,17 +91,15 @@ struct profile *account_take(struct outside_subject *subject, const struct ring_
     uint32_t rows[EVENT_COUNT];
     memset(rows, 0xff, sizeof rows);
     if (settings->engine)
-        rows[EVENT_CPU] =
-            add_event(profile, EVENT_NAME_CPU, "perf_events from outside", settings->interval, plan->period,
-                      subject->recording ? subject->recording->store->totals[EVENT_CPU].lost : 0);
+        rows[EVENT_CPU] = add_event(profile, EVENT_NAME_CPU, "perf_events from outside", settings->interval,
+                                    plan->period, lost_by(subject, EVENT_CPU));
     if (settings->with_wall)
         rows[EVENT_WALL] = add_event(profile, EVENT_NAME_WALL, "wall_clock from outside",
                                      settings->wall_interval, metronome_period(settings->wall_interval), 0);
     for (uint32_t i = 0; i < settings->perf.count; i++)
         rows[EVENT_PERF + i] =
             PROFILE_ADD(profile, events,
-                        perf_event_row(profile, &settings->perf.events[i],
-                                       subject->recording->store->totals[EVENT_PERF + i].lost));
+                        perf_event_row(profile, &settings->perf.events[i], lost_by(subject, EVENT_PERF + i)));
     const uint64_t cpu = profile->times.cpu, system = subject->latest.kernel - subject->began.kernel;
     note_tool_counts(profile, settings->perf.tools,
                      (uint64_t[]){profile->times.duration, cpu > system ? cpu - system : 0, system});

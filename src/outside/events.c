@@ -13,11 +13,13 @@
 bool outside_events_check(const struct perf_settings *settings, struct error *error) {
     for (const struct perf_spec *spec = settings->events; spec < settings->events + settings->count; spec++) {
         if (spec->kind == PERF_KPROBE || spec->kind == PERF_UPROBE)
-            return fail(error, "Probes work only inside a process. Use a breakpoint or a tracepoint, or launch the "
-                               "program with: sonde -- COMMAND");
+            return fail(error,
+                        "Probes work only inside a process. Use a breakpoint or a tracepoint, or launch the "
+                        "program with: sonde -- COMMAND");
         if (spec->leader_samples && !rings_can_count_groups())
-            return fail(error, "From outside, a leader can sample for its group only on Linux 6.12 and later. "
-                               "Launch the program with: sonde -- COMMAND");
+            return fail(error,
+                        "From outside, a leader can sample for its group only on Linux 6.12 and later. "
+                        "Launch the program with: sonde -- COMMAND");
     }
     return true;
 }
@@ -28,8 +30,10 @@ bool outside_events_prepare(struct outside_subject *subject, bool from_exec, str
         return true;
     for (uint32_t i = 0; from_exec && i < asked->count; i++)
         if (*asked->events[i].symbol)
-            return fail(error, "This program cannot take the agent, so %s can be found only once it runs. Give "
-                               "its pid, or an address", asked->events[i].symbol);
+            return fail(error,
+                        "This program cannot take the agent, so %s can be found only once it runs. Give "
+                        "its pid, or an address",
+                        asked->events[i].symbol);
     if (!subject_recorder(subject) || !(subject->counters = malloc(sizeof *subject->counters)))
         return fail_memory(error);
     *subject->counters = (struct subject_counters){.settings = *asked};
@@ -43,7 +47,8 @@ bool outside_events_prepare(struct outside_subject *subject, bool from_exec, str
 void outside_label_registers(struct capture *capture, const struct registers *registers) {
     const struct perf_settings *settings = &capture->recorder->settings.perf;
     for (uint32_t i = 0; i < settings->register_count; i++) {
-        const unsigned place = register_place(PERF_REGISTERS_WANTED, named_registers[settings->registers[i]].bit);
+        const unsigned place =
+            register_place(PERF_REGISTERS_WANTED, named_registers[settings->registers[i]].bit);
         label_register(capture, settings->registers[i], registers->value[perf_register_order[place]]);
     }
 }
@@ -55,7 +60,8 @@ void outside_events_count(const struct outside_subject *subject, struct subject_
     const raw_frame *kernel = (const raw_frame *)capture->trace.workspace;
     const uint32_t leader = news->event - 1;
     if (news->sample.counts && !thread->counts)
-        thread->counts = calloc((size_t)sysconf(_SC_NPROCESSORS_CONF) * settings->count, sizeof *thread->counts);
+        thread->counts =
+            calloc((size_t)sysconf(_SC_NPROCESSORS_CONF) * settings->count, sizeof *thread->counts);
     if (!news->sample.counts || !thread->counts) {
         capture_count(capture, kernel, kernel_depth, 1, settings->events[leader].period);
         return;

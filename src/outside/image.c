@@ -24,12 +24,14 @@ static uint64_t page_start(uint64_t address) {
 
 static bool read_segments(const struct elf_file *file, struct segments *segments) {
     Elf64_Ehdr header;
-    if (pread(file->fd, &header, sizeof header, 0) != sizeof header || header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_phnum > MAX_SEGMENTS)
+    if (pread(file->fd, &header, sizeof header, 0) != sizeof header ||
+        header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_phnum > MAX_SEGMENTS)
         return false;
     *segments = (struct segments){.low = UINT64_MAX};
     for (unsigned i = 0; i < header.e_phnum; i++) {
         Elf64_Phdr segment;
-        if (pread(file->fd, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) != sizeof segment)
+        if (pread(file->fd, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) !=
+            sizeof segment)
             return false;
         segments->has_index |= segment.p_type == PT_GNU_EH_FRAME;
         if (segment.p_type != PT_LOAD)
@@ -38,16 +40,20 @@ static bool read_segments(const struct elf_file *file, struct segments *segments
         if (end < segment.p_vaddr || segment.p_filesz > segment.p_memsz)
             return false;
         segments->items[segments->count++] = segment;
-        segments->low = page_start(segment.p_vaddr) < segments->low ? page_start(segment.p_vaddr) : segments->low;
+        segments->low =
+            page_start(segment.p_vaddr) < segments->low ? page_start(segment.p_vaddr) : segments->low;
         segments->high = end > segments->high ? end : segments->high;
     }
     return segments->high - segments->low < MAX_SPAN && segments->count;
 }
 
 static bool map_segments(const struct image *image, const struct segments *segments, int file) {
-    for (const Elf64_Phdr *segment = segments->items; segment < segments->items + segments->count; segment++) {
+    for (const Elf64_Phdr *segment = segments->items; segment < segments->items + segments->count;
+         segment++) {
         const uint64_t start = page_start(segment->p_vaddr), lead = segment->p_vaddr - start;
-        if (segment->p_filesz && mmap((void *)(image->bias + start), lead + segment->p_filesz, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, (off_t)(segment->p_offset - lead)) == MAP_FAILED)
+        if (segment->p_filesz &&
+            mmap((void *)(image->bias + start), lead + segment->p_filesz, PROT_READ, MAP_PRIVATE | MAP_FIXED,
+                 file, (off_t)(segment->p_offset - lead)) == MAP_FAILED)
             return false;
     }
     return true;
@@ -65,16 +71,20 @@ struct index {
 };
 
 static int by_function(const void *left, const void *right) {
-    const int32_t a = ((const struct index_row *)left)->function, b = ((const struct index_row *)right)->function;
+    const int32_t a = ((const struct index_row *)left)->function,
+                  b = ((const struct index_row *)right)->function;
     return (a > b) - (a < b);
 }
 
 static void make_index(struct index *index, uintptr_t section, size_t size) {
     *index = (struct index){.version_and_encodings = {1, 0x1b, 0x03, 0x3b}};
-    for (uintptr_t record = section; record < section + size && peek32(record) && index->count < size / SMALLEST_FDE_BYTES; record += sizeof(uint32_t) + peek32(record)) {
+    for (uintptr_t record = section;
+         record < section + size && peek32(record) && index->count < size / SMALLEST_FDE_BYTES;
+         record += sizeof(uint32_t) + peek32(record)) {
         struct fde fde;
         if (eh_frame_read(record, &fde))
-            index->rows[index->count++] = (struct index_row){(int32_t)(fde.function - (uintptr_t)index), (int32_t)(record - (uintptr_t)index)};
+            index->rows[index->count++] = (struct index_row){(int32_t)(fde.function - (uintptr_t)index),
+                                                             (int32_t)(record - (uintptr_t)index)};
     }
     qsort(index->rows, index->count, sizeof *index->rows, by_function);
 }
@@ -86,11 +96,14 @@ static bool map_file(struct image *image, const struct elf_file *file) {
     const Elf64_Shdr *cfi = segments.has_index ? NULL : elf_section_named(file, ".eh_frame");
     /* The index lies behind the segments, where its 32-bit offsets reach them. */
     const size_t span = page_start(segments.high - segments.low) + (size_t)getpagesize();
-    const size_t size = span + (cfi ? sizeof(struct index) + cfi->sh_size / SMALLEST_FDE_BYTES * sizeof(struct index_row) : 0);
+    const size_t size =
+        span +
+        (cfi ? sizeof(struct index) + cfi->sh_size / SMALLEST_FDE_BYTES * sizeof(struct index_row) : 0);
     char *low = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (low == MAP_FAILED)
         return false;
-    *image = (struct image){(uintptr_t)low, (uintptr_t)low - segments.low, size, cfi ? (uintptr_t)low + span : 0};
+    *image =
+        (struct image){(uintptr_t)low, (uintptr_t)low - segments.low, size, cfi ? (uintptr_t)low + span : 0};
     if (!map_segments(image, &segments, file->fd)) {
         image_unmap(image);
         return false;
@@ -119,7 +132,8 @@ bool image_place_code(const struct image *image, uint64_t offset, uintptr_t *add
         Elf64_Phdr segment;
         peek_copy(&segment, image->low + header.e_phoff + i * sizeof segment, sizeof segment);
         *addend = image->bias + segment.p_vaddr - segment.p_offset;
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && offset >= page_start(segment.p_offset) && offset < segment.p_offset + segment.p_filesz)
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && offset >= page_start(segment.p_offset) &&
+            offset < segment.p_offset + segment.p_filesz)
             return true;
     }
     return false;

@@ -58,7 +58,8 @@ enum { WATCH_SAMPLES = 1, WATCH_FROM_EXEC = 2 };
 
 /* Watches a thread and those that it starts, until the caller closes the descriptors that this adds. Without
  * WATCH_SAMPLES the clock brings only the other news. Sets errno on failure, and adds none. */
-bool rings_watch(struct rings *rings, pid_t tid, unsigned how, const struct perf_settings *counters_or_null, descriptor_list *descriptors);
+bool rings_watch(struct rings *rings, pid_t tid, unsigned how, const struct perf_settings *counters_or_null,
+                 descriptor_list *descriptors);
 
 /* Whether a sample of an inherited event can have its group's counts. */
 bool rings_can_count_groups(void);

@@ -28,12 +28,14 @@ static struct stack_memory copy_stack(pid_t tid, uintptr_t sp, void *copy) {
     const uintptr_t low = sp / PIECE_BYTES * PIECE_BYTES;
     for (size_t i = 0; i < COUNT_OF(pieces); i++)
         pieces[i] = (struct iovec){(void *)(low + i * PIECE_BYTES), PIECE_BYTES};
-    const ssize_t size = process_vm_readv(tid, &(struct iovec){copy, STACK_BYTES}, 1, pieces, COUNT_OF(pieces), 0);
+    const ssize_t size =
+        process_vm_readv(tid, &(struct iovec){copy, STACK_BYTES}, 1, pieces, COUNT_OF(pieces), 0);
     return (struct stack_memory){sp, low + (size > 0 ? (size_t)size : 0), (uintptr_t)copy - low};
 }
 
 /* 0 if it is running. */
-static receipt look_at(struct outside_subject *subject, struct subject_thread *thread, struct capture *capture) {
+static receipt look_at(struct outside_subject *subject, struct subject_thread *thread,
+                       struct capture *capture) {
     static uint64_t copy[STACK_BYTES / sizeof(uint64_t)];
     const struct kernel_view view = proc_view_thread(subject->pid, thread->tid);
     subject->hides_blocked_threads |= view.status == VIEW_HIDDEN && errno != ENOENT && errno != ESRCH;
@@ -62,7 +64,8 @@ void outside_wall_tick(struct outside_subject *subject, struct span span) {
             thread->blocked = look_at(subject, thread, &capture);
         capture_end(&capture);
         if (thread->blocked)
-            recorder_repeat(subject->recorder, thread->blocked, (struct timed_amount){clock_now() - span.value, span.count, span.value});
+            recorder_repeat(subject->recorder, thread->blocked,
+                            (struct timed_amount){clock_now() - span.value, span.count, span.value});
         else
             thread->owed = (struct span){thread->owed.count + span.count, thread->owed.value + span.value};
         subject_keep_times(subject);
@@ -79,7 +82,9 @@ void outside_wall_pay(struct subject_thread *thread, struct capture *capture) {
 void outside_wall_write_off(struct outside_subject *subject, struct subject_thread *thread) {
     const struct span owed = thread->owed;
     struct capture capture;
-    if (!owed.count || recorder_repeat(subject->recorder, thread->running, (struct timed_amount){clock_now() - owed.value, owed.count, owed.value})) {
+    if (!owed.count ||
+        recorder_repeat(subject->recorder, thread->running,
+                        (struct timed_amount){clock_now() - owed.value, owed.count, owed.value})) {
         thread->owed = (struct span){0};
     } else if (subject_capture(subject, &capture, EVENT_WALL, thread)) {
         trace_push(&capture.trace, raw_marker(MARKER_NOT_SAMPLED));

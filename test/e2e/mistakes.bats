@@ -34,6 +34,7 @@ strat|^Unrecognized option: strat$
 -L loud|^Unknown log level 'loud'
 -F bogus|^Unknown feature 'bogus'
 --loop 1|^loop needs a file
+--period 10ms|write a part of a second as
 --all-user --all-kernel|nothing to sample
 -f|^-f needs a value$
 -d|^-d needs a value$

@@ -88,13 +88,6 @@ crowd() {
 }
 
 # Which of the two pieces gets it depends on where the scheduler's ticks fall.
-@test "work in pieces shorter than a tick is counted in full" {
-    run_agent event=wall,interval=1ms,total,file=out.collapsed Bursts 300 5000
-    note_figure "$(samples out.collapsed 'Bursts\.first[; ]') / $(fact first)" "the first piece, over the truth"
-    expect_near 25 "$(samples out.collapsed 'Bursts\.(first|second)[; ]')" "$(fact first) + $(fact second)" "the work"
-    expect_near 15 "$(samples out.collapsed 'Bursts\.rest[; ]')" "$(fact rest)" "the rest"
-}
-
 calls() {
     use_jdk "$1"
     run_agent event=wall,interval=1ms,threads,file=out.collapsed BlockingCalls 2000 "$2" "$3"

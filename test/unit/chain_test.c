@@ -72,7 +72,8 @@ TEST(with_no_earlier_handler_only_a_fault_is_fatal) {
     assert_int_equal(death_by_raising(SIGSEGV, SIG_DFL, 0), SIGSEGV);
     assert_int_equal(death_by_raising(SIGBUS, SIG_DFL, 0), SIGBUS);
     assert_int_equal(death_by_raising(SIGPROF, SIG_DFL, 0), 0);
-    assert_int_equal(death_by_raising(SIGTRAP, SIG_DFL, 0), 0);
+    assert_int_equal(death_by_raising(SIGTRAP, SIG_DFL, 0),
+                     SIGTRAP); /* a breakpoint, as programs write one */
 }
 
 TEST(a_one_shot_crash_handler_still_lets_the_process_die) {

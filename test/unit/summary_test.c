@@ -28,6 +28,8 @@ TEST(every_loss_is_stated) {
                         "The samples stand for 1.0 of the 2.0 CPU seconds that the process used\n"
                         "The interval was 10 ms, the shortest that this engine allows here\n"
                         "6 lost, 3 broken (3.00%): 1 [break_compiled], 2 [unknown]\n"
+                        "Samples are lost in threads that block the signal or have no stack to spare, and "
+                        "when a buffer is full\n"
                         "4 stacks were deeper than the limit; raise it with -j\n"
                         "8 samples are under [storage_overflow]; raise --memlimit to keep their stacks\n"
                         "A note\n");
