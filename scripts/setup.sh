@@ -60,7 +60,6 @@ list_packages() {
         need pkgconf command -v pkg-config
         need groff-base command -v groff
         need strace command -v strace
-        need xz-utils command -v xz
         need dwz command -v dwz
         need clang command -v clang
         need lld command -v ld.lld
