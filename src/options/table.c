@@ -45,7 +45,7 @@ const struct option option_table[] = {
     {GROUP_SAMPLING, "threadname", "--thread-name", "PATTERN", add_thread_name, 0, "Sample only threads with this name, or those ids; * may be first or last"},
     {GROUP_SAMPLING, "threads", "-t --threads", NULL, set_switch, AT(report.threads), "Show each thread as a root frame"},
     {GROUP_SAMPLING, "jstackdepth", "-j --jstackdepth", "N[/M]", set_depth, 0, "Cut stacks deeper than N frames to the top M (2048)"},
-    {GROUP_SAMPLING, "cstack", "--cstack --call-graph", "MODE", set_cstack, 0, "Native frames: vm or dwarf (by CFI; default), vmx (with mixed), fp or no"},
+    {GROUP_SAMPLING, "cstack", "--cstack --call-graph", "MODE", set_cstack, 0, "Native frames: vm or dwarf (by CFI; default), vmx (with mixed), fp, unwind (by libunwind) or no"},
     {GROUP_SAMPLING, "features", "-F --features", "LIST", set_features, 0, "mixed: also the native frames below a thread's first Java method"},
     {GROUP_SAMPLING, "memlimit", "--memlimit", "BYTES", set_memory_limit, 0, "Ceiling for stored stacks, with a unit: k, m, g (256m; at most 2g)"},
     {GROUP_SAMPLING, "timeout", "--timeout", "WHEN", set_when, AT(timeout), "Stop and write the file after 30s, 5m, 1h, 1d, or at hh:mm:ss"},
