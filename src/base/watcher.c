@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -68,12 +69,31 @@ static void leave_shared_descriptors(void) {
     syscall(CLOSE_RANGE, 0U, ~0U, UNSHARE_FIRST);
 }
 
+/* A thread with a shorter slice takes the processor as it wakes, and gets no more of it in all. Hardened
+ * services are killed for this call, so it is never made under a seccomp filter. */
+static void shorten_own_slice(void) {
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice, deadline, period;
+    } attributes;
+    if (prctl(PR_GET_SECCOMP) != 0 || syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.slice = 100 * MICROSECOND;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 static void *watch(void *argument) {
     struct watcher *watcher = argument;
     pthread_setname_np(pthread_self(), "sonde");
     replace_own_thread(0, gettid());
     if (watcher->job.own_descriptors)
         leave_shared_descriptors();
+    if (watcher->job.punctual)
+        shorten_own_slice();
     sem_post(&watcher->begun);
     bool readable = false;
     uint64_t next;

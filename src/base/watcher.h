@@ -19,6 +19,7 @@ struct watcher_job {
     /* The thread shares no descriptor with the application, which can then neither close one that the thread
      * has just opened, nor find its number taken. Needs Linux 5.9. */
     bool own_descriptors;
+    bool punctual; /* it should not wait for the thread on its processor to block. Needs Linux 6.12 */
 };
 
 struct watcher *watcher_start(struct watcher_job job, struct error *error);

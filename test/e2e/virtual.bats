@@ -37,10 +37,3 @@ unmounted() {
 @test "unmounted threads are shown where they wait, JDK 25" { unmounted 25 100; }
 @test "unmounted threads are shown where they wait, ZGC" { unmounted 25 100 -XX:+UseZGC; }
 @test "a million unmounted threads add up" { unmounted 25 1000000 -Xmx3g -XX:+UseParallelGC; }
-
-@test "a virtual thread that mounts and unmounts has all of its time" {
-    use_jdk 25
-    start_java DeepVirtual 60000
-    "$SONDE" -d 3 -e wall -i 5ms -t --total -f out.collapsed "$PID"
-    expect_near 10 "$(samples out.collapsed '^\[deep virtual\];')" "$(samples out.collapsed '^\[VM Thread ')" "its time"
-}

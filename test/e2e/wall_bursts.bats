@@ -1,11 +1,27 @@
 #!/usr/bin/env bats
-# Runs alone, since the wall clock can catch short work only from a processor of its own.
+# Runs alone, since a wall clock that other programs keep waiting misjudges states that change this fast.
 
 load sampling
 
-@test "work in pieces shorter than a tick is counted in full" {
-    run_agent event=wall,interval=1ms,total,file=out.collapsed Bursts 300 5000
+bursts() {
+    run_agent event=wall,interval=1ms,total,file=out.collapsed Bursts 300 "$1"
     note_figure "$(samples out.collapsed 'Bursts\.first[; ]') / $(fact first)" "the first piece, over the truth"
     expect_near 25 "$(samples out.collapsed 'Bursts\.(first|second)[; ]')" "$(fact first) + $(fact second)" "the work"
     expect_near 15 "$(samples out.collapsed 'Bursts\.rest[; ]')" "$(fact rest)" "the rest"
+}
+
+@test "work in pieces shorter than a tick is counted in full" { bursts 5000; }
+
+@test "also when it shares one processor with the wall clock" {
+    printf '6.12\n%s\n' "$(uname -r)" | sort -CV || skip "a thread can choose its slice only since Linux 6.12"
+    grep -q '^Seccomp:.0' /proc/self/status || skip "under a seccomp filter, sonde does not choose its slice"
+    run_under taskset -c "$(sed -nE 's/^Cpus_allowed_list:.([0-9]+).*/\1/p' /proc/self/status)"
+    bursts 3000
+}
+
+@test "a virtual thread that mounts and unmounts has all of its time" {
+    use_jdk 25
+    start_java DeepVirtual 60000
+    "$SONDE" -d 3 -e wall -i 5ms -t --total -f out.collapsed "$PID"
+    expect_near 10 "$(samples out.collapsed '^\[deep virtual\];')" "$(samples out.collapsed '^\[VM Thread ')" "its time"
 }

@@ -259,10 +259,12 @@ static struct source *start(const struct java *java, struct recorder *recorder,
     wall->metronome = metronome_new(info->interval);
     pthread_mutex_init(&wall->lock, NULL);
     gate_open(&gate, wall);
-    wall->ticker = watcher_start(
-        (struct watcher_job){
-            .step = step, .context = wall, .channel = -1, .own_descriptors = !hotspot_is_present(&java->vm)},
-        error);
+    wall->ticker = watcher_start((struct watcher_job){.step = step,
+                                                      .context = wall,
+                                                      .channel = -1,
+                                                      .punctual = true,
+                                                      .own_descriptors = !hotspot_is_present(&java->vm)},
+                                 error);
     if (wall->ticker)
         return &wall->source;
     stop(&wall->source);
