@@ -181,9 +181,7 @@ static struct source *start(const struct java *java, struct recorder *recorder, 
                                 .event = event,
                                 .metronome = metronome_new(period)};
     sampler->ticker = watcher_start(
-        (struct watcher_job){
-            .step = step, .finish = finish, .context = sampler, .channel = -1, .punctual = true},
-        error);
+        (struct watcher_job){.step = step, .finish = finish, .context = sampler, .channel = -1}, error);
     if (sampler->ticker)
         return &sampler->source;
     free(sampler);
