@@ -197,7 +197,11 @@ static bool pass_on_news(struct agent *agent) {
 struct run run_suspend(struct agent *agent) {
     const struct run stopped = {.watcher = agent->run.watcher};
     agent->run.watcher = NULL;
-    session_pause(agent->session);
+    /* Stopping frees memory of the first thread's, whose malloc a handler that calls _exit may have
+     * interrupted. The engines can simply end with the process, unless a JFR file needs what they hold. */
+    if (agent->departure != LEAVING_FOR_GOOD ||
+        (agent->run.feed_due && !request_is_launched(agent->run.owner)))
+        session_pause(agent->session);
     const bool is_leaving = agent->departure != STAYING;
     struct request *owner = agent->run.owner;
     struct error error;

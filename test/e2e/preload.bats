@@ -89,7 +89,15 @@ habit() {
 
 @test "a program may handle faults" { habit handles_faults; }
 @test "a program may fail to exec" { habit fails_to_exec; }
-@test "a program may end in a handler that interrupted malloc" { habit exits_in_handler; }
+
+# The signal finds malloc's lock held about every other time.
+@test "a program may end in a handler that interrupted malloc" {
+    for _ in 1 2 3 4 5 6; do
+        habit exits_in_handler
+        expect_no_stack out.txt killed
+    done
+}
+
 @test "a program may end with its last thread" {
     habit leaves_main
     expect_equal "$(grep -c killed out.txt)" 0
