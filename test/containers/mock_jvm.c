@@ -27,10 +27,12 @@ static void load(const char *library, char *options, int client) {
     void *agent = dlopen(library, RTLD_LAZY);
     int (*attach)(void *, char *, void *) = NULL;
     *(void **)&attach = agent ? dlsym(agent, "Agent_OnAttach") : NULL;
+    char reply[1200];
     if (attach)
-        dprintf(client, "0\nreturn code: %d\n", attach(NULL, options, NULL));
+        snprintf(reply, sizeof reply, "0\nreturn code: %d\n", attach(NULL, options, NULL));
     else
-        dprintf(client, "-1\n%s\n", dlerror());
+        snprintf(reply, sizeof reply, "-1\n%s\n", dlerror());
+    send(client, reply, strlen(reply), MSG_NOSIGNAL); /* a quick CLI has gone by now */
 }
 
 /* The connection stays open until the CLI closes it. */
