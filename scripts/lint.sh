@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 mapfile -t c_files < <(find src converter examples include test scripts -name '*.[ch]')
 mapfile -t shell_files < <(find profiler.sh packaging scripts test .ci -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -name run)
 
+scripts/layers.sh
 clang-format --dry-run --Werror "${c_files[@]}"
 shellcheck --external-sources --source-path=SCRIPTDIR "${shell_files[@]}"
 npx eslint .

@@ -1,9 +1,7 @@
 /* The command line. */
 #pragma once
+#include "cli/gather/gather.h"
 #include "options/options.h"
-
-/* For as long as there is something to sample. */
-#define UNTIL_THE_END UINT64_MAX
 
 struct arguments {
     enum { TASK_PROFILE, TASK_LAUNCH, TASK_JVM_COMMAND, TASK_HELP, TASK_VERSION } task;
@@ -12,8 +10,8 @@ struct arguments {
     const char *user, *cgroup;   /* select processes, unless NULL */
     bool whole_system;
     char *const *command; /* to launch; ends in NULL */
-    uint64_t seconds;
-    const char *library; /* NULL for our own */
+    uint64_t seconds;     /* or UNTIL_THE_END */
+    const char *library;  /* NULL for our own */
     const char *jvm_command;
     char *const *jvm_arguments; /* end in NULL */
 };

@@ -2,9 +2,9 @@
 
 #include "base/proc.h"
 #include "base/text.h"
-#include "cli/conversation.h"
-#include "cli/readiness.h"
-#include "cli/saving.h"
+#include "cli/attach/conversation.h"
+#include "cli/output/saving.h"
+#include "cli/target/readiness.h"
 #include "outside/outside.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 #include "cli/collect.h"
 
-#include "cli/attached.h"
-#include "cli/from_outside.h"
-#include "cli/gather.h"
-#include "cli/readiness.h"
-#include "cli/saving.h"
+#include "cli/gather/attached.h"
+#include "cli/gather/from_outside.h"
+#include "cli/gather/gather.h"
+#include "cli/output/saving.h"
+#include "cli/target/readiness.h"
 
 #include <stdlib.h>
 

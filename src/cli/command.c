@@ -1,10 +1,10 @@
 #include "cli/command.h"
 
+#include "cli/attach/conversation.h"
 #include "cli/check.h"
-#include "cli/conversation.h"
-#include "cli/outlet.h"
-#include "cli/relay.h"
-#include "cli/saving.h"
+#include "cli/output/outlet.h"
+#include "cli/output/relay.h"
+#include "cli/output/saving.h"
 
 #include <stdlib.h>
 

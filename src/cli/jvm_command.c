@@ -1,8 +1,8 @@
 #include "cli/jvm_command.h"
 
 #include "base/text.h"
-#include "cli/attach.h"
-#include "cli/printable.h"
+#include "cli/attach/attach.h"
+#include "cli/terminal/printable.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,12 +1,12 @@
-#include "cli/child.h"
 #include "cli/collect.h"
 #include "cli/command.h"
-#include "cli/interrupt.h"
 #include "cli/jvm_command.h"
 #include "cli/launch.h"
+#include "cli/launch/child.h"
 #include "cli/native_list.h"
-#include "cli/readiness.h"
 #include "cli/select.h"
+#include "cli/target/readiness.h"
+#include "cli/terminal/interrupt.h"
 #include "cli/usage.h"
 
 #include <stdlib.h>

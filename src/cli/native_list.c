@@ -1,7 +1,7 @@
 #include "cli/native_list.h"
 
 #include "base/output.h"
-#include "cli/saving.h"
+#include "cli/output/saving.h"
 #include "perf/trial.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "cli/select.h"
 
 #include "base/idmap.h"
-#include "cli/find.h"
-#include "cli/process.h"
+#include "cli/target/find.h"
+#include "cli/target/process.h"
 
 #include <fts.h>
 #include <limits.h>

@@ -24,31 +24,20 @@ load control
     [[ $ROOT/build/bin/jfrconv -ef $ROOT/build/bin/sonde-convert ]]
 }
 
-@test "includes point one way" {
-    declare -A below=(
-        [base]='' [sigsafe]=''
-        [native]='base sigsafe'
-        [jvm]='base sigsafe native'
-        [perf]='base'
-        [source]='base perf sigsafe native jvm'
-        [profile]='base' [options]='base perf'
-        [format]='base profile'
-        [resolve]='base perf sigsafe native jvm source profile'
-        [outside]='base perf sigsafe native jvm source profile resolve'
-        [agent]='include base perf sigsafe native jvm source profile format options resolve'
-        [cli]='base perf sigsafe native jvm source profile format options resolve outside'
-    )
-    cd "$ROOT/src"
-    count=0
-    while IFS=: read -r file included; do
-        layer=${file%%/*} included=${included#*\"}
-        [[ -v below[$layer] ]] || fail "the layer $layer has no rule"
-        [[ " $layer ${below[$layer]} " == *" ${included%%/*} "* && $included != *..* ]] ||
-            fail "$file may not include ${included%\"*}"
-        count=$((count + 1))
-    done < <(grep -rE --include='*.[ch]' '^\s*#\s*include\s*"' -- *)
-    ((count > 100))
-    run -1 grep -rE '#\s*include\s*"(sigsafe|native|jvm|source|agent|cli)/' "$ROOT/converter"
+@test "includes point one way, and the check of that can fail" {
+    mkdir docs
+    cp -r "$ROOT"/{converter,include,src} .
+    cp "$ROOT/docs/architecture.md" docs
+    run -0 "$ROOT/scripts/layers.sh"
+
+    mkdir src/new src/cli/new
+    wrong=(src/base/a.c:jvm/walk.h src/agent/a.c:outside/rings.h src/resolve/a.c:format/wire.h src/jvm/a.c:jvm/../source/token.h
+        converter/a.c:native/cfi.h src/cli/a.c:agent/run.h src/cli/push/a.c:agent/run.h src/cli/target/a.c:cli/attach/link.h
+        src/cli/gather/a.c:cli/arguments.h src/new/a.c:base/text.h src/cli/new/a.c:base/text.h)
+    for pair in "${wrong[@]}"; do echo "#include \"${pair#*:}\"" >"${pair%:*}"; done
+    run -1 "$ROOT/scripts/layers.sh"
+    for pair in "${wrong[@]}"; do expect_match "$output" "${pair%:*} may not include ${pair#*:}"; done
+    expect_equal "${#lines[@]}" "${#wrong[@]}"
 }
 
 @test "plain make runs no installer, also when a tool is missing" {

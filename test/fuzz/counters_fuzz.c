@@ -1,5 +1,5 @@
 /* The input is a JVM's hsperfdata file. */
-#include "cli/counters.h"
+#include "cli/target/counters.h"
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,5 +1,5 @@
 /* The input is what an agent sends to the CLI: a whole profile, and then the pieces of a growing one. */
-#include "cli/reserve.h"
+#include "cli/attach/reserve.h"
 #include "format/wire.h"
 #include "fuzz/use_profile.h"
 

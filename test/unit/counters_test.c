@@ -1,4 +1,4 @@
-#include "cli/counters.h"
+#include "cli/target/counters.h"
 #include "unit/unit.h"
 
 /* An hsperfdata file with two text counters. */

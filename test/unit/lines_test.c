@@ -1,5 +1,5 @@
 /* The lines and inlined functions of fixtures/inlined.c, as compilers and packagers leave its DWARF. */
-#include "cli/lines.h"
+#include "cli/naming/lines.h"
 #include "format/report.h"
 #include "format/wire.h"
 #include "profile/merge.h"

@@ -1,8 +1,8 @@
 /* Opening events: failures at each step, precision, and the helper of --fdtransfer. */
 #include "base/channel.h"
 #include "base/proc.h"
-#include "cli/fd_helper.h"
-#include "cli/rendezvous.h"
+#include "cli/attach/fd_helper.h"
+#include "cli/attach/rendezvous.h"
 #include "options/options.h"
 #include "perf/counter.h"
 #include "perf/transfer.h"

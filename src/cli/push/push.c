@@ -1,9 +1,9 @@
 #include "cli/push/push.h"
 
 #include "base/watcher.h"
-#include "cli/interrupt.h"
-#include "cli/printable.h"
 #include "cli/push/protocol.h"
+#include "cli/terminal/interrupt.h"
+#include "cli/terminal/printable.h"
 
 #include <inttypes.h>
 #include <pthread.h>

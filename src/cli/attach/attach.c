@@ -1,0 +1,130 @@
+#include "cli/attach/attach.h"
+
+#include "base/channel.h"
+#include "base/clock.h"
+#include "base/rootfs.h"
+#include "cli/attach/id_map.h"
+#include "cli/target/guise.h"
+#include "cli/target/readiness.h"
+#include "cli/terminal/interrupt.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_ARGUMENT_BYTES = 1024, PATIENCE_SECONDS = 5 };
+
+/* A socket that a dead JVM left, or that someone else made, does not count. */
+static int connect_to_listener(const struct visit *visit) {
+    char name[32];
+    snprintf(name, sizeof name, ".java_pid%d", visit->process->inner_pid);
+    const int file = rootfs_find(visit->tmp, name, S_IFSOCK);
+    if (file < 0)
+        return -1;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%.64s", descriptor_path(file, NULL).text);
+    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const bool connected = fd >= 0 && channel_set_patience(fd, PATIENCE_SECONDS) &&
+                           connect(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
+                           socket_peer(fd) == visit->process->pid;
+    close(file);
+    if (!connected)
+        close(fd);
+    return connected ? fd : -1;
+}
+
+/* Opens nothing that is there already. */
+static bool create_file(int folder, const char *name) {
+    unlinkat(folder, name, 0);
+    return mknodat(folder, name, S_IFREG | 0600, 0) == 0;
+}
+
+static void explain_silence(const struct process *process, struct error *error) {
+    if (process_has_thread(process, "Attach Listener"))
+        fail(error,
+             "JVM %d listens, but its socket /tmp/.java_pid%d has been removed, and this JVM does not make a "
+             "new one. Restart it, and keep cleaners away from that file",
+             process->pid, process->inner_pid);
+    else
+        fail(error, "JVM %d did not open its attach socket: it is hung, or attach is disabled", process->pid);
+}
+
+static int signal_and_connect(const struct visit *visit, struct error *error) {
+    if (kill(visit->process->pid, SIGQUIT) != 0) {
+        fail_errno(error, "Cannot signal process %d", visit->process->pid);
+        return -1;
+    }
+    int fd;
+    const uint64_t began = clock_now();
+    while ((fd = connect_to_listener(visit)) < 0 && visit_pause(visit, began, error)) {
+    }
+    if (fd < 0 && !*error->text)
+        explain_silence(visit->process, error);
+    return fd;
+}
+
+/* Without the trigger file, which must be its own user's, the JVM answers SIGQUIT with a thread dump. */
+static int start_listener(const struct visit *visit, struct error *error) {
+    char trigger[32];
+    snprintf(trigger, sizeof trigger, ".attach_pid%d", visit->process->inner_pid);
+    const bool in_tmp = create_file(visit->tmp, trigger);
+    if (!in_tmp && !create_file(visit->working, trigger)) {
+        fail_errno(error,
+                   "Cannot ask JVM %d to listen: no file can be made in its /tmp or its working folder",
+                   visit->process->pid);
+        return -1;
+    }
+    const int fd = signal_and_connect(visit, error);
+    unlinkat(in_tmp ? visit->tmp : visit->working, trigger, 0);
+    return fd;
+}
+
+/* JDK 8 talks only to its own user and group. */
+int attach_connect(struct visit *visit, struct error *error) {
+    struct guise guise;
+    if (!guise_assume(&guise, visit->process, error))
+        return -1;
+    int fd = connect_to_listener(visit);
+    guise_drop(&guise);
+    if (fd < 0 && readiness_allows_sigquit(visit->process, error) && id_map_ensure(visit->process, error) &&
+        visit_make_tmp_writable(visit, error) && guise_assume(&guise, visit->process, error)) {
+        fd = start_listener(visit, error);
+        guise_drop(&guise);
+    }
+    return fd;
+}
+
+bool attach_send(int socket, const char *command, const char *const arguments[ATTACH_ARGUMENTS],
+                 struct error *error) {
+    const char *const words[] = {"1", command, arguments[0], arguments[1], arguments[2]};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strlen(words[i]) > MAX_ARGUMENT_BYTES)
+            return fail(error, "The JVM takes at most %d bytes in an argument: %.60s...", MAX_ARGUMENT_BYTES,
+                        words[i]);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (!socket_send_all(socket, words[i], strlen(words[i]) + 1))
+            return fail_errno(error, "JVM %d refused the connection", socket_peer(socket));
+    return true;
+}
+
+int attach_read_reply(int socket, uint64_t deadline, FILE *out) {
+    char block[4096], status[16] = "";
+    size_t status_size = 0;
+    bool past_status = false;
+    enum woken woken = WOKEN_BY_FIRST;
+    for (ssize_t got; !ferror(out) && (woken = wait_for(socket, -1, deadline)) == WOKEN_BY_FIRST &&
+                      (got = read(socket, block, sizeof block)) > 0;) {
+        const char *at = block;
+        for (; !past_status && at < block + got; at++) {
+            if (status_size + 1 == sizeof status)
+                return ATTACH_NO_STATUS;
+            past_status = (status[status_size++] = *at) == '\n';
+        }
+        fwrite(at, 1, (size_t)(block + got - at), out);
+        if (interrupt_is_waiting() || clock_now() > deadline)
+            return ATTACH_NO_STATUS;
+    }
+    return past_status && woken == WOKEN_BY_FIRST ? (int)strtol(status, NULL, 10) : ATTACH_NO_STATUS;
+}

@@ -1,0 +1,172 @@
+#include "cli/attach/fd_helper.h"
+
+#include "base/channel.h"
+#include "base/idmap.h"
+#include "base/proc.h"
+#include "base/rootfs.h"
+#include "cli/attach/rendezvous.h"
+#include "cli/attach/secret.h"
+#include "cli/terminal/interrupt.h"
+#include "perf/counter.h"
+#include "perf/transfer.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { POLL_MILLISECONDS = 100 };
+
+struct helper {
+    const struct sampling_settings *settings;
+    int threads; /* the target's folder in /proc, which no later process of its id can take over */
+    struct idmap outer_tids;
+};
+
+/* What the thread calls itself, or 0 if it is not the target's. */
+static pid_t inner_tid(const struct helper *helper, pid_t tid) {
+    char name[32];
+    snprintf(name, sizeof name, "%d/status", tid);
+    char *status = read_whole_file(descriptor_path(helper->threads, name).text, NULL);
+    const char *ids = status ? proc_status_field(status, "NSpid") : NULL;
+    long last = 0;
+    for (char *end; ids && *ids != '\n' && (last = strtol(ids, &end, 10)) != 0;)
+        ids = end;
+    free(status);
+    return (pid_t)last;
+}
+
+/* The newest threads are listed last. */
+static pid_t outer_tid(struct helper *helper, pid_t inner) {
+    uint32_t known = (uint32_t)inner;
+    idmap_get(&helper->outer_tids, (uint64_t)inner, &known);
+    pid_t outer = inner_tid(helper, (pid_t)known) == inner ? (pid_t)known : 0;
+    pid_list all = {0};
+    if (!outer)
+        proc_list_ids(descriptor_path(helper->threads, ".").text, &all);
+    while (!outer && all.count) {
+        const pid_t tid = all.items[--all.count], its_own = inner_tid(helper, tid);
+        idmap_put(&helper->outer_tids, (uint64_t)its_own, (uint32_t)tid);
+        outer = its_own == inner ? tid : 0;
+    }
+    free(all.items);
+    return outer;
+}
+
+/* Only the target knows where its symbols are. A probe would be planted in a file of its choice. */
+static bool was_asked_for(const struct sampling_settings *settings, const struct perf_event_attr *wish) {
+    for (uint32_t i = 0; i < settings->perf.count; i++) {
+        const struct perf_spec *spec = &settings->perf.events[i];
+        const struct perf_event_attr asked = perf_attributes(spec);
+        if (spec->kind != PERF_KPROBE && spec->kind != PERF_UPROBE && wish->type == asked.type &&
+            wish->config == asked.config && wish->config2 == asked.config2 &&
+            wish->bp_type == asked.bp_type &&
+            (*spec->symbol ? wish->bp_addr <= INT64_MAX : wish->config1 == asked.config1))
+            return true;
+    }
+    return settings->engine && wish->type == PERF_TYPE_SOFTWARE && wish->config == PERF_COUNT_SW_CPU_CLOCK;
+}
+
+/* Field by field, so that a sample shows no more of the kernel than its stack. */
+static struct perf_event_attr granted(const struct perf_event_attr *wish) {
+    return (struct perf_event_attr){
+        .size = sizeof *wish,
+        .type = wish->type,
+        .config = wish->config,
+        .config1 = wish->config1,
+        .config2 = wish->config2,
+        .bp_type = wish->bp_type,
+        .sample_period = wish->sample_period,
+        .sample_type = wish->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER),
+        .read_format = wish->read_format,
+        .sample_regs_user = wish->sample_regs_user,
+        .disabled = wish->disabled,
+        .precise_ip = wish->precise_ip,
+        .exclude_user = wish->exclude_user,
+        .exclude_kernel = wish->exclude_kernel,
+        .exclude_hv = wish->exclude_hv,
+        .exclude_callchain_kernel = wish->exclude_callchain_kernel,
+        .exclude_callchain_user = wish->exclude_callchain_user,
+        .watermark = wish->watermark,
+        .wakeup_watermark = wish->wakeup_watermark,
+        .sigtrap = wish->sigtrap,
+        .remove_on_exec = wish->remove_on_exec,
+        .sig_data = wish->sig_data,
+    };
+}
+
+/* The thread is checked again afterwards, since its id may have passed to another meanwhile. */
+static int open_event(struct helper *helper, const struct transfer_request *request, int group) {
+    const struct perf_event_attr attributes = granted(&request->attributes);
+    errno = TRANSFER_DECLINED;
+    if (request->kind != TRANSFER_EVENT || !was_asked_for(helper->settings, &attributes))
+        return -1;
+    const pid_t tid = request->tid > 0 ? outer_tid(helper, request->tid) : 0;
+    errno = ESRCH;
+    const int fd = tid ? (int)syscall(SYS_perf_event_open, &attributes, tid, -1, group, 0) : -1;
+    if (fd < 0 || inner_tid(helper, tid) == request->tid)
+        return fd;
+    close(fd);
+    errno = ESRCH;
+    return -1;
+}
+
+static void serve(struct helper *helper, int target) {
+    for (bool heard = true; heard;) {
+        struct transfer_request request = {0};
+        int group;
+        if (transfer_receive(target, &request, sizeof request, &group) <= 0)
+            return;
+        const int fd = request.kind == TRANSFER_KERNEL_SYMBOLS ? open("/proc/kallsyms", O_RDONLY)
+                                                               : open_event(helper, &request, group);
+        const struct transfer_reply reply = {request.kind, fd < 0 ? errno : 0, request.tid};
+        heard = transfer_send(target, &reply, sizeof reply, fd);
+        close(fd);
+        close(group);
+    }
+}
+
+static int await_target(int listener, pid_t target, pid_t parent) {
+    while (getppid() == parent) {
+        const bool knocks = poll(&(struct pollfd){listener, POLLIN, 0}, 1, POLL_MILLISECONDS) > 0;
+        const int fd = knocks ? accept(listener, NULL, NULL) : -1;
+        if (socket_peer(fd) == target)
+            return fd;
+        close(fd);
+    }
+    return -1;
+}
+
+/* It may outlive us by far, so it keeps nothing of ours: no terminal, pipe, lock or folder. */
+static void become_helper(int listener, const struct process *process,
+                          const struct sampling_settings *settings, pid_t parent) {
+    setsid();
+    interrupt_release();
+    if (dup2(listener, 0) != 0 || syscall(SYS_close_range, 1U, ~0U, 0) != 0)
+        for (int fd = 1; fd < FD_SETSIZE; fd++)
+            close(fd);
+    struct helper helper = {settings, process_open(process, "task", O_RDONLY), {0}};
+    const int target = chdir("/") == 0 ? await_target(0, process->pid, parent) : -1;
+    close(0);
+    serve(&helper, target);
+    _exit(0);
+}
+
+bool fd_helper_start(const struct process *process, const struct sampling_settings *settings,
+                     char item[FD_HELPER_ITEM_BYTES], struct error *error) {
+    struct secret id;
+    if (!secret_new(&id, error))
+        return false;
+    snprintf(item, FD_HELPER_ITEM_BYTES, "fdtransfer=@sonde-fd-%s", id.text);
+    const int listener = socket_beside(process, SOCK_SEQPACKET);
+    const pid_t parent = getpid(), child = listen_at(listener, strchr(item, '@') + 1) ? fork() : -1;
+    if (child == 0)
+        become_helper(listener, process, settings, parent);
+    if (child < 0)
+        fail_errno(error, "Cannot start the helper for --fdtransfer, which needs root");
+    close(listener);
+    return child > 0;
+}

@@ -1,0 +1,33 @@
+/* Passes the time of a collection, serving its suppliers, and makes one profile of what they bring. */
+#pragma once
+#include "cli/gather/supplier.h"
+#include "cli/push/push.h"
+
+/* For as long as there is something to sample. */
+#define UNTIL_THE_END UINT64_MAX
+
+struct gathering {
+    ARRAY(struct supplier *) suppliers; /* owned */
+    struct harvest harvest;
+    uint64_t seconds; /* or UNTIL_THE_END */
+    bool is_silent;   /* standard error belongs to a launched command for now */
+    pid_t keeper;     /* afterwards: the one process that still has the data, or 0 */
+
+    struct push *push; /* NULL unless the profiles go to a server, one for each period */
+    uint64_t period;
+    uint64_t period_end, push_due; /* the next of each, or UINT64_MAX */
+};
+
+/* Comes first, and starts the push if the options ask for one. Borrows them. */
+bool gathering_prepare(struct gathering *gathering, const struct options *options, struct error *error);
+
+/* Takes ownership of the supplier, also on failure. NULL is a failure whose cause is in `error` already. */
+bool gathering_add(struct gathering *gathering, struct supplier *supplier_or_null, struct error *error);
+
+/* The caller owns the result, if not NULL. Among several processes, one that fails only gets a note. */
+struct profile *gathering_run(struct gathering *gathering, struct error *error);
+
+/* Takes the place of gathering_run if there is a push. False also if a period was dropped. */
+bool gathering_push(struct gathering *gathering, struct error *error);
+
+void gathering_clear(struct gathering *gathering);

@@ -1,0 +1,17 @@
+/* A collection's launched command with all its descendants: by their agents, or else from outside. */
+#pragma once
+#include "base/settings.h"
+#include "cli/gather/supplier.h"
+#include "cli/launch/child.h"
+#include "cli/launch/reports.h"
+
+struct launched_plan {
+    struct child *child; /* not yet released */
+    struct reports *reports;
+    const struct sampling_settings *settings;
+    const char *agent_name;
+    bool is_static;
+};
+
+/* Borrows what the plan points to. The caller releases the result, if not NULL. */
+struct supplier *launched_start(const struct launched_plan *plan, struct error *error);

@@ -1,0 +1,128 @@
+#include "cli/launch/reports.h"
+
+#include "base/channel.h"
+#include "base/text.h"
+#include "cli/launch/child.h"
+#include "cli/target/process.h"
+#include "format/wire.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { PATIENCE_SECONDS = 3, MAX_HELLO_BYTES = 64, MAX_REPORTS_AT_ONCE = 64 };
+
+bool reports_open(struct reports *reports, struct error *error) {
+    *reports = (struct reports){0};
+    if (!secret_new(&reports->name, error) || !secret_new(&reports->password, error))
+        return false;
+    struct sockaddr_un address;
+    const socklen_t address_size = channel_address(reports->name.text, &address);
+    reports->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (bind(reports->listener, (struct sockaddr *)&address, address_size) == 0 &&
+        listen(reports->listener, SOMAXCONN) == 0)
+        return true;
+    fail_errno(error, "Cannot open a socket for the agent");
+    close(reports->listener);
+    return false;
+}
+
+static void settle(struct reports *reports, uint32_t index, struct harvest *harvest) {
+    struct report *report = &reports->open.items[index];
+    struct profile *pieces = reserve_take(&report->pieces);
+    if (harvest && !report->whole && pieces && pieces->samples.count && process_has_ended(report->origin.pid))
+        harvest_note(harvest, "%s pid=%d was killed, or crashed. Up to its last 1 s is missing",
+                     report->origin.name, report->origin.pid);
+    struct profile *best = report->whole ? report->whole : pieces;
+    profile_free(report->whole ? pieces : NULL);
+    if (best && harvest)
+        harvest_add_unnamed(harvest, best, &report->origin,
+                            &(struct lines_origin){report->origin.pid, -1, NULL});
+    else
+        profile_free(best);
+    *report = reports->open.items[--reports->open.count];
+}
+
+void reports_close(struct reports *reports) {
+    close(reports->listener);
+    while (reports->open.count)
+        settle(reports, 0, NULL);
+    free(reports->open.items);
+}
+
+/* A process has one run at a time, and a new one after exec. */
+static struct report *report_of(struct reports *reports, const struct origin *origin, uint64_t run,
+                                struct harvest *harvest) {
+    for (uint32_t i = 0; i < reports->open.count; i++) {
+        struct report *report = &reports->open.items[i];
+        if (report->origin.pid == origin->pid && report->run == run)
+            return report;
+        if (report->origin.pid == origin->pid)
+            settle(reports, i, harvest);
+    }
+    const bool added = ARRAY_PUSH(&reports->open, (struct report){.origin = *origin, .run = run});
+    harvest->out_of_memory |= !added;
+    return added ? &reports->open.items[reports->open.count - 1] : NULL;
+}
+
+static void take_message(struct report *report, const struct message *message, struct harvest *harvest) {
+    struct error error;
+    profile_free(report->whole);
+    report->whole = NULL;
+    if (message->type == MESSAGE_PERIOD)
+        report->ends_period = true;
+    else if (message->type == MESSAGE_PIECE)
+        reserve_add(&report->pieces, message->body, message->size);
+    else if (!(report->whole = wire_read(message->body, message->size, &error)))
+        harvest_note(harvest, "%s", error.text);
+}
+
+/* The agent waits for our greeting, so its process is still there to be looked at. */
+static void serve(struct reports *reports, int channel, struct harvest *harvest) {
+    const pid_t pid = socket_peer(channel);
+    if (!is_our_descendant(pid))
+        return;
+    const struct origin origin = origin_of(pid);
+    struct message hello = {0}, message = {0};
+    if (channel_set_patience(channel, PATIENCE_SECONDS) &&
+        channel_send_text(channel, MESSAGE_HELLO, reports->password.text) &&
+        channel_receive(channel, MAX_HELLO_BYTES, &hello) && channel_receive(channel, UINT32_MAX, &message)) {
+        struct report *report = NULL;
+        if (!starts_with(hello.body, CHANNEL_PROTOCOL " "))
+            harvest_note(harvest, "The agent is of another version of sonde");
+        else if (message.type == MESSAGE_ERROR)
+            harvest_note(harvest, "%s", message.body);
+        else
+            report = report_of(reports, &origin, strtoull(hello.body + strlen(CHANNEL_PROTOCOL), NULL, 10),
+                               harvest);
+        if (report) {
+            report->origin = origin;
+            take_message(report, &message, harvest);
+            if (report->whole && report->ends_period)
+                settle(reports, (uint32_t)(report - reports->open.items), harvest);
+        }
+    }
+    free(hello.body);
+    free(message.body);
+}
+
+void reports_receive(struct reports *reports, struct harvest *harvest) {
+    for (int channel, served = 0; served < MAX_REPORTS_AT_ONCE &&
+                                  (channel = accept4(reports->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;
+         served++) {
+        serve(reports, channel, harvest);
+        close(channel);
+    }
+}
+
+void reports_settle(struct reports *reports, struct harvest *harvest, bool all) {
+    for (uint32_t i = reports->open.count; i-- > 0;)
+        if (all || process_has_ended(reports->open.items[i].origin.pid))
+            settle(reports, i, harvest);
+}
+
+bool reports_are_pending(const struct reports *reports) {
+    for (uint32_t i = 0; i < reports->open.count; i++)
+        if (!reports->open.items[i].whole && !process_has_ended(reports->open.items[i].origin.pid))
+            return true;
+    return false;
+}

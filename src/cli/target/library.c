@@ -1,0 +1,103 @@
+#include "cli/target/library.h"
+
+#include "base/array.h"
+#include "base/text.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#ifdef __GLIBC__
+#define OWN_LIBC_IS_MUSL false
+#else
+#define OWN_LIBC_IS_MUSL true
+#endif
+
+enum { HEAD_BYTES = 1 << 16 };
+
+static const char *libc_name(bool musl) {
+    return musl ? "musl" : "glibc";
+}
+
+/* The names of the libraries that it needs come soon after its headers. musl's is libc.musl-CPU.so.1 on
+ * Alpine. */
+bool library_fits(int file, const char *path, bool musl, struct error *error) {
+    char head[HEAD_BYTES];
+    const ssize_t got = pread(file, head, sizeof head, 0);
+    const size_t size = got > 0 ? (size_t)got : 0;
+    const bool for_glibc = memmem(head, size, "\0libc.so.6", sizeof "\0libc.so.6") != NULL;
+    const bool for_musl = !for_glibc && (memmem(head, size, "\0libc.so", sizeof "\0libc.so") ||
+                                         memmem(head, size, "\0libc.musl-", sizeof "\0libc.musl-" - 1));
+    return !(musl ? for_glibc : for_musl) ||
+           fail(error, "The target uses %s, but the agent %s was built for %s. Name another with --libpath",
+                libc_name(musl), path, libc_name(!musl));
+}
+
+static bool find_own(bool musl, char path[PATH_MAX], struct error *error) {
+    char beside[PATH_MAX + 32];
+    if (!realpath("/proc/self/exe", path))
+        return fail_errno(error, "Cannot find this program's own folder");
+    const bool is_usual = musl == OWN_LIBC_IS_MUSL;
+    snprintf(beside, sizeof beside, "%.*s../lib/%s%slibsonde.so", (int)(file_name_of(path) - path), path,
+             is_usual ? "" : libc_name(musl), is_usual ? "" : "/");
+    if (realpath(beside, path))
+        return true;
+    return is_usual
+               ? fail_errno(error, "Cannot find the agent library %s", beside)
+               : fail(error, "The target uses %s, and the agent was built for %s only. %s", libc_name(musl),
+                      libc_name(!musl),
+                      musl ? "Run make musl, which needs musl-gcc" : "Name a glibc build with --libpath");
+}
+
+/* The real path, so that the library's other names all lead to one copy in the target. */
+bool library_for_libc(const char *given, bool musl, char path[PATH_MAX], struct error *error) {
+    if (!given)
+        return find_own(musl, path, error);
+    if (realpath(given, path))
+        return true;
+    snprintf(path, PATH_MAX, "%s", given);
+    return *path == '/' || fail_errno(error, "Cannot find the agent library %s", given);
+}
+
+/* An empty interpreter is none. False if it is not a 64-bit ELF file. */
+static bool read_interpreter(const char *executable, char interpreter[PATH_MAX]) {
+    const int file = open(executable, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    memset(interpreter, 0, PATH_MAX);
+    Elf64_Ehdr header;
+    const bool is_elf = pread(file, &header, sizeof header, 0) == sizeof header &&
+                        memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                        header.e_ident[EI_CLASS] == ELFCLASS64;
+    for (unsigned i = 0; is_elf && i < header.e_phnum; i++) {
+        Elf64_Phdr segment;
+        if (pread(file, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) ==
+                sizeof segment &&
+            segment.p_type == PT_INTERP &&
+            pread(file, interpreter, PATH_MAX - 1, (off_t)segment.p_offset) > 0)
+            break;
+    }
+    close(file);
+    return is_elf;
+}
+
+bool program_is_static(const char *executable) {
+    char interpreter[PATH_MAX];
+    return read_interpreter(executable, interpreter) && !*interpreter;
+}
+
+bool library_for_program(const char *given, const char *executable, char path[PATH_MAX],
+                         struct error *error) {
+    char interpreter[PATH_MAX];
+    const bool musl = read_interpreter(executable, interpreter) && *interpreter
+                          ? starts_with(file_name_of(interpreter), "ld-musl-")
+                          : OWN_LIBC_IS_MUSL;
+    if (!library_for_libc(given, musl, path, error))
+        return false;
+    const int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return fail_errno(error, "Cannot read the agent library %s", path);
+    const bool fits = library_fits(file, path, musl, error);
+    close(file);
+    return fits;
+}

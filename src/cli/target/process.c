@@ -1,0 +1,137 @@
+#include "cli/target/process.h"
+
+#include "base/clock.h"
+#include "base/proc.h"
+#include "base/rootfs.h"
+#include "base/text.h"
+#include "cli/terminal/printable.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { STAT_FIELDS_BEFORE_START_TIME = 20 };
+
+/* The number at `index` in a status line, or its last number if there are fewer. */
+static uint64_t status_number(const char *status, const char *name, unsigned index, int base) {
+    const char *at = proc_status_field(status, name);
+    uint64_t number = 0;
+    for (unsigned i = 0; at && *at != '\n' && i <= index; i++)
+        number = strtoull(at, (char **)&at, base);
+    return number;
+}
+
+static struct user read_user(const char *status) {
+    enum { EFFECTIVE = 1 };
+    struct user user = {.uid = (uid_t)status_number(status, "Uid", EFFECTIVE, 10),
+                        .gid = (gid_t)status_number(status, "Gid", EFFECTIVE, 10)};
+    for (const char *at = proc_status_field(status, "Groups");
+         at && isdigit((unsigned char)*at) && user.group_count < MAX_GROUPS; at += strspn(at, " "))
+        user.groups[user.group_count++] = (gid_t)strtoul(at, (char **)&at, 10);
+    return user;
+}
+
+static uint64_t read_start_time(pid_t pid) {
+    char *stat = read_whole_file(proc_path(pid, "stat").text, NULL);
+    const char *at = stat ? strrchr(stat, ')') : NULL;
+    for (unsigned i = 0; at && i < STAT_FIELDS_BEFORE_START_TIME; i++)
+        at = strchr(at + 1, ' ');
+    const uint64_t started = at ? strtoull(at, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) : 0;
+    free(stat);
+    return started;
+}
+
+static void read_mappings(struct process *process) {
+    char *maps = read_whole_file(proc_path(process->pid, "maps").text, NULL), *rest;
+    process->inspectable = maps != NULL;
+    (void)!readlink(proc_path(process->pid, "root").text, process->root_path, sizeof process->root_path - 1);
+    for (char *line = maps ? strtok_r(maps, "\n", &rest) : NULL; line; line = strtok_r(NULL, "\n", &rest)) {
+        const char *path = strchr(line, '/');
+        if (!path)
+            continue;
+        process->has_libjvm |= starts_with(file_name_of(path), "libjvm.so");
+        process->has_launcher |= starts_with(file_name_of(path), "libjli.so");
+        process->has_musl |= starts_with(file_name_of(path), "ld-musl-") || ends_with(path, "musl/libc.so") ||
+                             ends_with(path, "musl/lib/libc.so");
+        /* A JVM that monitors others maps their files too. */
+        if (strstr(path, "/hsperfdata_") && strtol(file_name_of(path), NULL, 10) == process->inner_pid)
+            snprintf(process->counters_path, sizeof process->counters_path, "%s",
+                     process_inner_path(process, path));
+    }
+    free(maps);
+}
+
+static bool is_alive(pid_t pid, const char *state_or_null) {
+    return state_or_null && ((*state_or_null != 'Z' && *state_or_null != 'X') || proc_living_thread(pid) > 0);
+}
+
+bool process_has_ended(pid_t pid) {
+    char *status = read_whole_file(proc_path(pid, "status").text, NULL);
+    const bool alive = status && is_alive(pid, proc_status_field(status, "State"));
+    free(status);
+    return !alive;
+}
+
+bool process_read(struct process *process, pid_t pid, struct error *error) {
+    enum { INNERMOST = 32 };
+    char *status = pid > 0 ? read_whole_file(proc_path(pid, "status").text, NULL) : NULL;
+    const char *state = status ? proc_status_field(status, "State") : NULL;
+    if (!is_alive(pid, state)) {
+        free(status);
+        return fail(error, "No such process: %d", pid);
+    }
+    const pid_t inner_pid = (pid_t)status_number(status, "NSpid", INNERMOST, 10),
+                group = (pid_t)status_number(status, "Tgid", 0, 10);
+    *process = (struct process){
+        .pid = pid,
+        .inner_pid = inner_pid ? inner_pid : pid,
+        .user = read_user(status),
+        .capabilities = status_number(status, "CapEff", 0, 16),
+        .has_seccomp = status_number(status, "Seccomp", 0, 10) != 0,
+        .stopped = *state == 'T' || *state == 't',
+        .catches_sigquit = status_number(status, "SigCgt", 0, 16) >> (SIGQUIT - 1) & 1,
+        .started = read_start_time(pid),
+    };
+    const char *name = status + strlen("Name:\t");
+    snprintf(process->name, sizeof process->name, "%.*s", (int)strcspn(name, "\n"), name);
+    make_printable(process->name, sizeof process->name);
+    free(status);
+    read_mappings(process);
+    return group == pid || fail(error, "%d is a thread; its process is %d", pid, group);
+}
+
+bool process_has_thread(const struct process *process, const char *name) {
+    pid_list threads = {0};
+    proc_list_ids(proc_path(process->pid, "task").text, &threads);
+    bool found = false;
+    for (uint32_t i = 0; i < threads.count && !found; i++) {
+        char entry[48];
+        snprintf(entry, sizeof entry, "task/%d/comm", threads.items[i]);
+        char *comm = read_whole_file(proc_path(process->pid, entry).text, NULL);
+        found = comm && starts_with(comm, name);
+        free(comm);
+    }
+    free(threads.items);
+    return found;
+}
+
+int process_open(const struct process *process, const char *entry, int flags) {
+    return open(proc_path(process->pid, entry).text, flags | O_CLOEXEC);
+}
+
+bool process_shares(const struct process *process, const char *entry) {
+    const int theirs = process_open(process, entry, O_PATH);
+    const bool same = descriptor_is(theirs, proc_path(PROC_SELF, entry).text);
+    close(theirs);
+    return same;
+}
+
+const char *process_inner_path(const struct process *process, const char *shown) {
+    const size_t size = strlen(process->root_path);
+    return size > 1 && starts_with(shown, process->root_path) && (shown[size] == '/' || !shown[size])
+               ? shown + size
+               : shown;
+}

@@ -1,0 +1,114 @@
+#include "cli/target/readiness.h"
+
+#include "base/clock.h"
+#include "base/proc.h"
+#include "cli/target/counters.h"
+#include "cli/terminal/interrupt.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define TIME_TO_EXEC (400 * MILLISECOND)
+#define USUAL_TIME_TO_START (600 * MILLISECOND)
+#define TIME_TO_START (10 * SECOND)
+
+static uint64_t age_of(const struct process *process) {
+    return clock_read(CLOCK_BOOTTIME) - process->started;
+}
+
+static bool looks_like_jvm(const struct process *process) {
+    return process->has_launcher || (process->has_libjvm && *process->counters_path);
+}
+
+/* Before that, SIGQUIT may kill it, and it may refuse agents. With no counters its threads have to tell: the
+ * Service Thread comes after signals and attach are set up, and the Notification Thread, since JDK 14, after
+ * all else. Early JDK 8 does not tell the kernel their names. */
+static bool has_started(const struct process *process) {
+    int64_t start_ended;
+    if (!process->has_libjvm)
+        return false;
+    if (counter_number(process, "sun.rt.createVmEndTime", &start_ended))
+        return start_ended != 0 || age_of(process) > TIME_TO_START;
+    if (process_has_thread(process, "Service Thread"))
+        return age_of(process) > USUAL_TIME_TO_START || process_has_thread(process, "Notification Th");
+    return looks_like_jvm(process) && age_of(process) > TIME_TO_START;
+}
+
+static bool may_yet_start(const struct process *process) {
+    if (looks_like_jvm(process) || (process->has_libjvm && process_has_thread(process, "VM Thread")))
+        return age_of(process) < TIME_TO_START + SECOND;
+    return age_of(process) < TIME_TO_EXEC;
+}
+
+bool readiness_await_jvm(struct process *process, pid_t pid, struct error *error) {
+    while (process_read(process, pid, error)) {
+        if (geteuid() != 0 && geteuid() != process->user.uid)
+            return fail(error,
+                        "No permission: process %d belongs to user %d. Run sonde as that user, or as root",
+                        pid, process->user.uid);
+        if (!process->inspectable && !process_has_ended(pid))
+            return fail(
+                error,
+                "No permission to inspect process %d, which has privileges that we lack. Run sonde as root",
+                pid);
+        if (process->stopped)
+            return fail(error, "Process %d is stopped; continue it first", pid);
+        /* It may have set its handlers since we looked. */
+        if (has_started(process))
+            return process_read(process, pid, error);
+        if (!may_yet_start(process))
+            return fail(error, "Process %d (%s) is not a running HotSpot JVM", pid, process->name);
+        if (wait_for(-1, -1, clock_now() + 10 * MILLISECOND) == WOKEN_BY_INTERRUPT)
+            return fail(error, "Interrupted");
+    }
+    return false;
+}
+
+bool readiness_is_native(pid_t pid) {
+    struct process process;
+    struct error ignored;
+    while (process_read(&process, pid, &ignored) && process.inspectable && !looks_like_jvm(&process) &&
+           !has_started(&process)) {
+        if (!may_yet_start(&process))
+            return true;
+        clock_sleep(10 * MILLISECOND);
+    }
+    return false;
+}
+
+/* For a JVM with no counters. The last mention wins, and the command line comes after the environment. */
+static bool flag_disables_attach(pid_t pid) {
+    static const char *const sources[] = {"environ", "cmdline"};
+    static const char flag[] = "DisableAttachMechanism";
+    bool disabled = false;
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        size_t size;
+        char *text = read_whole_file(proc_path(pid, sources[i]).text, &size);
+        for (const char *at = text;
+             text && (at = memmem(at + 1, size - (size_t)(at - text), flag, sizeof flag - 1)) != NULL;)
+            disabled = at[-1] == '+';
+        free(text);
+    }
+    return disabled;
+}
+
+bool readiness_allows_sigquit(const struct process *process, struct error *error) {
+    char *capabilities = counter_text(process, "sun.rt.jvmCapabilities");
+    const bool disabled = capabilities ? *capabilities == '0' : flag_disables_attach(process->pid);
+    free(capabilities);
+    if (disabled)
+        return fail(error,
+                    "Attach is disabled in JVM %d (-XX:+DisableAttachMechanism). Start it without that, or "
+                    "with -agentpath",
+                    process->pid);
+    /* Under -Xrs, a handler for SIGQUIT would be the application's own. */
+    const bool lacks_dispatcher =
+        !process_has_thread(process, "Signal Dispatch") && process_has_thread(process, "VM Thread");
+    if (!process->catches_sigquit || lacks_dispatcher)
+        return fail(error,
+                    "JVM %d has no attach socket, and does not handle the SIGQUIT that asks for one (-Xrs), "
+                    "so none was sent",
+                    process->pid);
+    return true;
+}

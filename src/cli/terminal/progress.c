@@ -1,0 +1,29 @@
+#include "cli/terminal/progress.h"
+
+#include "base/clock.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool progress_is_visible(void) {
+    const char *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void progress_show(uint64_t elapsed, uint64_t seconds, uint64_t samples) {
+    static const char bar[] = "####################";
+    const int width = sizeof bar - 1;
+    const int filled =
+        elapsed < seconds * SECOND ? (int)(elapsed / seconds * (uint64_t)width / SECOND) : width;
+    fprintf(stderr,
+            "\r[%-*.*s] %" PRIu64 " of %" PRIu64 " s, %" PRIu64 " samples; Ctrl-C saves and ends\033[K",
+            width, filled, bar, elapsed / SECOND, seconds, samples);
+}
+
+void progress_clear(void) {
+    if (progress_is_visible())
+        fputs("\r\033[K", stderr);
+}
