@@ -106,6 +106,17 @@ expect_arguments() {
     expect_count ';do_writes ' 200
 }
 
+# Some processors never take a timer's interrupt on the stub's one jump.
+@test "a sample in the PLT has the stub's name and its callers" {
+    need_x86
+    start_cued "$NATIVE/eventful" cued mallocs=100
+    local base stub
+    base=$(head -n 1 "/proc/$PID/maps" | cut -d - -f 1)
+    stub=$(objdump -d "$NATIVE/eventful" | sed -nE 's/^0*([0-9a-f]+) <malloc@plt>:/\1/p')
+    from_outside -i 1 -e "$(printf 'mem:%#x:x' $((16#$base + 16#$stub)))"
+    expect_count '^_start;.*;main;(.*;)?do_mallocs;malloc@plt ' 100
+}
+
 @test "breakpoints on malloc, and on what our handler calls, count only the program's calls" {
     need_x86
     counted cpu,malloc,memcpy,sched_getcpu -i 1ms -- mallocs=2000 burn=50

@@ -6,7 +6,6 @@ load native
 @test "stacks reach main through callbacks, the PLT, the vDSO, signal frames and exceptions" {
     preloaded interval=200us "$NATIVE/shapes" all 200
     expect_shapes
-    expect_stack out.collapsed ';in_plt;strlen@plt'
 }
 
 @test "so they do from outside" {

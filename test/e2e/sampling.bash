@@ -55,20 +55,27 @@ note_figure() {
     [[ -z ${FIGURES:-} ]] || awk -v what="$BATS_TEST_DESCRIPTION: $2" "BEGIN { print what, $1 }" >>"$FIGURES"
 }
 
+# Fails, and tells test/run that chance or a busy machine may be the cause.
+estimate_missed() {
+    [[ -z ${MISSED_ESTIMATES:-} ]] || echo "$BATS_TEST_DESCRIPTION" >>"$MISSED_ESTIMATES"
+    return 1
+}
+
 # expect_near PERCENT VALUE TRUTH WHAT
 expect_near() {
     note_figure "($2) / ($3)" "$4, over the truth"
-    expect_between "($3) * (1 - $1 / 100)" "$2" "($3) * (1 + $1 / 100)" "$4"
+    expect_between "($3) * (1 - $1 / 100)" "$2" "($3) * (1 + $1 / 100)" "$4" || { [[ $1 != 0 ]] && estimate_missed; }
 }
 
 # expect_share PERCENT AMONG WANTED: at least that share of the samples that match AMONG also match WANTED.
 expect_share() {
     grep -aE -- "$2" out.collapsed >among.collapsed || expect_stack out.collapsed "$2" || return
     local share
-    share="100 * $(samples among.collapsed "$3") / $(samples among.collapsed)"
+    share="100 * ($(samples among.collapsed "$3") / $(samples among.collapsed))"
     note_figure "$share" "percent of $2"
     expect_between "$1" "$share" 100 "the share of $3" ||
-        fail "$(grep -avE -- "$3" among.collapsed | awk '{ print $NF, $0 }' | sort -rn | head -n 5 | cut -c -900)"
+        fail "$(grep -avE -- "$3" among.collapsed | awk '{ print $NF, $0 }' | sort -rn | head -n 5 | cut -c -900)" ||
+        { [[ $1 != 100 ]] && estimate_missed; }
 }
 
 # run_under COMMAND...: later JVMs of this test are started by that command.

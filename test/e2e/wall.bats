@@ -74,11 +74,6 @@ crowd() {
     expect_near 10 "$(samples out.collapsed 'Rota\.after;')" "$(fact after)" "the time after the move"
 }
 
-@test "a thread of a quiet crowd is seen to work, however briefly" {
-    run_agent event=wall,interval=2ms,total,file=out.collapsed Rota 200 20 1500
-    expect_near 30 "$(samples out.collapsed 'Rota\.member;Bursts\.spin|^\[not_sampled\]')" "$(fact worked)" "the work"
-}
-
 @test "work and rest get their shares, in pieces of 20 ms" {
     run_agent event=wall,interval=1ms,total,file=out.collapsed Bursts 20000 5000
     local part

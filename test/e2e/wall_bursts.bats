@@ -19,6 +19,11 @@ bursts() {
     bursts 3000
 }
 
+@test "a thread of a quiet crowd is seen to work, however briefly" {
+    run_agent event=wall,interval=2ms,total,file=out.collapsed Rota 200 20 1500
+    expect_near 30 "$(samples out.collapsed 'Rota\.member;Bursts\.spin|^\[not_sampled\]')" "$(fact worked)" "the work"
+}
+
 @test "a virtual thread that mounts and unmounts has all of its time" {
     use_jdk 25
     start_java DeepVirtual 60000
