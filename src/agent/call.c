@@ -1,5 +1,6 @@
 #include "agent/call.h"
 
+#include "agent/arrival.h"
 #include "agent/control.h"
 
 struct errand {

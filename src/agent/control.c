@@ -1,11 +1,12 @@
 #include "agent/control.h"
 
+#include "agent/handover.h"
 #include "agent/queries.h"
 #include "base/clock.h"
 #include "base/version.h"
 #include "perf/transfer.h"
 #include "source/posted.h"
-#include "source/thread_names.h"
+#include "source/thread_filter.h"
 #include "source/thread_slots.h"
 
 #include <inttypes.h>
@@ -36,22 +37,13 @@ static void report_engines(const struct request *request, const struct source_in
             log_line(&request->log, LOG_INFO, "%s", infos[i].choice);
 }
 
-/* A preloaded run may meet its JVM later. */
-static bool has_jvm_if_needed(const struct agent *agent, const struct request *request, struct error *error) {
-    const struct sampling_settings *sampling = &request->options.sampling;
-    return agent->java.machine || request->preloaded || sampling->everything ||
-           !(sampling->with_alloc || sampling->with_live || sampling->with_locks) ||
-           fail(error, "Allocations and locks are sampled only in a JVM, and this process has none");
-}
-
 static bool start(struct agent *agent, struct request *request, struct error *error) {
     if (agent->run.owner)
         return fail(error, "Profiler already started");
     if (request->options.action != ACTION_RESUME)
         filter_forget_chosen();
     posted_count_time_from(request->options.report.tick_origin);
-    if (!has_jvm_if_needed(agent, request, error) || !request_check_file(request, error) ||
-        !run_begin(agent, request, error))
+    if (!request_check_file(request, error) || !run_begin(agent, request, error))
         return false;
     if (!request->preloaded)
         feed_create_file(agent->run.feed);
@@ -84,7 +76,7 @@ static bool dump(const struct agent *agent, struct request *request, struct erro
     if (request->options.report.threads && !agent->session->settings.by_thread)
         log_line(&request->log, LOG_WARN,
                  "Threads are not kept apart, because the run was started for a format without them");
-    return run_deliver(agent->session, request, error) && request_answer(request, "", error);
+    return handover_profile(agent->session, request, error) && request_answer(request, "", error);
 }
 
 static uint64_t seconds_running(const struct agent *agent) {
@@ -107,11 +99,10 @@ static bool stop(struct agent *agent, struct request *request, struct run *ended
 
 static bool check(const struct agent *agent, struct request *request, struct error *error) {
     struct source_info infos[SOURCE_KINDS];
-    const struct sampling_settings *settings = &request->options.sampling;
-    const bool borrows = settings->with_helper && !agent->run.owner;
-    const bool possible = has_jvm_if_needed(agent, request, error) &&
-                          (!borrows || transfer_begin(settings->helper_socket, error)) &&
-                          sources_check(&agent->java, settings, infos, error);
+    const struct sampling_settings settings = run_settings(agent, request);
+    const bool borrows = settings.with_helper && !agent->run.owner;
+    const bool possible = (!borrows || transfer_begin(settings.helper_socket, error)) &&
+                          sources_check(&agent->java, &settings, infos, error);
     if (borrows)
         transfer_end();
     if (!possible)

@@ -1,4 +1,5 @@
 /* What the JVM calls. */
+#include "agent/arrival.h"
 #include "agent/control.h"
 #include "agent/lifetime.h"
 #include "agent/preload.h"

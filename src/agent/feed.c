@@ -1,5 +1,6 @@
 #include "agent/feed.h"
 
+#include "agent/session_profile.h"
 #include "format/jfr/stream.h"
 #include "format/wire.h"
 #include "resolve/kernel_names.h"

@@ -3,7 +3,7 @@
 #include "agent/control.h"
 #include "base/text.h"
 #include "source/scopes.h"
-#include "source/thread_names.h"
+#include "source/thread_filter.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "agent/preload.h"
 
+#include "agent/arrival.h"
 #include "agent/control.h"
 #include "base/text.h"
 #include "native/imports.h"
@@ -95,8 +96,7 @@ void preload_begin(void) {
     struct request *request = request_in_environment();
     if (!request)
         return;
-    const struct sampling_settings *sampling = &request->options.sampling;
-    const bool needs_jvm = sampling->with_alloc || sampling->with_live || sampling->with_locks;
+    const bool needs_jvm = sampling_needs_jvm(&request->options.sampling);
     const bool starts = action_starts(request->options.action);
     has_begun = control_execute(NULL, request) && starts;
     if (has_begun && needs_jvm)

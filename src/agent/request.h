@@ -34,18 +34,16 @@ struct request {
     size_t pending_log_size;
 };
 
-/* Each returns a request for the caller to free, or NULL after telling the giver why. */
-struct request *request_from_text(const char *options_or_null);
-struct request *request_from_cli(const char *name_and_secret);
-struct request *request_from_call(const char *options, struct reply *reply);
-struct request *request_from_preload(const char *options, bool in_descendant, const char *folder_or_null);
-struct request *request_from_launcher(const char *value);
-
 static inline bool request_is_launched(const struct request *request) {
     return *request->launcher.channel_name;
 }
 
+/* With the default options, or NULL. It owns the channel, which may be -1. */
+struct request *request_new(int channel);
 void request_free(struct request *request_or_null);
+
+/* Logs from now on as its options say. */
+bool request_open_log(struct request *request, struct error *error);
 
 /* Of the next file. For the caller to free, or NULL. */
 char *request_file_path(struct request *request, struct error *error);

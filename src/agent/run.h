@@ -1,42 +1,6 @@
-/* A run from its start to its end: the thread that tends it, and what it hands over on the way. */
+/* A run from its start to its end, and the thread that tends it. */
 #pragma once
-#include "agent/feed.h"
-#include "agent/schedule.h"
-#include "base/watcher.h"
-
-struct run {
-    struct request *owner;   /* NULL when no run is on */
-    struct watcher *watcher; /* NULL also while it is suspended */
-    uint64_t started;
-    struct schedule schedule;
-    struct feed *feed;
-    uint64_t feed_due; /* when to flush the feed next; 0 if there is none, or the CLI says when */
-    char trouble[64];  /* why the file could not be written, as the system says it; empty if it could */
-    unsigned long profiles_lost; /* to that */
-};
-
-enum departure { STAYING, LEAVING_BY_EXEC, LEAVING_FOR_GOOD };
-
-/* All that the library knows. The lock is over the fields that are not atomic. */
-struct agent {
-    pthread_mutex_t lock;
-    _Atomic pid_t process; /* that last began a run; in a child that shares or copied our memory, another */
-    struct java java;
-    bool shutting_down;
-    struct session *session;
-    struct run run;
-
-    /* From a fork until the child begins its own run */
-    struct request *inherited;
-    struct recording *parents_recording;
-    struct error untold; /* news of a run that has no log, for the next command; or empty */
-
-    /* A thread that cannot take the lock sets `departure` and rings. The watcher then suspends the run, hands
-     * over the profile and resets `watcher_clock`. */
-    _Atomic enum departure departure;
-    sem_t bell;
-    _Atomic clockid_t watcher_clock; /* 0 if there is no watcher */
-};
+#include "agent/agent.h"
 
 /* These need the lock. Those that give a run leave it to the caller to dispose of. */
 
@@ -52,7 +16,8 @@ void run_continue(struct agent *agent);
 bool run_pause_for(struct agent *agent, bool (*change)(struct java *java, struct error *error),
                    struct error *error);
 
-bool run_deliver(struct session *data, struct request *request, struct error *error);
+/* What the request comes to here. One for all events, or a preloaded one, does without a JVM for now. */
+struct sampling_settings run_settings(const struct agent *agent, const struct request *request);
 
 /* Call without the lock, which the watcher may be waiting for. */
 void run_dispose_of(struct run ended);

@@ -2,21 +2,11 @@
 
 #include "base/clock.h"
 #include "perf/transfer.h"
-#include "resolve/kernel_names.h"
-#include "resolve/perf_rows.h"
-#include "source/posted.h"
 #include "source/thread_names.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
-
-static const char *const event_names[EVENT_PERF] = {[EVENT_CPU] = EVENT_NAME_CPU,
-                                                    [EVENT_WALL] = EVENT_NAME_WALL,
-                                                    [EVENT_ALLOC] = EVENT_NAME_ALLOC,
-                                                    [EVENT_LIVE] = EVENT_NAME_LIVE,
-                                                    [EVENT_LOCK] = EVENT_NAME_LOCK};
 
 struct session *session_new(const struct java *java, const struct sampling_settings *settings,
                             struct error *error) {
@@ -49,6 +39,23 @@ void session_free(struct session *session_or_null) {
     free(session_or_null);
 }
 
+const char *session_event_name(unsigned event) {
+    static const char *const names[EVENT_PERF] = {[EVENT_CPU] = EVENT_NAME_CPU,
+                                                  [EVENT_WALL] = EVENT_NAME_WALL,
+                                                  [EVENT_ALLOC] = EVENT_NAME_ALLOC,
+                                                  [EVENT_LIVE] = EVENT_NAME_LIVE,
+                                                  [EVENT_LOCK] = EVENT_NAME_LOCK};
+    return names[event < EVENT_PERF ? event : EVENT_CPU];
+}
+
+uint64_t session_samples(const struct session *session) {
+    uint64_t samples = 0;
+    for (; session; session = session->earlier)
+        for (unsigned event = 0; event < STORE_EVENTS; event++)
+            samples += session->recording->store->totals[event].samples;
+    return samples;
+}
+
 static void keep_sample(struct session *session, unsigned event, struct held_sample sample) {
     if (!timeline_add(session->timeline, sample.entry, sample.amount))
         store_lose(session->recording->store, event, sample.amount.count);
@@ -59,7 +66,7 @@ static void keep_sample(struct session *session, unsigned event, struct held_sam
 static uint32_t rate_limit_of(const struct session *session, unsigned event) {
     for (size_t i = 0; i < COUNT_OF(rate_limited_events); i++)
         if (session->settings.rate_limits[i] &&
-            strcmp(rate_limited_events[i], event_names[event < EVENT_PERF ? event : EVENT_CPU]) == 0)
+            strcmp(rate_limited_events[i], session_event_name(event)) == 0)
             return session->settings.rate_limits[i];
     return 0;
 }
@@ -98,7 +105,7 @@ static uint64_t system_time_now(void) {
     return (uint64_t)usage.ru_stime.tv_sec * SECOND + (uint64_t)usage.ru_stime.tv_usec * MICROSECOND;
 }
 
-static uint64_t system_time(const struct session *session) {
+uint64_t session_system_time(const struct session *session) {
     return session->system_time + (session->recorder ? system_time_now() - session->system_at_start : 0);
 }
 
@@ -237,7 +244,7 @@ void session_pause(struct session *session) {
         return;
     ask_sources(session, true);
     session->times = session_times(session);
-    session->system_time = system_time(session);
+    session->system_time = session_system_time(session);
     session->paused_at = session_end(session);
     stop_sources(session);
     read_journal(session);
@@ -252,7 +259,7 @@ struct session *session_split(struct session *session, struct error *error) {
     const struct session fresh = *past;
     *past = *session;
     past->times = session_times(session);
-    past->system_time = system_time(session);
+    past->system_time = session_system_time(session);
     session->system_time = 0;
     past->paused_at = session_end(session);
     session->times = (struct profile_times){.start = fresh.epoch + clock_now()};
@@ -272,70 +279,4 @@ struct session *session_split(struct session *session, struct error *error) {
     read_journal(past);
     release_held(past);
     return past;
-}
-
-static uint32_t describe_event(const struct session *session, unsigned event, struct profile *profile) {
-    const uint64_t lost = session->recording->store->totals[event].lost;
-    if (event >= EVENT_PERF)
-        return PROFILE_ADD(profile, events,
-                           perf_event_row(profile, &session->perf.events[event - EVENT_PERF], lost));
-    const struct source_info *info = &session->event_infos[event];
-    const struct event row = {
-        .name = strings_add(&profile->strings, event_names[event]),
-        .engine = strings_add(&profile->strings, info->engine),
-        .unit = event == EVENT_ALLOC || event == EVENT_LIVE ? UNIT_BYTES : UNIT_NANOSECONDS,
-        .asked_interval = info->asked_interval,
-        .interval = info->interval,
-        .lost = lost,
-    };
-    return PROFILE_ADD(profile, events, row);
-}
-
-void session_resolve(const struct session *session, struct resolver *resolver, struct profile *profile,
-                     const struct timeline *timeline, bool with_untimed) {
-    profile->times = session_times(session);
-    profile->pid = (uint32_t)getpid();
-    profile->threads_asked = session->settings.by_thread && !session->settings.threads_optional;
-    profile->events.count = profile->notes.count = 0;
-    uint32_t event_rows[EVENT_COUNT];
-    for (unsigned event = 0; event < EVENT_COUNT; event++)
-        event_rows[event] =
-            session->events & 1U << event ? describe_event(session, event, profile) : NO_EVENT_ROW;
-    for (unsigned i = 0; i < SOURCE_KINDS; i++) {
-        profile_add_note(profile, session->infos[i].choice);
-        profile_add_note(profile, session->infos[i].shortfall);
-    }
-    profile_add_note(profile, posted_shortfall());
-    /* Not in the pieces, each of which would have a note of its own. */
-    const uint64_t cpu = profile->times.cpu, system = system_time(session);
-    note_tool_counts(profile, with_untimed ? session->settings.perf.tools : 0,
-                     (uint64_t[]){profile->times.duration, cpu > system ? cpu - system : 0, system});
-    if (session->thinned)
-        profile_add_note(profile,
-                         "ratelimit has thinned the samples, and the rest weigh more: count with --total");
-    peek_guard_acquire();
-    resolve_samples(resolver, event_rows, timeline, with_untimed);
-    peek_guard_release();
-    if (session->keeps_symbols) /* a CLI cannot tell that we were let watch the kernel */
-        kernel_names_add(profile, session->recording->symbols);
-}
-
-struct profile *session_profile(struct session *session, struct error *error) {
-    session_settle(session);
-    if (session->settings.by_thread) {
-        peek_guard_acquire();
-        thread_names_refresh(session->java, session->recording->store, false);
-        peek_guard_release();
-    }
-    struct profile *profile = profile_new();
-    struct resolver *resolver = profile ? resolver_new(session->recording, profile) : NULL;
-    if (resolver)
-        session_resolve(session, resolver, profile, session->timeline, true);
-    const bool whole = resolver && profile_is_sound(profile);
-    resolver_free(resolver);
-    if (whole)
-        return profile;
-    profile_free(profile);
-    fail_memory(error);
-    return NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include "jvm/java.h"
 #include "resolve/rate_limit.h"
-#include "resolve/resolve.h"
+#include "resolve/timeline.h"
 #include "source/source.h"
 
 /* A window is held in this many whole slices and the present one, which share the memory. */
@@ -58,10 +58,11 @@ struct profile_times session_times(const struct session *session);
 /* When it was last running, since the epoch. */
 uint64_t session_end(const struct session *session);
 
-/* Without the earlier slices. The caller owns the result, if not NULL. */
-struct profile *session_profile(struct session *session, struct error *error);
+/* The kernel's part of the CPU time. */
+uint64_t session_system_time(const struct session *session);
 
-/* Gives the resolver's profile the present events, times and notes, and adds samples as resolve_samples does.
- */
-void session_resolve(const struct session *session, struct resolver *resolver, struct profile *profile,
-                     const struct timeline *timeline, bool with_untimed);
+/* With those of the earlier slices. */
+uint64_t session_samples(const struct session *session);
+
+/* A perf event goes by the CPU clock's name. */
+const char *session_event_name(unsigned event);

@@ -103,8 +103,7 @@ bool startup_execute_later(JavaVM *machine, struct request *request, struct erro
 void startup_meet_later(JavaVM *machine) {
     struct error ignored;
     const struct request *request = the_agent.run.owner;
-    const struct sampling_settings *sampling = request ? &request->options.sampling : NULL;
-    if (!sampling || !(sampling->with_alloc || sampling->with_live || sampling->with_locks) ||
+    if (!request || !sampling_needs_jvm(&request->options.sampling) ||
         !java_locate(&early, machine, &ignored))
         return;
     hotspot_change_default(early.library, "FastTLABRefill", false);

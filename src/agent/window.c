@@ -1,5 +1,6 @@
 #include "agent/window.h"
 
+#include "agent/session_profile.h"
 #include "base/clock.h"
 
 #include <inttypes.h>

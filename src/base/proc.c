@@ -1,5 +1,6 @@
 #include "base/proc.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -50,6 +51,14 @@ const char *proc_status_field(const char *status, const char *name) {
     return NULL;
 }
 
+pid_t proc_status_inner_id(const char *status) {
+    long id = 0;
+    for (const char *at = proc_status_field(status, "NSpid"); at && isdigit((unsigned char)*at);
+         at += strspn(at, " \t"))
+        id = strtol(at, (char **)&at, 10);
+    return (pid_t)id;
+}
+
 bool proc_list_ids(const char *folder, pid_list *ids) {
     DIR *entries = opendir(folder);
     if (!entries)
@@ -91,7 +100,6 @@ bool proc_list_own_threads(pid_list *ids) {
     return listed;
 }
 
-/* The folder has a link for each thread, and two more. */
 static bool has_memory(pid_t tid) {
     char *status = read_whole_file(proc_path(tid, "status").text, NULL);
     const bool has = status && proc_status_field(status, "VmSize");
@@ -111,6 +119,7 @@ pid_t proc_living_thread(pid_t pid) {
     return living;
 }
 
+/* The folder has a link for each thread, and two more. */
 uint32_t proc_count_own_threads(void) {
     struct stat folder;
     return stat("/proc/self/task", &folder) == 0 ? (uint32_t)folder.st_nlink - 2 : 0;
@@ -131,10 +140,16 @@ void proc_read_name(pid_t pid, pid_t tid, char name[16]) {
 
 pid_t proc_inner_id(pid_t pid, pid_t tid) {
     char *status = read_whole_file(proc_thread_path(pid, tid, "status").text, NULL);
-    for (const char *at = status ? proc_status_field(status, "NSpid") : NULL; at && *at != '\n';)
-        tid = (pid_t)strtol(at, (char **)&at, 10);
+    const pid_t inner = status ? proc_status_inner_id(status) : 0;
     free(status);
-    return tid;
+    return inner ? inner : tid;
+}
+
+enum proc_likeness proc_compare_with_ours(pid_t pid, const char *entry) {
+    struct stat ours, theirs;
+    if (stat(proc_path(pid, entry).text, &theirs) != 0 || stat(proc_path(PROC_SELF, entry).text, &ours) != 0)
+        return PROC_UNKNOWN;
+    return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino ? PROC_SAME : PROC_DIFFERS;
 }
 
 pid_t proc_parent(pid_t pid) {

@@ -21,6 +21,9 @@ char *read_whole_file(const char *path, size_t *size_or_null);
 /* The text after "NAME:" and its padding in a status file, or NULL. */
 const char *proc_status_field(const char *status, const char *name);
 
+/* The id in the innermost PID namespace that a status file gives, or 0. */
+pid_t proc_status_inner_id(const char *status);
+
 /* Appends the entries of a folder whose names are numbers: processes, or the threads of one. */
 bool proc_list_ids(const char *folder, pid_list *ids);
 
@@ -40,6 +43,10 @@ void proc_read_name(pid_t pid, pid_t tid, char name[16]);
 
 /* The id that a thread has in its own PID namespace; `tid` if it is gone. */
 pid_t proc_inner_id(pid_t pid, pid_t tid);
+
+/* Whether an entry of its folder, such as "ns/net" or "root", leads where ours does. */
+enum proc_likeness { PROC_UNKNOWN, PROC_SAME, PROC_DIFFERS };
+enum proc_likeness proc_compare_with_ours(pid_t pid, const char *entry);
 
 /* 0 if the process is gone. */
 pid_t proc_parent(pid_t pid);

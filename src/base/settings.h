@@ -1,6 +1,7 @@
 /* What the user asked for, as plain values. src/options fills them; the other layers read them. */
 #pragma once
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/perf_settings.h"
 #include "base/thread_state.h"
 
@@ -11,6 +12,9 @@ enum cpu_engine {
     ENGINE_CTIMER,
     ENGINE_ITIMER,
 };
+
+/* A sample takes some tens of microseconds. Faster than this, the application would hardly run. */
+#define SHORTEST_PERIOD (100 * MICROSECOND)
 
 enum cstack { CSTACK_CFI, CSTACK_FRAME_POINTER, CSTACK_LIBUNWIND, CSTACK_NONE };
 
@@ -55,6 +59,18 @@ struct sampling_settings {
     uint64_t window; /* the nanoseconds to hold, of the latest samples; 0 for all */
     uint32_t rate_limits[COUNT_OF(rate_limited_events)]; /* samples a second; 0 for no limit */
 };
+
+static inline bool sampling_needs_jvm(const struct sampling_settings *settings) {
+    return settings->with_alloc || settings->with_live || settings->with_locks;
+}
+
+static inline void sampling_leave_out_jvm(struct sampling_settings *settings) {
+    settings->with_alloc = settings->with_live = settings->with_locks = false;
+}
+
+#define ONLY_IN_A_JVM "Allocations and locks are sampled only in a JVM"
+#define PROCESS_HAS_NO_JVM ONLY_IN_A_JVM ", and this process has none"
+#define JVM_WAS_NOT_MET ONLY_IN_A_JVM " that the java command starts"
 
 enum format {
     FORMAT_NONE,

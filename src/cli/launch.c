@@ -43,7 +43,7 @@ static void find_program(const char *name, char path[PATH_MAX]) {
 static bool check_sampling(const struct launch *launch, struct error *error) {
     static const struct java no_jvm;
     struct sampling_settings settings = launch->arguments->options.sampling;
-    settings.with_alloc = settings.with_live = settings.with_locks = false;
+    sampling_leave_out_jvm(&settings);
     places_stand_in(&settings.perf);
     struct source_info infos[SOURCE_KINDS];
     if (launch->is_static)

@@ -17,8 +17,7 @@ option_setter set_registers, set_fdtransfer, check_event_code;
 bool is_basic_event(const char *name);
 
 static inline bool has_event_besides_cpu(const struct sampling_settings *sampling) {
-    return sampling->with_wall || sampling->with_alloc || sampling->with_live || sampling->with_locks ||
-           sampling->perf.count;
+    return sampling->with_wall || sampling_needs_jvm(sampling) || sampling->perf.count;
 }
 
 /* Reads the perf events among the items, and gives them their periods. */

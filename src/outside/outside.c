@@ -7,7 +7,7 @@
 #include "outside/account.h"
 #include "outside/events.h"
 #include "outside/wall.h"
-#include "source/thread_names.h"
+#include "source/thread_filter.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -17,7 +17,6 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#define SHORTEST_PERIOD (100 * MICROSECOND)
 #define LONGEST_PERIOD_FOR_WALL (10 * MILLISECOND)
 
 /* Enough for threads that start while we open events for the others. The last are left for files. */
@@ -138,8 +137,8 @@ static void take_news(const struct news *news, void *context) {
 /* Beginning */
 
 static bool check_settings(const struct sampling_settings *settings, struct error *error) {
-    if (!settings->everything && (settings->with_alloc || settings->with_live || settings->with_locks))
-        return fail(error, "Allocations and locks can be sampled only in a JVM");
+    if (!settings->everything && sampling_needs_jvm(settings))
+        return fail(error, PROCESS_HAS_NO_JVM);
     bool needs_agent = settings->window;
     for (size_t i = 0; i < COUNT_OF(settings->rate_limits); i++)
         needs_agent |= settings->rate_limits[i] != 0;

@@ -306,7 +306,7 @@ static bool read_news(const struct rings *rings, const struct perf_event_header 
     case PERF_RECORD_MMAP2: /* ids, address, length, offset, device, inode, generation, flags, path */
         news->kind = NEWS_MAPPING;
         news->mapping =
-            (struct mapping){word[1], word[1] + word[2], word[3], word[5], (const char *)&word[8]};
+            (struct mapping){word[1], word[1] + word[2], word[3], word[5], (const char *)&word[8], true};
         return true;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT: /* pid, its parent, tid, its parent */

@@ -3,6 +3,7 @@
 #pragma once
 #include "base/array.h"
 #include "base/error.h"
+#include "base/maps.h"
 #include "base/perf_settings.h"
 #include "native/registers.h"
 
@@ -17,11 +18,6 @@ struct ring_plan {
 };
 
 enum news_kind { NEWS_SAMPLE, NEWS_MAPPING, NEWS_THREAD, NEWS_THREAD_END, NEWS_NAME, NEWS_EXEC, NEWS_LOSS };
-
-struct mapping {
-    uint64_t low, high, offset, inode;
-    const char *path;
-};
 
 /* What it points to lasts as long as the call that brings it. */
 struct news {

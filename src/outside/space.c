@@ -6,14 +6,12 @@
 #include "native/mapped_file.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #define VDSO "[vdso]"
-#define DELETED " (deleted)"
 
 static int if_same_file(int fd, const struct mapping *mapping) {
     struct stat file;
@@ -48,7 +46,7 @@ static bool make_copy(struct space *space, const struct mapping *mapping, struct
     } else if ((copy->file = open_mapped(space, mapping)) < 0 || !image_map(&copy->image, copy->file)) {
         return false;
     }
-    const size_t size = strlen(mapping->path) - (ends_with(mapping->path, DELETED) ? strlen(DELETED) : 0);
+    const size_t size = mapping_path_size(mapping->path);
     const struct module module = {.low = copy->image.low,
                                   .bias = copy->image.bias,
                                   .eh_frame_hdr = copy->image.made_index,
@@ -157,18 +155,10 @@ void space_add(struct space *space, const struct mapping *mapping) {
 
 void space_read(struct space *space) {
     space->is_stale = false;
-    char *maps = read_whole_file(proc_path(proc_living_thread(space->pid), "maps").text, NULL), *rest;
-    for (char *line = maps ? strtok_r(maps, "\n", &rest) : NULL; line; line = strtok_r(NULL, "\n", &rest)) {
-        struct mapping mapping;
-        char rights[5];
-        int path_at = 0;
-        // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers
-        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.low,
-                   &mapping.high, rights, &mapping.offset, &mapping.inode, &path_at) != 5 ||
-            rights[2] != 'x')
-            continue;
-        mapping.path = line + path_at;
-        space_add(space, &mapping);
-    }
-    free(maps);
+    struct maps maps;
+    maps_open(&maps, proc_living_thread(space->pid));
+    for (struct mapping mapping; maps_next(&maps, &mapping);)
+        if (mapping.is_code)
+            space_add(space, &mapping);
+    maps_close(&maps);
 }

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/proc.h"
-#include "source/wall/states.h"
+#include "source/thread_states.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -15,8 +15,8 @@ const struct source_kind *const source_kinds[SOURCE_KINDS] = {
 
 bool sources_check(const struct java *java, const struct sampling_settings *settings,
                    struct source_info infos[SOURCE_KINDS], struct error *error) {
-    if (!java->machine && (settings->with_alloc || settings->with_live || settings->with_locks))
-        return fail(error, "Allocations and locks can be sampled only in a JVM");
+    if (!java->machine && sampling_needs_jvm(settings))
+        return fail(error, PROCESS_HAS_NO_JVM);
     bool possible = settings->cstack != CSTACK_LIBUNWIND || second_unwinder_load(error);
     peek_guard_acquire();
     for (unsigned i = 0; possible && i < SOURCE_KINDS; i++) {

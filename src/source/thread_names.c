@@ -1,10 +1,10 @@
 #include "source/thread_names.h"
 
 #include "base/array.h"
-#include "base/text.h"
 #include "sigsafe/thread_record.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -67,51 +67,6 @@ uint32_t thread_names_note(struct store *store, const struct identity *thread) {
         keep(&record->os_name, store_thread_name(store, os_name));
     }
     return id;
-}
-
-/* A bit for each id that the kernel can give. Its pages cost nothing until one is set. */
-enum { MAX_TID = 1 << 22 };
-static _Atomic uint8_t chosen[MAX_TID / 8];
-static _Atomic bool any_chosen;
-
-void filter_choose(int32_t tid, bool wanted) {
-    if (tid <= 0 || tid >= MAX_TID)
-        return;
-    any_chosen = true;
-    if (wanted)
-        chosen[tid / 8] |= (uint8_t)(1U << tid % 8);
-    else
-        chosen[tid / 8] &= (uint8_t) ~(1U << tid % 8);
-}
-
-void filter_forget_chosen(void) {
-    for (size_t i = 0; any_chosen && i < COUNT_OF(chosen); i++)
-        if (chosen[i])
-            chosen[i] = 0;
-    any_chosen = false;
-}
-
-bool filter_has_id(const struct thread_filter *filter, int32_t tid) {
-    if (any_chosen && tid > 0 && tid < MAX_TID && chosen[tid / 8] >> tid % 8 & 1)
-        return true;
-    for (const struct id_range *range = filter->ranges; range < filter->ranges + filter->range_count; range++)
-        if (tid >= range->first && tid <= range->last)
-            return true;
-    return !filter->active;
-}
-
-bool filter_has_name(const struct thread_filter *filter, const struct identity *thread,
-                     const struct store *store, uint32_t record) {
-    const char *name = thread->name;
-    if (!name && record) {
-        const struct thread_record *known = thread_record_at(store, record);
-        const uint32_t stored = known->java_name ? known->java_name : known->os_name;
-        name = stored ? table_key(&store->names, stored).bytes : NULL;
-    }
-    for (const char *pattern = filter->names; name && *pattern; pattern += strlen(pattern) + 1)
-        if (pattern_fits(pattern, name))
-            return true;
-    return false;
 }
 
 static void note_any(const struct identity *thread, void *store) {

@@ -283,16 +283,14 @@ static void drop_inherited(void) {
     empty_table();
 }
 
-bool thread_slots_leave(struct tenant *tenant) {
+/* Gives whether no handler is stuck in the tenant. */
+static bool evict_everywhere(struct tenant *tenant) {
     pthread_mutex_lock(&lock);
     table->tenants[tenant->kind] = NULL;
-    const bool was_last = is_vacant();
     for (uint32_t index = 0; index < table->used; index++)
         if (is_in(tenant, index))
             tenant->silence(tenant, index);
     pthread_mutex_unlock(&lock);
-    if (was_last)
-        thread_hook_remove();
     const bool unused = gate_replace(&gates[tenant->kind], NULL);
     for (uint32_t index = 0, end = 1; index < end; index++) {
         pthread_mutex_lock(&lock);
@@ -303,12 +301,23 @@ bool thread_slots_leave(struct tenant *tenant) {
             table->slots[index].tenants &= ~(1U << tenant->kind);
         pthread_mutex_unlock(&lock);
     }
-    pthread_mutex_lock(&lock);
-    if (was_last) {
+    return unused;
+}
+
+void thread_slots_close_clocks(void) {
+    if (getpid() == running_process && table->tenants[TENANT_CPU])
+        evict_everywhere(table->tenants[TENANT_CPU]);
+}
+
+bool thread_slots_leave(struct tenant *tenant) {
+    const bool unused = evict_everywhere(tenant);
+    if (is_vacant()) {
+        thread_hook_remove();
+        pthread_mutex_lock(&lock);
         idmap_clear(&table->slot_by_tid);
         empty_table();
+        pthread_mutex_unlock(&lock);
     }
-    pthread_mutex_unlock(&lock);
     return unused;
 }
 

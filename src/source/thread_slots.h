@@ -34,7 +34,7 @@ struct tenant {
     _Atomic uint32_t threads_missed; /* the most that had no slot at one time */
 };
 
-/* The caller serialises these five. They need the peek guard, until the tenant has left. */
+/* The caller serialises these six. They need the peek guard, until the tenant has left. */
 bool thread_slots_join(struct tenant *tenant, bool has_jvm, struct error *error);
 void thread_slots_tend(const struct tenant *tenant);
 
@@ -45,6 +45,10 @@ void thread_slots_restore_caller(void);
 
 /* False if a thread is stuck in `take`, so that the tenant must be leaked. */
 bool thread_slots_leave(struct tenant *tenant);
+
+/* For a process that is about to end with no stop: what the CPU clocks hold counts as lost. Frees no memory.
+ */
+void thread_slots_close_clocks(void);
 
 /* The rest are for `open` and `close`. We take at most a tenth of the descriptors, and none once half of them
  * are in use. A signal that names a held descriptor leads to its slot. */

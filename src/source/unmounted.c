@@ -7,7 +7,7 @@
 #include "jvm/virtual_threads.h"
 #include "source/metronome.h"
 #include "source/posted.h"
-#include "source/wall/states.h"
+#include "source/thread_states.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -61,7 +61,7 @@ expect_row() {
     expect_row 'yes  cpu +by perf events, from outside'
     expect_row 'yes  wall'
     expect_row 'no   alloc'
-    refused 'can be sampled only in a JVM' check -e alloc "$PID"
+    refused 'sampled only in a JVM' check -e alloc "$PID"
     expect_failure 'no   cpu.*outside any seccomp filter.*no   wall.*sonde -e wall -- COMMAND' \
         "$ROOT/build/test/bin/forbid_perf" "$SONDE" check "$PID"
 }

@@ -125,9 +125,11 @@ habit() {
 
 @test "a program may block every signal, and the summary says what was missed" {
     for engine in cpu ctimer; do
-        launched -e "$engine" -i 4ms -- "$NATIVE/habits" blocks
-        expect_between 65 "$(lost_samples)" 85 "the number lost"
-        expect_text out.txt 'threads that block'
+        for way in blocks blocks_and_leaves; do
+            launched -e "$engine" -i 4ms -- "$NATIVE/habits" "$way"
+            expect_between 65 "$(lost_samples)" 85 "the number lost"
+            expect_text out.txt 'threads that block'
+        done
     done
 }
 

@@ -42,6 +42,12 @@ static bool blocks(void) {
     return sigprocmask(SIG_BLOCK, &all, NULL) == 0;
 }
 
+static bool blocks_and_leaves(void) {
+    blocks();
+    after();
+    _exit(0);
+}
+
 static bool awaits_any_signal(void) {
     sigset_t all;
     sigfillset(&all);
@@ -160,17 +166,10 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         bool (*act)(void);
-    } habits[] = {HABIT(blocks),
-                  HABIT(awaits_any_signal),
-                  HABIT(resets),
-                  HABIT(takes_over),
-                  HABIT(takes_over_directly),
-                  HABIT(handles_faults),
-                  HABIT(closes_all),
-                  HABIT(forks),
-                  HABIT(fails_to_exec),
-                  HABIT(unshares),
-                  HABIT(exits_in_handler),
+    } habits[] = {HABIT(blocks),         HABIT(blocks_and_leaves), HABIT(awaits_any_signal),
+                  HABIT(resets),         HABIT(takes_over),        HABIT(takes_over_directly),
+                  HABIT(handles_faults), HABIT(closes_all),        HABIT(forks),
+                  HABIT(fails_to_exec),  HABIT(unshares),          HABIT(exits_in_handler),
                   HABIT(leaves_main)};
     if (argc == 2)
         before();

@@ -31,12 +31,9 @@ static pid_t inner_tid(const struct helper *helper, pid_t tid) {
     char name[32];
     snprintf(name, sizeof name, "%d/status", tid);
     char *status = read_whole_file(descriptor_path(helper->threads, name).text, NULL);
-    const char *ids = status ? proc_status_field(status, "NSpid") : NULL;
-    long last = 0;
-    for (char *end; ids && *ids != '\n' && (last = strtol(ids, &end, 10)) != 0;)
-        ids = end;
+    const pid_t inner = status ? proc_status_inner_id(status) : 0;
     free(status);
-    return (pid_t)last;
+    return inner;
 }
 
 /* The newest threads are listed last. */

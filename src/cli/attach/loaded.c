@@ -1,5 +1,6 @@
 #include "cli/attach/loaded.h"
 
+#include "base/maps.h"
 #include "base/proc.h"
 #include "base/text.h"
 
@@ -8,12 +9,10 @@
 #include <unistd.h>
 
 #define MEMORY_PREFIX "/memfd:" LOADED_MEMORY_LABEL
-#define DELETED " (deleted)"
 
 /* `path` is as /proc shows it, and loses its mark of deletion. */
 static bool is_agent(char *path) {
-    if (ends_with(path, DELETED))
-        path[strlen(path) - strlen(DELETED)] = '\0';
+    path[mapping_path_size(path)] = '\0';
     const char *file = file_name_of(path);
     return starts_with(path, MEMORY_PREFIX) || strcmp(file, LOADED_FILE_PREFIX ".so") == 0 ||
            (starts_with(file, LOADED_FILE_PREFIX "-") && ends_with(file, ".so"));
@@ -39,17 +38,16 @@ static bool find_descriptor(const struct process *process, char name[PATH_MAX]) 
 bool loaded_agent_name(const struct process *process, char name[PATH_MAX]) {
     if (process->has_musl && find_descriptor(process, name))
         return true;
-    char *maps = read_whole_file(proc_path(process->pid, "maps").text, NULL), *rest;
+    struct maps maps;
+    maps_open(&maps, process->pid);
+    char path[PATH_MAX];
     bool found = false;
-    for (char *line = maps ? strtok_r(maps, "\n", &rest) : NULL; line && !found;
-         line = strtok_r(NULL, "\n", &rest)) {
-        char *path = strchr(line, '/');
-        found = path && strstr(line, " r-xp ") && is_agent(path);
-        if (found)
-            snprintf(name, PATH_MAX, "%s",
-                     starts_with(path, MEMORY_PREFIX) ? path + strlen(MEMORY_PREFIX)
-                                                      : process_inner_path(process, path));
-    }
-    free(maps);
+    for (struct mapping mapping; !found && maps_next(&maps, &mapping);)
+        found = mapping.is_code && snprintf(path, sizeof path, "%s", mapping.path) > 0 && is_agent(path);
+    maps_close(&maps);
+    if (found)
+        snprintf(name, PATH_MAX, "%s",
+                 starts_with(path, MEMORY_PREFIX) ? path + strlen(MEMORY_PREFIX)
+                                                  : process_inner_path(process, path));
     return found;
 }

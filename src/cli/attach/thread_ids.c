@@ -1,7 +1,7 @@
 #include "cli/attach/thread_ids.h"
 
 #include "base/proc.h"
-#include "source/thread_names.h"
+#include "source/thread_filter.h"
 
 #include <stdlib.h>
 

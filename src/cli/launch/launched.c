@@ -89,12 +89,10 @@ static void account_for_silence(const struct launched_plan *plan, struct harvest
                        : settings->with_wall  ? EVENT_NAME_WALL
                        : settings->with_locks ? EVENT_NAME_LOCK
                                               : EVENT_NAME_ALLOC;
-    harvest_note(harvest,
-                 plan->child->has_ended && WIFSIGNALED(plan->child->status)
-                     ? "The command was killed, or crashed, before it had sent a sample"
-                 : settings->engine || settings->with_wall
-                     ? "The command had no sample"
-                     : "Allocations and locks are sampled only in a JVM that the java command starts");
+    harvest_note(harvest, plan->child->has_ended && WIFSIGNALED(plan->child->status)
+                              ? "The command was killed, or crashed, before it had sent a sample"
+                          : settings->engine || settings->with_wall ? "The command had no sample"
+                                                                    : JVM_WAS_NOT_MET);
     struct merger *merger = &harvest->merger;
     if (merger->profile)
         merge_event(merger, (struct event){.name = merge_text(merger, name),

@@ -1,5 +1,6 @@
 #include "cli/launch/strays.h"
 
+#include "base/maps.h"
 #include "cli/launch/child.h"
 
 #include <errno.h>
@@ -18,17 +19,18 @@ static uint32_t program_of(pid_t pid) {
 
 /* One that is ending has no mappings at all. */
 static bool lacks(pid_t pid, const char *agent_name) {
-    char *maps = read_whole_file(proc_path(pid, "maps").text, NULL);
-    const bool lacking = !maps ? errno == EACCES : *maps && !strstr(maps, agent_name);
-    free(maps);
-    return lacking;
+    struct maps maps;
+    const bool is_closed_to_us = !maps_open(&maps, pid) && errno == EACCES;
+    bool has_any = false, has_agent = false;
+    for (struct mapping mapping; !has_agent && maps_next(&maps, &mapping); has_any = true)
+        has_agent = strstr(mapping.path, agent_name) != NULL;
+    maps_close(&maps);
+    return is_closed_to_us || (has_any && !has_agent);
 }
 
 /* Its agent cannot reach our socket, and gives up. */
 static bool is_cut_off(pid_t pid) {
-    struct stat ours, theirs;
-    return stat(proc_path(pid, "ns/net").text, &theirs) == 0 &&
-           stat(proc_path(PROC_SELF, "ns/net").text, &ours) == 0 && ours.st_ino != theirs.st_ino;
+    return proc_compare_with_ours(pid, "ns/net") == PROC_DIFFERS;
 }
 
 static uint32_t judge(const struct strays *strays, pid_t pid, const char *agent_name, pid_list *found) {

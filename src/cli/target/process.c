@@ -1,8 +1,8 @@
 #include "cli/target/process.h"
 
 #include "base/clock.h"
+#include "base/maps.h"
 #include "base/proc.h"
-#include "base/rootfs.h"
 #include "base/text.h"
 #include "cli/terminal/printable.h"
 
@@ -45,12 +45,12 @@ static uint64_t read_start_time(pid_t pid) {
 }
 
 static void read_mappings(struct process *process) {
-    char *maps = read_whole_file(proc_path(process->pid, "maps").text, NULL), *rest;
-    process->inspectable = maps != NULL;
+    struct maps maps;
+    process->inspectable = maps_open(&maps, process->pid);
     (void)!readlink(proc_path(process->pid, "root").text, process->root_path, sizeof process->root_path - 1);
-    for (char *line = maps ? strtok_r(maps, "\n", &rest) : NULL; line; line = strtok_r(NULL, "\n", &rest)) {
-        const char *path = strchr(line, '/');
-        if (!path)
+    for (struct mapping mapping; maps_next(&maps, &mapping);) {
+        const char *path = mapping.path;
+        if (*path != '/')
             continue;
         process->has_libjvm |= starts_with(file_name_of(path), "libjvm.so");
         process->has_launcher |= starts_with(file_name_of(path), "libjli.so");
@@ -61,7 +61,7 @@ static void read_mappings(struct process *process) {
             snprintf(process->counters_path, sizeof process->counters_path, "%s",
                      process_inner_path(process, path));
     }
-    free(maps);
+    maps_close(&maps);
 }
 
 static bool is_alive(pid_t pid, const char *state_or_null) {
@@ -76,15 +76,13 @@ bool process_has_ended(pid_t pid) {
 }
 
 bool process_read(struct process *process, pid_t pid, struct error *error) {
-    enum { INNERMOST = 32 };
     char *status = pid > 0 ? read_whole_file(proc_path(pid, "status").text, NULL) : NULL;
     const char *state = status ? proc_status_field(status, "State") : NULL;
     if (!is_alive(pid, state)) {
         free(status);
         return fail(error, "No such process: %d", pid);
     }
-    const pid_t inner_pid = (pid_t)status_number(status, "NSpid", INNERMOST, 10),
-                group = (pid_t)status_number(status, "Tgid", 0, 10);
+    const pid_t inner_pid = proc_status_inner_id(status), group = (pid_t)status_number(status, "Tgid", 0, 10);
     *process = (struct process){
         .pid = pid,
         .inner_pid = inner_pid ? inner_pid : pid,
@@ -108,11 +106,9 @@ bool process_has_thread(const struct process *process, const char *name) {
     proc_list_ids(proc_path(process->pid, "task").text, &threads);
     bool found = false;
     for (uint32_t i = 0; i < threads.count && !found; i++) {
-        char entry[48];
-        snprintf(entry, sizeof entry, "task/%d/comm", threads.items[i]);
-        char *comm = read_whole_file(proc_path(process->pid, entry).text, NULL);
-        found = comm && starts_with(comm, name);
-        free(comm);
+        char own[16];
+        proc_read_name(process->pid, threads.items[i], own);
+        found = starts_with(own, name);
     }
     free(threads.items);
     return found;
@@ -123,10 +119,7 @@ int process_open(const struct process *process, const char *entry, int flags) {
 }
 
 bool process_shares(const struct process *process, const char *entry) {
-    const int theirs = process_open(process, entry, O_PATH);
-    const bool same = descriptor_is(theirs, proc_path(PROC_SELF, entry).text);
-    close(theirs);
-    return same;
+    return proc_compare_with_ours(process->pid, entry) == PROC_SAME;
 }
 
 const char *process_inner_path(const struct process *process, const char *shown) {

@@ -4,6 +4,7 @@
 #include "perf/registers.h"
 #include "perf/trial.h"
 #include "source/cpu/perf_clock.h"
+#include "source/events/counter_samples.h"
 #include "source/events/places.h"
 #include "source/events/thread_counters.h"
 #include "source/signals.h"
@@ -84,7 +85,7 @@ static void counters_on_signal(struct tenant *tenant, uint32_t slot, const sigin
                                const ucontext_t *context) {
     (void)info;
     struct events *events = events_of(tenant);
-    thread_counters_take(events->threads[slot], &events->plan, tenant->signal, context);
+    counter_samples_take(events->threads[slot], &events->plan, tenant->signal, context);
 }
 
 /* Whole periods of it go under a marker, so that the totals are true. Whose it was is no longer known, so a

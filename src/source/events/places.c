@@ -1,6 +1,7 @@
 #include "source/events/places.h"
 
 #include "base/array.h"
+#include "base/maps.h"
 #include "base/proc.h"
 #include "base/text.h"
 #include "native/demangle.h"
@@ -15,24 +16,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct mapping {
-    uint64_t start, end, offset;
-    char line[PATH_MAX + 128];
-    const char *path;
-};
-
 /* The next that is of a file, and executable. */
-static bool next_code(FILE *maps, struct mapping *mapping) {
-    while (fgets(mapping->line, sizeof mapping->line, maps)) {
-        char *at;
-        mapping->line[strcspn(mapping->line, "\n")] = '\0';
-        mapping->start = strtoull(mapping->line, &at, 16);
-        mapping->end = strtoull(at + 1, &at, 16);
-        const bool is_code = at[strlen(" rw")] == 'x';
-        mapping->offset = strtoull(at + strlen(" rwxp "), &at, 16);
-        if (is_code && (mapping->path = strchr(at, '/')) != NULL)
+static bool next_code(struct maps *maps, struct mapping *mapping) {
+    while (maps_next(maps, mapping))
+        if (mapping->is_code && *mapping->path == '/')
             return true;
-    }
     return false;
 }
 
@@ -95,24 +83,24 @@ static bool is_file(const char *path, const char *wanted) {
 }
 
 /* A library that was loaded earlier lies higher, and its symbols are the ones in use. */
-static void search_modules(struct search *search, const struct place_scope *scope, FILE *maps) {
+static void search_modules(struct search *search, const struct place_scope *scope, struct maps *maps) {
     char workspace[MODULE_HEAD_BYTES];
     const char *wanted = search->spec->path;
     search->in_program = true;
     for (struct mapping mapping; search->rank < RANK_IN_PROGRAM && next_code(maps, &mapping);
          search->in_program = false) {
         const uintptr_t here =
-            *wanted && !is_file(mapping.path, wanted) ? 0 : code_in_reach(scope->foreign, mapping.start);
+            *wanted && !is_file(mapping.path, wanted) ? 0 : code_in_reach(scope->foreign, mapping.low);
         const struct module *module = here ? modules_find(scope->modules, here, workspace) : NULL;
         if (!module || module->low == (uintptr_t)own_code_begin)
             continue;
-        search->bias = module->bias + mapping.start - here;
+        search->bias = module->bias + mapping.low - here;
         search_module(search, module, mapping.path);
     }
 }
 
 /* Our own loader knows which of several definitions is in use, and which variant of an indirect function. */
-static bool find_symbol(const struct perf_spec *spec, const struct place_scope *scope, FILE *maps,
+static bool find_symbol(const struct perf_spec *spec, const struct place_scope *scope, struct maps *maps,
                         uint64_t *address, struct error *error) {
     struct search search = {.spec = spec, .nearest.word = spec->symbol};
     const uint64_t in_use = scope->foreign ? 0 : (uintptr_t)dlsym(RTLD_DEFAULT, spec->symbol);
@@ -136,29 +124,29 @@ static bool find_symbol(const struct perf_spec *spec, const struct place_scope *
                 *spec->path ? ", which must be loaded" : "", nearest_advice(&search.nearest).text);
 }
 
-static bool place_in_file(struct perf_spec *spec, FILE *maps, uint64_t address, struct error *error) {
-    rewind(maps);
+static bool place_in_file(struct perf_spec *spec, struct maps *maps, uint64_t address, struct error *error) {
+    rewind(maps->in);
     for (struct mapping mapping; next_code(maps, &mapping);) {
-        if (address < mapping.start || address >= mapping.end || strlen(mapping.path) >= sizeof spec->path)
+        if (address < mapping.low || address >= mapping.high || strlen(mapping.path) >= sizeof spec->path)
             continue;
         snprintf(spec->path, sizeof spec->path, "%s", mapping.path);
-        spec->code.config[2] = address - mapping.start + mapping.offset;
+        spec->code.config[2] = address - mapping.low + mapping.offset;
         return true;
     }
     return fail(error, "%s is not in a file with a path of less than %d bytes", spec->name, PERF_TEXT_BYTES);
 }
 
 static bool resolve(struct perf_spec *spec, const struct place_scope *scope, struct error *error) {
-    FILE *maps = fopen(proc_path(scope->pid, "maps").text, "re");
-    if (!maps)
+    struct maps maps;
+    if (!maps_open(&maps, scope->pid))
         return fail_errno(error, "Cannot look for %s in the process's mappings", spec->symbol);
     uint64_t address;
     const bool found =
-        find_symbol(spec, scope, maps, &address, error) &&
-        (spec->kind != PERF_UPROBE || place_in_file(spec, maps, address + spec->code.config[2], error));
+        find_symbol(spec, scope, &maps, &address, error) &&
+        (spec->kind != PERF_UPROBE || place_in_file(spec, &maps, address + spec->code.config[2], error));
     if (spec->kind == PERF_BREAKPOINT)
         spec->code.config[1] += address;
-    fclose(maps);
+    maps_close(&maps);
     return found;
 }
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/proc.h"
 #include "source/posted.h"
-#include "source/wall/states.h"
+#include "source/thread_states.h"
 
 /* A thread that wakes during the walk gets another look. */
 enum { TRIES = 3 };

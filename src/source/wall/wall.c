@@ -2,7 +2,7 @@
 
 #include "base/watcher.h"
 #include "source/signals.h"
-#include "source/thread_names.h"
+#include "source/thread_filter.h"
 #include "source/thread_timer.h"
 #include "source/wall/audit.h"
 

@@ -1,4 +1,4 @@
-#include "source/wall/states.h"
+#include "source/thread_states.h"
 
 #include "base/array.h"
 #include "base/text.h"

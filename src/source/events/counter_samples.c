@@ -1,0 +1,239 @@
+#include "source/events/counter_samples.h"
+
+#include "perf/registers.h"
+#include "source/perf_ring.h"
+#include "source/register_labels.h"
+#include "source/signals.h"
+
+enum {
+    MAX_RECORD_BYTES =
+        (1 + READING_HEAD + MAX_PERF_EVENTS + 2 + MAX_KERNEL_FRAMES + 3 + MAX_KEPT_REGISTERS + 3) * 8,
+    SAME_FRAME_BYTES = 256, /* less than a signal's frame */
+    LONGEST_INSTRUCTION = 16,
+    /* An event is slowed after 16 signals at one place that only our handler caused, or 4096 that it may
+       have. */
+    SUSPICION_LIMIT = 4096,
+    SUSPICION_OF_ECHO = SUSPICION_LIMIT / 16,
+    PERIOD_FOR_ECHO = 1009,
+};
+
+/* One signal's work. The stack is walked once, when the first sample needs it. */
+struct visit {
+    struct thread_counters *thread;
+    struct counter_plan *plan;
+    const ucontext_t *context;
+    bool is_afresh; /* the thread has moved since the last signal, or another engine has sampled it */
+    bool has_echo;  /* some event has counted our own work */
+    bool has_tried, is_capturing;
+    uint32_t labels; /* before the registers' */
+    struct capture capture;
+};
+
+/* For the caller to add registers and kernel frames to. NULL if the thread is not wanted. */
+static struct capture *capture_for(struct visit *visit, uint32_t event) {
+    if (!visit->has_tried) {
+        visit->is_capturing = capture_interrupted(&visit->capture, visit->plan->recorder, EVENT_PERF + event,
+                                                  visit->context, 1);
+        visit->labels = visit->capture.key.labels;
+    }
+    visit->has_tried = true;
+    visit->capture.key.labels = visit->labels;
+    return visit->is_capturing ? &visit->capture : NULL;
+}
+
+static void charge(struct visit *visit, uint32_t event, const struct counts *counts, uint64_t samples,
+                   size_t kernel_depth) {
+    struct capture *capture = &visit->capture;
+    for (uint32_t i = event; i < counts_end_of_group(&visit->plan->settings, event); i++) {
+        const uint64_t gain = counts_advance(&visit->thread->states[i], counts->of[i]);
+        capture->key.event = (uint16_t)(EVENT_PERF + i);
+        if (gain && visit->is_capturing)
+            capture_count(capture, (raw_frame *)capture->trace.workspace, kernel_depth,
+                          gain < samples ? gain : samples, gain);
+    }
+}
+
+static uint64_t sampled_register(const struct visit *visit, uint32_t event, uint64_t record, uint64_t chain,
+                                 unsigned bit) {
+    const struct perf_counter *counter = &visit->thread->counters[event];
+    const uint64_t abi = chain + 1 + record_word(counter, record, chain);
+    return record_word(counter, record, abi)
+               ? record_word(counter, record, abi + 1 + register_place(visit->plan->registers, bit))
+               : 0;
+}
+
+/* Its signal comes in the kernel's trampoline, which cannot be unwound, so the walk starts where that leads.
+ */
+static void capture_after_return(struct visit *visit, uint32_t event, uint64_t record, uint64_t chain) {
+    ucontext_t *context = (ucontext_t *)visit->context;
+    const uint64_t pc = register_exchange(context, SAMPLED_PC,
+                                          sampled_register(visit, event, record, chain, SAMPLED_PC)),
+                   sp = register_exchange(context, SAMPLED_SP,
+                                          sampled_register(visit, event, record, chain, SAMPLED_SP));
+    capture_for(visit, event);
+    register_exchange(context, SAMPLED_PC, pc);
+    register_exchange(context, SAMPLED_SP, sp);
+}
+
+static void charge_record(struct visit *visit, uint32_t event, uint64_t record, uint64_t chain,
+                          const struct counts *counts) {
+    const struct perf_settings *settings = &visit->plan->settings;
+    if (settings->events[event].kind == PERF_UPROBE && settings->events[event].code.config[0])
+        capture_after_return(visit, event, record, chain);
+    struct capture *capture = capture_for(visit, event);
+    for (uint32_t i = 0; capture && i < settings->register_count; i++)
+        label_register(
+            capture, settings->registers[i],
+            sampled_register(visit, event, record, chain, named_registers[settings->registers[i]].bit));
+    charge(visit, event, counts, 1,
+           capture ? record_kernel_frames(&visit->thread->counters[event], record, chain,
+                                          (raw_frame *)capture->trace.workspace)
+                   : 0);
+}
+
+enum origin { FROM_HERE, FROM_OUR_HANDLER, FROM_ELSEWHERE /* where the signal was blocked */ };
+
+static bool is_near(uint64_t a, uint64_t b, uint64_t distance) {
+    return a - b + distance <= 2 * distance;
+}
+
+/* A uprobe's signal comes one instruction late, and that of an interrupt may come later still. A system call
+ * that is to restart has moved its pc back. */
+static enum origin origin_of(const struct visit *visit, uint32_t event, uint64_t record, uint64_t chain) {
+    const uint64_t sp = sampled_register(visit, event, record, chain, SAMPLED_SP),
+                   pc = sampled_register(visit, event, record, chain, SAMPLED_PC),
+                   own_sp = context_register(visit->context, DWARF_SP);
+    const bool in_same_frame = is_near(sp, own_sp, SAME_FRAME_BYTES),
+               at_same_code = is_near(pc, context_register(visit->context, DWARF_PC), LONGEST_INSTRUCTION);
+    const stack_t *alternate = &visit->context->uc_stack;
+    const bool in_this_handler = sp > (uintptr_t)__builtin_frame_address(0) && sp < (uintptr_t)visit->context;
+    const bool is_deeper = sp < own_sp || sp - (uintptr_t)alternate->ss_sp < alternate->ss_size;
+    if (!in_same_frame && (in_this_handler || (is_deeper && signals_last_here(visit->context))))
+        return FROM_OUR_HANDLER;
+    const enum perf_kind kind = visit->plan->settings.events[event].kind;
+    if (!visit->plan->traps || kind == PERF_HARDWARE)
+        return FROM_HERE;
+    const bool may_be_late = kind == PERF_UPROBE || kind == PERF_CLOCK;
+    return (may_be_late ? in_same_frame || at_same_code : in_same_frame && at_same_code) ? FROM_HERE
+                                                                                         : FROM_ELSEWHERE;
+}
+
+/* An event that each signal causes anew would never let the thread go on. Where the kernel causes it in
+ * delivering ours, it looks just as the application's own would in a tight loop. */
+static void break_feedback(struct visit *visit, uint32_t event, bool some_ours, bool some_theirs) {
+    struct counter_state *state = &visit->thread->states[event];
+    struct perf_counter *counter = &visit->thread->counters[event];
+    const struct perf_spec *spec = &visit->plan->settings.events[event];
+    const bool in_doubt = state->period < PERIOD_FOR_ECHO &&
+                          (spec->code.type == PERF_TYPE_TRACEPOINT || spec->kind == PERF_KPROBE ||
+                           (spec->kind == PERF_IN_KERNEL && !visit->plan->traps));
+    const bool is_innocent = visit->is_afresh || (some_theirs && !in_doubt);
+    state->suspicion = is_innocent ? 0 : state->suspicion + (some_ours ? SUSPICION_OF_ECHO : 1);
+    if (state->suspicion < SUSPICION_LIMIT)
+        return;
+    state->suspicion = 0;
+    state->period = state->period < PERIOD_FOR_ECHO ? PERIOD_FOR_ECHO : 2 * state->period + 1;
+    visit->plan->slowed |= 1U << event;
+    if (!visit->thread->has_descriptors ||
+        !perf_counter_control(counter, PERF_EVENT_IOC_PERIOD, &state->period))
+        perf_counter_close(counter);
+}
+
+static void leave_out(struct visit *visit, uint32_t event, const struct counts *counts) {
+    for (uint32_t i = event; i < counts_end_of_group(&visit->plan->settings, event); i++)
+        counts_advance(&visit->thread->states[i], counts->of[i]);
+    visit->has_echo = true;
+}
+
+static bool is_full(const struct perf_counter *counter) {
+    return ring_head(counter) - counter->ring->data_tail > ring_bytes(counter) - MAX_RECORD_BYTES;
+}
+
+/* A long system call, or our own walk, can fill the ring. Then `now_or_null` tells what did not fit. */
+static void take_ring(struct visit *visit, uint32_t event, uint64_t head, const struct counts *now_or_null) {
+    const struct perf_counter *counter = &visit->thread->counters[event];
+    struct counter_state *state = &visit->thread->states[event];
+    const bool was_full = is_full(counter);
+    bool some_ours = false, some_theirs = false, after_gap = false;
+    enum origin origin = FROM_ELSEWHERE;
+    for (uint64_t at = counter->ring->data_tail; at < head; at = record_after(counter, at)) {
+        after_gap |= record_type(counter, at) == PERF_RECORD_LOST;
+        if (record_type(counter, at) != PERF_RECORD_SAMPLE)
+            continue;
+        struct counts counts;
+        const uint64_t chain = counts_in_record(counter, at, visit->plan, event, &counts);
+        origin = visit->context ? origin_of(visit, event, at, chain) : FROM_ELSEWHERE;
+        if (origin == FROM_ELSEWHERE || (after_gap && counts.of[event] > state->counted + state->period))
+            counts_leave_unplaced(visit->thread, visit->plan, event, &counts);
+        else if (origin == FROM_HERE)
+            charge_record(visit, event, at, chain, &counts);
+        else
+            leave_out(visit, event, &counts);
+        *(origin == FROM_OUR_HANDLER || !visit->context ? &some_ours : &some_theirs) = true;
+        after_gap = false;
+    }
+    if (was_full && now_or_null && origin == FROM_OUR_HANDLER)
+        leave_out(visit, event, now_or_null);
+    if (was_full && now_or_null && origin == FROM_HERE &&
+        now_or_null->of[event] >= state->counted + state->period) {
+        capture_for(visit, event);
+        charge(visit, event, now_or_null, (now_or_null->of[event] - state->counted) / state->period, 0);
+    }
+    ring_release(counter, head);
+    break_feedback(visit, event, some_ours, some_theirs);
+}
+
+static uint64_t digest(const ucontext_t *context_or_null) {
+    uint64_t sum = 0;
+    for (unsigned i = 0; context_or_null && i < DWARF_REGISTERS; i++)
+        sum = (sum + context_register(context_or_null, i)) * UINT64_C(0x9e3779b97f4a7c15);
+    return sum;
+}
+
+/* What a group has counted during the walk, such as faults in the store, is not the application's. */
+static void skip_own_work(struct thread_counters *thread, struct counter_plan *plan, uint32_t event,
+                          const struct counts *before) {
+    struct counts after = *before;
+    counts_read(thread, plan, event, &after);
+    for (uint32_t i = event; i < counts_end_of_group(&plan->settings, event); i++)
+        thread->states[i].counted += after.of[i] > before->of[i] ? after.of[i] - before->of[i] : 0;
+}
+
+static void acquit_silent_events(struct thread_counters *thread, uint32_t count, const uint64_t *heads) {
+    for (uint32_t event = 0; event < count; event++)
+        if (!heads[event])
+            thread->states[event].suspicion = 0;
+}
+
+void counter_samples_take(struct thread_counters *thread, struct counter_plan *plan, int signal,
+                          const ucontext_t *context) {
+    const struct perf_settings *settings = &plan->settings;
+    const uint64_t here = digest(context);
+    const int last_signal = context ? signals_last_here(context) : 0;
+    struct visit visit = {thread, plan, context,
+                          .is_afresh =
+                              here != thread->last_context || (last_signal && last_signal != signal)};
+    thread->last_context = here;
+    uint64_t heads[MAX_PERF_EVENTS] = {0};
+    struct counts before = {{0}};
+    unsigned was_read = 0;
+    for (uint32_t event = 0; event < settings->count; event = counts_end_of_group(settings, event)) {
+        const struct perf_counter *counter = &thread->counters[event];
+        if (!counter->ring || ring_head(counter) == counter->ring->data_tail)
+            continue;
+        heads[event] = ring_head(counter);
+        if ((settings->events[event].leader_samples || is_full(counter)) &&
+            counts_read(thread, plan, event, &before))
+            was_read |= 1U << event;
+    }
+    for (uint32_t event = 0; event < settings->count; event++)
+        if (heads[event])
+            take_ring(&visit, event, heads[event], was_read >> event & 1 ? &before : NULL);
+    if (!visit.has_echo)
+        acquit_silent_events(thread, settings->count, heads);
+    if (visit.is_capturing)
+        capture_end(&visit.capture);
+    for (uint32_t event = 0; event < settings->count; event++)
+        if (was_read >> event & 1 && settings->events[event].leader_samples)
+            skip_own_work(thread, plan, event, &before);
+}

@@ -1,0 +1,50 @@
+/* What one thread's perf events have counted, and how much of that is accounted for. Signal-safe. */
+#pragma once
+#include "perf/counter.h"
+#include "source/recorder.h"
+
+/* What all threads share. */
+struct counter_plan {
+    struct recorder *recorder;
+    struct perf_settings settings;
+    bool traps;         /* the signal is SIGTRAP, which comes before the thread's next instruction */
+    uint64_t registers; /* a bit for each that a sample has */
+    _Atomic uint64_t unplaced[MAX_PERF_EVENTS]; /* counted, but with no stack */
+    _Atomic unsigned slowed, multiplexed;       /* a bit for each event */
+};
+
+struct thread_counters {
+    struct perf_counter counters[MAX_PERF_EVENTS];
+    bool has_descriptors;
+    uint64_t last_context; /* a digest of the registers at the last signal */
+    struct counter_state {
+        uint64_t period, counted;
+        uint32_t suspicion; /* that our signals are what it counts */
+    } states[MAX_PERF_EVENTS];
+};
+
+/* Indexed as the events are. */
+struct counts {
+    uint64_t of[MAX_PERF_EVENTS];
+};
+
+/* A reading is the event's count, or a group's size; then two times; then a group's counts. */
+enum { READING_HEAD = 3 };
+
+/* The end of the events that this one's samples speak for. */
+uint32_t counts_end_of_group(const struct perf_settings *settings, uint32_t event);
+
+/* Those of the event's group, as they are now. False without descriptors. */
+bool counts_read(const struct thread_counters *thread, struct counter_plan *plan, uint32_t event,
+                 struct counts *counts);
+
+/* The same from a sample in the ring. Gives the word at which its call chain begins. */
+uint64_t counts_in_record(const struct perf_counter *counter, uint64_t record, struct counter_plan *plan,
+                          uint32_t event, struct counts *counts);
+
+/* Accounts for an event up to `count`, and gives the gain. */
+uint64_t counts_advance(struct counter_state *state, uint64_t count);
+
+/* Accounts for a group's gains as having no stack. */
+void counts_leave_unplaced(struct thread_counters *thread, struct counter_plan *plan, uint32_t event,
+                           const struct counts *counts);

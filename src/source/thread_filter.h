@@ -1,0 +1,15 @@
+/* Picks the threads that the user asked for. Signal-safe. */
+#pragma once
+#include "base/settings.h"
+#include "jvm/threads.h"
+#include "sigsafe/store.h"
+
+bool filter_has_id(const struct thread_filter *filter, int32_t tid);
+
+/* Adds a thread to every filter, or takes it out again, until filter_forget_chosen. */
+void filter_choose(int32_t tid, bool wanted);
+void filter_forget_chosen(void);
+
+/* By the name in the record, which may be 0, if the identity has none. */
+bool filter_has_name(const struct thread_filter *filter, const struct identity *thread,
+                     const struct store *store, uint32_t record);
