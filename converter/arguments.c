@@ -137,7 +137,7 @@ static bool apply(struct conversion *conversion, const struct flag *flag, const 
     case MIN_WIDTH:
         return pass_on(conversion, "minwidth", value, strlen(value), error);
     default:
-        return fail(error, "'%s' is not built yet in this version of sonde", word);
+        return fail(error, NOT_BUILT_YET, word);
     }
 }
 
@@ -174,8 +174,8 @@ bool conversion_parse(struct conversion *conversion, int count, char *const *wor
     conversion->cpu_unless_wall = !conversion->events[FLAG_CPU] && report->states & 1U << STATE_RUNNING;
     report->style.normalised |= conversion->diff;
     report->reversed_lines = report->reverse;
-    report->top_stacks = 100;
-    report->top_methods = 200;
+    report->top_stacks = DEFAULT_TOP_STACKS;
+    report->top_methods = DEFAULT_TOP_METHODS;
     return true;
 }
 

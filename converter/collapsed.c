@@ -22,7 +22,8 @@ struct step {
 
 struct collapsed {
     struct intake *intake;
-    struct idmap frames; /* by the hash of their text */
+    struct idmap frames;    /* by the hash of their text */
+    uint32_t unknown_event; /* its row plus one, once it has one */
     struct bytes previous;
     ARRAY(struct step) steps; /* of the previous line, which mostly begins as this one does */
 };
@@ -47,6 +48,13 @@ static bool take_event(struct intake *intake, const char *text, size_t size, str
         return false;
     step->sample.event = intake_event(intake, name, (struct event){.unit = UNIT_EVENTS});
     return step->has_event = true;
+}
+
+static uint32_t unknown_event(struct collapsed *reader) {
+    if (!reader->unknown_event)
+        reader->unknown_event =
+            1 + intake_event(reader->intake, EVENT_NAME_UNKNOWN, (struct event){.unit = UNIT_EVENTS});
+    return reader->unknown_event - 1;
 }
 
 static bool take_thread(struct merger *merger, const char *text, size_t size, struct step *step) {
@@ -101,8 +109,7 @@ static bool add_stack(struct collapsed *reader, const char *line, size_t size, u
     reader->previous.size = same;
     bytes_add(&reader->previous, line + same, size - same);
     if (!step.has_event)
-        step.sample.event =
-            intake_event(reader->intake, EVENT_NAME_UNKNOWN, (struct event){.unit = UNIT_EVENTS});
+        step.sample.event = unknown_event(reader);
     step.sample.count = step.sample.value = count;
     intake_add(reader->intake, step.sample);
     return true;

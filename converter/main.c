@@ -1,4 +1,5 @@
 /* Works out which files are inputs, and where each output goes. */
+#include "base/idmap.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -15,13 +16,27 @@ static bool is_folder(const char *path) {
     return stat(path, &file) == 0 && S_ISDIR(file.st_mode);
 }
 
-static bool spares_inputs(const struct conversion *conversion, uint32_t input_count, const char *output,
-                          struct error *error) {
-    struct stat old, input;
-    for (uint32_t i = 0; i < input_count && stat(output, &old) == 0 && S_ISREG(old.st_mode); i++)
-        if (stat(conversion->files.items[i], &input) == 0 && input.st_dev == old.st_dev &&
-            input.st_ino == old.st_ino)
-            return fail(error, "%s is an input too; name another output", output);
+/* The same for every name of a regular file. 0 for anything else. */
+static uint64_t identity_of(const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode)
+               ? file.st_dev * UINT64_C(0x9e3779b97f4a7c15) + file.st_ino
+               : 0;
+}
+
+static bool list_inputs(const struct conversion *conversion, uint32_t count, struct idmap *inputs,
+                        struct error *error) {
+    for (uint32_t i = 0; i < count; i++) {
+        const uint64_t identity = identity_of(conversion->files.items[i]);
+        if (identity && !idmap_put(inputs, identity, i))
+            return fail_memory(error);
+    }
+    return true;
+}
+
+static bool spares_inputs(const struct idmap *inputs, const char *output, struct error *error) {
+    if (idmap_get(inputs, identity_of(output), &(uint32_t){0}))
+        return fail(error, "%s is an input too; name another output", output);
     return output_check(output, error);
 }
 
@@ -62,8 +77,8 @@ static char *output_in(const char *folder, const char *input, const struct conve
                : path;
 }
 
-static bool convert_each(const struct conversion *conversion, uint32_t count, const char *folder,
-                         struct error *error) {
+static bool convert_each(const struct conversion *conversion, uint32_t count, const struct idmap *spared,
+                         const char *folder, struct error *error) {
     const uint32_t at_once = conversion->diff ? 2 : 1;
     struct strings taken = {0};
     bool done = true;
@@ -76,8 +91,7 @@ static bool convert_each(const struct conversion *conversion, uint32_t count, co
         done = output &&
                (strings_add(&taken, output) == next ||
                 fail(error, "Two inputs would both be written to %s", output)) &&
-               spares_inputs(conversion, count, output, error) &&
-               convert(conversion, inputs, at_once, output, error);
+               spares_inputs(spared, output, error) && convert(conversion, inputs, at_once, output, error);
         if (done)
             fprintf(stderr, "Wrote %s\n", output);
         free(output);
@@ -98,10 +112,15 @@ static bool carry_out(struct conversion *conversion, struct error *error) {
     if (!choose_format(conversion, to_stream || to_folder ? NULL : output, error) ||
         !patterns_check(&conversion->options.report, error))
         return false;
+    struct idmap inputs = {0};
+    bool done = list_inputs(conversion, count, &inputs, error);
     if (to_folder)
-        return convert_each(conversion, count, output, error);
-    return (to_stream || spares_inputs(conversion, count, output, error)) &&
-           convert(conversion, conversion->files.items, count, to_stream ? NULL : output, error);
+        done = done && convert_each(conversion, count, &inputs, output, error);
+    else
+        done = done && (to_stream || spares_inputs(&inputs, output, error)) &&
+               convert(conversion, conversion->files.items, count, to_stream ? NULL : output, error);
+    idmap_clear(&inputs);
+    return done;
 }
 
 int main(int argc, char *argv[]) {

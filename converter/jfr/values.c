@@ -1,4 +1,5 @@
 #include "base/bytes.h"
+#include "base/text.h"
 #include "converter/bounds.h"
 #include "converter/jfr/types.h"
 #include "format/jfr/schema.h"
@@ -11,11 +12,9 @@ static uint32_t read_characters(struct cursor *cursor, bool wide, struct strings
     struct bytes text = {0};
     for (uint32_t left = cursor_count(cursor); left; left--) {
         const uint16_t unit = (uint16_t)(wide ? jfr_number(cursor) : cursor_byte(cursor));
-        const unsigned more = unit >= 0x800 ? 2 : unit >= 0x80;
-        uint8_t bytes[3] = {(uint8_t)((more ? 0xff80U >> more : 0) | (unsigned)unit >> 6 * more)};
-        for (unsigned i = 1; i <= more; i++)
-            bytes[i] = (uint8_t)(0x80 | (unit >> 6 * (more - i) & 0x3f));
-        bytes_add(&text, bytes, strings ? more + 1 : 0);
+        char bytes[MAX_CHARACTER_BYTES];
+        if (strings)
+            bytes_add(&text, bytes, (size_t)(text_put_character(bytes, unit) - bytes));
     }
     const uint32_t id = strings ? strings_add_bytes(strings, (const char *)text.data, text.size) : 0;
     free(text.data);

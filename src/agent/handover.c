@@ -42,7 +42,7 @@ void handover_begin(struct agent *agent) {
     const struct options *options = &run->owner->options;
     if (options->sampling.window)
         return; /* a feed would keep what the window drops */
-    const bool to_file = options->file && options->report.format == FORMAT_JFR && !options->report.compressed;
+    const bool to_file = options_grow_jfr_file(options);
     const bool cli_asks = options->action == ACTION_COLLECT;
     char *path = to_file ? request_file_path(run->owner, &ignored) : NULL;
     run->feed = cli_asks || request_is_launched(run->owner) || (to_file && run->owner->relay.wanted)

@@ -1,23 +1,18 @@
 #include "agent/relay_line.h"
+#include "base/descriptor.h"
 
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static ino_t inode_of_socket(int fd) {
-    struct stat status;
-    return fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
-}
 
 /* The application may have closed the descriptor, and its number may be another file's by now. */
 static bool is_open(const struct relay_line *line) {
-    return line->inode && inode_of_socket(line->channel) == line->inode;
+    return line->inode && socket_inode(line->channel) == line->inode;
 }
 
 void relay_line_take(struct relay_line *line, int channel) {
     line->channel = channel;
-    line->inode = inode_of_socket(channel);
+    line->inode = socket_inode(channel);
 }
 
 void relay_line_close(struct relay_line *line) {

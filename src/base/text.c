@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 
 enum { REPLACEMENT = 0xfffd, HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_SPAN = 0x400 };
@@ -36,7 +35,7 @@ static uint32_t decode_joining_surrogates(const uint8_t **cursor, const uint8_t 
     return 0x10000 + (first - HIGH_SURROGATE) * SURROGATE_SPAN + (second - LOW_SURROGATE);
 }
 
-static char *encode(char *out, uint32_t code) {
+char *text_put_character(char *out, uint32_t code) {
     static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
     const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
     *out++ = (char)(leads[more] | code >> (6 * more));
@@ -56,7 +55,7 @@ char *text_to_utf8(const char *bytes, size_t size) {
         return NULL;
     char *out = text;
     for (const uint8_t *cursor = (const uint8_t *)bytes, *end = cursor + size; cursor < end;)
-        out = encode(out, decode_joining_surrogates(&cursor, end));
+        out = text_put_character(out, decode_joining_surrogates(&cursor, end));
     *out++ = '\0';
     char *fitted = realloc(text, (size_t)(out - text));
     return fitted ? fitted : text;

@@ -2,7 +2,13 @@
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
+
+enum { MAX_CHARACTER_BYTES = 4 };
+
+/* Writes it in UTF-8, also a surrogate, and gives the end. */
+char *text_put_character(char *out, uint32_t code);
 
 /* Returns valid UTF-8 for the caller to free, or NULL. Accepts the JVM's modified UTF-8, which spells an
  * emoji as two surrogates. NUL and whatever is not a character become U+FFFD. */

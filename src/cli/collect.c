@@ -63,14 +63,15 @@ bool collect_run(const struct arguments *arguments, const pid_list *pids, struct
         .harvest = {.by_process = several, .by_cgroup = several, .with_lines = options->report.style.lines},
         .seconds = arguments->seconds};
     char *path = NULL;
-    const bool started = gathering_prepare(&gathering, options, error) &&
-                         saving_prepare(options, pids->items[0], &path, error) &&
-                         enrol(&(struct enrolment){arguments, &gathering, 0, error}, pids);
-    const bool pushed = started && options->push.url && gathering_push(&gathering, error);
-    struct profile *profile = started && !options->push.url ? gathering_run(&gathering, error) : NULL;
+    struct profile *profile = NULL;
+    bool done = gathering_prepare(&gathering, options, error) &&
+                saving_prepare(options, pids->items[0], &path, error) &&
+                enrol(&(struct enrolment){arguments, &gathering, 0, error}, pids) &&
+                gathering_run(&gathering, &profile, error);
     gathering_clear(&gathering);
-    const bool saved = profile && save_profile(profile, options, path, gathering.keeper, error);
+    if (profile)
+        done = save_profile(profile, options, path, gathering.keeper, error);
     profile_free(profile);
     free(path);
-    return saved || pushed;
+    return done;
 }

@@ -23,7 +23,6 @@ struct launch {
     struct reports reports;
     struct child child;
     struct gathering gathering;
-    bool pushed;
 };
 
 /* As execvp does. The path is left empty if there is none, which exec will report. */
@@ -111,19 +110,17 @@ static void count_all_cpu_time(struct profile *profile) {
     profile->times.cpu = cpu > profile->times.cpu ? cpu : profile->times.cpu;
 }
 
-static struct profile *follow(struct launch *launch, struct error *error) {
+static bool follow(struct launch *launch, struct profile **profile, struct error *error) {
     const struct arguments *arguments = launch->arguments;
     struct gathering *gathering = &launch->gathering;
     const struct launched_plan plan = {&launch->child, &launch->reports, &arguments->options.sampling,
                                        file_name_of(launch->library), launch->is_static};
-    const bool running = gathering_add(gathering, launched_start(&plan, error), error) &&
-                         child_release(&launch->child, *arguments->command, error);
-    launch->pushed = running && arguments->options.push.url && gathering_push(gathering, error);
-    struct profile *profile =
-        running && !arguments->options.push.url ? gathering_run(gathering, error) : NULL;
-    if (profile && launch->child.has_ended)
-        count_all_cpu_time(profile);
-    return profile;
+    const bool done = gathering_add(gathering, launched_start(&plan, error), error) &&
+                      child_release(&launch->child, *arguments->command, error) &&
+                      gathering_run(gathering, profile, error);
+    if (*profile && launch->child.has_ended)
+        count_all_cpu_time(*profile);
+    return done;
 }
 
 bool launch_run(const struct arguments *arguments, int *status, struct error *error) {
@@ -144,14 +141,16 @@ bool launch_run(const struct arguments *arguments, int *status, struct error *er
         reports_close(&launch.reports);
         return false;
     }
-    struct profile *profile =
-        saving_prepare(&arguments->options, launch.child.pid, &path, error) ? follow(&launch, error) : NULL;
+    struct profile *profile = NULL;
+    bool done = saving_prepare(&arguments->options, launch.child.pid, &path, error) &&
+                follow(&launch, &profile, error);
     gathering_clear(&launch.gathering);
     reports_close(&launch.reports);
-    const bool saved = profile && save_profile(profile, &arguments->options, path, 0, error);
+    if (profile)
+        done = save_profile(profile, &arguments->options, path, 0, error);
     profile_free(profile);
     free(path);
     child_await(&launch.child);
     *status = launch.child.status;
-    return saved || launch.pushed;
+    return done;
 }

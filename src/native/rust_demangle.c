@@ -25,12 +25,8 @@ static size_t hex_span(const char *at) {
 static bool add_character(struct name_text *text, uint64_t code) {
     if (code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0xd800 && code < 0xe000) || code > 0x10ffff)
         return false;
-    const size_t size = 1U + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    char bytes[4];
-    for (size_t i = size; i-- > 1; code >>= 6)
-        bytes[i] = (char)(0x80 | (code & 0x3f));
-    bytes[0] = (char)(size == 1 ? code : (0xf00U >> size | code));
-    name_text_add(text, bytes, size);
+    char bytes[MAX_CHARACTER_BYTES];
+    name_text_add(text, bytes, (size_t)(text_put_character(bytes, (uint32_t)code) - bytes));
     return true;
 }
 

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_DEPTH = 2048, DEFAULT_TOP_STACKS = 100, DEFAULT_TOP_METHODS = 200 };
+enum { DEFAULT_DEPTH = 2048 };
 
 void options_init(struct options *options) {
     *options = (struct options){
@@ -132,7 +132,7 @@ static void choose_what_to_keep(struct options *options) {
 static bool check_sampling(const struct options *options, struct error *error) {
     const struct sampling_settings *sampling = &options->sampling;
     if (options->unbuilt_start)
-        return fail(error, "'%s' is not built yet in this version of sonde", options->unbuilt_start);
+        return fail(error, NOT_BUILT_YET, options->unbuilt_start);
     if (sampling->user_only && sampling->kernel_only)
         return fail(error, "alluser and allkernel together leave nothing to sample");
     if (when_is_set(options->loop) && !options->file)
@@ -170,10 +170,7 @@ bool options_finish(struct options *options, struct error *error) {
     choose_what_to_keep(options);
     const bool reports = samples || options->action == ACTION_STOP || options->action == ACTION_DUMP;
     if (reports && options->unbuilt_output)
-        return fail(error,
-                    "The format '%s' is not built yet in this version of sonde; use flamegraph (.html), "
-                    "collapsed, flat or traces",
-                    options->unbuilt_output);
+        return fail(error, NOT_BUILT_YET, options->unbuilt_output);
     return finish_push(options, error) && (!samples || check_sampling(options, error));
 }
 
@@ -193,6 +190,8 @@ static const char *missing_for(const struct options *options, const struct optio
         return "it applies to CPU samples";
     if (strcmp(option->name, "interval") == 0 && !has_counter && !sampling->with_wall)
         return "use --alloc BYTES or --lock TIME";
+    if (list_has_word("chunksize chunktime", option->name) && !options_grow_jfr_file(options))
+        return "it applies to a JFR file that grows during the run, as with start or --timeout";
     return strcmp(option->name, "tlab") == 0 && !sampling->with_alloc ? "add -e alloc" : NULL;
 }
 

@@ -6,6 +6,10 @@
 #include "base/settings.h"
 #include "base/text.h"
 
+enum { DEFAULT_TOP_STACKS = 100, DEFAULT_TOP_METHODS = 200 };
+
+#define NOT_BUILT_YET "'%s' is not built yet in this version of sonde"
+
 enum action {
     ACTION_NONE,
     ACTION_COLLECT,
@@ -76,6 +80,12 @@ void options_warn(const struct options *options, const struct log *log);
 
 static inline bool action_starts(enum action action) {
     return action == ACTION_COLLECT || action == ACTION_START || action == ACTION_RESUME;
+}
+
+/* Any other file is written in one piece. */
+static inline bool options_grow_jfr_file(const struct options *options) {
+    return options->action != ACTION_COLLECT && options->file && options->report.format == FORMAT_JFR &&
+           !options->report.compressed && !options->sampling.window;
 }
 
 static inline uint64_t when_span(struct when when) {

@@ -8,8 +8,6 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 
-/* A sample takes some tens of microseconds. Faster than this, the application would hardly run. */
-#define SHORTEST_CLOCK_PERIOD (100 * MICROSECOND)
 enum { FREQUENT_PERIOD = 1000000, RARER_PERIOD = 10000 };
 
 static bool refuse_register(const char *name, size_t size, struct error *error) {
@@ -122,9 +120,9 @@ static bool choose_periods(struct options *options, struct error *error) {
         else if (!spec->period)
             spec->period =
                 interval && has_clock == (spec->kind == PERF_CLOCK) ? interval : usual_period(spec);
-        if (spec->kind == PERF_CLOCK && spec->period && spec->period < SHORTEST_CLOCK_PERIOD)
+        if (spec->kind == PERF_CLOCK && spec->period && spec->period < SHORTEST_PERIOD)
             return fail(error, "The period of %s is in nanoseconds, and at least %" PRIu64, spec->name,
-                        SHORTEST_CLOCK_PERIOD);
+                        SHORTEST_PERIOD);
     }
     return true;
 }

@@ -228,10 +228,10 @@ SETTER(set_text_format) {
     return valid;
 }
 
+/* It implies a format. A later format takes its place in a dump, but not in a start. */
 SETTER(set_unbuilt_format) {
     options->unbuilt_output = present_item(options);
-    /* A later format replaces a format, but not a setting that implies one, such as jfrsync. */
-    return !option->flags || note_unbuilt(options);
+    return note_unbuilt(options);
 }
 
 /* Also the words of async-profiler's converter, where sleeping is any state but running. 0 if unknown. */

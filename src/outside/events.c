@@ -16,7 +16,7 @@ bool outside_events_check(const struct perf_settings *settings, struct error *er
             return fail(error,
                         "Probes work only inside a process. Use a breakpoint or a tracepoint, or launch the "
                         "program with: sonde -- COMMAND");
-        if (spec->leader_samples && !rings_can_count_groups())
+        if (spec->leader_samples && !records_can_count_groups())
             return fail(error,
                         "From outside, a leader can sample for its group only on Linux 6.12 and later. "
                         "Launch the program with: sonde -- COMMAND");

@@ -1,9 +1,10 @@
 /* Where another process has its code, and our copies of the files that samples have touched. Needs the peek
  * guard. */
 #pragma once
+#include "base/array.h"
+#include "base/maps.h"
 #include "native/modules.h"
 #include "outside/image.h"
-#include "outside/rings.h"
 
 struct region {
     struct mapping mapping; /* owns its path */

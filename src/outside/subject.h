@@ -1,6 +1,7 @@
 /* One process that is sampled from outside, and its samples so far. Needs the peek guard. */
 #pragma once
 #include "base/idmap.h"
+#include "outside/rings.h"
 #include "outside/space.h"
 #include "resolve/timeline.h"
 #include "source/metronome.h"

@@ -1,19 +1,19 @@
 #include "perf/transfer.h"
 
 #include "base/channel.h"
+#include "base/descriptor.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { PATIENCE_SECONDS = 3 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over the socket */
 static int helper = -1;
-static ino_t helper_inode;           /* tells our socket from what the application has put in its place */
+static ino_t helper_inode;
 static _Atomic pid_t served_process; /* not a forked child */
 
 union control {
@@ -48,11 +48,6 @@ ssize_t transfer_receive(int socket, void *bytes, size_t capacity, int *fd) {
     return size;
 }
 
-static ino_t inode_of(int fd) {
-    struct stat file;
-    return fstat(fd, &file) == 0 && S_ISSOCK(file.st_mode) ? file.st_ino : 0;
-}
-
 bool transfer_begin(const char *socket_name, struct error *error) {
     if (!*socket_name)
         return fail(error, "fdtransfer needs the socket of a helper, which the CLI starts when it attaches");
@@ -71,13 +66,13 @@ bool transfer_begin(const char *socket_name, struct error *error) {
     }
     pthread_mutex_init(&lock, NULL);
     helper = fd;
-    helper_inode = inode_of(fd);
+    helper_inode = socket_inode(fd);
     served_process = getpid();
     return true;
 }
 
 static void hang_up(void) {
-    if (inode_of(helper) == helper_inode)
+    if (socket_inode(helper) == helper_inode)
         close(helper);
     helper = -1;
 }
@@ -96,7 +91,7 @@ static int ask(const struct transfer_request *request, size_t size, int group) {
     struct transfer_reply reply = {0};
     int fd = -1;
     pthread_mutex_lock(&lock);
-    if (inode_of(helper) != helper_inode || !transfer_send(helper, request, size, group) ||
+    if (socket_inode(helper) != helper_inode || !transfer_send(helper, request, size, group) ||
         transfer_receive(helper, &reply, sizeof reply, &fd) <= 0) {
         hang_up();
         reply.error = ECONNRESET;

@@ -170,11 +170,7 @@ static bool gather(struct gathering *gathering, struct error *error) {
     return true;
 }
 
-struct profile *gathering_run(struct gathering *gathering, struct error *error) {
-    return gather(gathering, error) ? take_profile(gathering, error) : NULL;
-}
-
-bool gathering_push(struct gathering *gathering, struct error *error) {
+static bool gather_and_push(struct gathering *gathering, struct error *error) {
     signal(SIGPIPE, SIG_IGN);
     if (!gathering->is_silent)
         fprintf(stderr, "Pushing every %g seconds\n", (double)gathering->period / SECOND);
@@ -186,6 +182,12 @@ bool gathering_push(struct gathering *gathering, struct error *error) {
     if (!gathered && !whole)
         fprintf(stderr, "%s\n", dropped.text);
     return gathered && whole;
+}
+
+bool gathering_run(struct gathering *gathering, struct profile **profile, struct error *error) {
+    if (gathering->push)
+        return gather_and_push(gathering, error);
+    return gather(gathering, error) && (*profile = take_profile(gathering, error)) != NULL;
 }
 
 void gathering_clear(struct gathering *gathering) {

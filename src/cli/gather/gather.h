@@ -24,10 +24,8 @@ bool gathering_prepare(struct gathering *gathering, const struct options *option
 /* Takes ownership of the supplier, also on failure. NULL is a failure whose cause is in `error` already. */
 bool gathering_add(struct gathering *gathering, struct supplier *supplier_or_null, struct error *error);
 
-/* The caller owns the result, if not NULL. Among several processes, one that fails only gets a note. */
-struct profile *gathering_run(struct gathering *gathering, struct error *error);
-
-/* Takes the place of gathering_run if there is a push. False also if a period was dropped. */
-bool gathering_push(struct gathering *gathering, struct error *error);
+/* Sets `profile`, for the caller to free, unless it pushes. Then it is false also if a period was dropped.
+ * Among several processes, one that fails only gets a note. */
+bool gathering_run(struct gathering *gathering, struct profile **profile, struct error *error);
 
 void gathering_clear(struct gathering *gathering);
