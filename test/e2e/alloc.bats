@@ -48,6 +48,16 @@ sizes() {
 @test "totals are right at every size, Shenandoah, JDK 25" { sizes 25 -XX:+UseShenandoahGC; }
 @test "totals are right at every size, G1 with compact headers, JDK 25" { sizes 25 -XX:+UseG1GC -XX:+UseCompactObjectHeaders; }
 
+@test "totals are right at other intervals too" {
+    use_jdk 25
+    for kb in 16 128; do
+        allocations "alloc=${kb}k" -Xms256m -Xmx256m AllocSizes $((8 * kb)) 64 65536
+        for size in 64 65536; do
+            expect_near 5 "$(samples out.collapsed "^\[$size tid=")" "$(fact "$size")" "the bytes in objects of $size, at $kb KB"
+        done
+    done
+}
+
 # mixed RELEASE PERCENT: how far each size may be from its third.
 mixed() {
     use_jdk "$1"
@@ -108,10 +118,13 @@ attached() {
 @test "allocation is sampled after attach, JDK 17" { attached 17; }
 @test "allocation is sampled after attach, JDK 25" { attached 25; }
 
-@test "the heap of JDK 8 stays sound while it is sampled" {
+@test "the heap of JDK 8 stays sound while it is sampled, under each collector" {
     use_jdk 8
-    allocations event=alloc,alloc=16k -Xmx64m -XX:+UnlockDiagnosticVMOptions -XX:+VerifyBeforeGC -XX:+VerifyAfterGC AllocSizes 100 mixed
-    expect_stack out.collapsed 'AllocSizes\.small;AllocSizes\.fill;byte\[\]'
+    for collector in Serial Parallel ConcMarkSweep G1; do
+        allocations event=alloc,alloc=16k -Xmx64m "-XX:+Use${collector}GC" -XX:+UnlockDiagnosticVMOptions \
+            -XX:+VerifyBeforeGC -XX:+VerifyAfterGC AllocSizes 100 mixed
+        expect_stack out.collapsed 'AllocSizes\.small;AllocSizes\.fill;byte\[\]'
+    done
 }
 
 @test "a JDK 8 without symbols is refused, with what to install" {

@@ -118,5 +118,5 @@ last_allowed_cpu() {
     expect_text ioctls.txt PERF_EVENT_IOC_ENABLE
     expect_no_stack ioctls.txt PERF_EVENT_IOC_REFRESH
     # A traced process gets another signal than usual, so the usual path is checked in the source.
-    run -1 grep -rE 'ioctl.*PERF_EVENT_IOC_REFRESH' "$ROOT/src"
+    run -1 grep -r PERF_EVENT_IOC_REFRESH "$ROOT/src"
 }

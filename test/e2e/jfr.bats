@@ -47,7 +47,8 @@ jdk.ObjectAllocationOutsideTLAB=1 jdk.ThreadPark=1 profiler.LiveObject=1 profile
     expect_counts native.jfr "jdk.ExecutionSample=2 "
 }
 
-@test "JDK 11 reads our recordings: all events, several chunks, none, and no Java frame" { check_readers 11; }
+@test "JDK 8 reads our recordings: all events, several chunks, none, and no Java frame" { check_readers 8; }
+@test "JDK 11 reads our recordings" { check_readers 11; }
 @test "JDK 17 reads our recordings" { check_readers 17; }
 @test "JDK 21 reads our recordings" { check_readers 21; }
 @test "JDK 25 reads our recordings" { check_readers 25; }

@@ -97,3 +97,14 @@ crowd() {
     expect_between "0.95 * $(fact work)" "$(samples out.collapsed 'UniqueStacks\.main|storage_overflow')" \
         "1.25 * $(fact work)" "the total"
 }
+
+@test "a start reads none of hundreds of libraries, so it cannot hold the JVM up for them" {
+    strace -o /dev/null true || skip "strace is missing or may not trace here"
+    tee many-{1..300}.so <"$LIBRARIES/libplugin.so" >/dev/null
+    run_under strace -D -f --seccomp-bpf -e trace=open,openat,openat2 -e signal=none -o opens.txt -E "LD_PRELOAD=$(echo ./many-*.so)"
+    start_wrapped_java Idle
+    "$SONDE" start --all "$PID"
+    await "the agent in the trace" grep -q libsonde.so opens.txt
+    "$SONDE" stop "$PID"
+    expect_between 300 "$(grep -c many- opens.txt)" 300 "the number of times that they were opened"
+}

@@ -64,6 +64,7 @@ intrinsics() {
     expect_share 95 'updateBytesCRC32' '^Intrinsics\.main;Intrinsics\.checksum;java/util/zip/CRC32\.update'
     expect_share 95 ';multiplyToLen' '^Intrinsics\.main;Intrinsics\.multiply;java/math/BigInteger\.multiply;'
     expect_share 95 'sha256_implCompress|SHA2\.implCompress' '^Intrinsics\.main;Intrinsics\.digest;java/security/'
+    expect_share 95 'encryptAESCrypt|CipherBlockChaining\.implEncrypt' '^Intrinsics\.main;Intrinsics\.encrypt;javax/crypto/Cipher\.update;'
 }
 
 @test "an intrinsic stub is above its true caller, JDK 8" { intrinsics 8; }

@@ -108,3 +108,8 @@ children() {
 @test "children run unharmed and leave the parent's file alone, by cpu" { children event=cpu,interval=200us; }
 @test "children run unharmed and leave the parent's file alone, by ctimer" { children event=ctimer; }
 @test "children run unharmed and leave the parent's file alone, by itimer" { children event=itimer; }
+
+@test "a fork that outlasts many intervals is not begun again and again" {
+    profile interval=100us,event=cpu,wall=1ms SystemCalls fork
+    expect_between 500e3 "$(fact sampled)" "5 * $(fact undisturbed)" "the fork's CPU time"
+}

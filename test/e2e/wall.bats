@@ -82,7 +82,7 @@ crowd() {
     done
 }
 
-# Which of the two pieces gets it depends on where the scheduler's ticks fall.
+# calls RELEASE MILLISECONDS MICROSECONDS: the length of each call, and of the work between them.
 calls() {
     use_jdk "$1"
     run_agent event=wall,interval=1ms,threads,file=out.collapsed BlockingCalls 2000 "$2" "$3"
@@ -93,6 +93,8 @@ calls() {
     for call in poll epoll_wait select nanosleep accept connect; do
         expect_stack out.collapsed "^\[$call tid=.*BlockingCalls\.call;Java_BlockingCalls_call"
     done
+    expect_stack out.collapsed 'BlockingCalls\.timedConnect;java/net/Socket\.connect'
+    expect_stack out.collapsed 'BlockingCalls\.endlessAccept;java/net/ServerSocket\.accept'
 }
 
 @test "no blocking call is cut short, JDK 8" { calls 8 50 0; }

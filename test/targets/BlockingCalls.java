@@ -1,5 +1,6 @@
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -23,6 +24,20 @@ public class BlockingCalls {
         return false;
     }
 
+    /** Connects until the server's queue is full. After a signal, JDK 8 and 11 would wait all over again. */
+    static void timedConnect() throws java.io.IOException {
+        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            while (true) new Socket().connect(server.getLocalSocketAddress(), 100);
+        } catch (SocketTimeoutException expected) {
+            CALLS.incrementAndGet();
+        }
+    }
+
+    static void endlessAccept() throws java.io.IOException {
+        new ServerSocket(0, 1, InetAddress.getLoopbackAddress()).accept();
+        CUT_SHORT.incrementAndGet();
+    }
+
     /** Arguments: milliseconds in all, milliseconds of each call, and microseconds of work between. */
     public static void main(String[] args) throws Exception {
         System.loadLibrary("blockingcalls");
@@ -38,6 +53,8 @@ public class BlockingCalls {
                 }
             });
         }
+        Threads.start("timed", BlockingCalls::timedConnect);
+        Threads.daemon("endless", BlockingCalls::endlessAccept);
         Threads.joinAll();
         Budget.report("calls", CALLS.get());
         Budget.report("cut_short", CUT_SHORT.get());

@@ -9,6 +9,10 @@ public class SystemCalls {
 
     static native int forkAndExit();
 
+    static native void grow(long bytes);
+
+    static native long timeFork(boolean blocksSignals);
+
     /** The call is the thread's last act, so no later sample can make up for it. */
     static void longCall() throws InterruptedException {
         Thread thread = new Thread(() -> Budget.report("call", populate(4L << 30)));
@@ -27,6 +31,12 @@ public class SystemCalls {
         Budget.report("afterwards", afterwards());
     }
 
+    static void largeFork() {
+        grow(1L << 30);
+        Budget.report("undisturbed", timeFork(true));
+        Budget.report("sampled", Math.min(timeFork(false), timeFork(false)));
+    }
+
     static long afterwards() {
         return Budget.burn(300);
     }
@@ -36,6 +46,7 @@ public class SystemCalls {
         Budget.burn(1);
         if (args[0].equals("long")) longCall();
         else if (args[0].equals("children")) children();
+        else if (args[0].equals("fork")) largeFork();
         else Budget.report("interrupted", countInterruptedWaits(300));
     }
 }
