@@ -11,8 +11,8 @@
 struct intake {
     const struct conversion *conversion;
     struct merger merger; /* readers add every other kind of row through this */
-    bool
-        only_executions; /* a reader may set it: with no event chosen, take CPU, wall and perf samples only */
+    /* A reader may set it: with no event chosen, take CPU, wall and perf samples only. */
+    bool only_executions;
     bool wanted[MAX_EVENT_KINDS], too_many_events;
     uint64_t held[MAX_EVENT_KINDS]; /* how many samples the input has */
     bool has_times, window_known;

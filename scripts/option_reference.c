@@ -44,8 +44,8 @@ int main(void) {
          "sonde [action] [options] <pid | jps | application name>\n"
          "java -agentpath:libsonde.so=start,option,option=value ...\n"
          "```\n\n"
-         "The CLI has four flags of its own: `-d SECONDS` (60), `-o FORMAT`, `--libpath PATH` and "
-         "`--version`.\n"
+         "The CLI also has `-d SECONDS` (60), `-o FORMAT`, `--libpath PATH` and `--version`, and for\n"
+         "[other targets](native.md) `--uid`, `--cgroup`, `--system` and `-- COMMAND`.\n"
          "[Usage](usage.md) has the syntax of values and the replies.");
     for (enum option_group group = 0; group < GROUP_COUNT; group++)
         write_group(group);

@@ -76,9 +76,8 @@ struct feed *feed_to_jfr(struct session *session, const char *path, const struct
     struct feed *feed = file ? new_feed(session) : NULL;
     if (feed && continues) {
         jfr_stream_reopen(file, settings);
-        timeline_empty(session->unsent);
-        session_resolve(session, feed->resolver, feed->profile, session->unsent,
-                        true); /* what the file has */
+        timeline_empty(session->unsent); /* the file has all of that */
+        session_resolve(session, feed->resolver, feed->profile, session->unsent, true);
     }
     if (feed) {
         feed->file = file;

@@ -73,20 +73,21 @@ static void restore(struct machine *machine, uint64_t dwarf_register) {
 }
 
 /* Compilers and the signal trampoline only ever say "at this register plus that". */
-static void save_by_expression(struct machine *machine, uint64_t dwarf_register, struct cursor expression) {
-    const uint8_t base = (uint8_t)(cursor_byte(&expression) - OP_BREG0);
-    const uint64_t offset = cursor_sleb(&expression);
+static void save_by_expression(struct machine *machine, uint64_t dwarf_register,
+                               struct dwarf_cursor expression) {
+    const uint8_t base = (uint8_t)(next_byte(&expression) - OP_BREG0);
+    const uint64_t offset = next_sleb(&expression);
     save(machine, dwarf_register, expression.at == expression.end ? SAVED_AT_REGISTER : SAVED_UNSUPPORTED,
          base, offset);
 }
 
-static bool run_register_instruction(struct machine *machine, uint8_t code, struct cursor *program) {
-    const uint64_t target = cursor_uleb(program);
+static bool run_register_instruction(struct machine *machine, uint8_t code, struct dwarf_cursor *program) {
+    const uint64_t target = next_uleb(program);
     switch (code) {
     case CFA_OFFSET_EXTENDED:
     case CFA_OFFSET_EXTENDED_SF:
         save(machine, target, SAVED_AT_CFA, 0,
-             cursor_leb(program, code == CFA_OFFSET_EXTENDED_SF) * machine->fde->data_unit);
+             next_leb(program, code == CFA_OFFSET_EXTENDED_SF) * machine->fde->data_unit);
         return true;
     case CFA_RESTORE_EXTENDED:
         restore(machine, target);
@@ -96,18 +97,18 @@ static bool run_register_instruction(struct machine *machine, uint8_t code, stru
         save(machine, target, code == CFA_UNDEFINED ? SAVED_UNDEFINED : SAVED_SAME, 0, 0);
         return true;
     case CFA_REGISTER:
-        save(machine, target, SAVED_IN_REGISTER, cursor_uleb(program), 0);
+        save(machine, target, SAVED_IN_REGISTER, next_uleb(program), 0);
         return true;
     case CFA_EXPRESSION:
-        save_by_expression(machine, target, cursor_block(program));
+        save_by_expression(machine, target, next_block(program));
         return true;
     case CFA_VAL_EXPRESSION:
-        cursor_block(program);
+        next_block(program);
         save(machine, target, SAVED_UNSUPPORTED, 0, 0);
         return true;
     case CFA_VAL_OFFSET:
     case CFA_VAL_OFFSET_SF:
-        cursor_uleb(program);
+        next_uleb(program);
         save(machine, target, SAVED_UNSUPPORTED, 0, 0);
         return true;
     default:
@@ -121,10 +122,10 @@ static bool set_cfa_register(struct cfi_rule *rule, uint64_t dwarf_register) {
     return dwarf_register < DWARF_REGISTERS;
 }
 
-static bool run_instruction(struct machine *machine, struct cursor *program) {
+static bool run_instruction(struct machine *machine, struct dwarf_cursor *program) {
     const struct fde *fde = machine->fde;
     struct cfi_rule *rule = machine->rule;
-    const uint8_t code = cursor_byte(program), operand = code & 0x3f;
+    const uint8_t code = next_byte(program), operand = code & 0x3f;
     switch (code < CFA_ADVANCE_LOC ? code : code - operand) {
     case CFA_NOP:
     case CFA_AARCH64_NEGATE_RA_STATE: /* every return address is stripped, signed or not */
@@ -136,10 +137,10 @@ static bool run_instruction(struct machine *machine, struct cursor *program) {
     case CFA_ADVANCE_LOC1:
     case CFA_ADVANCE_LOC2:
     case CFA_ADVANCE_LOC4:
-        machine->location += cursor_fixed(program, 1U << (code - CFA_ADVANCE_LOC1)) * fde->code_unit;
+        machine->location += next_fixed(program, 1U << (code - CFA_ADVANCE_LOC1)) * fde->code_unit;
         return true;
     case CFA_OFFSET:
-        save(machine, operand, SAVED_AT_CFA, 0, cursor_uleb(program) * fde->data_unit);
+        save(machine, operand, SAVED_AT_CFA, 0, next_uleb(program) * fde->data_unit);
         return true;
     case CFA_RESTORE:
         restore(machine, operand);
@@ -156,27 +157,27 @@ static bool run_instruction(struct machine *machine, struct cursor *program) {
         return true;
     case CFA_DEF_CFA:
     case CFA_DEF_CFA_SF: {
-        const uint64_t base = cursor_uleb(program);
+        const uint64_t base = next_uleb(program);
         rule->cfa_offset =
-            (int32_t)(code == CFA_DEF_CFA ? cursor_uleb(program) : cursor_sleb(program) * fde->data_unit);
+            (int32_t)(code == CFA_DEF_CFA ? next_uleb(program) : next_sleb(program) * fde->data_unit);
         return set_cfa_register(rule, base);
     }
     case CFA_DEF_CFA_REGISTER:
-        return !rule->cfa_expression && set_cfa_register(rule, cursor_uleb(program));
+        return !rule->cfa_expression && set_cfa_register(rule, next_uleb(program));
     case CFA_DEF_CFA_OFFSET:
-        rule->cfa_offset = (int32_t)cursor_uleb(program);
+        rule->cfa_offset = (int32_t)next_uleb(program);
         return !rule->cfa_expression;
     case CFA_DEF_CFA_OFFSET_SF:
-        rule->cfa_offset = (int32_t)(cursor_sleb(program) * fde->data_unit);
+        rule->cfa_offset = (int32_t)(next_sleb(program) * fde->data_unit);
         return !rule->cfa_expression;
     case CFA_DEF_CFA_EXPRESSION: {
-        const struct cursor expression = cursor_block(program);
+        const struct dwarf_cursor expression = next_block(program);
         rule->cfa_expression = expression.at;
         rule->cfa_offset = (int32_t)(expression.end - expression.at);
         return expression.at != 0;
     }
     case CFA_GNU_ARGS_SIZE:
-        cursor_uleb(program);
+        next_uleb(program);
         return true;
     default:
         return run_register_instruction(machine, code, program);
@@ -185,7 +186,7 @@ static bool run_instruction(struct machine *machine, struct cursor *program) {
 
 /* A corrupt length can reach into memory that is not mapped, where each byte is a fault and reads as a no-op.
  */
-static bool run(struct machine *machine, struct cursor program, uintptr_t pc) {
+static bool run(struct machine *machine, struct dwarf_cursor program, uintptr_t pc) {
     for (unsigned padding = 0;
          program.at < program.end && machine->location <= pc && padding < MAX_PADDING;) {
         padding = peek8(program.at) == CFA_NOP ? padding + 1 : 0;

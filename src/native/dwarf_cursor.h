@@ -3,11 +3,11 @@
 #include "sigsafe/peek.h"
 
 /* Reading past `end` yields zeros; check at <= end afterwards. */
-struct cursor {
+struct dwarf_cursor {
     uintptr_t at, end;
 };
 
-static inline uint64_t cursor_fixed(struct cursor *cursor, size_t size) {
+static inline uint64_t next_fixed(struct dwarf_cursor *cursor, size_t size) {
     uint64_t value = 0;
     if (cursor->at + size <= cursor->end)
         peek_copy(&value, cursor->at, size);
@@ -15,22 +15,22 @@ static inline uint64_t cursor_fixed(struct cursor *cursor, size_t size) {
     return value;
 }
 
-static inline int64_t cursor_fixed_signed(struct cursor *cursor, size_t size) {
+static inline int64_t next_fixed_signed(struct dwarf_cursor *cursor, size_t size) {
     const uint64_t sign = UINT64_C(1) << (8 * size - 1);
-    return (int64_t)((cursor_fixed(cursor, size) ^ sign) - sign);
+    return (int64_t)((next_fixed(cursor, size) ^ sign) - sign);
 }
 
-static inline uint8_t cursor_byte(struct cursor *cursor) {
+static inline uint8_t next_byte(struct dwarf_cursor *cursor) {
     const uintptr_t at = cursor->at++;
     return at < cursor->end ? peek8(at) : 0;
 }
 
-static inline uint64_t cursor_leb(struct cursor *cursor, bool is_signed) {
+static inline uint64_t next_leb(struct dwarf_cursor *cursor, bool is_signed) {
     uint64_t value = 0;
     unsigned shift = 0;
     uint8_t byte;
     do {
-        byte = cursor_byte(cursor);
+        byte = next_byte(cursor);
         value |= (uint64_t)(byte & 0x7f) << shift;
         shift += 7;
     } while (byte & 0x80 && shift < 64);
@@ -38,18 +38,18 @@ static inline uint64_t cursor_leb(struct cursor *cursor, bool is_signed) {
 }
 
 /* Signed values come as two's complement, so that arithmetic on corrupt ones merely wraps. */
-static inline uint64_t cursor_uleb(struct cursor *cursor) {
-    return cursor_leb(cursor, false);
+static inline uint64_t next_uleb(struct dwarf_cursor *cursor) {
+    return next_leb(cursor, false);
 }
 
-static inline uint64_t cursor_sleb(struct cursor *cursor) {
-    return cursor_leb(cursor, true);
+static inline uint64_t next_sleb(struct dwarf_cursor *cursor) {
+    return next_leb(cursor, true);
 }
 
 /* Consumes a length and that many bytes, and returns a cursor over them. */
-static inline struct cursor cursor_block(struct cursor *cursor) {
-    const uint32_t size = (uint32_t)cursor_uleb(cursor);
-    const struct cursor block = {cursor->at, cursor->at + size};
+static inline struct dwarf_cursor next_block(struct dwarf_cursor *cursor) {
+    const uint32_t size = (uint32_t)next_uleb(cursor);
+    const struct dwarf_cursor block = {cursor->at, cursor->at + size};
     cursor->at = block.end;
-    return block.end <= cursor->end ? block : (struct cursor){0, 0};
+    return block.end <= cursor->end ? block : (struct dwarf_cursor){0, 0};
 }

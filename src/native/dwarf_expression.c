@@ -40,20 +40,20 @@ static bool combine(uint8_t operation, uintptr_t *left, uintptr_t right) {
     }
 }
 
-uintptr_t dwarf_evaluate(struct cursor code, const struct registers *registers,
+uintptr_t dwarf_evaluate(struct dwarf_cursor code, const struct registers *registers,
                          const struct stack_memory *stack) {
     uintptr_t operands[MAX_OPERANDS];
     unsigned count = 0;
     while (code.at < code.end && count < MAX_OPERANDS) {
-        const uint8_t operation = cursor_byte(&code);
+        const uint8_t operation = next_byte(&code);
         if (operation >= OP_LIT0 && operation <= OP_LIT31)
             operands[count++] = operation - OP_LIT0;
         else if (operation >= OP_BREG0 && operation < OP_BREG0 + DWARF_REGISTERS)
-            operands[count++] = registers->value[operation - OP_BREG0] + cursor_sleb(&code);
+            operands[count++] = registers->value[operation - OP_BREG0] + next_sleb(&code);
         else if (operation == OP_DEREF && count >= 1)
             operands[count - 1] = stack_word(stack, operands[count - 1], 0);
         else if (operation == OP_PLUS_UCONST && count >= 1)
-            operands[count - 1] += cursor_uleb(&code);
+            operands[count - 1] += next_uleb(&code);
         else if (count >= 2 && combine(operation, &operands[count - 2], operands[count - 1]))
             count--;
         else

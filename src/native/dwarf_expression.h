@@ -4,5 +4,5 @@
 #include "native/registers.h"
 
 /* 0 for an expression that is malformed or uses another operation. Signal-safe. */
-uintptr_t dwarf_evaluate(struct cursor code, const struct registers *registers,
+uintptr_t dwarf_evaluate(struct dwarf_cursor code, const struct registers *registers,
                          const struct stack_memory *stack);

@@ -10,20 +10,20 @@ enum {
     MAX_RECORD_BYTES = 1 << 20,
 };
 
-static uintptr_t read_pointer(struct cursor *cursor, uint8_t encoding) {
+static uintptr_t read_pointer(struct dwarf_cursor *cursor, uint8_t encoding) {
     static const uint8_t sizes[8] = {8, 0, 2, 4, 8, 8, 8, 8};
     const uintptr_t base = (encoding & POINTER_BASE) == POINTER_PC_RELATIVE ? cursor->at : 0;
     const unsigned format = encoding & POINTER_FORMAT & ~POINTER_SIGNED;
     if (format == POINTER_ULEB)
-        return base + cursor_leb(cursor, encoding & POINTER_SIGNED);
-    return base + (encoding & POINTER_SIGNED ? (uintptr_t)cursor_fixed_signed(cursor, sizes[format])
-                                             : cursor_fixed(cursor, sizes[format]));
+        return base + next_leb(cursor, encoding & POINTER_SIGNED);
+    return base + (encoding & POINTER_SIGNED ? (uintptr_t)next_fixed_signed(cursor, sizes[format])
+                                             : next_fixed(cursor, sizes[format]));
 }
 
 static uintptr_t search_table(uintptr_t header, uintptr_t pc) {
     if (peek8(header) != 1 || peek8(header + 3) != TABLE_ENCODING)
         return 0;
-    struct cursor cursor = {header + 4, header + 32};
+    struct dwarf_cursor cursor = {header + 4, header + 32};
     read_pointer(&cursor, peek8(header + 1));
     uintptr_t low = 0, high = (uint32_t)read_pointer(&cursor, peek8(header + 2));
     while (low < high) {
@@ -36,9 +36,9 @@ static uintptr_t search_table(uintptr_t header, uintptr_t pc) {
     return low ? header + (uintptr_t)(int32_t)peek32(cursor.at + low * 8 - 4) : 0;
 }
 
-static struct cursor open_record(uintptr_t record) {
+static struct dwarf_cursor open_record(uintptr_t record) {
     const uint32_t size = peek32(record);
-    return (struct cursor){record + 4, record + 4 + (size <= MAX_RECORD_BYTES ? size : 0)};
+    return (struct dwarf_cursor){record + 4, record + 4 + (size <= MAX_RECORD_BYTES ? size : 0)};
 }
 
 struct cie {
@@ -46,14 +46,15 @@ struct cie {
     bool augmented;
 };
 
-static bool read_augmentation(struct cursor *letters, struct cursor data, struct cie *cie, struct fde *fde) {
-    for (uint8_t letter; (letter = cursor_byte(letters)) != 0;) {
+static bool read_augmentation(struct dwarf_cursor *letters, struct dwarf_cursor data, struct cie *cie,
+                              struct fde *fde) {
+    for (uint8_t letter; (letter = next_byte(letters)) != 0;) {
         if (letter == 'R')
-            cie->pointer_encoding = cursor_byte(&data);
+            cie->pointer_encoding = next_byte(&data);
         else if (letter == 'P')
-            read_pointer(&data, cursor_byte(&data));
+            read_pointer(&data, next_byte(&data));
         else if (letter == 'L')
-            cursor_byte(&data);
+            next_byte(&data);
         else if (letter == 'S')
             fde->signal_frame = true;
         else if (letter != 'B' && letter != 'G') /* AArch64's second signing key, and its tagged stacks */
@@ -63,18 +64,18 @@ static bool read_augmentation(struct cursor *letters, struct cursor data, struct
 }
 
 static bool read_cie(uintptr_t record, struct cie *cie, struct fde *fde) {
-    struct cursor cursor = open_record(record);
-    const uint64_t id = cursor_fixed(&cursor, 4);
-    const uint8_t version = cursor_byte(&cursor);
-    struct cursor letters = cursor;
-    while (cursor_byte(&cursor) != 0) {
+    struct dwarf_cursor cursor = open_record(record);
+    const uint64_t id = next_fixed(&cursor, 4);
+    const uint8_t version = next_byte(&cursor);
+    struct dwarf_cursor letters = cursor;
+    while (next_byte(&cursor) != 0) {
     }
-    fde->code_unit = cursor_uleb(&cursor);
-    fde->data_unit = cursor_sleb(&cursor);
-    fde->return_column = cursor_uleb(&cursor);
-    const uint8_t first_letter = cursor_byte(&letters);
+    fde->code_unit = next_uleb(&cursor);
+    fde->data_unit = next_sleb(&cursor);
+    fde->return_column = next_uleb(&cursor);
+    const uint8_t first_letter = next_byte(&letters);
     cie->augmented = first_letter == 'z';
-    if (cie->augmented ? !read_augmentation(&letters, cursor_block(&cursor), cie, fde) : first_letter != 0)
+    if (cie->augmented ? !read_augmentation(&letters, next_block(&cursor), cie, fde) : first_letter != 0)
         return false;
     fde->common_program = cursor;
     return id == 0 && (version == 1 || version == 3) && cursor.at <= cursor.end;
@@ -82,14 +83,14 @@ static bool read_cie(uintptr_t record, struct cie *cie, struct fde *fde) {
 
 bool eh_frame_read(uintptr_t record, struct fde *fde) {
     *fde = (struct fde){0};
-    struct cursor cursor = open_record(record);
+    struct dwarf_cursor cursor = open_record(record);
     struct cie cie = {0};
-    if (!read_cie(record + 4 - cursor_fixed(&cursor, 4), &cie, fde))
+    if (!read_cie(record + 4 - next_fixed(&cursor, 4), &cie, fde))
         return false;
     fde->function = read_pointer(&cursor, cie.pointer_encoding);
     fde->size = read_pointer(&cursor, cie.pointer_encoding & POINTER_FORMAT);
     if (cie.augmented)
-        cursor_block(&cursor);
+        next_block(&cursor);
     fde->own_program = cursor;
     return cursor.at <= cursor.end;
 }

@@ -4,7 +4,7 @@
 
 struct fde {
     uintptr_t function, size;
-    struct cursor common_program, own_program;
+    struct dwarf_cursor common_program, own_program;
     uint64_t code_unit, data_unit;
     uint64_t return_column;
     bool signal_frame;

@@ -57,7 +57,7 @@ static enum step step_by_rule(const struct cfi_rule *rule, const struct stack_me
                               struct registers *registers) {
     const uintptr_t expression = rule->cfa_expression, offset = (uintptr_t)rule->cfa_offset;
     const uintptr_t cfa =
-        expression ? dwarf_evaluate((struct cursor){expression, expression + offset}, registers, stack)
+        expression ? dwarf_evaluate((struct dwarf_cursor){expression, expression + offset}, registers, stack)
                    : registers->value[rule->cfa_register] + offset;
     /* A handler may have run on another stack, and a leaf or vfork keeps its return address in a register. */
     const uintptr_t least = registers->value[DWARF_SP] + (rule->saved[0].how != SAVED_IN_REGISTER);

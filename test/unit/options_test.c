@@ -172,6 +172,13 @@ TEST(unknown_and_obsolete_names_only_warn) {
     free(lines);
 }
 
+TEST(chunks_are_for_a_file_that_grows) {
+    assert_owned_string(warnings_for("start,file=a.jfr,chunksize=1m"), "");
+    char *lines = warnings_for("start,file=a.jfr.gz,chunksize=1m");
+    assert_contains(lines, "chunksize has no effect");
+    free(lines);
+}
+
 TEST(no_row_of_the_table_hides_another_or_crashes_on_a_value) {
     static const char *const values[] = {"", "=", "=/", "=:", "=1/", "=-", "=0x", "=\xff", "=&"};
     for (const struct option *option = option_table; option < option_table + option_count; option++) {
