@@ -253,6 +253,7 @@ int main(void) {
         cmocka_unit_test(output_settings),
         cmocka_unit_test(what_is_not_built_is_refused_at_start_and_ignored_later),
         cmocka_unit_test(unknown_and_obsolete_names_only_warn),
+        cmocka_unit_test(chunks_are_for_a_file_that_grows),
         cmocka_unit_test(no_row_of_the_table_hides_another_or_crashes_on_a_value),
         cmocka_unit_test(spans_windows_rate_limits_and_clocks),
         cmocka_unit_test(pushing),

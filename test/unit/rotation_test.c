@@ -1,3 +1,4 @@
+#include "agent/session_profile.h"
 #include "agent/window.h"
 #include "base/clock.h"
 #include "unit/unit.h"
