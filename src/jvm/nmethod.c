@@ -5,15 +5,17 @@
 
 enum { HIGHEST_C1_LEVEL = 3, MAX_INLINE_DEPTH = 256 };
 
+bool nmethod_is_deopt_handler(const struct hotspot *vm, const struct blob *blob, uintptr_t pc) {
+    return pc == field_address(blob->address, vm->layout.nmethod_deopt, blob->address) ||
+           pc == field_address(blob->address, vm->layout.nmethod_deopt_mh, blob->address);
+}
+
 uintptr_t nmethod_true_pc(const struct hotspot *vm, const struct blob *blob, const struct stack_memory *stack,
                           uintptr_t sp, uintptr_t pc) {
-    const struct layout *layout = &vm->layout;
-    const uintptr_t nmethod = blob->address;
-    if (pc != field_address(nmethod, layout->nmethod_deopt, nmethod) &&
-        pc != field_address(nmethod, layout->nmethod_deopt_mh, nmethod))
+    if (!nmethod_is_deopt_handler(vm, blob, pc))
         return pc;
     const uintptr_t original =
-        stack_word(stack, sp + field_unsigned(nmethod, layout->nmethod_original_pc), 0);
+        stack_word(stack, sp + field_unsigned(blob->address, vm->layout.nmethod_original_pc), 0);
     return blob_holds(vm, blob, original) ? original : pc;
 }
 
@@ -94,28 +96,8 @@ static bool decode(const struct decoding *decoding, const struct blob *blob, int
 }
 
 bool nmethod_push_frames(const struct hotspot *vm, const struct blob *blob, uintptr_t pc, bool interrupted,
-                         struct store *store, struct table *sites, struct trace *trace) {
-    const struct decoding decoding = {&vm->layout, store, trace};
-    const uint32_t offset = (uint32_t)(pc - blob->code);
-    /* Interrupted pcs seldom recur, so caching them would only use up the store. */
-    if (interrupted)
-        return decode(&decoding, blob, (int32_t)offset + 1, pc < blob_frame_complete(vm, blob));
-
-    const struct key key = {.number =
-                                (uint64_t)field_signed(blob->address, vm->layout.nmethod_id) << 32 | offset};
-    const uint32_t site = table_find(sites, &key);
-    if (site) {
-        /* The outermost frame, which comes last, is the only one that is not inlined. */
-        const raw_frame *frame = table_value(sites, site);
-        do
-            trace_push(trace, *frame);
-        while (raw_tag(*frame++) == RAW_INLINED);
-        return true;
-    }
-    const uint32_t first = trace->depth;
-    if (!decode(&decoding, blob, (int32_t)offset, false))
-        return false;
-    if (!trace->overrun)
-        table_intern(sites, &key, trace->frames + first, (trace->depth - first) * sizeof(raw_frame));
-    return true;
+                         struct store *store, struct trace *trace) {
+    return decode(&(struct decoding){&vm->layout, store, trace}, blob,
+                  (int32_t)(pc - blob->code) + interrupted,
+                  interrupted && pc < blob_frame_complete(vm, blob));
 }

@@ -4,13 +4,24 @@
 #include "sigsafe/store.h"
 
 /* A frame that awaits deoptimisation returns to a handler, and keeps its true pc in a slot. */
+bool nmethod_is_deopt_handler(const struct hotspot *vm, const struct blob *blob, uintptr_t pc);
 uintptr_t nmethod_true_pc(const struct hotspot *vm, const struct blob *blob, const struct stack_memory *stack,
                           uintptr_t sp, uintptr_t pc);
 
-/* Pushes the inlined methods, innermost first, and then the compiled one. `sites` caches the answer by
- * compile id, which is never reused. False if the blob is not a sound method. */
+/* Pushes the inlined methods, innermost first, and then the compiled one. False if the blob is not a sound
+ * method. */
 bool nmethod_push_frames(const struct hotspot *vm, const struct blob *blob, uintptr_t pc, bool interrupted,
-                         struct store *store, struct table *sites, struct trace *trace);
+                         struct store *store, struct trace *trace);
+
+/* A number that changes once the nmethod at this address is freed. The compile id alone would not do: it lies
+ * undisturbed in a free block while the block's far end, with the pc, is given to another method. */
+static inline uint64_t nmethod_identity(const struct layout *layout, uintptr_t nmethod) {
+    const uintptr_t block = nmethod - layout->block_size;
+    const uint64_t header =
+        peek64(block) + peek8(block + layout->block_used.place) * UINT64_C(0x9e3779b97f4a7c15);
+    return (header ^ field_word(nmethod, layout->blob_name) << 16) * UINT64_C(0xff51afd7ed558ccd) +
+           peek32(nmethod + layout->nmethod_id.place);
+}
 
 /* The first pc past the inline cache check. */
 static inline uintptr_t nmethod_verified_entry(const struct hotspot *vm, const struct blob *blob) {

@@ -81,8 +81,10 @@ static bool push_blob(struct walk *walk, const struct blob *blob, struct java_fr
         return true;
     }
     const uintptr_t pc = nmethod_true_pc(walk->vm, blob, &walk->stack, frame.sp, frame.pc);
-    return nmethod_push_frames(walk->vm, blob, pc, interrupted, walk->walker->store, &walk->walker->sites,
-                               walk->trace);
+    struct walker *walker = walk->walker;
+    /* Interrupted pcs seldom recur, so remembering them would only use up the store. */
+    return interrupted ? nmethod_push_frames(walk->vm, blob, pc, true, walker->store, walk->trace)
+                       : sites_push(&walker->sites, walk->vm, blob, pc, walker->store, walk->trace);
 }
 
 static enum marker break_in(const struct blob *blob) {
@@ -160,6 +162,10 @@ static enum next step_barrier(struct walk *walk) {
 }
 
 static enum next step_blob(struct walk *walk) {
+    if (sites_follow(&walk->walker->sites, walk->vm, &walk->stack, &walk->frame, walk->trace)) {
+        walk->deoptimising = false;
+        return BY_FRAME;
+    }
     struct blob blob;
     if (!blob_find(walk->vm, walk->frame.pc, &blob))
         return broken(walk, MARKER_BREAK_COMPILED);
@@ -168,19 +174,9 @@ static enum next step_blob(struct walk *walk) {
     if (blob.frame_words <= 0)
         return go_to_irregular(walk, walk->frame);
     walk->deoptimising &= blob.kind == BLOB_STUB; /* the compiled frame has not been replaced yet */
-    const uint32_t first = walk->trace->depth;
-    if (!push_blob(walk, &blob, walk->frame, false))
-        return broken(walk, break_in(&blob));
-    const uint32_t end = walk->trace->depth;
-    struct java_frame caller = compiled_caller(&walk->stack, walk->frame, &blob);
-    /* A method that calls itself repeats its frames. Those awaiting deoptimisation share a pc but not a site.
-     */
-    if (caller.pc == walk->frame.pc && follows_call(caller.pc))
-        for (; caller.pc == walk->frame.pc && !walk->trace->overrun;
-             caller = compiled_caller(&walk->stack, caller, &blob))
-            for (uint32_t i = first; i < end; i++)
-                trace_push(walk->trace, walk->trace->frames[i]);
-    return go_to(walk, caller);
+    return push_blob(walk, &blob, walk->frame, false)
+               ? go_to(walk, compiled_caller(&walk->stack, walk->frame, &blob))
+               : broken(walk, break_in(&blob));
 }
 
 static enum next step_complete_frame(struct walk *walk) {

@@ -1,7 +1,7 @@
 /* Walks one mixed stack: native frames, stubs and Java frames, in the order in which they were called.
  * Where a walk cannot go on, the trace gets a marker that says why. Signal-safe; needs the peek guard. */
 #pragma once
-#include "jvm/hotspot.h"
+#include "jvm/sites.h"
 #include "native/unwind.h"
 
 struct walker {
@@ -9,7 +9,7 @@ struct walker {
     struct store *store;
     struct unwinder native;
     bool with_launcher; /* keep the native frames that called the thread's first Java method */
-    struct table sites;
+    struct sites sites;
 };
 
 /* `thread` is the JVM's own object for the thread, or 0. It must not run meanwhile, unless it is the caller.

@@ -18,14 +18,25 @@ void pages_release(void *pages_or_null, size_t size) {
 }
 
 bool arena_init(struct arena *arena, size_t size) {
-    arena->size = size < ARENA_MAX_BYTES ? size : ARENA_MAX_BYTES;
+    *arena = (struct arena){.size = size < ARENA_MAX_BYTES ? size : ARENA_MAX_BYTES, .used = ARENA_WORD};
     arena->base = pages_reserve(arena->size);
-    atomic_init(&arena->used, ARENA_WORD);
     return arena->base != NULL;
 }
 
 void arena_destroy(struct arena *arena) {
     pages_release(arena->base, arena->size);
+}
+
+/* In pieces, since the program's own mmap waits for each. Before Linux 5.14 it does nothing. */
+void arena_prepare(struct arena *arena) {
+    enum { POPULATE_WRITE = 23, PIECE = 64 << 10, MOST_AHEAD = 4 << 20 };
+    const size_t used = arena_bytes_used(arena), ahead = 2 * (used - arena->used_before);
+    const size_t end = used + (ahead < MOST_AHEAD ? ahead : MOST_AHEAD);
+    arena->used_before = used;
+    if (arena->prepared < used)
+        arena->prepared = used / PIECE * PIECE;
+    for (; arena->prepared < end && arena->prepared + PIECE <= arena->size; arena->prepared += PIECE)
+        madvise(arena->base + arena->prepared, PIECE, POPULATE_WRITE);
 }
 
 uint32_t arena_take(struct arena *arena, size_t size) {

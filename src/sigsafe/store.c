@@ -30,7 +30,11 @@ uint32_t store_stack(struct store *store, uint32_t callers, const raw_frame *fra
         const size_t run = depth < FRAMES_PER_ENTRY ? depth : FRAMES_PER_ENTRY;
         depth -= run;
         const struct key key = {callers, frames + depth, run * sizeof *frames};
-        const uint32_t id = table_intern(&store->stacks, &key, NULL, 0);
+        /* Most runs have only one run above them, which is then found without a search. */
+        const uint32_t id = callers == STACK_EMPTY
+                                ? table_intern(&store->stacks, &key, NULL, sizeof(uint32_t))
+                                : table_intern_at(&store->stacks, table_value(&store->stacks, callers), &key,
+                                                  sizeof(uint32_t));
         callers = id ? id : STACK_OVERFLOW;
     }
     return callers;

@@ -33,7 +33,7 @@ struct event_totals {
 struct store {
     struct arena arena;
     struct table names;   /* bytes */
-    struct table stacks;  /* the callers' stack id, and a run of frames */
+    struct table stacks;  /* the callers' stack id, and a run of frames, to the first run above */
     struct table samples; /* struct sample_key to struct tally */
     struct table threads; /* see thread_record.h */
     struct table labels;  /* see labels.h */

@@ -52,13 +52,17 @@ static struct search search_begin(const struct table *table, const struct key *k
     return (struct search){&table->roots[hash % (1 << TABLE_ROOT_BITS)], hash, hash >> TABLE_ROOT_BITS};
 }
 
+static bool has_key(const struct entry *entry, const struct key *key) {
+    return entry->number == key->number && entry->size == key->size &&
+           (key->size == 0 || memcmp(entry->bytes, key->bytes, key->size) == 0);
+}
+
 /* Returns the matching entry, or 0 with the search resting on the empty link where it belongs. */
 static uint32_t search_on(const struct table *table, const struct key *key, struct search *search) {
     uint32_t id;
     while ((id = atomic_load_explicit(search->link, memory_order_acquire)) != 0) {
         const struct entry *entry = arena_block(table->arena, id);
-        if (entry->check == check_of(search->hash) && entry->number == key->number &&
-            entry->size == key->size && (key->size == 0 || memcmp(entry->bytes, key->bytes, key->size) == 0))
+        if (entry->check == check_of(search->hash) && has_key(entry, key))
             break;
         search->link = &entry->below[search->unused_bits % BRANCHES];
         search->unused_bits >>= BRANCH_BITS;
@@ -84,6 +88,18 @@ uint32_t table_intern(struct table *table, const struct key *key, const void *va
         if (!fresh || atomic_compare_exchange_strong((_Atomic uint32_t *)search.link, &empty, fresh))
             return fresh;
     }
+}
+
+uint32_t table_intern_at(struct table *table, _Atomic uint32_t *link, const struct key *key,
+                         size_t value_size) {
+    uint32_t first = atomic_load_explicit(link, memory_order_acquire);
+    if (!first) {
+        const uint32_t fresh = new_entry(table->arena, key, 0, NULL, value_size);
+        if (!fresh || atomic_compare_exchange_strong(link, &first, fresh))
+            return fresh;
+    }
+    return has_key(arena_block(table->arena, first), key) ? first
+                                                          : table_intern(table, key, NULL, value_size);
 }
 
 struct key table_key(const struct table *table, uint32_t id) {

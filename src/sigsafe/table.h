@@ -26,6 +26,11 @@ uint32_t table_find(const struct table *table, const struct key *key);
  * is all zeros. Returns 0 when the arena is full. */
 uint32_t table_intern(struct table *table, const struct key *key, const void *value, size_t value_size);
 
+/* The same with a value of zeros, for keys that are always given with this link, which begins as 0. The first
+ * of them hangs from the link and is never hashed, so table_find and table_each do not see it. */
+uint32_t table_intern_at(struct table *table, _Atomic uint32_t *link, const struct key *key,
+                         size_t value_size);
+
 /* Both are borrowed until the arena is destroyed. */
 struct key table_key(const struct table *table, uint32_t id);
 void *table_value(const struct table *table, uint32_t id);

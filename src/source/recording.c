@@ -20,7 +20,7 @@ struct recording *recording_new(const struct hotspot *vm, size_t max_bytes) {
     walker->store = recording->store;
     walker->native = (struct unwinder){
         .modules = recording->modules, .generated_low = vm->code_low, .generated_high = vm->code_high};
-    walker->sites.arena = &recording->store->arena;
+    walker->sites.all.arena = &recording->store->arena;
     return recording;
 }
 

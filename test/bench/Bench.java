@@ -22,9 +22,11 @@ public class Bench {
     private final List<Tool> tools = new ArrayList<>();
     private final Map<String, Map<Tool, List<Double>>> rows = new LinkedHashMap<>();
     private final Path work;
+    private final Tool flightRecorder;
 
-    private Bench(Path work) {
+    private Bench(Path work) throws IOException {
         this.work = work;
+        flightRecorder = Tool.flightRecorder(work);
     }
 
     static long numberAfter(String label, String text) {
@@ -34,7 +36,7 @@ public class Bench {
         return Long.parseLong(found.group(1));
     }
 
-    private static String run(List<String> command) throws IOException, InterruptedException {
+    static String run(List<String> command) throws IOException, InterruptedException {
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
         if (process.waitFor() != 0)
@@ -48,7 +50,7 @@ public class Bench {
         return (System.nanoTime() - start) / 1e9;
     }
 
-    private static List<String> java(List<String> options, List<String> program) {
+    static List<String> java(List<String> options, List<String> program) {
         List<String> command = new ArrayList<>(List.of(BIN.resolve("java").toString(), "-cp", CLASSES));
         command.addAll(options);
         command.addAll(program);
@@ -61,24 +63,35 @@ public class Bench {
             .add(value);
     }
 
+    private static double median(Stream<Double> values) {
+        List<Double> sorted = values.sorted().collect(Collectors.toList());
+        return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
+    }
+
+    /** Flight Recorder comes last, since its threads and its compiled code stay when it stops. */
+    private Map<Tool, List<Turns.Turn>> takeTurns(Turns turns, int cycles) throws IOException, InterruptedException {
+        List<Tool> others = new ArrayList<>(tools);
+        others.remove(flightRecorder);
+        Map<Tool, List<Turns.Turn>> taken = turns.take(others, cycles);
+        taken.putAll(turns.take(List.of(flightRecorder), cycles / 4));
+        return taken;
+    }
+
     private void measureSample(int depth) throws IOException, InterruptedException {
-        List<String> program = List.of("Stalls", "" + depth, "3");
-        long undisturbed = numberAfter("stalled", run(java(List.of(), program)));
-        for (Tool tool : tools) {
-            String output = run(java(tool.jvmOptions(), program));
-            double perSample = (numberAfter("stalled", output) - undisturbed) / 1e3 / tool.samples(output);
-            record("One sample at depth " + depth + ", us", tool, perSample);
+        try (Turns turns = new Turns(List.of("stalls", "" + depth))) {
+            for (Map.Entry<Tool, List<Turns.Turn>> taken : takeTurns(turns, 12).entrySet()) {
+                double samplesPerTurn = (double) turns.samples(taken.getKey()) / taken.getValue().size();
+                record("One sample at depth " + depth + ", us", taken.getKey(),
+                       median(taken.getValue().stream().map(turn -> (turn.sampled - turn.plain) / 1e3)) / samplesPerTurn);
+            }
         }
     }
 
-    /** An unprofiled run on either side of the others allows for a machine whose speed drifts. */
-    private void measureSlowdown(String name, List<String> program) throws IOException, InterruptedException {
-        double before = secondsToRun(java(List.of(), program));
-        Map<Tool, Double> times = new LinkedHashMap<>();
-        for (Tool tool : tools)
-            times.put(tool, secondsToRun(java(tool.jvmOptions(), program)));
-        double plain = (before + secondsToRun(java(List.of(), program))) / 2;
-        times.forEach((tool, time) -> record("Slowdown of " + name + ", %", tool, 100 * (time / plain - 1)));
+    private void measureSlowdown(String name, List<String> work) throws IOException, InterruptedException {
+        try (Turns turns = new Turns(work)) {
+            takeTurns(turns, 40).forEach((tool, taken) -> record("Slowdown of " + name + ", %", tool,
+                median(taken.stream().map(turn -> 100.0 * (turn.sampled + turn.background) / turn.plain - 100))));
+        }
     }
 
     private static double residentMegabytes(Process process) throws IOException {
@@ -107,11 +120,15 @@ public class Bench {
     }
 
     /** From the scheduler, since the process's own clock ticks too coarsely. */
+    static long cpuNanosOf(Path thread) throws IOException {
+        return numberAfter("^", " " + Files.readString(thread.resolve("schedstat")));
+    }
+
     private static long cpuNanos(Process process) throws IOException {
         long sum = 0;
         try (Stream<Path> threads = Files.list(Path.of("/proc/" + process.pid() + "/task"))) {
             for (Path thread : threads.collect(Collectors.toList()))
-                sum += numberAfter("^", " " + Files.readString(thread.resolve("schedstat")));
+                sum += cpuNanosOf(thread);
         }
         return sum;
     }
@@ -174,12 +191,8 @@ public class Bench {
 
     private List<String> javacProgram() throws IOException, InterruptedException {
         Path sources = work.resolve("sources");
-        run(java(List.of(), List.of("JavacSources", sources.toString(), "150")));
-        try (Stream<Path> files = Files.list(sources)) {
-            Path list = Files.write(work.resolve("sources.txt"),
-                                    files.map(Path::toString).sorted().collect(Collectors.toList()));
-            return List.of("com.sun.tools.javac.Main", "-d", work.resolve("compiled").toString(), "@" + list);
-        }
+        run(java(List.of(), List.of("JavacSources", sources.toString(), "1")));
+        return List.of("javac", "-d", work.resolve("compiled").toString(), sources.resolve("C0.java").toString());
     }
 
     private static String medianAndQuartiles(List<Double> values) {
@@ -187,8 +200,7 @@ public class Bench {
             return "";
         Collections.sort(values);
         int last = values.size() - 1;
-        double median = (values.get(last / 2) + values.get((last + 1) / 2)) / 2;
-        return String.format("%.1f (%.1f to %.1f)", median, values.get(last / 4),
+        return String.format("%.1f (%.1f to %.1f)", median(values.stream()), values.get(last / 4),
                              values.get(last - last / 4));
     }
 
@@ -209,8 +221,8 @@ public class Bench {
     public static void main(String[] args) throws IOException, InterruptedException {
         Bench bench = new Bench(Path.of(args[0]));
         bench.tools.add(Tool.profiler("sonde", Path.of("build").toAbsolutePath(), bench.work));
-        bench.tools.add(Tool.emptyHandler(Path.of("build/bench/libempty.so").toAbsolutePath()));
-        bench.tools.add(Tool.flightRecorder(bench.work));
+        bench.tools.add(Tool.emptyHandler(Path.of("build/bench/libempty.so").toAbsolutePath(), bench.work));
+        bench.tools.add(bench.flightRecorder);
         if (!args[3].isEmpty())
             bench.tools.add(Tool.profiler("async-profiler", Path.of(args[3]), bench.work));
         List<Tool> columns = List.copyOf(bench.tools);
@@ -224,7 +236,7 @@ public class Bench {
             if (wanted.contains("javac"))
                 bench.measureSlowdown("javac", javac);
             if (wanted.contains("h2"))
-                bench.measureSlowdown("H2", List.of("H2Queries", "1500"));
+                bench.measureSlowdown("H2", List.of("h2"));
             if (wanted.contains("attach"))
                 for (Tool tool : bench.tools)
                     bench.measureAttach(tool);

@@ -1,5 +1,5 @@
 /**
- * Watches the clock at the bottom of a stack DEPTH frames deep, for SECONDS, and prints the nanoseconds that
+ * Watches the clock at the bottom of a stack of a given depth, and adds up the nanoseconds that
  * were taken from it. Each millisecond it takes another random path down, so no two stacks are alike.
  */
 public class Stalls {
@@ -39,12 +39,9 @@ public class Stalls {
         return depth == 0 ? watch() : 4 + (toss() ? north(depth - 1) : east(depth - 1));
     }
 
-    private static void descendFor(int depth, long seconds) {
-        for (long end = System.nanoTime() + seconds * 1_000_000_000; System.nanoTime() < end; ) north(depth);
-    }
-
-    public static void main(String[] args) {
-        descendFor(Integer.parseInt(args[0]), Long.parseLong(args[1]));
-        System.out.println("stalled " + stalled);
+    static long during(int millis, int depth) {
+        stalled = 0;
+        for (int i = 0; i < millis; i++) north(depth);
+        return stalled;
     }
 }

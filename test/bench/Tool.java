@@ -1,7 +1,9 @@
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordingFile;
@@ -16,14 +18,16 @@ abstract class Tool {
         this.name = name;
     }
 
-    /** Options that make a JVM sample from its start, and write the result as it exits. */
-    abstract List<String> jvmOptions();
-
     /** The command that starts sampling in a running JVM. */
     abstract List<String> attachCommand(long pid);
 
-    /** How many samples the last JVM that ran with jvmOptions took of Stalls. */
-    abstract long samples(String jvmOutput) throws IOException;
+    /** Goes on sampling a Worker, which is at rest. */
+    abstract void resume(long pid, long thread) throws IOException, InterruptedException;
+
+    abstract void stop(long pid) throws IOException, InterruptedException;
+
+    /** How many samples of Stalls it has taken in all its turns. */
+    abstract long samples(long pid) throws IOException, InterruptedException;
 
     /**
      * Options that make a JVM sample from its start with these agent options. Empty if the tool has no such.
@@ -35,22 +39,27 @@ abstract class Tool {
     /** sonde and async-profiler take the same options. */
     static Tool profiler(String name, Path build, Path work) {
         Path profile = work.resolve("profile.collapsed");
+        String cli = build.resolve("bin/asprof").toString();
         return new Tool(name) {
-            List<String> jvmOptions() {
-                return jvmOptions("event=cpu,interval=1ms");
-            }
-
             List<String> jvmOptions(String sampling) {
                 return List.of("-agentpath:" + build.resolve("lib/libasyncProfiler.so") + "=start," +
                                sampling + ",file=" + profile);
             }
 
             List<String> attachCommand(long pid) {
-                return List.of(build.resolve("bin/asprof").toString(), "start", "-e", "cpu", "-i", "1ms",
-                               "" + pid);
+                return List.of(cli, "start", "-e", "cpu", "-i", "1ms", "" + pid);
             }
 
-            long samples(String jvmOutput) throws IOException {
+            void resume(long pid, long thread) throws IOException, InterruptedException {
+                Bench.run(List.of(cli, "resume", "-e", "cpu", "-i", "1ms", "" + pid));
+            }
+
+            void stop(long pid) throws IOException, InterruptedException {
+                Bench.run(List.of(cli, "stop", "-o", "flat=1", "" + pid));
+            }
+
+            long samples(long pid) throws IOException, InterruptedException {
+                Bench.run(List.of(cli, "dump", "-f", profile.toString(), "" + pid));
                 try (Stream<String> lines = Files.lines(profile)) {
                     return lines.filter(line -> line.contains("Stalls."))
                         .mapToLong(line -> Long.parseLong(line.substring(line.lastIndexOf(' ') + 1)))
@@ -60,18 +69,27 @@ abstract class Tool {
         };
     }
 
-    static Tool emptyHandler(Path library) {
+    static Tool emptyHandler(Path library, Path work) {
+        Path count = work.resolve("signals.txt");
         return new Tool("empty handler") {
-            List<String> jvmOptions() {
-                return List.of("-agentpath:" + library);
+            private List<String> load(long pid, Object option) {
+                return List.of(SONDE, "load", "" + pid, library.toString(), "true", option.toString());
             }
 
             List<String> attachCommand(long pid) {
-                return List.of(SONDE, "load", "" + pid, library.toString(), "true");
+                return load(pid, pid);
             }
 
-            long samples(String jvmOutput) {
-                return Bench.numberAfter("signals", jvmOutput);
+            void resume(long pid, long thread) throws IOException, InterruptedException {
+                Bench.run(load(pid, thread));
+            }
+
+            void stop(long pid) throws IOException, InterruptedException {
+                Bench.run(load(pid, count));
+            }
+
+            long samples(long pid) throws IOException {
+                return Bench.numberAfter("signals", Files.readString(count));
             }
         };
     }
@@ -83,25 +101,25 @@ abstract class Tool {
             "<configuration version='2.0'><event name='jdk.ExecutionSample'><setting name='enabled'>true</setting>"
                 + "<setting name='period'>1 ms</setting></event></configuration>");
         return new Tool("Flight Recorder") {
-            List<String> jvmOptions() {
-                return List.of("-XX:FlightRecorderOptions=stackdepth=2048",
-                               "-XX:StartFlightRecording=settings=" + settings + ",filename=" + recording);
-            }
+            private final Map<Long, Long> samples = new HashMap<>();
 
             List<String> attachCommand(long pid) {
-                return List.of(SONDE, "jcmd", "" + pid, "JFR.start", "settings=" + settings);
+                return List.of(SONDE, "jcmd", "" + pid, "JFR.start", "name=bench", "settings=" + settings);
             }
 
-            long samples(String jvmOutput) throws IOException {
-                long count = 0;
-                try (RecordingFile file = new RecordingFile(recording)) {
-                    while (file.hasMoreEvents()) {
-                        RecordedEvent event = file.readEvent();
-                        if (event.getEventType().getName().equals("jdk.ExecutionSample"))
-                            count++;
-                    }
-                }
-                return count;
+            void resume(long pid, long thread) throws IOException, InterruptedException {
+                Bench.run(attachCommand(pid));
+            }
+
+            void stop(long pid) throws IOException, InterruptedException {
+                Bench.run(List.of(SONDE, "jcmd", "" + pid, "JFR.stop", "name=bench", "filename=" + recording));
+                for (RecordedEvent event : RecordingFile.readAllEvents(recording))
+                    if (event.getEventType().getName().equals("jdk.ExecutionSample"))
+                        samples.merge(pid, 1L, Long::sum);
+            }
+
+            long samples(long pid) {
+                return samples.get(pid);
             }
         };
     }

@@ -1,4 +1,3 @@
-import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -14,7 +13,7 @@ public class H2Queries {
         "select id, (select max(amount) from orders o where o.customer = c.id) from customers c where id < %d",
     };
 
-    private static long round(Statement sql, int round) throws SQLException {
+    static long round(Statement sql, int round) throws SQLException {
         long checksum = sql.executeUpdate("update orders set amount = amount + 1 where customer = " + round % 500);
         for (String query : QUERIES) {
             try (ResultSet rows = sql.executeQuery(String.format(query, round % 97))) {
@@ -24,23 +23,22 @@ public class H2Queries {
         return checksum;
     }
 
-    private static Connection connect() throws SQLException, ClassNotFoundException {
+    static Statement fill() throws SQLException, ClassNotFoundException {
         Class.forName("org.h2.Driver");
-        return DriverManager.getConnection("jdbc:h2:mem:");
+        Statement sql = DriverManager.getConnection("jdbc:h2:mem:").createStatement();
+        sql.execute("create table customers(id int primary key, region varchar)"
+                + " as select x, 'region ' || mod(x, 13) from system_range(0, 499)");
+        sql.execute("create table orders(id int primary key, customer int, amount int, note varchar)"
+                + " as select x, mod(x * 7, 500), mod(x * 31, 1000), 'order ' || x from system_range(1, 5000)");
+        sql.execute("create index by_customer on orders(customer)");
+        return sql;
     }
 
     public static void main(String[] args) throws SQLException, ClassNotFoundException {
-        try (Connection database = connect();
-                Statement sql = database.createStatement()) {
-            sql.execute("create table customers(id int primary key, region varchar)"
-                    + " as select x, 'region ' || mod(x, 13) from system_range(0, 499)");
-            sql.execute("create table orders(id int primary key, customer int, amount int, note varchar)"
-                    + " as select x, mod(x * 7, 500), mod(x * 31, 1000), 'order ' || x from system_range(1, 5000)");
-            sql.execute("create index by_customer on orders(customer)");
-            System.out.println("ready");
-            long checksum = 0;
-            for (int round = 0, rounds = Integer.parseInt(args[0]); round < rounds; round++) checksum += round(sql, round);
-            System.out.println("checksum " + checksum);
-        }
+        Statement sql = fill();
+        System.out.println("ready");
+        long checksum = 0;
+        for (int round = 0, rounds = Integer.parseInt(args[0]); round < rounds; round++) checksum += round(sql, round);
+        System.out.println("checksum " + checksum);
     }
 }

@@ -1,0 +1,93 @@
+#include "jvm/sites.h"
+
+#include "jvm/nmethod.h"
+
+#include <string.h>
+
+struct site {
+    uintptr_t nmethod;
+    uint64_t identity;
+    raw_frame frames[]; /* the last is the only one that is not inlined */
+};
+
+/* A slot holds what its index leaves out of the pc's offset, the frame's size, and the site's place in the
+ * arena. So the next frame is found without waiting for the site or the nmethod to be loaded. */
+enum { TAG_BITS = 32 - SITE_SLOT_BITS, WORDS_BITS = 64 - TAG_BITS - ARENA_ID_BITS };
+
+static uint32_t index_of(uint32_t offset) {
+    return (offset ^ offset >> SITE_SLOT_BITS) % (1U << SITE_SLOT_BITS);
+}
+
+static uint64_t make_slot(uint32_t offset, intptr_t frame_words, uint32_t block) {
+    return ((uint64_t)(offset >> SITE_SLOT_BITS) << WORDS_BITS | (uint64_t)frame_words) << ARENA_ID_BITS |
+           block;
+}
+
+static bool slot_is_for(uint64_t slot, uintptr_t offset) {
+    return slot && slot >> (WORDS_BITS + ARENA_ID_BITS) == offset >> SITE_SLOT_BITS;
+}
+
+static intptr_t slot_frame_words(uint64_t slot) {
+    return (intptr_t)((slot >> ARENA_ID_BITS) % (1U << WORDS_BITS));
+}
+
+static void push_site(const struct site *site, struct trace *trace) {
+    const raw_frame *frame = site->frames;
+    do
+        trace_push(trace, *frame);
+    while (raw_tag(*frame++) == RAW_INLINED);
+}
+
+static uint32_t remember(struct sites *sites, const struct key *key, const struct site *head,
+                         const struct trace *trace, uint32_t first) {
+    const size_t frame_bytes = (trace->depth - first) * sizeof(raw_frame);
+    memcpy(trace->workspace, head, sizeof *head);
+    memcpy(trace->workspace + sizeof *head, trace->frames + first, frame_bytes);
+    return table_intern(&sites->all, key, trace->workspace, sizeof *head + frame_bytes);
+}
+
+bool sites_push(struct sites *sites, const struct hotspot *vm, const struct blob *blob, uintptr_t pc,
+                struct store *store, struct trace *trace) {
+    const uint32_t offset = (uint32_t)(pc - vm->code_low), first = trace->depth;
+    const struct key key = {.number =
+                                (uint64_t)peek32(blob->address + vm->layout.nmethod_id.place) << 32 | offset};
+    const struct site head = {blob->address, nmethod_identity(&vm->layout, blob->address)};
+    uint32_t entry = table_find(&sites->all, &key);
+    if (entry)
+        push_site(table_value(&sites->all, entry), trace);
+    else if (!nmethod_push_frames(vm, blob, pc, false, store, trace))
+        return false;
+    else if (!trace->overrun && !nmethod_is_deopt_handler(vm, blob, pc))
+        entry = remember(sites, &key, &head, trace, first);
+    if (entry && blob->frame_words > 0 && blob->frame_words < 1 << WORDS_BITS)
+        atomic_store_explicit(
+            &sites->recent[index_of(offset)],
+            make_slot(offset, blob->frame_words, arena_id(sites->all.arena, table_value(&sites->all, entry))),
+            memory_order_release);
+    return true;
+}
+
+bool sites_follow(const struct sites *sites, const struct hotspot *vm, const struct stack_memory *stack,
+                  struct java_frame *frame, struct trace *trace) {
+    /* Copies stay in registers, which a guarded load does not disturb. */
+    const struct stack_memory memory = *stack;
+    const uintptr_t code_low = vm->code_low;
+    struct trace pushed = *trace;
+    struct java_frame next = *frame;
+    while (!pushed.overrun) {
+        const uintptr_t offset = next.pc - code_low;
+        const uint64_t slot =
+            atomic_load_explicit(&sites->recent[index_of((uint32_t)offset)], memory_order_acquire);
+        if (!slot_is_for(slot, offset))
+            break;
+        const struct site *site = arena_block(sites->all.arena, (uint32_t)(slot % (1U << ARENA_ID_BITS)));
+        if (site->identity != nmethod_identity(&vm->layout, site->nmethod))
+            break;
+        push_site(site, &pushed);
+        next = frame_ending_at(&memory, words_above(next.sp, slot_frame_words(slot)));
+    }
+    const bool moved = next.sp != frame->sp;
+    *trace = pushed;
+    *frame = next;
+    return moved;
+}

@@ -1,0 +1,21 @@
+/* Remembers which frames stand behind each return address in compiled code. Any number of threads may use it
+ * at once. Signal-safe; needs the peek guard. */
+#pragma once
+#include "jvm/frame.h"
+
+enum { SITE_SLOT_BITS = 13 };
+
+/* Zero the rest and set the table's arena. */
+struct sites {
+    struct table all; /* by compile id, which is never reused, and pc */
+    _Atomic uint64_t recent[1 << SITE_SLOT_BITS];
+};
+
+/* Like nmethod_push_frames, for a pc that follows a call. */
+bool sites_push(struct sites *sites, const struct hotspot *vm, const struct blob *blob, uintptr_t pc,
+                struct store *store, struct trace *trace);
+
+/* Pushes frames from this one on for as long as they were seen lately, and moves it to the first that was
+ * not. False if that is this one. */
+bool sites_follow(const struct sites *sites, const struct hotspot *vm, const struct stack_memory *stack,
+                  struct java_frame *frame, struct trace *trace);
