@@ -13,9 +13,12 @@
 
 /* Appends a value. False, with the array unchanged, when memory runs out. */
 #define ARRAY_PUSH(array, ...)                                                                               \
-    (array_make_room(&(array)->items, (array)->count, &(array)->capacity,                                    \
-                     sizeof(__typeof__(*(array)->items))) &&                                                 \
+    (((array)->count < (array)->capacity ||                                                                  \
+      array_make_room(&(array)->items, (array)->count, &(array)->capacity,                                   \
+                      sizeof(__typeof__(*(array)->items)))) &&                                               \
      ((array)->items[(array)->count++] = (__VA_ARGS__), true))
+
+#define ARRAY_FREE(array) free((array)->items)
 
 #define COUNT_OF(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
 

@@ -54,9 +54,18 @@ static bool receive_all(int socket, void *bytes, size_t size) {
 }
 
 bool channel_send(int socket, enum message_type type, const void *body, size_t size) {
+    return channel_send_parts(socket, type, &(struct iovec){(void *)body, size}, 1);
+}
+
+bool channel_send_parts(int socket, enum message_type type, const struct iovec *parts, size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += parts[i].iov_len;
     const uint32_t header[2] = {type, (uint32_t)size};
-    return size <= UINT32_MAX && socket_send_all(socket, header, sizeof header) &&
-           socket_send_all(socket, body, size);
+    bool sent = size <= UINT32_MAX && socket_send_all(socket, header, sizeof header);
+    for (size_t i = 0; sent && i < count; i++)
+        sent = socket_send_all(socket, parts[i].iov_base, parts[i].iov_len);
+    return sent;
 }
 
 bool channel_send_text(int socket, enum message_type type, const char *text) {

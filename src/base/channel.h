@@ -58,6 +58,7 @@ int channel_connect(const char *name);
 bool channel_set_patience(int socket, unsigned seconds);
 
 bool channel_send(int socket, enum message_type type, const void *body, size_t size);
+bool channel_send_parts(int socket, enum message_type type, const struct iovec *parts, size_t count);
 bool channel_send_text(int socket, enum message_type type, const char *text);
 
 /* False when the peer has gone, stalls, or announces more than max_size bytes. */

@@ -1,41 +1,68 @@
 /* One line per stack: its frames from the root, joined by semicolons, then a space and the count. A diff has
  * the baseline's count before that. Where there are several events, the first frame names one, so that their
  * units stay apart. */
+#include "base/bytes.h"
 #include "base/text.h"
 #include "format/writers.h"
 #include "profile/calltree.h"
 #include "profile/merge.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-static void write_counts(const struct call *call, const struct report_settings *settings, FILE *out) {
+static void add_number(struct bytes *text, uint64_t number, char after) {
+    char digits[21], *const end = digits + sizeof digits, *at = end;
+    *--at = after;
+    do
+        *--at = (char)('0' + number % 10);
+    while (number /= 10);
+    bytes_add(text, at, (size_t)(end - at));
+}
+
+/* `path` ends in a semicolon. */
+static void add_line(struct bytes *text, const struct bytes *path, const struct call *call,
+                     const struct report_settings *settings) {
+    bytes_add(text, path->data, path->size - 1);
+    bytes_add(text, " ", 1);
     if (settings->baseline)
-        fprintf(out, "%" PRIu64 " %" PRIu64 "\n", call->count, call->value);
-    else
-        fprintf(out, "%" PRIu64 "\n", settings->total ? call->value : call->count);
+        add_number(text, call->count, ' ');
+    add_number(text, settings->total || settings->baseline ? call->value : call->count, '\n');
+}
+
+static void add_text(struct bytes *path, const char *text) {
+    bytes_add(path, text, strlen(text));
 }
 
 static bool write_lines(const struct calltree *tree, const char *event_or_null,
                         const struct report_settings *settings, FILE *out) {
-    ARRAY(const char *) path = {0};
-    bool complete = true;
+    enum { BYTES_AT_ONCE = 256 << 10 }; /* a stream would make a system call for every page */
+    struct bytes path = {0}, text = {0};
+    ARRAY(size_t) path_sizes = {0}; /* by depth */
+    if (event_or_null) {
+        add_text(&path, "[");
+        add_text(&path, event_or_null);
+        add_text(&path, "];");
+    }
+    bool complete = ARRAY_PUSH(&path_sizes, path.size);
     for (uint32_t depth = 0, id = 0; complete && (id = calltree_next(tree, id, &depth)) != 0;) {
         const struct call *call = &tree->calls.items[id];
-        path.count = depth - 1;
-        complete = ARRAY_PUSH(&path, calltree_name(tree, call->caption));
-        if (!complete || !(call->count || ((settings->total || settings->baseline) && call->value)))
-            continue;
-        if (event_or_null)
-            fprintf(out, "[%s];", event_or_null);
-        for (uint32_t i = 0; i < depth; i++) {
-            fputs_unlocked(path.items[i], out);
-            fputc_unlocked(i + 1 < depth ? ';' : ' ', out);
+        path_sizes.count = depth;
+        path.size = path_sizes.items[depth - 1];
+        add_text(&path, calltree_name(tree, call->caption));
+        add_text(&path, ";");
+        complete = !path.out_of_memory && ARRAY_PUSH(&path_sizes, path.size);
+        if (complete && (call->count || ((settings->total || settings->baseline) && call->value)))
+            add_line(&text, &path, call, settings);
+        if (text.size >= BYTES_AT_ONCE) {
+            fwrite(text.data, 1, text.size, out);
+            text.size = 0;
         }
-        write_counts(call, settings, out);
     }
-    free(path.items);
-    return complete;
+    if (text.size)
+        fwrite(text.data, 1, text.size, out);
+    free(path_sizes.items);
+    free(path.data);
+    free(text.data);
+    return complete && !text.out_of_memory;
 }
 
 static bool write_event(const struct profile *profile, uint32_t event, const struct report_settings *settings,

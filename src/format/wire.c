@@ -1,57 +1,56 @@
 #include "format/wire.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* After the times and the strings, each table is a count and its rows. */
 #define EACH_GROWING_TABLE(X) X(frames) X(stacks) X(threads) X(labels) X(files) X(addresses)
 #define EACH_OTHER_TABLE(X) X(events) X(samples) X(user_events) X(user_bytes) X(notes)
+#define ZERO(table) 0,
+_Static_assert(sizeof((char[]){EACH_GROWING_TABLE(ZERO) EACH_OTHER_TABLE(ZERO)}) == WIRE_TABLES,
+               "a piece has room for each");
 
-static void write_rows(const void *rows, uint32_t count, size_t row_size, FILE *out) {
-    fwrite(&count, sizeof count, 1, out);
-    if (count)
-        fwrite(rows, row_size, count, out);
+static void add_to_head(struct wire_piece *piece, const void *rows, uint32_t count, size_t row_size) {
+    bytes_add(&piece->head, &count, sizeof count);
+    bytes_add(&piece->head, rows, count * row_size);
 }
 
-char *wire_write(const struct profile *profile, size_t *size) {
-    return wire_write_since(profile, &(struct wire_mark){0}, size);
+static void add_table(struct wire_piece *piece, unsigned table, void *rows, uint32_t first, uint32_t end,
+                      size_t row_size) {
+    piece->counts[table] = end - first;
+    piece->parts[1 + 2 * table] = (struct iovec){&piece->counts[table], sizeof *piece->counts};
+    piece->parts[2 + 2 * table] =
+        (struct iovec){first ? (char *)rows + first * row_size : rows, (end - first) * row_size};
 }
 
-char *wire_write_since(const struct profile *profile, struct wire_mark *mark, size_t *size) {
-    char *bytes = NULL;
-    FILE *out = open_memstream(&bytes, size);
-    if (!out)
-        return NULL;
-    write_rows(&profile->times, 1, sizeof profile->times, out);
-    write_rows(&profile->pid, 1, sizeof profile->pid, out);
-    write_rows("t", profile->threads_asked, 1, out);
+bool wire_lay_out(struct wire_piece *piece, const struct profile *profile, struct wire_mark *mark) {
+    *piece = (struct wire_piece){0};
+    add_to_head(piece, &profile->times, 1, sizeof profile->times);
+    add_to_head(piece, &profile->pid, 1, sizeof profile->pid);
+    add_to_head(piece, "t", profile->threads_asked, 1);
     for (uint32_t id = mark->strings + 1; id < strings_end(&profile->strings); id++, mark->strings++)
-        write_rows(profile_text(profile, id), (uint32_t)strlen(profile_text(profile, id)), 1, out);
-    write_rows("", 0, 1, out);
-#define WRITE_TABLE(table)                                                                                   \
-    write_rows(profile->table.items, profile->table.count, sizeof *profile->table.items, out);
-#define WRITE_NEW_ROWS(table)                                                                                \
-    write_rows(mark->table ? profile->table.items + mark->table : profile->table.items,                      \
-               profile->table.count - mark->table, sizeof *profile->table.items, out);                       \
-    mark->table = profile->table.count;
-    EACH_GROWING_TABLE(WRITE_NEW_ROWS)
-    EACH_OTHER_TABLE(WRITE_TABLE)
-    const bool complete = !ferror(out);
-    if (fclose(out) == 0 && complete)
-        return bytes;
-    free(bytes);
-    return NULL;
+        add_to_head(piece, profile_text(profile, id), (uint32_t)strlen(profile_text(profile, id)), 1);
+    add_to_head(piece, "", 0, 1);
+    piece->parts[0] = (struct iovec){piece->head.data, piece->head.size};
+    unsigned tables = 0;
+#define ADD_ROWS(table, first)                                                                               \
+    add_table(piece, tables++, profile->table.items, first, profile->table.count,                            \
+              sizeof *profile->table.items);
+#define ADD_NEW_ROWS(table) ADD_ROWS(table, mark->table) mark->table = profile->table.count;
+#define ADD_ALL_ROWS(table) ADD_ROWS(table, 0)
+    EACH_GROWING_TABLE(ADD_NEW_ROWS)
+    EACH_OTHER_TABLE(ADD_ALL_ROWS)
+    return !piece->head.out_of_memory;
 }
 
 bool wire_send(int channel, enum message_type type, const struct profile *profile, struct wire_mark *mark,
                struct error *error) {
-    size_t size;
-    char *bytes = wire_write_since(profile, mark, &size);
-    if (!bytes)
+    struct wire_piece piece;
+    const bool laid_out = wire_lay_out(&piece, profile, mark),
+               sent = laid_out && channel_send_parts(channel, type, piece.parts, COUNT_OF(piece.parts));
+    free(piece.head.data);
+    if (!laid_out)
         return fail_memory(error);
-    const bool sent = channel_send(channel, type, bytes, size);
-    free(bytes);
     /* Nothing can follow half a message, and each try would wait again. */
     if (!sent)
         shutdown(channel, SHUT_WR);
@@ -83,10 +82,11 @@ static void *append_rows(struct reader *reader, void *items, uint32_t *count, ui
                          size_t row_size) {
     uint32_t more;
     const char *rows = read_rows(reader, row_size, &more);
-    for (; more && !reader->failed; more--, rows += row_size) {
-        reader->failed = !array_make_room(&items, *count, capacity, row_size);
-        if (!reader->failed)
-            memcpy((char *)items + (*count)++ * row_size, rows, row_size);
+    while (!reader->failed && *capacity - *count < more)
+        reader->failed = !array_make_room(&items, *capacity, capacity, row_size);
+    if (more && !reader->failed) {
+        memcpy((char *)items + *count * row_size, rows, more * row_size);
+        *count += more;
     }
     return items;
 }

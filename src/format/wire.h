@@ -1,21 +1,29 @@
 /* A profile on its way from the agent to the CLI. It is never stored, so it can change with
  * CHANNEL_PROTOCOL, and it uses this machine's byte order. */
 #pragma once
+#include "base/bytes.h"
 #include "base/channel.h"
 #include "profile/profile.h"
-
-/* For the caller to free, or NULL. */
-char *wire_write(const struct profile *profile, size_t *size);
 
 /* How many rows of a growing profile have been sent. Zero at first. */
 struct wire_mark {
     uint32_t strings, frames, stacks, threads, labels, files, addresses;
 };
 
-/* Like wire_write, for the rows after the mark, which it moves, and all the events, samples and notes. */
-char *wire_write_since(const struct profile *profile, struct wire_mark *mark, size_t *size);
+enum { WIRE_TABLES = 11 };
 
-/* Sends what wire_write_since gives. After a failure the channel takes nothing more. */
+/* Its bytes are the parts, one after another. They point into the profile, and into the piece itself. */
+struct wire_piece {
+    struct iovec parts[1 + 2 * WIRE_TABLES];
+    struct bytes head;
+    uint32_t counts[WIRE_TABLES];
+};
+
+/* Takes the rows after the mark, which it moves, and all the events, samples and notes. False when memory
+ * runs out. Free the head's data either way. */
+bool wire_lay_out(struct wire_piece *piece, const struct profile *profile, struct wire_mark *mark);
+
+/* Sends such a piece. After a failure the channel takes nothing more. */
 bool wire_send(int channel, enum message_type type, const struct profile *profile, struct wire_mark *mark,
                struct error *error);
 

@@ -2,18 +2,13 @@
 
 #include "base/idmap.h"
 #include "base/text.h"
-#include "profile/filter.h"
 #include "profile/frame_name.h"
+#include "profile/selection.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #define NO_CAPTION UINT32_MAX
-
-struct shown {
-    uint32_t caption;
-    matches found;
-};
 
 /* Where a stack was last placed. It is placed again when it turns up under another root. */
 struct placed {
@@ -25,21 +20,23 @@ struct builder {
     const struct profile *profile;
     const struct report_settings *settings;
     enum direction direction;
-    struct shown *frames, *threads, *holders, *labels;
-    matches *stack_matches;
+    uint32_t *frames, *threads, *holders, *labels; /* their captions */
     struct placed *placed;
     struct idmap caption_ids, call_ids;
     ARRAY(uint32_t) path;
     bool failed;
 };
 
-static uint32_t caption_for(struct builder *builder, char *name, uint32_t kind) {
+/* Frees the name. */
+static uint32_t caption_for(struct builder *builder, char *name_or_null, uint32_t kind) {
     struct calltree *tree = builder->tree;
-    builder->failed |= !name;
+    builder->failed |= !name_or_null;
+    if (!name_or_null)
+        return 0;
     /* Before interning, so that names which differ only in such characters make one line. */
-    if (name)
-        text_make_one_field(name);
-    const uint32_t name_id = name ? strings_add(&tree->names, name) : 0;
+    text_make_one_field(name_or_null);
+    const uint32_t name_id = strings_add(&tree->names, name_or_null);
+    free(name_or_null);
     uint32_t id = tree->captions.count;
     if (!idmap_get(&builder->caption_ids, name_id, &id))
         builder->failed |= !ARRAY_PUSH(&tree->captions, (struct caption){name_id, kind}) ||
@@ -47,101 +44,70 @@ static uint32_t caption_for(struct builder *builder, char *name, uint32_t kind) 
     return id;
 }
 
-static matches match(const struct builder *builder, const char *name) {
-    return name ? filter_match(builder->settings, name) : 0;
-}
-
-static char *joined(const char *first, const char *second, const char *third) {
-    char *text;
-    return second && asprintf(&text, "%s%s%s", first, second, third) >= 0 ? text : NULL;
-}
-
-/* A pattern may be written as the frame is shown, or as collapsed output has it by default. */
-static struct shown show_frame(struct builder *builder, const struct frame *frame) {
-    const struct report_settings *settings = builder->settings;
-    char *name = frame_name(builder->profile, frame, &settings->style);
-    char *suffixed = joined("", name, frame_suffix(frame->kind, &settings->style));
-    struct shown shown = {0};
-    if (settings->include.count || settings->exclude.count) {
-        char *plain = frame_name(builder->profile, frame, &(struct name_style){0});
-        shown.found = match(builder, name) | match(builder, suffixed) | match(builder, plain);
-        free(plain);
-    }
-    shown.caption = caption_for(builder, suffixed, frame->kind);
+static uint32_t frame_caption(struct builder *builder, const struct frame *frame) {
+    const struct name_style *style = &builder->settings->style;
+    char *name = frame_name(builder->profile, frame, style), *suffixed;
+    if (!name || asprintf(&suffixed, "%s%s", name, frame_suffix(frame->kind, style)) < 0)
+        suffixed = NULL;
     free(name);
-    free(suffixed);
-    return shown;
+    return caption_for(builder, suffixed, frame->kind);
 }
 
-/* Frees the text. */
-static struct shown show_root(struct builder *builder, const char *name, char *text) {
-    const matches found = match(builder, name) | match(builder, text);
-    const struct shown shown = {caption_for(builder, text, KIND_ROOT), found};
-    free(text);
-    return shown;
-}
-
-static struct shown show_thread(struct builder *builder, const char *opening, const struct thread *thread) {
-    const char *name = profile_text(builder->profile, thread->name);
-    char detail[24];
-    if (thread->id)
-        snprintf(detail, sizeof detail, "%stid=%u]", thread->name ? " " : "", thread->id);
-    else
-        snprintf(detail, sizeof detail, "%s]", thread->name ? " virtual" : "virtual threads");
-    return show_root(builder, name, joined(opening, name, detail));
-}
-
-/* One that is no root frame still counts for the patterns. */
-static struct shown show_label(struct builder *builder, const struct label *label) {
-    char *name = label_short_name(builder->profile, label);
-    struct shown shown = show_root(builder, name, label_name(builder->profile, label));
-    builder->failed |= !name;
-    free(name);
-    if (!label_is_shown(builder->profile, label, builder->settings))
-        shown.caption = NO_CAPTION;
-    return shown;
-}
-
-static void show_everything(struct builder *builder) {
+static void make_captions(struct builder *builder) {
     const struct profile *profile = builder->profile;
     for (uint32_t i = 0; i < profile->frames.count; i++)
-        builder->frames[i] = show_frame(builder, &profile->frames.items[i]);
-    for (uint32_t i = 1; i < profile->labels.count; i++)
-        builder->labels[i] = show_label(builder, &profile->labels.items[i]);
-    for (uint32_t i = 1; i < profile->threads.count; i++) {
-        builder->threads[i] = show_thread(builder, "[", &profile->threads.items[i]);
-        if (builder->settings->holders)
-            builder->holders[i] = show_thread(builder, HOLDER_OPENING, &profile->threads.items[i]);
+        builder->frames[i] = frame_caption(builder, &profile->frames.items[i]);
+    for (uint32_t i = 1; i < profile->labels.count; i++) {
+        const struct label *label = &profile->labels.items[i];
+        builder->labels[i] = label_is_shown(profile, label, builder->settings)
+                                 ? caption_for(builder, label_name(profile, label), KIND_ROOT)
+                                 : NO_CAPTION;
     }
-    for (uint32_t i = 1; i < profile->stacks.count; i++) {
-        const struct stack *stack = &profile->stacks.items[i];
-        builder->stack_matches[i] =
-            builder->stack_matches[stack->caller] | builder->frames[stack->frame].found;
+    for (uint32_t i = 1; i < profile->threads.count; i++) {
+        const struct thread *thread = &profile->threads.items[i];
+        if (builder->settings->threads)
+            builder->threads[i] = caption_for(builder, thread_name(profile, thread, ""), KIND_ROOT);
+        if (builder->settings->holders)
+            builder->holders[i] = caption_for(builder, thread_name(profile, thread, HELD_BY), KIND_ROOT);
     }
 }
 
+/* Most calls have few children, and lie near them in memory. So the first few are in the parent's list, and
+ * only the others are hashed. link_siblings makes the real lists. */
 static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t caption) {
+    enum { MOST_LISTED = 4 };
+    struct calltree *tree = builder->tree;
+    const uint32_t first = tree->calls.items[parent].first_child;
+    uint32_t listed = 0;
+    for (uint32_t id = first; id; id = tree->calls.items[id].next_sibling, listed++)
+        if (tree->calls.items[id].caption == caption)
+            return id;
     const uint64_t key = (uint64_t)parent << 32 | caption;
-    uint32_t id = builder->tree->calls.count;
-    if (idmap_get(&builder->call_ids, key, &id))
+    uint32_t id = tree->calls.count;
+    if (listed == MOST_LISTED && idmap_get(&builder->call_ids, key, &id))
         return id;
     builder->failed |=
-        !ARRAY_PUSH(&builder->tree->calls, (struct call){.parent = parent, .caption = caption}) ||
-        !idmap_put(&builder->call_ids, key, id);
-    return builder->failed ? 0 : id;
+        !ARRAY_PUSH(&tree->calls,
+                    (struct call){.parent = parent, .next_sibling = first, .caption = caption}) ||
+        (listed == MOST_LISTED && !idmap_put(&builder->call_ids, key, id));
+    if (builder->failed)
+        return 0;
+    if (listed < MOST_LISTED)
+        tree->calls.items[parent].first_child = id;
+    return id;
 }
 
 static uint32_t place_roots(struct builder *builder, const struct sample *sample) {
     for (uint32_t label = sample->labels; label; label = builder->profile->labels.items[label].previous)
-        if (builder->labels[label].caption != NO_CAPTION)
+        if (builder->labels[label] != NO_CAPTION)
             builder->failed |= !ARRAY_PUSH(&builder->path, label);
     uint32_t call = 0;
     while (builder->path.count)
-        call = child_of(builder, call, builder->labels[builder->path.items[--builder->path.count]].caption);
+        call = child_of(builder, call, builder->labels[builder->path.items[--builder->path.count]]);
     if (sample->thread && builder->settings->threads)
-        call = child_of(builder, call, builder->threads[sample->thread].caption);
+        call = child_of(builder, call, builder->threads[sample->thread]);
     if (sample->holder && builder->settings->holders)
-        call = child_of(builder, call, builder->holders[sample->holder].caption);
+        call = child_of(builder, call, builder->holders[sample->holder]);
     return call;
 }
 
@@ -153,7 +119,7 @@ static uint32_t place_stack(struct builder *builder, uint32_t root, uint32_t sta
     uint32_t call = stack ? builder->placed[stack].call : root;
     while (builder->path.count) {
         stack = builder->path.items[--builder->path.count];
-        call = child_of(builder, call, builder->frames[stacks[stack].frame].caption);
+        call = child_of(builder, call, builder->frames[stacks[stack].frame]);
         builder->placed[stack] = (struct placed){root, call};
     }
     return call;
@@ -163,23 +129,18 @@ static uint32_t place_backwards(struct builder *builder, const struct sample *sa
     const struct profile *profile = builder->profile;
     uint32_t call = 0;
     for (uint32_t stack = sample->stack; stack; stack = profile->stacks.items[stack].caller)
-        call = child_of(builder, call, builder->frames[profile->stacks.items[stack].frame].caption);
+        call = child_of(builder, call, builder->frames[profile->stacks.items[stack].frame]);
     if (sample->holder && builder->settings->holders)
-        call = child_of(builder, call, builder->holders[sample->holder].caption);
+        call = child_of(builder, call, builder->holders[sample->holder]);
     if (sample->thread && builder->settings->threads)
-        call = child_of(builder, call, builder->threads[sample->thread].caption);
+        call = child_of(builder, call, builder->threads[sample->thread]);
     for (uint32_t label = sample->labels; label; label = profile->labels.items[label].previous)
-        if (builder->labels[label].caption != NO_CAPTION)
-            call = child_of(builder, call, builder->labels[label].caption);
+        if (builder->labels[label] != NO_CAPTION)
+            call = child_of(builder, call, builder->labels[label]);
     return call;
 }
 
 static void add_sample(struct builder *builder, const struct sample *sample) {
-    matches found = builder->stack_matches[sample->stack] | builder->threads[sample->thread].found;
-    for (uint32_t label = sample->labels; label; label = builder->profile->labels.items[label].previous)
-        found |= builder->labels[label].found;
-    if (!filter_keeps(builder->settings, found) || !filter_keeps_state(builder->settings, sample->state))
-        return;
     struct calltree *tree = builder->tree;
     const uint32_t leaf = builder->direction == FROM_LEAVES
                               ? place_backwards(builder, sample)
@@ -188,6 +149,28 @@ static void add_sample(struct builder *builder, const struct sample *sample) {
     tree->calls.items[leaf].value += sample->value;
     tree->count += sample->count;
     tree->value += sample->value;
+}
+
+/* In the order of their stacks, so that each is placed near the one before. */
+static void add_samples(struct builder *builder, uint32_t event) {
+    const struct profile *profile = builder->profile;
+    const struct sample *samples = profile->samples.items;
+    struct known_matches known = {0};
+    /* A list of samples for each stack, counting from 1. */
+    const size_t links = (size_t)profile->stacks.count + profile->samples.count;
+    uint32_t *first = calloc(links, sizeof *first), *next = first ? first + profile->stacks.count : NULL;
+    builder->failed |= !first || !known_matches_update(&known, profile, builder->settings, NULL);
+    for (uint32_t i = profile->samples.count; !builder->failed && i-- > 0;) {
+        if (samples[i].event == event && sample_is_selected(&samples[i], builder->settings, &known)) {
+            next[i] = first[samples[i].stack];
+            first[samples[i].stack] = i + 1;
+        }
+    }
+    for (uint32_t stack = 0; !builder->failed && stack < profile->stacks.count; stack++)
+        for (uint32_t at = first[stack]; at; at = next[at - 1])
+            add_sample(builder, &samples[at - 1]);
+    free(first);
+    known_matches_clear(&known);
 }
 
 static int by_name(const void *left, const void *right, void *tree) {
@@ -204,7 +187,9 @@ static bool link_siblings(struct calltree *tree) {
         return false;
     uint32_t *first_with_caption = order + count;
     struct call *calls = tree->calls.items;
+    calls[0].first_child = 0;
     for (uint32_t call = 1; call < tree->calls.count; call++) {
+        calls[call].first_child = 0;
         calls[call].next_sibling = first_with_caption[calls[call].caption];
         first_with_caption[calls[call].caption] = call;
     }
@@ -230,25 +215,22 @@ bool calltree_build(struct calltree *tree, const struct profile *profile, uint32
         .profile = profile,
         .settings = settings,
         .direction = direction,
-        .frames = calloc(profile->frames.count, sizeof(struct shown)),
-        .threads = calloc(profile->threads.count, sizeof(struct shown)),
-        .holders = calloc(profile->threads.count, sizeof(struct shown)),
-        .labels = calloc(profile->labels.count, sizeof(struct shown)),
-        .stack_matches = calloc(profile->stacks.count, sizeof(matches)),
+        .frames = calloc(profile->frames.count, sizeof(uint32_t)),
+        .threads = calloc(profile->threads.count, sizeof(uint32_t)),
+        .holders = calloc(profile->threads.count, sizeof(uint32_t)),
+        .labels = calloc(profile->labels.count, sizeof(uint32_t)),
         .placed = calloc(profile->stacks.count, sizeof(struct placed)),
     };
     builder.failed = !builder.frames || !builder.threads || !builder.holders || !builder.labels ||
-                     !builder.stack_matches || !builder.placed || !ARRAY_PUSH(&tree->calls, (struct call){0});
+                     !builder.placed || !ARRAY_PUSH(&tree->calls, (struct call){0});
     if (!builder.failed)
-        show_everything(&builder);
-    for (uint32_t i = 0; i < profile->samples.count && !builder.failed; i++)
-        if (profile->samples.items[i].event == event)
-            add_sample(&builder, &profile->samples.items[i]);
+        make_captions(&builder);
+    if (!builder.failed)
+        add_samples(&builder, event);
     free(builder.frames);
     free(builder.threads);
     free(builder.holders);
     free(builder.labels);
-    free(builder.stack_matches);
     free(builder.placed);
     free(builder.path.items);
     idmap_clear(&builder.caption_ids);

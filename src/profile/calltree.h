@@ -4,7 +4,8 @@
 #include "base/settings.h"
 #include "profile/profile.h"
 
-#define HOLDER_OPENING "[held by "
+#define HELD_BY "held by "
+#define HOLDER_OPENING "[" HELD_BY
 
 struct caption {
     uint32_t name; /* in `names` */

@@ -82,25 +82,34 @@ static matches found_at(const match_list *list, uint32_t row) {
     return row < list->count ? list->items[row] : 0;
 }
 
+bool known_matches_update(struct known_matches *known, const struct profile *profile,
+                          const struct report_settings *settings, const struct matcher *matcher_or_null) {
+    struct selection selection = {
+        .profile = profile, .settings = settings, .matcher = matcher_or_null, .known = known};
+    if (settings->include.count || settings->exclude.count)
+        match_new_rows(&selection);
+    return !selection.failed;
+}
+
+bool sample_is_selected(const struct sample *sample, const struct report_settings *settings,
+                        const struct known_matches *known) {
+    const matches found = found_at(&known->stacks, sample->stack) |
+                          found_at(&known->threads, sample->thread) |
+                          found_at(&known->labels, sample->labels);
+    return filter_keeps(settings, found) && filter_keeps_state(settings, sample->state);
+}
+
 bool profile_select_again(const struct profile *profile, const struct report_settings *settings,
                           const struct matcher *matcher_or_null, struct known_matches *known,
                           struct profile *view) {
     *view = *profile;
     view->samples.items = NULL;
     view->samples.count = view->samples.capacity = 0;
-    struct selection selection = {
-        .profile = profile, .settings = settings, .matcher = matcher_or_null, .known = known};
-    if (settings->include.count || settings->exclude.count)
-        match_new_rows(&selection);
-    for (uint32_t i = 0; i < profile->samples.count && !selection.failed; i++) {
-        const struct sample *sample = &profile->samples.items[i];
-        const matches found = found_at(&known->stacks, sample->stack) |
-                              found_at(&known->threads, sample->thread) |
-                              found_at(&known->labels, sample->labels);
-        if (filter_keeps(settings, found) && filter_keeps_state(settings, sample->state))
-            selection.failed = !ARRAY_PUSH(&view->samples, *sample);
-    }
-    return !selection.failed;
+    bool complete = known_matches_update(known, profile, settings, matcher_or_null);
+    for (uint32_t i = 0; i < profile->samples.count && complete; i++)
+        if (sample_is_selected(&profile->samples.items[i], settings, known))
+            complete = ARRAY_PUSH(&view->samples, profile->samples.items[i]);
+    return complete;
 }
 
 void known_matches_clear(struct known_matches *known) {

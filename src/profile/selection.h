@@ -21,6 +21,12 @@ struct known_matches {
     match_list frames, stacks, threads, labels;
 };
 
+/* Matches the rows that are new since the last call. False when memory runs out. */
+bool known_matches_update(struct known_matches *known, const struct profile *profile,
+                          const struct report_settings *settings, const struct matcher *matcher_or_null);
+bool sample_is_selected(const struct sample *sample, const struct report_settings *settings,
+                        const struct known_matches *known);
+
 /* Like profile_select, but it matches only the rows that are new since the last call. */
 bool profile_select_again(const struct profile *profile, const struct report_settings *settings,
                           const struct matcher *matcher_or_null, struct known_matches *known,

@@ -1,6 +1,7 @@
 #include "resolve/resolve.h"
 
-#include "resolve/raw_names.h"
+#include "resolve/entry_map.h"
+#include "resolve/stack_rows.h"
 #include "sigsafe/labels.h"
 #include "sigsafe/thread_record.h"
 #include "source/recorder.h"
@@ -15,9 +16,10 @@ struct resolver {
     const uint32_t *event_rows;
     struct profile *profile;
     struct raw_names names;
-    struct idmap stack_rows, thread_rows, label_rows, tally_places;
+    struct stack_rows *stack_rows;
+    struct idmap thread_rows, label_rows;
     ARRAY(struct timed_amount) tallies; /* as they were when last added */
-    ARRAY(uint32_t) unresolved;
+    struct entry_map tally_places;      /* in those, plus one */
     struct timed_amount overflow[STORE_EVENTS];
     uint64_t user_bytes_read;
     bool missed_user_events;
@@ -25,27 +27,6 @@ struct resolver {
 
 static uint32_t remember(struct resolver *resolver, struct idmap *rows, uint64_t key, uint32_t row) {
     resolver->profile->out_of_memory |= !idmap_put(rows, key, row);
-    return row;
-}
-
-static uint32_t extend(struct resolver *resolver, uint32_t caller, raw_frame frame) {
-    const struct stack stack = {caller, raw_names_frame(&resolver->names, frame)};
-    return PROFILE_ADD(resolver->profile, stacks, stack);
-}
-
-static uint32_t stack_row(struct resolver *resolver, uint32_t stack) {
-    const struct table *stacks = &resolver->store->stacks;
-    uint32_t row = 0;
-    for (; stack != STACK_EMPTY && !idmap_get(&resolver->stack_rows, stack, &row);
-         stack = (uint32_t)table_key(stacks, stack).number)
-        resolver->profile->out_of_memory |= !ARRAY_PUSH(&resolver->unresolved, stack);
-    while (resolver->unresolved.count) {
-        stack = resolver->unresolved.items[--resolver->unresolved.count];
-        const struct key run = table_key(stacks, stack);
-        for (size_t i = run.size / sizeof(raw_frame); i-- > 0;)
-            row = extend(resolver, row, ((const raw_frame *)run.bytes)[i]);
-        remember(resolver, &resolver->stack_rows, stack, row);
-    }
     return row;
 }
 
@@ -99,14 +80,16 @@ static uint32_t labels_row(struct resolver *resolver, const struct sample_key *k
     return remember(resolver, &resolver->label_rows, all, add_label_set(resolver, row, key->labels));
 }
 
+/* The row has the store's id for its stack, until give_stacks_rows. */
 static void add_entry(struct resolver *resolver, uint32_t entry, struct timed_amount amount) {
     const struct sample_key *key = table_key(&resolver->store->samples, entry).bytes;
     if ((!amount.count && !amount.value) || resolver->event_rows[key->event] == NO_EVENT_ROW)
         return;
+    stack_rows_want(resolver->stack_rows, key->stack);
     const struct sample sample = {.event = resolver->event_rows[key->event],
                                   .thread = thread_row(resolver, key->thread),
                                   .labels = labels_row(resolver, key),
-                                  .stack = stack_row(resolver, key->stack),
+                                  .stack = key->stack,
                                   .state = key->state,
                                   .holder = thread_row(resolver, key->holder),
                                   .time = amount.time,
@@ -120,17 +103,25 @@ static bool add_tally(uint32_t entry, void *context) {
     struct resolver *resolver = context;
     const struct tally *tally = table_value(&resolver->store->samples, entry);
     const struct timed_amount now = {0, tally->count, tally->value};
-    uint32_t place;
-    const struct timed_amount before = idmap_get(&resolver->tally_places, entry, &place)
-                                           ? resolver->tallies.items[place]
-                                           : (struct timed_amount){0};
-    if (now.count < before.count || now.value < before.value || (!now.count && !now.value))
+    if (!now.count && !now.value)
+        return true;
+    uint32_t *place = entry_map_at(resolver->tally_places, entry);
+    const struct timed_amount before =
+        *place ? resolver->tallies.items[*place - 1] : (struct timed_amount){0};
+    if (now.count < before.count || now.value < before.value)
         return true;
     add_entry(resolver, entry, (struct timed_amount){0, now.count - before.count, now.value - before.value});
-    remember(resolver, &resolver->tally_places, entry, resolver->tallies.count);
-    if (!ARRAY_PUSH(&resolver->tallies, now))
-        resolver->profile->out_of_memory = true;
+    resolver->profile->out_of_memory |= !ARRAY_PUSH(&resolver->tallies, now);
+    *place = resolver->tallies.count;
     return !resolver->profile->out_of_memory;
+}
+
+static void give_stacks_rows(struct resolver *resolver, uint32_t first_sample) {
+    struct profile *profile = resolver->profile;
+    stack_rows_settle(resolver->stack_rows);
+    for (uint32_t i = first_sample; i < profile->samples.count; i++)
+        profile->samples.items[i].stack =
+            stack_rows_get(resolver->stack_rows, profile->samples.items[i].stack);
 }
 
 /* What it has gained since the last call. That of live objects can shrink, so it waits for the last. */
@@ -140,8 +131,9 @@ static void add_overflow(struct resolver *resolver, unsigned event) {
     const struct timed_amount now = {0, tally->count, tally->value};
     if (now.count == added->count || resolver->event_rows[event] == NO_EVENT_ROW)
         return;
+    const struct stack stack = {0, raw_names_frame(&resolver->names, raw_marker(MARKER_OVERFLOW))};
     const struct sample sample = {.event = resolver->event_rows[event],
-                                  .stack = extend(resolver, 0, raw_marker(MARKER_OVERFLOW)),
+                                  .stack = PROFILE_ADD(resolver->profile, stacks, stack),
                                   .count = now.count - added->count,
                                   .value = now.value - added->value};
     *added = now;
@@ -172,6 +164,7 @@ static void add_user_events(struct resolver *resolver) {
 
 void resolve_samples(struct resolver *resolver, const uint32_t event_rows[STORE_EVENTS],
                      const struct timeline *timeline, bool with_untimed) {
+    const uint32_t first_sample = resolver->profile->samples.count;
     resolver->event_rows = event_rows;
     resolver->profile->times.grain = timeline->rows.times.grain;
     for (uint32_t i = 0; i < timeline->rows.samples.count; i++) {
@@ -180,6 +173,7 @@ void resolve_samples(struct resolver *resolver, const uint32_t event_rows[STORE_
     }
     if (with_untimed)
         table_each(&resolver->store->samples, add_tally, resolver);
+    give_stacks_rows(resolver, first_sample);
     for (unsigned event = 0; event < STORE_EVENTS; event++)
         if (with_untimed || event != EVENT_LIVE)
             add_overflow(resolver, event);
@@ -189,11 +183,17 @@ void resolve_samples(struct resolver *resolver, const uint32_t event_rows[STORE_
 
 struct resolver *resolver_new(const struct recording *recording, struct profile *profile) {
     struct resolver *resolver = malloc(sizeof *resolver);
-    if (resolver)
-        *resolver = (struct resolver){.store = recording->store,
-                                      .profile = profile,
-                                      .names = {.recording = recording, .profile = profile}};
-    return resolver;
+    if (!resolver)
+        return NULL;
+    *resolver = (struct resolver){.store = recording->store,
+                                  .profile = profile,
+                                  .names = {.recording = recording, .profile = profile},
+                                  .tally_places = entry_map_new(recording->store)};
+    resolver->stack_rows = stack_rows_new(&resolver->names);
+    if (resolver->stack_rows && resolver->tally_places.numbers)
+        return resolver;
+    resolver_free(resolver);
+    return NULL;
 }
 
 void resolver_free(struct resolver *resolver_or_null) {
@@ -201,11 +201,10 @@ void resolver_free(struct resolver *resolver_or_null) {
     if (!resolver)
         return;
     raw_names_clear(&resolver->names);
-    idmap_clear(&resolver->stack_rows);
+    stack_rows_free(resolver->stack_rows);
     idmap_clear(&resolver->thread_rows);
     idmap_clear(&resolver->label_rows);
-    idmap_clear(&resolver->tally_places);
-    free(resolver->tallies.items);
-    free(resolver->unresolved.items);
+    entry_map_free(resolver->tally_places);
+    ARRAY_FREE(&resolver->tallies);
     free(resolver);
 }

@@ -18,7 +18,7 @@ int main(void) {
                             paths[i], &(struct error){0});
     struct bytes packed = {0};
     size_t size;
-    char *wire = wire_write(profile, &size);
+    char *wire = wire_bytes(profile, &size);
     FILE *out = fopen("wire/whole", "w");
     done = done && out && fwrite(wire, size, 1, out) == 1 && fclose(out) == 0 &&
            pack_profile(profile, &(struct report_settings){0}, &packed) &&

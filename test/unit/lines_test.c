@@ -5,6 +5,7 @@
 #include "profile/merge.h"
 #include "resolve/raw_names.h"
 #include "unit/binaries.h"
+#include "unit/made_profile.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -43,7 +44,7 @@ static struct profile *sample_library(void) {
     raw_names_clear(&names);
     dlclose(library);
     size_t size;
-    char *bytes = wire_write(profile, &size);
+    char *bytes = wire_bytes(profile, &size);
     profile_free(profile);
     profile = wire_read(bytes, size, &(struct error){""});
     free(bytes);

@@ -80,3 +80,14 @@ char *rendered(const struct profile *profile, struct report_settings settings) {
     fclose(out);
     return text;
 }
+
+char *wire_bytes_since(const struct profile *profile, struct wire_mark *mark, size_t *size) {
+    struct wire_piece piece;
+    struct bytes all = {.out_of_memory = !wire_lay_out(&piece, profile, mark)};
+    for (size_t i = 0; i < COUNT_OF(piece.parts); i++)
+        bytes_add(&all, piece.parts[i].iov_base, piece.parts[i].iov_len);
+    *size = all.size;
+    bytes_add(&all, "", 1);
+    free(piece.head.data);
+    return (char *)all.data;
+}

@@ -1,7 +1,7 @@
 /* Profiles made up by tests, and what the writers make of them. */
 #pragma once
 #include "base/settings.h"
-#include "profile/profile.h"
+#include "format/wire.h"
 
 enum { SAMPLE_VALUE = 10000000 };
 
@@ -23,3 +23,10 @@ struct profile *varied_profile(void);
 
 /* For the caller to free. */
 char *rendered(const struct profile *profile, struct report_settings settings);
+
+/* What wire_send would send, and then a NUL that is not counted. For the caller to free. */
+char *wire_bytes_since(const struct profile *profile, struct wire_mark *mark, size_t *size);
+
+static inline char *wire_bytes(const struct profile *profile, size_t *size) {
+    return wire_bytes_since(profile, &(struct wire_mark){0}, size);
+}

@@ -7,7 +7,7 @@ static struct error error;
 
 static char *varied_bytes(size_t *size) {
     struct profile *profile = varied_profile();
-    char *bytes = wire_write(profile, size);
+    char *bytes = wire_bytes(profile, size);
     profile_free(profile);
     return bytes;
 }
@@ -20,10 +20,10 @@ static char *exact_copy(const char *bytes, size_t size) {
 TEST(a_round_trip_changes_nothing) {
     struct profile *sent = varied_profile();
     size_t size, size_again;
-    char *bytes = wire_write(sent, &size);
+    char *bytes = wire_bytes(sent, &size);
     struct profile *received = wire_read(bytes, size, &error);
     assert_non_null(received);
-    char *again = wire_write(received, &size_again),
+    char *again = wire_bytes(received, &size_again),
          *expected = rendered(sent, (struct report_settings){.top_stacks = 9});
     assert_int_equal(size_again, size);
     assert_memory_equal(again, bytes, size);
@@ -43,7 +43,7 @@ TEST(every_truncation_and_a_trailing_byte_are_refused) {
         assert_null(wire_read(part, cut, &error));
         free(part);
     }
-    assert_null(wire_read(bytes, size + 1, &error)); /* the stream's closing NUL */
+    assert_null(wire_read(bytes, size + 1, &error)); /* the closing NUL */
     assert_contains(error.text, "damaged");
     free(bytes);
 }
@@ -86,7 +86,7 @@ TEST(pieces_add_up_to_the_whole) {
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         growing->samples.count = 0;
         add_samples(growing, paths[i], i + 1);
-        char *bytes = wire_write_since(growing, &mark, &size);
+        char *bytes = wire_bytes_since(growing, &mark, &size);
         assert_true(wire_extend(sum, bytes, size));
         free(bytes);
     }
