@@ -23,5 +23,5 @@ lint:
 
 bench:
 	@scripts/setup.sh build bench
-	@$(MAKE) --no-print-directory -s -j$$(nproc) all $(BENCH_PROGRAMS)
+	@$(MAKE) --no-print-directory -s -j$$(nproc) all bench-programs
 	@test/bench/run

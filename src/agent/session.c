@@ -230,6 +230,7 @@ static void ask_sources(struct session *session, bool to_settle) {
 
 void session_tend(struct session *session) {
     ask_sources(session, false);
+    arena_prepare(&session->recording->store->arena);
     if (clock_now() - session->held_since >= SECOND)
         release_held(session);
 }

@@ -20,7 +20,7 @@ public class Bench {
     private static final String CLASSES = "build/bench/classes:build/test/classes:build/test/h2.jar:build/jar/sonde.jar";
 
     private final List<Tool> tools = new ArrayList<>();
-    private final Map<String, Map<Tool, List<Double>>> rows = new LinkedHashMap<>();
+    private final Table table = new Table();
     private final Path work;
     private final Tool flightRecorder;
 
@@ -58,14 +58,7 @@ public class Bench {
     }
 
     private void record(String row, Tool tool, double value) {
-        rows.computeIfAbsent(row, key -> new LinkedHashMap<>())
-            .computeIfAbsent(tool, key -> new ArrayList<>())
-            .add(value);
-    }
-
-    private static double median(Stream<Double> values) {
-        List<Double> sorted = values.sorted().collect(Collectors.toList());
-        return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
+        table.record(row, tool.name, value);
     }
 
     /** Flight Recorder comes last, since its threads and its compiled code stay when it stops. */
@@ -82,7 +75,7 @@ public class Bench {
             for (Map.Entry<Tool, List<Turns.Turn>> taken : takeTurns(turns, 12).entrySet()) {
                 double samplesPerTurn = (double) turns.samples(taken.getKey()) / taken.getValue().size();
                 record("One sample at depth " + depth + ", us", taken.getKey(),
-                       median(taken.getValue().stream().map(turn -> (turn.sampled - turn.plain) / 1e3)) / samplesPerTurn);
+                       Table.median(taken.getValue().stream().map(turn -> (turn.sampled - turn.plain) / 1e3)) / samplesPerTurn);
             }
         }
     }
@@ -90,7 +83,7 @@ public class Bench {
     private void measureSlowdown(String name, List<String> work) throws IOException, InterruptedException {
         try (Turns turns = new Turns(work)) {
             takeTurns(turns, 40).forEach((tool, taken) -> record("Slowdown of " + name + ", %", tool,
-                median(taken.stream().map(turn -> 100.0 * (turn.sampled + turn.background) / turn.plain - 100))));
+                Table.median(taken.stream().map(turn -> 100.0 * (turn.sampled + turn.background) / turn.plain - 100))));
         }
     }
 
@@ -195,26 +188,6 @@ public class Bench {
         return List.of("javac", "-d", work.resolve("compiled").toString(), sources.resolve("C0.java").toString());
     }
 
-    private static String medianAndQuartiles(List<Double> values) {
-        if (values == null)
-            return "";
-        Collections.sort(values);
-        int last = values.size() - 1;
-        return String.format("%.1f (%.1f to %.1f)", median(values.stream()), values.get(last / 4),
-                             values.get(last - last / 4));
-    }
-
-    private void print(List<Tool> columns) {
-        System.out.println(
-            columns.stream().map(tool -> tool.name).collect(Collectors.joining(" | ", "| | ", " |")));
-        System.out.println("|---".repeat(columns.size() + 1) + "|");
-        rows.forEach(
-            (row, cells)
-                -> System.out.println(columns.stream()
-                                          .map(tool -> medianAndQuartiles(cells.get(tool)))
-                                          .collect(Collectors.joining(" | ", "| " + row + " | ", " |"))));
-    }
-
     /**
      * Arguments: a scratch folder, the number of rounds, the rows wanted, and the peer's build folder or "".
      */
@@ -248,7 +221,6 @@ public class Bench {
                 bench.measureScopes(columns.get(0));
             Collections.rotate(bench.tools, 1);
         }
-        System.out.println("JDK " + Runtime.version() + "; median, and the quartiles of the rounds");
-        bench.print(columns);
+        bench.table.print(columns.stream().map(tool -> tool.name).collect(Collectors.toList()));
     }
 }

@@ -1,6 +1,9 @@
 # The benchmark needs JDK 11 or later, and shares two programs with the tests.
 
-BENCH_PROGRAMS := build/bench/stalls build/bench/stalls_static build/bench/libempty.so build/bench/scopes build/bench/classes/.built build/test/classes/.built $(H2_JAR)
+BENCH_PROGRAMS := $(addprefix build/bench/,stalls stalls_static libempty.so libpauses.so scopes classes/.built) $(H2_JAR)
+
+.PHONY: bench-programs
+bench-programs: $(BENCH_PROGRAMS)
 
 .PHONY: rotations
 rotations: all build/test/classes/.built
@@ -8,6 +11,8 @@ rotations: all build/test/classes/.built
 	@test/bench/rotations.sh 10000
 
 build/bench/libempty.so: test/bench/empty_handler.c
+build/bench/libpauses.so: test/bench/pauses.c
+build/bench/libempty.so build/bench/libpauses.so:
 	@mkdir -p $(@D)
 	@$(CC) $(SOURCE_FLAGS) -Wall -Wextra $(WERROR) -O2 -fPIC -shared -o $@ $<
 
@@ -15,9 +20,9 @@ build/bench/scopes: test/bench/scopes.c $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(CC) $(SOURCE_FLAGS) -Wall -Wextra $(WERROR) -O2 -o $@ $< -Lbuild/lib -lsonde '-Wl,-rpath,$$ORIGIN/../lib'
 
-build/bench/classes/.built: $(wildcard test/bench/*.java) | $(BUILD)/java/.built
+build/bench/classes/.built: $(wildcard test/bench/*.java) | $(BUILD)/java/.built build/test/classes/.built
 	@mkdir -p $(@D)
-	@'$(JDK)/bin/javac' -source 11 -target 11 -Xlint:all,-options $(WERROR) -cp $(BUILD)/java/classes -d $(@D) $^
+	@'$(JDK)/bin/javac' --release 11 -Xlint:all,-options $(WERROR) -cp $(BUILD)/java/classes:build/test/classes -d $(@D) $^
 	@touch $@
 
 build/bench/stalls build/bench/stalls_static: test/bench/stalls.c
