@@ -72,15 +72,24 @@ static bool push_method(const struct decoding *decoding, enum raw_tag tag, uintp
     return true;
 }
 
-static bool decode(const struct decoding *decoding, const struct blob *blob, int32_t offset,
-                   bool in_prologue) {
-    const struct layout *layout = decoding->layout;
+uint32_t nmethod_scope(const struct hotspot *vm, const struct blob *blob, uintptr_t pc, bool interrupted) {
+    if (interrupted && pc < blob_frame_complete(vm, blob))
+        return SCOPE_PROLOGUE;
+    return blob->kind == BLOB_NMETHOD
+               ? scope_covering(&vm->layout, blob->address, (int32_t)(pc - blob->code) + interrupted)
+               : SCOPE_NONE;
+}
+
+bool nmethod_push_frames(const struct hotspot *vm, const struct blob *blob, uint32_t scope,
+                         struct store *store, struct trace *trace) {
+    const struct layout *layout = &vm->layout;
+    const struct decoding *decoding = &(struct decoding){layout, store, trace};
     const uintptr_t nmethod = blob->address;
     const intptr_t level = field_signed(nmethod, layout->nmethod_level);
     const enum raw_tag tag = level >= 1 && level <= HIGHEST_C1_LEVEL ? RAW_C1 : RAW_C2;
-    uint32_t scope = blob->kind == BLOB_NMETHOD && !in_prologue ? scope_covering(layout, nmethod, offset) : 0;
-    if (!scope)
-        return push_method(decoding, tag, field_word(nmethod, layout->nmethod_method), 0, in_prologue);
+    if (scope == SCOPE_NONE || scope == SCOPE_PROLOGUE)
+        return push_method(decoding, tag, field_word(nmethod, layout->nmethod_method), 0,
+                           scope == SCOPE_PROLOGUE);
 
     const uintptr_t scopes = field_address(nmethod, layout->nmethod_scopes, debug_base(layout, nmethod));
     const uintptr_t metadata = metadata_array(layout, nmethod);
@@ -93,11 +102,4 @@ static bool decode(const struct decoding *decoding, const struct blob *blob, int
             return false;
     }
     return scope == 0;
-}
-
-bool nmethod_push_frames(const struct hotspot *vm, const struct blob *blob, uintptr_t pc, bool interrupted,
-                         struct store *store, struct trace *trace) {
-    return decode(&(struct decoding){&vm->layout, store, trace}, blob,
-                  (int32_t)(pc - blob->code) + interrupted,
-                  interrupted && pc < blob_frame_complete(vm, blob));
 }

@@ -8,9 +8,14 @@ bool nmethod_is_deopt_handler(const struct hotspot *vm, const struct blob *blob,
 uintptr_t nmethod_true_pc(const struct hotspot *vm, const struct blob *blob, const struct stack_memory *stack,
                           uintptr_t sp, uintptr_t pc);
 
+/* A scope is a place in the method's debug information, or one of these. Many pcs share each. */
+enum { SCOPE_NONE = 0, SCOPE_PROLOGUE = INT32_MAX };
+
+uint32_t nmethod_scope(const struct hotspot *vm, const struct blob *blob, uintptr_t pc, bool interrupted);
+
 /* Pushes the inlined methods, innermost first, and then the compiled one. False if the blob is not a sound
  * method. */
-bool nmethod_push_frames(const struct hotspot *vm, const struct blob *blob, uintptr_t pc, bool interrupted,
+bool nmethod_push_frames(const struct hotspot *vm, const struct blob *blob, uint32_t scope,
                          struct store *store, struct trace *trace);
 
 /* A number that changes once the nmethod at this address is freed. The compile id alone would not do: it lies

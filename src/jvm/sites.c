@@ -38,27 +38,47 @@ static void push_site(const struct site *site, struct trace *trace) {
     while (raw_tag(*frame++) == RAW_INLINED);
 }
 
-static uint32_t remember(struct sites *sites, const struct key *key, const struct site *head,
-                         const struct trace *trace, uint32_t first) {
+/* Keeps the frames that were pushed since `first`. */
+static uint32_t remember(struct sites *sites, const struct key *key, const struct hotspot *vm,
+                         const struct blob *blob, const struct trace *trace, uint32_t first) {
+    const struct site head = {blob->address, nmethod_identity(&vm->layout, blob->address)};
     const size_t frame_bytes = (trace->depth - first) * sizeof(raw_frame);
-    memcpy(trace->workspace, head, sizeof *head);
-    memcpy(trace->workspace + sizeof *head, trace->frames + first, frame_bytes);
-    return table_intern(&sites->all, key, trace->workspace, sizeof *head + frame_bytes);
+    memcpy(trace->workspace, &head, sizeof head);
+    memcpy(trace->workspace + sizeof head, trace->frames + first, frame_bytes);
+    return trace->overrun ? 0 : table_intern(&sites->all, key, trace->workspace, sizeof head + frame_bytes);
+}
+
+static struct key key_in(const struct hotspot *vm, const struct blob *blob, uint32_t place) {
+    return (struct key){.number =
+                            (uint64_t)peek32(blob->address + vm->layout.nmethod_id.place) << 32 | place};
+}
+
+/* An interrupted pc seldom recurs, but its scope does. No offset in the code cache has the top bit. */
+bool sites_push_interrupted(struct sites *sites, const struct hotspot *vm, const struct blob *blob,
+                            uintptr_t pc, struct store *store, struct trace *trace) {
+    const uint32_t scope = nmethod_scope(vm, blob, pc, true), first = trace->depth;
+    const struct key key = key_in(vm, blob, scope | UINT32_C(1) << 31);
+    const uint32_t entry = table_find(&sites->all, &key);
+    if (entry)
+        push_site(table_value(&sites->all, entry), trace);
+    else if (nmethod_push_frames(vm, blob, scope, store, trace))
+        remember(sites, &key, vm, blob, trace, first);
+    else
+        return false;
+    return true;
 }
 
 bool sites_push(struct sites *sites, const struct hotspot *vm, const struct blob *blob, uintptr_t pc,
                 struct store *store, struct trace *trace) {
     const uint32_t offset = (uint32_t)(pc - vm->code_low), first = trace->depth;
-    const struct key key = {.number =
-                                (uint64_t)peek32(blob->address + vm->layout.nmethod_id.place) << 32 | offset};
-    const struct site head = {blob->address, nmethod_identity(&vm->layout, blob->address)};
+    const struct key key = key_in(vm, blob, offset);
     uint32_t entry = table_find(&sites->all, &key);
     if (entry)
         push_site(table_value(&sites->all, entry), trace);
-    else if (!nmethod_push_frames(vm, blob, pc, false, store, trace))
+    else if (!nmethod_push_frames(vm, blob, nmethod_scope(vm, blob, pc, false), store, trace))
         return false;
-    else if (!trace->overrun && !nmethod_is_deopt_handler(vm, blob, pc))
-        entry = remember(sites, &key, &head, trace, first);
+    else if (!nmethod_is_deopt_handler(vm, blob, pc))
+        entry = remember(sites, &key, vm, blob, trace, first);
     if (entry && blob->frame_words > 0 && blob->frame_words < 1 << WORDS_BITS)
         atomic_store_explicit(
             &sites->recent[index_of(offset)],

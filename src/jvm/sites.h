@@ -1,4 +1,4 @@
-/* Remembers which frames stand behind each return address in compiled code. Any number of threads may use it
+/* Remembers which frames stand behind each place in compiled code. Any number of threads may use it
  * at once. Signal-safe; needs the peek guard. */
 #pragma once
 #include "jvm/frame.h"
@@ -7,11 +7,13 @@ enum { SITE_SLOT_BITS = 13 };
 
 /* Zero the rest and set the table's arena. */
 struct sites {
-    struct table all; /* by compile id, which is never reused, and pc */
+    struct table all; /* by compile id, which is never reused, and return address or scope */
     _Atomic uint64_t recent[1 << SITE_SLOT_BITS];
 };
 
-/* Like nmethod_push_frames, for a pc that follows a call. */
+/* Like nmethod_push_frames, for any pc, and for one that follows a call. */
+bool sites_push_interrupted(struct sites *sites, const struct hotspot *vm, const struct blob *blob,
+                            uintptr_t pc, struct store *store, struct trace *trace);
 bool sites_push(struct sites *sites, const struct hotspot *vm, const struct blob *blob, uintptr_t pc,
                 struct store *store, struct trace *trace);
 

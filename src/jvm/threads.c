@@ -8,11 +8,17 @@ static struct known_field name_field = {&thread_class, "name", 0}, id_field = {&
                           native_part = {&thread_class, "eetop", 0},
                           park_blocker = {&thread_class, "parkBlocker", 0};
 
+/* It is anything if the thread is no JavaThread. */
+static uintptr_t unchecked_object(struct reading *reading, uintptr_t thread) {
+    const struct layout *layout = &reading->vm->layout;
+    const struct vm_field field =
+        layout->thread_mounted_object.width ? layout->thread_mounted_object : layout->thread_object;
+    return thread ? heap_held(reading, thread, field) : 0;
+}
+
 uintptr_t thread_running_object(struct reading *reading, uintptr_t thread) {
     const struct hotspot *vm = reading->vm;
-    const struct vm_field field =
-        vm->layout.thread_mounted_object.width ? vm->layout.thread_mounted_object : vm->layout.thread_object;
-    const uintptr_t object = thread ? heap_held(reading, thread, field) : 0;
+    const uintptr_t object = unchecked_object(reading, thread);
     return object_long(vm, object, &native_part) == thread || object_is(vm, object, &virtual_class) ? object
                                                                                                     : 0;
 }
@@ -68,6 +74,17 @@ struct identity identify_thread(const struct hotspot *vm, uintptr_t thread, int3
     }
     identity.tid = tid;
     return identity;
+}
+
+/* A String does not change, and no other takes its address before the next collection. */
+uint64_t thread_fingerprint(const struct hotspot *vm, uintptr_t thread) {
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    const uintptr_t object = unchecked_object(&(struct reading){.vm = vm}, thread),
+                    name_at = object + name_field.offset;
+    if (!object || !id_field.offset || name_at == object)
+        return 0;
+    const uint64_t name = vm->heap.narrow_references ? peek32(name_at) : peek64(name_at);
+    return ((peek64(object + id_field.offset) * odd + name) * odd + heap_collections(vm)) * odd;
 }
 
 uintptr_t thread_park_blocker(struct reading *reading, uintptr_t object) {

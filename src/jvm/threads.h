@@ -18,6 +18,9 @@ struct identity identify_thread(const struct hotspot *vm, uintptr_t thread, int3
 /* The same from a Thread object. Anything else gives no id and is not virtual. */
 struct identity identify_object(struct reading *reading, uintptr_t object, char *name);
 
+/* A number whose high bits change when identify_thread's answer does, and which is far cheaper. 0 if none. */
+uint64_t thread_fingerprint(const struct hotspot *vm, uintptr_t thread);
+
 /* The Thread object of whoever runs on it now, or 0. */
 uintptr_t thread_running_object(struct reading *reading, uintptr_t thread);
 

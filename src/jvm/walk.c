@@ -82,9 +82,8 @@ static bool push_blob(struct walk *walk, const struct blob *blob, struct java_fr
     }
     const uintptr_t pc = nmethod_true_pc(walk->vm, blob, &walk->stack, frame.sp, frame.pc);
     struct walker *walker = walk->walker;
-    /* Interrupted pcs seldom recur, so remembering them would only use up the store. */
-    return interrupted ? nmethod_push_frames(walk->vm, blob, pc, true, walker->store, walk->trace)
-                       : sites_push(&walker->sites, walk->vm, blob, pc, walker->store, walk->trace);
+    return (interrupted ? sites_push_interrupted : sites_push)(&walker->sites, walk->vm, blob, pc,
+                                                               walker->store, walk->trace);
 }
 
 static enum marker break_in(const struct blob *blob) {

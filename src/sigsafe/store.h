@@ -39,6 +39,7 @@ struct store {
     struct table labels;  /* see labels.h */
     struct event_totals totals[STORE_EVENTS];
     _Atomic uint64_t virtual_by_id[1024]; /* a cache: the low half of a Java id, then a thread record */
+    _Atomic uint64_t last_on_thread[256]; /* a cache: the top of a thread's fingerprint, then its record */
     struct journal journal;
 };
 

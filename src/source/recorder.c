@@ -89,6 +89,18 @@ static bool open_capture(struct capture *capture, struct recorder *recorder, uns
     return true;
 }
 
+static bool keeps_thread(const struct capture *capture) {
+    const struct sampling_settings *settings = &capture->recorder->settings;
+    const struct arena *arena = &capture->recording->store->arena;
+    return settings->by_thread && (!settings->threads_optional || arena_bytes_used(arena) < arena->size / 2);
+}
+
+static void set_thread(struct capture *capture, uint32_t record) {
+    capture->key.thread = record;
+    if (!record)
+        capture->key.stack = STACK_OVERFLOW;
+}
+
 /* Ends the capture if the thread is not wanted. */
 static bool assign_thread(struct capture *capture, const struct identity *identity) {
     const struct sampling_settings *settings = &capture->recorder->settings;
@@ -100,11 +112,8 @@ static bool assign_thread(struct capture *capture, const struct identity *identi
         capture_end(capture);
         return false;
     }
-    const bool keeps_thread =
-        settings->by_thread &&
-        (!settings->threads_optional || arena_bytes_used(&store->arena) < store->arena.size / 2);
-    if (keeps_thread && !(capture->key.thread = record ? record : thread_names_note(store, identity)))
-        capture->key.stack = STACK_OVERFLOW;
+    if (keeps_thread(capture))
+        set_thread(capture, record ? record : thread_names_note(store, identity));
     return true;
 }
 
@@ -117,11 +126,14 @@ bool capture_thread(struct capture *capture, struct recorder *recorder, unsigned
         capture->key.cpu = (uint16_t)(sched_getcpu() + 1);
     if (settings->by_policy)
         capture->key.policy = (uint16_t)((sched_getscheduler(tid) & ~SCHED_RESET_ON_FORK) + 1);
-    if (settings->by_thread || settings->filter.active) {
+    if (settings->filter.active) {
         const struct identity identity =
             identify_thread(recorder->vm, thread, tid ? tid : gettid(), capture->trace.workspace);
         if (!assign_thread(capture, &identity))
             return false;
+    } else if (keeps_thread(capture)) {
+        set_thread(capture, thread_names_note_running(capture->recording->store, recorder->vm, thread, tid,
+                                                      capture->trace.workspace));
     }
     capture->key.labels = posted_by_thread(capture->recording->store, recorder->vm, thread, tid);
     return true;

@@ -69,6 +69,20 @@ uint32_t thread_names_note(struct store *store, const struct identity *thread) {
     return id;
 }
 
+uint32_t thread_names_note_running(struct store *store, const struct hotspot *vm, uintptr_t thread,
+                                   int32_t tid, char *workspace) {
+    const uint64_t spread = thread * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    _Atomic uint64_t *last = &store->last_on_thread[spread % COUNT_OF(store->last_on_thread)];
+    const uint64_t print = thread_fingerprint(vm, thread) >> ARENA_ID_BITS, seen = atomic_load(last);
+    if (print && seen >> ARENA_ID_BITS == print)
+        return (uint32_t)(seen % (1U << ARENA_ID_BITS));
+    const struct identity identity = identify_thread(vm, thread, tid ? tid : gettid(), workspace);
+    const uint32_t record = thread_names_note(store, &identity);
+    if (identity.name && print == thread_fingerprint(vm, thread) >> ARENA_ID_BITS)
+        atomic_store(last, print << ARENA_ID_BITS | record);
+    return record;
+}
+
 static void note_any(const struct identity *thread, void *store) {
     thread_names_note(store, thread);
 }

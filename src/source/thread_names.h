@@ -8,5 +8,9 @@
  * Signal-safe. */
 uint32_t thread_names_note(struct store *store, const struct identity *thread);
 
+/* The same for whoever runs on a thread now, as identify_thread tells it. A tid of 0 is the caller. */
+uint32_t thread_names_note_running(struct store *store, const struct hotspot *vm, uintptr_t thread,
+                                   int32_t tid, char *workspace);
+
 /* Asks the JVM for the present names of the threads that have records, or of all. Not signal-safe. */
 void thread_names_refresh(const struct java *java, struct store *store, bool all);

@@ -21,7 +21,8 @@ import java.util.stream.Stream;
 final class Turns implements AutoCloseable {
     /** The JVM starts no threads of its own meanwhile, and seldom collects. */
     private static final List<String> STEADY = List.of("-XX:+UseSerialGC", "-Xmn2g", "-XX:+AlwaysPreTouch",
-        "-XX:-UseDynamicNumberOfCompilerThreads", "-XX:+StartAttachListener", "-XX:FlightRecorderOptions=stackdepth=2048");
+        "-XX:-UseDynamicNumberOfCompilerThreads", "-XX:+StartAttachListener", "-XX:+IgnoreUnrecognizedVMOptions",
+        "-XX:+EnableDynamicAgentLoading", "-XX:FlightRecorderOptions=stackdepth=2048");
 
     /** The worker's answers without a tool and with it, and the CPU time of the tool's own threads. */
     static final class Turn {
