@@ -46,6 +46,22 @@ TEST(a_table_agrees_with_an_array) {
     store_free(store);
 }
 
+TEST(keys_that_share_a_link_keep_their_own_entries_and_only_the_first_is_unhashed) {
+    struct store *store = store_new(1 << 20);
+    const struct key keys[] = {{1, "a", 1}, {1, "b", 1}, {2, "a", 1}, {1, "ab", 2}};
+    _Atomic uint32_t link = 0;
+    uint32_t ids[COUNT_OF(keys)];
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        ids[i] = table_intern_at(&store->names, &link, &keys[i], sizeof(uint32_t));
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        assert_int_equal(table_intern_at(&store->names, &link, &keys[i], sizeof(uint32_t)), ids[i]);
+        assert_int_equal(table_find(&store->names, &keys[i]), i == 0 ? 0 : ids[i]);
+    }
+    assert_int_equal(link, ids[0]);
+    assert_int_equal(entries_in(&store->names), COUNT_OF(keys) - 1);
+    store_free(store);
+}
+
 TEST(stacks_of_every_depth_read_back_leaf_first) {
     struct store *store = store_new(1 << 20);
     raw_frame frames[100];
@@ -182,6 +198,7 @@ TEST(label_sets_read_back_and_each_key_has_a_cap_of_its_own) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_agrees_with_an_array),
+        cmocka_unit_test(keys_that_share_a_link_keep_their_own_entries_and_only_the_first_is_unhashed),
         cmocka_unit_test(stacks_of_every_depth_read_back_leaf_first),
         cmocka_unit_test(label_sets_read_back_and_each_key_has_a_cap_of_its_own),
         cmocka_unit_test(stacks_share_their_bottoms),
