@@ -61,6 +61,8 @@ list_packages() {
         need groff-base command -v groff
         need strace command -v strace
         need dwz command -v dwz
+        need liblucene8-java compgen -G '/usr/share/java/lucene-core-8*.jar'
+        need libclojure-java test -f /usr/share/java/clojure.jar
         need clang command -v clang
         need lld command -v ld.lld
         need libclang-rt-dev has_fuzzer

@@ -94,7 +94,7 @@ END
     run_under "${PLAIN[@]}"
     CLASSES=$CLASSES:$ROOT/build/test/h2.jar profile event=ctimer,threads H2Queries 2
     expect_between 300 "$(samples out.collapsed)" 1e9 "the number of samples"
-    expect_between 0 "100 * $(samples out.collapsed '\[(break_[a-z]+|unknown)\]') / $(samples out.collapsed)" 1 \
+    expect_estimate 0 "100 * $(samples out.collapsed '\[(break_[a-z]+|unknown)\]') / $(samples out.collapsed)" 1 \
         "the percentage of broken stacks"
     expect_stack out.collapsed 'H2Queries\.main;H2Queries\.round;org/h2/jdbc/JdbcStatement\.executeQuery;'
 }

@@ -35,9 +35,9 @@ span_of() {
     to_collapsed -t --total ./*.jfr
     local time
     time=$(samples out.collapsed '^\[Finalizer ')
-    expect_between 1990e6 "$time" 2300e6 "the thread's time"
+    expect_estimate 1990e6 "$time" 2300e6 "the thread's time"
     to_collapsed -t ./*.jfr
-    expect_between "$time / 1e6 - 50" "$(samples out.collapsed '^\[Finalizer ')" "$time / 1e6 + 2" "its samples"
+    expect_estimate "$time / 1e6 - 50" "$(samples out.collapsed '^\[Finalizer ')" "$time / 1e6 + 2" "its samples"
 }
 
 @test "threads that end as a loop does lose no wall-clock sample" {
@@ -103,8 +103,8 @@ span_of() {
     sonde stop -t --total -f stopped.collapsed "$PID"
     expect_match "$stderr" 'cpu: [0-9]+ samples in (2\.9|3\.0) s'
     expect_no_stack stopped.collapsed 'Idle\.first'
-    expect_between 10e6 "$(samples stopped.collapsed '^\[cpu\].*Idle\.second')" 400e6 "the later work"
-    expect_between 2.5e9 "$(samples stopped.collapsed '\[Finalizer ')" 3.05e9 "a sleeping thread's time"
+    expect_estimate 10e6 "$(samples stopped.collapsed '^\[cpu\].*Idle\.second')" 400e6 "the later work"
+    expect_estimate 2.5e9 "$(samples stopped.collapsed '\[Finalizer ')" 3.05e9 "a sleeping thread's time"
     sonde dump -t --total -f later.collapsed "$PID"
     expect_equal "$(sort later.collapsed)" "$(sort stopped.collapsed)"
 }
@@ -156,7 +156,7 @@ is_told_once() {
     burn second
     sonde stop "$PID"
     to_collapsed "$DISK"/*
-    expect_between 20 "$(samples out.collapsed Idle.second)" 44 "the later samples"
+    expect_estimate 20 "$(samples out.collapsed Idle.second)" 44 "the later samples"
     expect_equal "$(grep -cE 'ERROR|WARN' target.out)" 2
 }
 
@@ -198,6 +198,6 @@ is_told_once() {
     to_collapsed --by-process ./*.jfr other.folded
     expect_equal "$(grep -oE '\[[^]]*(pid=[0-9]+|other)\]' out.collapsed | sort -u | paste -sd ' ')" "[batch pid=$web] [process=other] [web pid=$web]"
     to_collapsed all.html
-    expect_between 20 "$(samples out.collapsed "\[web pid=$web\];.*Idle\.first")" 44 "the first's samples"
-    expect_between 20 "$(samples out.collapsed "\[batch pid=$web\];.*Idle\.second")" 44 "the second's"
+    expect_estimate 20 "$(samples out.collapsed "\[web pid=$web\];.*Idle\.first")" 44 "the first's samples"
+    expect_estimate 20 "$(samples out.collapsed "\[batch pid=$web\];.*Idle\.second")" 44 "the second's"
 }

@@ -40,7 +40,7 @@ expect_profiles_itself() {
     cc -O2 -std=c99 -Wall -Wextra -Wpedantic -Werror "$ROOT/examples/profile_self.c" "-I$ROOT/build/include" \
         "-L$ROOT/build/lib" -lsonde "-Wl,-rpath,$ROOT/build/lib"
     use ./a.out
-    expect_between 15 "$(samples target.out '^\[phase=warm-up\];.*;main;work')" 30 "the count of work"
+    expect_estimate 15 "$(samples target.out '^\[phase=warm-up\];.*;main;work')" 30 "the count of work"
 }
 
 @test "C and C++ programs link against asprof.h, or look its names up" {

@@ -84,3 +84,14 @@ expect_no_stack() {
 expect_between() {
     awk "BEGIN { exit !(($1) <= ($2) && ($2) <= ($3)) }" || fail "$4 is $2, not between $1 and $3"
 }
+
+# Fails, and tells test/run that chance or a busy machine may be the cause.
+estimate_missed() {
+    [[ -z ${MISSED_ESTIMATES:-} ]] || echo "$BATS_TEST_DESCRIPTION" >>"$MISSED_ESTIMATES"
+    return 1
+}
+
+# expect_between, for a value that sampling estimates.
+expect_estimate() {
+    expect_between "$@" || estimate_missed
+}

@@ -45,7 +45,7 @@ has_more_lines() {
 expect_burns() {
     local low=$((30 * $3 - 10)) high=$((30 * $3 + 14))
     (($3)) || high=0
-    expect_between "$low" "$(samples "$1" "Idle\\.main;Idle\\.$2")" "$high" "the count of Idle.$2"
+    expect_estimate "$low" "$(samples "$1" "Idle\\.main;Idle\\.$2")" "$high" "the count of Idle.$2"
 }
 
 is_inactive() {

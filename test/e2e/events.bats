@@ -180,7 +180,7 @@ expect_arguments() {
 @test "tool events are counts in the summary" {
     counted cpu,duration_time,tool/user_time/,system_time -- burn=200 sleeps=500
     tool() { sed -nE "s/^$1: ([0-9]+) ns$/\1/p" out.txt; }
-    expect_between "$(fact burn)" "$(tool user_time) + $(tool system_time)" "$(fact burn) + 1e8" "the CPU time"
+    expect_estimate "$(fact burn)" "$(tool user_time) + $(tool system_time)" "$(fact burn) + 1e8" "the CPU time"
     expect_between "$(tool system_time)" "$(tool user_time)" 1e9 "the user time"
     expect_between "$(fact burn) + 1e8" "$(tool duration_time)" 6e10 "the duration"
     refused 'cannot be sampled' -e duration_time -- true
@@ -225,7 +225,7 @@ expect_arguments() {
     "$SONDE" dump --total -f direct.collapsed "$PID"
     expect_equal "$(samples direct.collapsed '^\[malloc\];\[di=0x4d[23].\];.*Eventful\.reserve;.*;malloc ')" 300
     expect_no_stack direct.collapsed 'resolve_samples|session_run'
-    expect_between 200 "$(samples direct.collapsed '^\[cs\].*Eventful\.nap')" 400 "the switches"
+    expect_estimate 200 "$(samples direct.collapsed '^\[cs\].*Eventful\.nap')" 400 "the switches"
     expect_near 10 "$(samples direct.collapsed '^\[task-clock.*Budget\.burn')" "$(fact burn)" "the CPU time"
     expect_text out.txt '^--- Execution profile: task-clock/period=1000000/ ---'
     local file event

@@ -76,7 +76,7 @@ runs_main_command() {
     old=$(echo "$old"/*/sysroot/lib64)
     # Only the old loader may see the variable.
     (SONDE_COMMAND=start,file=out.collapsed LD_PRELOAD=./libsonde.so exec "$old"/ld-2.17.so --library-path "$old" ./program)
-    expect_between 15 "$(samples out.collapsed 'main;spin')" 25 "the samples"
+    expect_estimate 15 "$(samples out.collapsed 'main;spin')" 25 "the samples"
 }
 
 @test "the Debian package has the same files under /usr, owned by root" {

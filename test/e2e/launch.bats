@@ -49,8 +49,8 @@ load control
     launched --total -- sh -c '"$0/shapes" qsort 200; "$0/habits" forks; "$0/shapes_static" vdso 600; env -i "$0/shapes" plt 600' "$NATIVE"
     expect_near 10 "$(samples out.collapsed '^\[shapes pid=[0-9]+\];_start;.*;in_qsort')" 200e6 "the executed child"
     expect_near 10 "$(samples out.collapsed "^.habits pid=$(fact child).;_start;.*;in_child")" 200e6 "the forked child"
-    expect_between 100e6 "$(samples out.collapsed '^\[shapes_static pid=[0-9]+\];_start;.*;in_vdso')" 660e6 "the static child"
-    expect_between 100e6 "$(samples out.collapsed '^\[shapes pid=[0-9]+\];_start;.*;in_plt')" 660e6 "the child with no agent"
+    expect_estimate 100e6 "$(samples out.collapsed '^\[shapes_static pid=[0-9]+\];_start;.*;in_vdso')" 660e6 "the static child"
+    expect_estimate 100e6 "$(samples out.collapsed '^\[shapes pid=[0-9]+\];_start;.*;in_plt')" 660e6 "the child with no agent"
     expect_share 100 . '^\[[^;]+ pid=[0-9]+\];'
 }
 
@@ -62,7 +62,7 @@ load control
 
 @test "processes that are shorter than the interval get their share" {
     launched -i 20ms -- sh -c 'for i in $(seq 150); do "$0" qsort 4; done' "$NATIVE/shapes"
-    expect_between 12 "$(samples out.collapsed ';in_qsort')" 70 "the count, of about 35,"
+    expect_estimate 12 "$(samples out.collapsed ';in_qsort')" 70 "the count, of about 35,"
 }
 
 @test "a child in another network namespace is sampled from outside, and not taken for killed" {
@@ -76,7 +76,7 @@ load control
 @test "-d ends the profile, and the command runs on" {
     launch "$SONDE" -d 1 -e wall -i 10ms --total -f out.collapsed -- "$NATIVE/shapes" cue leaf 50
     await "the profile" test -s out.collapsed
-    expect_between 0.7e9 "$(samples out.collapsed)" 1.2e9 "the time"
+    expect_estimate 0.7e9 "$(samples out.collapsed)" 1.2e9 "the time"
     touch go
     wait "$PID"
     expect_text target.out '^fact cpu'

@@ -27,7 +27,7 @@ throng() {
     local sampled
     sampled=$(grep -a 'Throng\.work' out.collapsed | cut -d ';' -f 1 | sort -u | wc -l)
     note_figure "$sampled" "threads with samples"
-    expect_between "0.96 * 2000 / $step" "$sampled" "2000 / $step" "the threads with samples"
+    expect_estimate "0.96 * 2000 / $step" "$sampled" "2000 / $step" "the threads with samples"
     expect_near 15 "$(samples out.collapsed 'Throng\.work')" "2000 / $step * 16e6" "their time"
     expect_no_stack out.txt 'were not sampled'
 }

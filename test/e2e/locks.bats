@@ -56,7 +56,7 @@ attached() {
     start_java -Didle=true WallStates
     "$SONDE" -d 1 -e lock -t --total -f out.collapsed "$PID"
     expect_share 100 '' '^\[monitor tid=.*WallStates\.monitor;java\.lang\.Object'
-    expect_between 0.9e9 "$(samples out.collapsed)" 2e9 "the wait"
+    expect_estimate 0.9e9 "$(samples out.collapsed)" 2e9 "the wait"
 }
 
 virtual() {

@@ -12,8 +12,8 @@ WORKER=$ROOT/build/test/musl/worker
 # The file has a sample for each 10 ms.
 expect_workers() {
     read -r in_main in_thread <used
-    expect_between "$in_main / 10 - 4" "$(samples "$1" '(^|;)main;leaf')" "$in_main / 10 + 4" "main's count"
-    expect_between "$in_thread / 10 - 4" "$(samples "$1" '(^|;)in_thread;leaf')" "$in_thread / 10 + 4" "the thread's count"
+    expect_estimate "$in_main / 10 - 4" "$(samples "$1" '(^|;)main;leaf')" "$in_main / 10 + 4" "main's count"
+    expect_estimate "$in_thread / 10 - 4" "$(samples "$1" '(^|;)in_thread;leaf')" "$in_thread / 10 + 4" "the thread's count"
     expect_no_stack "$1" 'unknown.*leaf'
 }
 

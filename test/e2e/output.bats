@@ -56,7 +56,7 @@ dump_collapsed() {
     sonde start "$PID"
     burn first
     sonde stop --total -f total.collapsed "$PID"
-    expect_between 2e8 "$(samples total.collapsed 'Idle\.first')" 4.4e8 "the time in Idle.first"
+    expect_estimate 2e8 "$(samples total.collapsed 'Idle\.first')" 4.4e8 "the time in Idle.first"
     dump_collapsed -o collapsed=total
     cmp total.collapsed out.collapsed
     dump_collapsed --total --samples

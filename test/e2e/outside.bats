@@ -54,7 +54,7 @@ load control
     start_cued "$NATIVE/shapes" cued-threads 300
     from_outside -e wall -i 10ms -t --total
     grep -q '^Blocked threads could not' out.txt && skip "ptrace_scope hides blocked threads"
-    expect_between 270e6 "$(samples out.collapsed '^.sleeper.*;worker;usleep')" 400e6 "the sleep"
+    expect_estimate 270e6 "$(samples out.collapsed '^.sleeper.*;worker;usleep')" 400e6 "the sleep"
     expect_between 850e6 "$(samples out.collapsed '^.heavy.*;worker;leaf')" 60e9 "the work"
 }
 

@@ -13,7 +13,7 @@ load control
 
 @test "the wall clock sees a sleep, and does not cut it short" {
     preloaded event=wall,interval=5ms,total "$NATIVE/shapes" sleep 400
-    expect_between 370e6 "$(samples out.collapsed ';main;usleep;.*nanosleep')" 600e6 "the sleep"
+    expect_estimate 370e6 "$(samples out.collapsed ';main;usleep;.*nanosleep')" 600e6 "the sleep"
 }
 
 @test "async-profiler's variable and library name work too" {
@@ -32,7 +32,7 @@ load control
 embedded() {
     use_jdk "$1"
     preloaded features=mixed "$NATIVE/embedder" "$(find "$JDK/" -path '*/server/libjvm.so' | head -n 1)" "$CLASSES" Phases
-    expect_between 80 "$(samples out.collapsed ';main;before_the_jvm')" 120 "the work before"
+    expect_estimate 80 "$(samples out.collapsed ';main;before_the_jvm')" 120 "the work before"
     expect_share 99 'Budget\.burn' '^_start;.*;main;host_java;.*;Phases\.main;'
     expect_near 10 "$(samples out.collapsed 'Phases\.large') * 1e6" "$(fact large)" "the Java work"
 }
@@ -43,10 +43,10 @@ embedded() {
 
 @test "a forked child has a file of its own, and the parent goes on" {
     preloaded '' "$NATIVE/habits" forks
-    expect_between 90 "$(samples out.collapsed ';before')" 110 before
-    expect_between 270 "$(samples out.collapsed ';after')" 330 after
+    expect_estimate 90 "$(samples out.collapsed ';before')" 110 before
+    expect_estimate 270 "$(samples out.collapsed ';after')" 330 after
     expect_no_stack out.collapsed in_child
-    expect_between 180 "$(samples "out.$(fact child).collapsed" ';in_child')" 220 "the child's work"
+    expect_estimate 180 "$(samples "out.$(fact child).collapsed" ';in_child')" 220 "the child's work"
     expect_no_stack "out.$(fact child).collapsed" ';before'
 }
 
@@ -127,7 +127,7 @@ habit() {
     for engine in cpu ctimer; do
         for way in blocks blocks_and_leaves; do
             launched -e "$engine" -i 4ms -- "$NATIVE/habits" "$way"
-            expect_between 65 "$(lost_samples)" 85 "the number lost"
+            expect_estimate 65 "$(lost_samples)" 85 "the number lost"
             expect_text out.txt 'threads that block'
         done
     done

@@ -121,7 +121,7 @@ pushes_a_jvm() {
     await "a period" grep -q ^200 requests
     end_pushing 0
     expect_near 5 "$(samples cpu.collapsed "pid=$other\].*;leaf")" 300e6 "the native time"
-    expect_between 285e6 "$(samples cpu.collapsed "pid=$PID\].*Idle\.first")" 400e6 "the JVM's"
+    expect_estimate 285e6 "$(samples cpu.collapsed "pid=$PID\].*Idle\.first")" 400e6 "the JVM's"
 }
 
 @test "a launched process that falls idle has its period pushed at once" {

@@ -67,7 +67,7 @@ crowd() {
     expect_fact files 150
     local sampled
     sampled=$(grep -a 'Crowd\.member' out.collapsed | cut -d ';' -f 1 | sort -u | wc -l)
-    expect_between 294 "$sampled" 300 "the number of threads with samples"
+    expect_estimate 294 "$sampled" 300 "the number of threads with samples"
     expect_near 15 "$(samples out.collapsed 'Crowd\.member')" '300 * 16e6' "their time"
     [[ $(grep -c 'threads were sampled by timers' out.txt) == 1 ]]
     run -1 grep -vE '^(ready|done|fact |WARNING: .*(agent|serviceability))' target.out
@@ -94,7 +94,7 @@ crowd() {
     expect_text out.txt 'samples are under \[storage_overflow\]; raise --memlimit'
     expect_share 30 '' '^\[storage_overflow\] '
     expect_stack out.collapsed 'UniqueStacks\.main;UniqueStacks\.left'
-    expect_between "0.95 * $(fact work)" "$(samples out.collapsed 'UniqueStacks\.main|storage_overflow')" \
+    expect_estimate "0.95 * $(fact work)" "$(samples out.collapsed 'UniqueStacks\.main|storage_overflow')" \
         "1.25 * $(fact work)" "the total"
 }
 

@@ -55,12 +55,6 @@ note_figure() {
     [[ -z ${FIGURES:-} ]] || awk -v what="$BATS_TEST_DESCRIPTION: $2" "BEGIN { print what, $1 }" >>"$FIGURES"
 }
 
-# Fails, and tells test/run that chance or a busy machine may be the cause.
-estimate_missed() {
-    [[ -z ${MISSED_ESTIMATES:-} ]] || echo "$BATS_TEST_DESCRIPTION" >>"$MISSED_ESTIMATES"
-    return 1
-}
-
 # expect_near PERCENT VALUE TRUTH WHAT
 expect_near() {
     note_figure "($2) / ($3)" "$4, over the truth"

@@ -13,7 +13,7 @@ expect_shares() {
     for name in "${@:2}"; do
         error="100 * ($(samples out.collapsed "$1$name") / ($measured) - $(fact "$name") / ($truth))"
         note_figure "$error" "points of error for $name"
-        expect_between -2 "$error" 2 "the error in the share of $name"
+        expect_estimate -2 "$error" 2 "the error in the share of $name"
     done
     expect_near 10 "$measured" "$truth" "their sum"
 }
@@ -38,7 +38,7 @@ workers() {
     local total
     total=$(samples out.collapsed)
     note_figure "$total / $(fact process_after)" "the total, over the process's time since its start"
-    expect_between "0.93 * ($(fact process_after) - $(fact process_before))" "$total" \
+    expect_estimate "0.93 * ($(fact process_after) - $(fact process_before))" "$total" \
         "1.1 * $(fact process_after)" "the total"
 }
 

@@ -1,63 +1,119 @@
-# Real programs: nearly every stack of the main thread is whole, and its calls are true.
+# Real programs: nearly every stack is whole, and its frames are true. Each test names the JDKs that it takes in
+# make test. With AT_LENGTH set, it takes all five, samples for longer, and prints its figures.
 
 load sampling
 
 H2=$ROOT/build/test/h2.jar
+LUCENE=$ROOT/build/test/lucene.jar
+CLOJURE=/usr/share/java/clojure.jar:/usr/share/java/spec.alpha.jar:/usr/share/java/core.specs.alpha.jar
+CLASSES=$CLASSES:$ROOT/build/test/whole:$H2:$LUCENE:$CLOJURE
 
-# expect_whole FILE MAIN_METHOD. Before and after main, the launcher's and the JVM's own calls are the right roots.
+if [[ ${AT_LENGTH:-} ]]; then
+    RUN_SECONDS=8 SOURCES=400 MOST_BROKEN=0.1
+else
+    RUN_SECONDS=2 SOURCES=40 MOST_BROKEN=0.5
+fi
+
+# on_jdks CHECK RELEASE...
+on_jdks() {
+    local release releases=("${@:2}")
+    [[ -z ${AT_LENGTH:-} ]] || releases=(8 11 17 21 25)
+    for release in "${releases[@]}"; do
+        use_jdk "$release"
+        mkdir "$BATS_TEST_TMPDIR/$release"
+        cd "$BATS_TEST_TMPDIR/$release" || return
+        echo "JDK $release"
+        "$1"
+    done
+}
+
+# expect_few PART ALL PERCENT WHAT
+expect_few() {
+    [[ -z ${AT_LENGTH:-} ]] || awk "BEGIN { printf \"# JDK $RELEASE: %.3f%% of $2 $4\n\", 100 * ($1) / $2 }" >&3
+    expect_estimate 500 "$2" 1e9 "the number of samples"
+    expect_estimate 0 "100 * ($1) / $2" "$3" "the percentage that $4"
+}
+
+# expect_whole MAIN_METHOD. A stack with a marker is broken, and so is one of the main thread's that has the wrong
+# root. Before and after main, the launcher's and the JVM's own calls are the right ones.
 expect_whole() {
-    local thread='^\[main tid=[0-9]+\];' all whole launcher
-    all=$(samples "$1" "$thread")
-    whole=$(samples "$1" "$thread$2[;:_ ]")
-    grep -avE '\[(break_[a-z]+|unknown)\]' "$1" >unbroken
-    launcher=$(samples unbroken "$thread(sun/launcher/|java/lang/System\.initPhase|clone3?;|libc\.so|java/lang/Thread\.exit)")
-    note_figure "100 * ($all - $whole - $launcher) / $all" "percent short of main"
-    expect_between 1000 "$all" 1e9 "the number of samples"
-    expect_between 0 "100 * ($all - $whole - $launcher) / $all" 0.5 "the percentage that stops short of main"
+    local thread='^\[main tid=[0-9]+\];' all
+    local roots="($1[;:_ ]|${1%.*}\.<clinit>|sun/launcher/|java/lang/(System\.init|Thread\.exit)|clone3?;|libc\.so)"
+    all=$(samples out.collapsed "$thread")
+    grep -avE '\[(break_[a-z]+|unknown)\]' out.collapsed >unbroken
+    expect_few "$all - $(samples unbroken "$thread$roots")" "$all" "$MOST_BROKEN" "stop short in the main thread"
+    all=$(samples out.collapsed)
+    expect_few "$all - $(samples unbroken)" "$all" "$MOST_BROKEN" "are broken in any thread"
 }
 
-javac_stacks_are_whole() {
-    use_jdk "$1"
-    "$JAVA" -cp "$CLASSES" JavacSources sources 40
-    "$JDK/bin/javac" "-J-agentpath:$AGENT=start,interval=500us,threads,file=out.collapsed" sources/*.java
-    expect_whole out.collapsed com/sun/tools/javac/Main.main
-}
-
-h2_stacks_are_whole_and_true() {
-    use_jdk "$1"
-    CLASSES=$CLASSES:$H2 start_java H2Queries 1000000
-    "$SONDE" -d 3 -i 250us -t -a --lines -f out.collapsed "$PID"
-    expect_whole out.collapsed H2Queries.main
-
+# expect_true_calls JAR
+expect_true_calls() {
     local checked false_calls false_inlines
     "$JAVA" -cp "/usr/share/java/asm.jar:/usr/share/java/asm-tree.jar:$ROOT/build/test/tools" \
-        CheckCalls "$H2" out.collapsed | tee verdict
+        CheckCalls "$1" out.collapsed | tee verdict
     read -r checked false_calls false_inlines < <(tail -n 1 verdict)
-    expect_between 500 "$checked" 1e9 "the number of samples checked"
-    expect_between 0 "100 * $false_calls / $checked" 0.1 "the percentage with a false call"
+    expect_few "$false_calls" "$checked" 0.1 "have a false call"
     # C2 itself records the wrong call site for a little of the code that it inlines.
-    expect_between 0 "100 * $false_inlines / $checked" 3 "the percentage with a false inlined call"
+    expect_few "$false_inlines" "$checked" 3 "have a false inlined call"
 }
 
-interpreted_stacks_are_whole() {
-    use_jdk "$1"
-    CLASSES=$CLASSES:$H2 start_java -Xint H2Queries 1000000
-    "$SONDE" -d 2 -i 250us -t -f out.collapsed "$PID"
-    expect_whole out.collapsed H2Queries.main
+attach_to() {
+    start_java "$@"
+    "$SONDE" -d "$RUN_SECONDS" -i 250us -t -a --lines -f out.collapsed "$PID"
+    end_process "$PID"
 }
 
-@test "JDK 8: javac's stacks are whole from a cold start" { javac_stacks_are_whole 8; }
-@test "JDK 11: javac's stacks are whole from a cold start" { javac_stacks_are_whole 11; }
-@test "JDK 17: javac's stacks are whole from a cold start" { javac_stacks_are_whole 17; }
-@test "JDK 21: javac's stacks are whole from a cold start" { javac_stacks_are_whole 21; }
-@test "JDK 25: javac's stacks are whole from a cold start" { javac_stacks_are_whole 25; }
-@test "JDK 8: H2's stacks are whole, and its calls are in its bytecode" { h2_stacks_are_whole_and_true 8; }
-@test "JDK 11: H2's stacks are whole, and its calls are in its bytecode" { h2_stacks_are_whole_and_true 11; }
-@test "JDK 17: H2's stacks are whole, and its calls are in its bytecode" { h2_stacks_are_whole_and_true 17; }
-@test "JDK 21: H2's stacks are whole, and its calls are in its bytecode" { h2_stacks_are_whole_and_true 21; }
-@test "JDK 25: H2's stacks are whole, and its calls are in its bytecode" { h2_stacks_are_whole_and_true 25; }
-@test "JDK 8: stacks are whole under -Xint" { interpreted_stacks_are_whole 8; }
-@test "JDK 11: stacks are whole under -Xint" { interpreted_stacks_are_whole 11; }
-@test "JDK 17: stacks are whole under -Xint" { interpreted_stacks_are_whole 17; }
-@test "JDK 21: stacks are whole under -Xint" { interpreted_stacks_are_whole 21; }
-@test "JDK 25: stacks are whole under -Xint" { interpreted_stacks_are_whole 25; }
+cold_javac() {
+    "$JAVA" -cp "$CLASSES" JavacSources sources "$SOURCES"
+    "$JDK/bin/javac" "-J-agentpath:$AGENT=start,interval=250us,threads,file=out.collapsed" sources/*.java
+    expect_whole com/sun/tools/javac/Main.main
+}
+
+h2() {
+    attach_to H2Queries 1000000
+    expect_whole H2Queries.main
+    expect_true_calls "$H2"
+}
+
+lucene() {
+    profile interval=250us,threads,ann,lines LuceneSearches "${RUN_SECONDS}000"
+    expect_whole LuceneSearches.main
+    expect_true_calls "$LUCENE"
+}
+
+clojure() {
+    profile interval=250us,threads clojure.main "$ROOT/test/whole/handles.clj" "${RUN_SECONDS}000"
+    expect_stack out.collapsed 'invokeWithArguments;.*LambdaForm.*;user.eval'
+    expect_whole clojure/main.main
+}
+
+exceptions() {
+    profile interval=250us,threads Throwing "${RUN_SECONDS}000"
+    expect_whole Throwing.main
+}
+
+interpreted() {
+    attach_to -Xint H2Queries 1000000
+    expect_whole H2Queries.main
+}
+
+# The JVM shows no native frames, and ends a hidden class's name with its address.
+as_java_trace() {
+    sed -E 's/_\[[01ij]\];/;;/g; s/(^|;;)([^;]+;)+([^;]+;;)/\1\3/g; s/;;/;/g; s/[/.+](0x[0-9a-f]+|[0-9]+)\././g; s,/,.,g'
+}
+
+known_points() {
+    profile interval=250us,ann,lines -XX:+UnlockDiagnosticVMOptions -XX:+ShowHiddenFrames KnownPoints "${RUN_SECONDS}000"
+    as_java_trace <traces.txt >theirs
+    sed -nE 's/KnownPoints\.point[^;]*;KnownPoints\.linger.* / /p' out.collapsed | as_java_trace >ours
+    awk 'NR == FNR { known[$0]; next } !($1 in known)' theirs ours | tee differing
+    expect_few "$(samples differing)" "$(samples ours)" "$MOST_BROKEN" "differ from the JVM's own traces"
+}
+
+@test "javac's stacks are whole from a cold start" { on_jdks cold_javac 8 17 25; }
+@test "H2's stacks are whole, and its calls are in its bytecode" { on_jdks h2 8 11 21; }
+@test "Lucene's stacks are whole, and its calls are in its bytecode" { on_jdks lucene 17 25; }
+@test "Clojure's stacks are whole through method handles" { on_jdks clojure 11 21; }
+@test "stacks are whole while exceptions unwind them" { on_jdks exceptions 8 25; }
+@test "stacks are whole under -Xint" { on_jdks interpreted 8 17 25; }
+@test "at known points, the frames and lines are those of the JVM's own traces" { on_jdks known_points 8 21; }

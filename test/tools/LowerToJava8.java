@@ -1,4 +1,5 @@
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.Collections;
@@ -18,7 +19,7 @@ import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.TypeInsnNode;
 
-/** Copies the jar IN to OUT for JDK 8. Debian compiles H2's Java 8 source into Java 11 classes. */
+/** Copies the jar IN to OUT for JDK 8. Debian compiles Java 8 source into Java 11 classes. */
 public class LowerToJava8 implements Opcodes {
     private static final String BUILDER = "java/lang/StringBuilder";
 
@@ -91,9 +92,14 @@ public class LowerToJava8 implements Opcodes {
         try (ZipFile in = new ZipFile(args[0]);
                 ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(Paths.get(args[1])))) {
             for (ZipEntry entry : Collections.list(in.entries())) {
-                if (!entry.getName().endsWith(".class")) continue;
-                out.putNextEntry(new ZipEntry(entry.getName()));
-                out.write(lower(new ClassReader(in.getInputStream(entry))));
+                if (entry.getName().startsWith("META-INF/services/")) {
+                    out.putNextEntry(new ZipEntry(entry.getName()));
+                    InputStream providers = in.getInputStream(entry);
+                    for (int next; (next = providers.read()) >= 0; ) out.write(next);
+                } else if (entry.getName().endsWith(".class")) {
+                    out.putNextEntry(new ZipEntry(entry.getName()));
+                    out.write(lower(new ClassReader(in.getInputStream(entry))));
+                }
             }
         }
     }
