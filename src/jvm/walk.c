@@ -236,8 +236,11 @@ static void read_thread(struct walk *walk, uintptr_t sp) {
         return;
     walk->stack.low = sp - RED_ZONE_BYTES;
     walk->stack.high = field_word(walk->thread, layout->thread_stack_base);
-    const struct java_frame anchor =
-        frame_at_anchor(walk->vm, &walk->stack, walk->thread + layout->thread_anchor.place);
+    const uintptr_t fields = walk->thread + layout->thread_anchor.place;
+    struct java_frame anchor = frame_at_anchor(walk->vm, &walk->stack, fields);
+    /* Until the stub makes its call, the word that stands in for the pc is a stale one. */
+    if (anchor.sp == sp && !field_word(fields, layout->anchor_pc))
+        anchor.pc = walk->registers->value[DWARF_PC];
     /* On AArch64, an anchor's sp is stored before its fp. */
     if (anchor.sp >= sp && anchor.sp < walk->stack.high && hotspot_generated(walk->vm, anchor.pc) &&
         (anchor.fp || !hotspot_interprets(walk->vm, anchor.pc))) {

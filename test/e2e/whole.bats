@@ -97,16 +97,18 @@ interpreted() {
     expect_whole H2Queries.main
 }
 
-# The JVM shows no native frames, and ends a hidden class's name with its address.
+# The JVM shows no native frames, and ends a hidden class's name with its address. JDK 8 makes up lines for hidden
+# frames, from 1000000 on.
 as_java_trace() {
-    sed -E 's/_\[[01ij]\];/;;/g; s/(^|;;)([^;]+;)+([^;]+;;)/\1\3/g; s/;;/;/g; s/[/.+](0x[0-9a-f]+|[0-9]+)\././g; s,/,.,g'
+    sed -E 's/_\[[01ij]\];/;;/g; s/(^|;;)([^;]+;)+([^;]+;;)/\1\3/g; s/;;/;/g; s/[/.+](0x[0-9a-f]+|[0-9]+)\././g; s,/,.,g; s/:100[0-9]{4};/;/g'
 }
 
 known_points() {
     profile interval=250us,ann,lines -XX:+UnlockDiagnosticVMOptions -XX:+ShowHiddenFrames KnownPoints "${RUN_SECONDS}000"
     as_java_trace <traces.txt >theirs
     sed -nE 's/KnownPoints\.point[^;]*;KnownPoints\.linger.* / /p' out.collapsed | as_java_trace >ours
-    awk 'NR == FNR { known[$0]; next } !($1 in known)' theirs ours | tee differing
+    awk 'NR == FNR { known[$0]; next } !($1 in known)' theirs ours >differing
+    head -n 3 differing
     expect_few "$(samples differing)" "$(samples ours)" "$MOST_BROKEN" "differ from the JVM's own traces"
 }
 

@@ -16,7 +16,7 @@ struct instruction {
 #define JUMP "\xe9\x00\x01\x00\x00"
 
 static uint8_t code[1024];
-static uint8_t *const start = code + 64;
+static uint8_t *const start = code + 128;
 
 /* Returns the end of the code. */
 static uintptr_t assemble(const struct instruction *listing) {
@@ -71,6 +71,28 @@ TEST(epilogues_of_jdk_8_11_and_17) {
                   AT(FRAME_ABSENT, "\x0f\x87\x01\x00\x00\x00"), AT(FRAME_ABSENT, "\xc3")));
 }
 
+TEST(the_stub_that_rethrows_pops_its_return_address) {
+    const struct instruction *stub = LISTING(
+        AT(FRAME_ABSENT, "\x48\x81\xec\x18\x00\x00\x00"), AT(FRAME_FP_UNSAVED, "\x48\x89\x6c\x24\x10"),
+        AT(FRAME_BUILT, "\x48\xff\x74\x24\x18"), AT(FRAME_WORD_ON_TOP, "\x48\x8f\x04\x24"),
+        AT(FRAME_BUILT, "\x48\x83\xc4\x10"), AT(FRAME_FP_PUSHED, "\x5d"), AT(FRAME_ABSENT, "\x5a"),
+        AT(FRAME_RETURN_IN_RDX, "\x41\xff\xe2"));
+    const uintptr_t end = assemble(stub), complete = x86_stub_frame_complete((uintptr_t)start, 4);
+    for (uintptr_t pc = (uintptr_t)start; pc < end; pc += stub++->size)
+        assert_int_equal(x86_frame_phase(pc, complete, 4), stub->phase);
+    assert_int_equal(x86_stub_frame_complete((uintptr_t)start, 6), 0);
+}
+
+TEST(the_interpreter_rethrows_from_its_leave_to_its_jump) {
+    const struct instruction *exit = LISTING(
+        AT(false, "\x48\x8b\x5d\xf8"), AT(false, "\xc9"), AT(true, "\x5a"), AT(true, "\x48\x8b\xe3"),
+        AT(true, "\x50"), AT(true, "\x52"), AT(true, "\xe8\x00\x01\x00\x00"), AT(true, "\x48\x8b\xd8"),
+        AT(true, "\x5a"), AT(true, "\x58"), AT(true, "\xff\xe3"), AT(false, "\x90"));
+    const uintptr_t end = assemble(exit);
+    for (uintptr_t pc = (uintptr_t)start; pc < end; pc += exit++->size)
+        assert_int_equal(x86_interpreter_rethrows(pc), exit->phase);
+}
+
 TEST(a_rethrow_has_no_frame_but_a_loop_poll_has) {
     check(EPILOGUE, 8, LISTING(REMOVE_FRAME, AT(FRAME_ABSENT, JUMP)));
     check(EPILOGUE, 8,
@@ -120,6 +142,8 @@ int main(void) {
         cmocka_unit_test(a_large_prologue_that_sets_the_frame_pointer),
         cmocka_unit_test(a_small_leaf_lowers_the_stack_first),
         cmocka_unit_test(epilogues_of_jdk_8_11_and_17),
+        cmocka_unit_test(the_stub_that_rethrows_pops_its_return_address),
+        cmocka_unit_test(the_interpreter_rethrows_from_its_leave_to_its_jump),
         cmocka_unit_test(a_rethrow_has_no_frame_but_a_loop_poll_has),
         cmocka_unit_test(the_interpreter_returns_through_r13),
         cmocka_unit_test(frame_pushes_are_found),

@@ -12,7 +12,7 @@
 
 (defmulti weight class)
 (defmethod weight String [text] (.length text))
-(defmethod weight Long [number] (mod number 7))
+(defmethod weight Number [number] (mod number 7))
 
 (defn round [n]
   (let [^MethodHandle handle (chain [inc (eval `(fn [x#] (* x# ~n))) str weight weight])]

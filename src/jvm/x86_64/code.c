@@ -3,7 +3,15 @@
 #include "base/array.h"
 #include "native/registers.h"
 
-enum { PUSH_FP = 0x55, POP_FP = 0x5d, RET = 0xc3, LEAVE = 0xc9, JMP = 0xe9, MAX_PROLOGUE_BYTES = 128 };
+enum {
+    PUSH_FP = 0x55,
+    POP_RDX = 0x5a,
+    POP_FP = 0x5d,
+    RET = 0xc3,
+    LEAVE = 0xc9,
+    JMP = 0xe9,
+    MAX_PROLOGUE_BYTES = 128
+};
 
 #define STACK_BANG "\x89\x84\x24" /* mov [rsp - N], eax */
 enum { STACK_BANG_BYTES = 7 };
@@ -41,6 +49,17 @@ static bool follows_fp_push(uintptr_t pc) {
     return peek8(pc - 1) == PUSH_FP || (peek8(pc - 4) == PUSH_FP && is_mov_fp_sp(pc - 3));
 }
 
+static bool saves_fp(uintptr_t pc) {
+    return MATCHES(pc, "\x48\x89\x6c\x24") || MATCHES(pc, "\x48\x89\xac\x24");
+}
+
+uintptr_t x86_stub_frame_complete(uintptr_t code, intptr_t frame_words) {
+    enum { LONG_SUB_BYTES = 7 };
+    const bool made_by_c2 = stack_adjustment(code, SUB_SP) == (frame_words - 1) * (intptr_t)sizeof code &&
+                            saves_fp(code + LONG_SUB_BYTES);
+    return made_by_c2 ? code + LONG_SUB_BYTES + 1 : 0;
+}
+
 static enum frame_phase prologue_phase(uintptr_t pc, uintptr_t complete, intptr_t frame_bytes) {
     if (peek8(pc) == PUSH_FP || MATCHES(pc, STACK_BANG))
         return FRAME_ABSENT;
@@ -51,8 +70,7 @@ static enum frame_phase prologue_phase(uintptr_t pc, uintptr_t complete, intptr_
         if (lowered == frame_bytes - 16)
             return at == pc || is_mov_fp_sp(pc) ? FRAME_FP_PUSHED : FRAME_ABSENT;
     }
-    const bool saves_fp = MATCHES(pc, "\x48\x89\x6c\x24") || MATCHES(pc, "\x48\x89\xac\x24");
-    return saves_fp ? FRAME_FP_UNSAVED : FRAME_BUILT;
+    return saves_fp(pc) ? FRAME_FP_UNSAVED : FRAME_BUILT;
 }
 
 /* What can stand between "pop rbp" and the return, in or out of line. */
@@ -83,10 +101,9 @@ static bool only_polls_before_return(uintptr_t pc) {
     return peek8(pc) == RET;
 }
 
-static bool jumps_after_removing_frame(uintptr_t pc, intptr_t frame_bytes) {
-    return peek8(pc) == JMP && peek8(pc - 1) == POP_FP &&
-           (stack_adjustment(pc - 5, ADD_SP) == frame_bytes - 16 ||
-            stack_adjustment(pc - 8, ADD_SP) == frame_bytes - 16);
+static bool follows_frame_removal(uintptr_t pc, intptr_t frame_bytes) {
+    return peek8(pc - 1) == POP_FP && (stack_adjustment(pc - 5, ADD_SP) == frame_bytes - 16 ||
+                                       stack_adjustment(pc - 8, ADD_SP) == frame_bytes - 16);
 }
 
 enum frame_phase x86_frame_phase(uintptr_t pc, uintptr_t complete, intptr_t frame_words) {
@@ -99,8 +116,13 @@ enum frame_phase x86_frame_phase(uintptr_t pc, uintptr_t complete, intptr_t fram
         return FRAME_ABSENT;
     if (peek8(pc) == POP_FP || (follows_fp_push(pc) && stack_adjustment(pc, SUB_SP) == frame_bytes - 16))
         return FRAME_FP_PUSHED;
-    return only_polls_before_return(pc) || jumps_after_removing_frame(pc, frame_bytes) ? FRAME_ABSENT
-                                                                                       : FRAME_BUILT;
+    if (peek8(pc - 1) == POP_RDX && follows_frame_removal(pc - 1, frame_bytes))
+        return FRAME_RETURN_IN_RDX;
+    if (MATCHES(pc, "\x48\x8f\x04\x24")) /* pop [rsp], which ends a move between two slots */
+        return FRAME_WORD_ON_TOP;
+    const bool leaves = peek8(pc) == JMP || peek8(pc) == POP_RDX;
+    return only_polls_before_return(pc) || (leaves && follows_frame_removal(pc, frame_bytes)) ? FRAME_ABSENT
+                                                                                              : FRAME_BUILT;
 }
 
 /* Skips a run of pushes or of pops, of any register but rsp and rbp, and returns how many there were. */
@@ -174,4 +196,17 @@ struct exit_state x86_interpreter_exit(uintptr_t pc) {
                 return state;
     }
     return (struct exit_state){.phase = EXIT_NOT_BEGUN};
+}
+
+bool x86_interpreter_rethrows(uintptr_t pc) {
+    enum { MAX_TAIL_BYTES = 128, JUMP_TO_RBX = 0xe3ff };
+    const uint32_t pop_rdx_and_restore_sp = 0xe38b485a;
+    for (uintptr_t at = pc; at > pc - MAX_TAIL_BYTES; at--) {
+        const uint32_t start = peek32(at);
+        if (start == pop_rdx_and_restore_sp)
+            return true;
+        if ((uint16_t)start == JUMP_TO_RBX && at != pc)
+            break;
+    }
+    return false;
 }

@@ -12,10 +12,16 @@ enum frame_phase {
     FRAME_FP_PUSHED,  /* it is at sp[1], above the caller's fp */
     FRAME_FP_UNSAVED, /* the frame has its size, but the caller's fp is still in the register */
     FRAME_BUILT,
+    FRAME_WORD_ON_TOP,   /* it is built, and one more word is pushed */
+    FRAME_RETURN_IN_RDX, /* it is gone, and an exception is about to take the place of the return */
 };
 
 /* For code from the compilers. `complete` is where the JVM says that the prologue is over. */
 enum frame_phase x86_frame_phase(uintptr_t pc, uintptr_t complete, intptr_t frame_words);
+
+/* Where the prologue is over in a stub that C2 made, for which the JVM does not say. 0 if the code is no such
+ * stub. */
+uintptr_t x86_stub_frame_complete(uintptr_t code, intptr_t frame_words);
 
 /* The words that are on the stack as arguments of a stub call at or around pc: push, push, call, pop, pop. */
 intptr_t x86_words_pushed(uintptr_t pc);
@@ -39,3 +45,6 @@ struct exit_state {
 };
 
 struct exit_state x86_interpreter_exit(uintptr_t pc);
+
+/* Whether the frame is gone, and the code is on its way to the caller's exception handler. */
+bool x86_interpreter_rethrows(uintptr_t pc);

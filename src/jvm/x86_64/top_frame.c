@@ -59,11 +59,26 @@ static bool in_interpreter_frame(struct top_frame *top) {
     return fp >= sp && try_caller(top, caller);
 }
 
+/* The return address is in rdx and the caller's sp in rbx, but the address and the exception are pushed for a
+ * call, perhaps with a word for alignment. */
+static bool after_throwing_frame(struct top_frame *top) {
+    const uintptr_t sp = reg(top, DWARF_SP), in_transit = reg(top, DWARF_RDX);
+    const bool interrupted = top->registers->interrupted;
+    return (interrupted && try_return(top, in_transit, reg(top, DWARF_RBX))) ||
+           try_return(top, word_at_sp(top, 0), words_above(sp, 2)) ||
+           try_return(top, word_at_sp(top, 1), words_above(sp, 3)) ||
+           (interrupted &&
+            (try_return(top, word_at_sp(top, 0), reg(top, DWARF_RBX)) || try_return(top, in_transit, sp) ||
+             try_return(top, in_transit, words_above(sp, 1))));
+}
+
 bool top_frame_in_interpreter(struct top_frame *top) {
     const uintptr_t pc = reg(top, DWARF_PC);
     const struct method_entry *entry = entry_holding(top->vm, pc);
     if (entry && pc <= entry->frame_push + 1)
         return before_interpreter_frame(top, pc > entry->frame_push);
+    if (x86_interpreter_rethrows(pc))
+        return after_throwing_frame(top);
     const struct exit_state exit =
         top->registers->interrupted ? x86_interpreter_exit(pc) : (struct exit_state){0};
     if (exit.phase == EXIT_NOT_BEGUN)
@@ -124,6 +139,10 @@ static bool in_fixed_frame(struct top_frame *top, const struct blob *blob, uintp
         return try_frame_of(top, 2);
     case FRAME_FP_UNSAVED:
         return try_return_at(top, blob->frame_words - 1);
+    case FRAME_WORD_ON_TOP:
+        return try_frame_of(top, blob->frame_words + 1);
+    case FRAME_RETURN_IN_RDX:
+        return try_return(top, reg(top, DWARF_RDX), reg(top, DWARF_SP));
     default:
         return blob->kind == BLOB_NMETHOD && pc >= complete ? in_method_body(top, blob, complete)
                                                             : try_frame_of(top, blob->frame_words);
@@ -186,6 +205,19 @@ static bool by_frame_pointer(struct top_frame *top, const struct blob *blob) {
     return is_irregular_caller(top, caller.pc);
 }
 
+/* C1's stubs for exceptions return to the handler or to the throwing instruction, which follow no call. */
+static bool before_exception_handler(struct top_frame *top, const struct blob *blob) {
+    const struct java_frame caller = frame_ending_at(top->stack, words_above(reg(top, DWARF_FP), 2));
+    struct blob method;
+    if (reg(top, DWARF_FP) < reg(top, DWARF_SP) ||
+        caller.sp > words_above(reg(top, DWARF_SP), blob->frame_words) ||
+        !blob_find(top->vm, caller.pc, &method) || method.kind != BLOB_NMETHOD ||
+        !try_caller(top, compiled_caller(top->stack, caller, &method)))
+        return false;
+    top->caller = caller;
+    return true;
+}
+
 static bool in_frameless_code(struct top_frame *top, const struct blob *blob) {
     if (peek_starts_with(blob->name, "I2C/C2I"))
         return in_adapter(top);
@@ -194,6 +226,8 @@ static bool in_frameless_code(struct top_frame *top, const struct blob *blob) {
                                       reg(top, DWARF_FP)};
     if (try_caller_with_arguments(top, at_top) || (fp_just_pushed && try_return_at(top, 1)) ||
         by_calling_instruction(top, blob, 0, MAX_PUSHED_BY_STUB) || by_frame_pointer(top, blob))
+        return true;
+    if (before_exception_handler(top, blob))
         return true;
     /* The AVX2 hashes fill a large frame with their tables, and use fp as any other register. */
     if (by_calling_instruction(top, blob, MAX_PUSHED_BY_STUB, MAX_STUB_SCRATCH))
@@ -206,7 +240,9 @@ static bool in_frameless_code(struct top_frame *top, const struct blob *blob) {
 }
 
 bool top_frame_in_blob(struct top_frame *top, const struct blob *blob) {
-    const uintptr_t complete = blob->frame_words > 0 ? blob_frame_complete(top->vm, blob) : 0;
+    uintptr_t complete = blob->frame_words > 0 ? blob_frame_complete(top->vm, blob) : 0;
+    if (!complete && blob->kind == BLOB_STUB)
+        complete = x86_stub_frame_complete(blob->code, blob->frame_words);
     return (complete && in_fixed_frame(top, blob, complete)) ||
            (blob->kind != BLOB_NMETHOD && in_frameless_code(top, blob));
 }
