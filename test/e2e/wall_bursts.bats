@@ -19,9 +19,13 @@ bursts() {
     bursts 3000
 }
 
+# Starting and waking threads takes time too, which a run without work shows.
 @test "a thread of a quiet crowd is seen to work, however briefly" {
+    local running='Rota\.member;Bursts\.spin|^\[not_sampled\]' besides
+    run_agent event=wall,interval=2ms,total,file=out.collapsed Rota 200 5 0
+    besides=$(samples out.collapsed "$running")
     run_agent event=wall,interval=2ms,total,file=out.collapsed Rota 200 20 1500
-    expect_near 30 "$(samples out.collapsed 'Rota\.member;Bursts\.spin|^\[not_sampled\]')" "$(fact worked)" "the work"
+    expect_near 30 "$(samples out.collapsed "$running") - $besides" "$(fact worked)" "the work"
 }
 
 @test "a virtual thread that mounts and unmounts has all of its time" {

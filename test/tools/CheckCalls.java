@@ -42,6 +42,7 @@ public class CheckCalls {
     public static void main(String[] args) throws IOException {
         try (ZipFile jar = new ZipFile(args[0])) {
             for (ZipEntry entry : Collections.list(jar.entries())) {
+                if (!entry.getName().endsWith(".class")) continue;
                 ClassNode type = new ClassNode();
                 new ClassReader(jar.getInputStream(entry)).accept(type, 0);
                 index(type);
