@@ -1,5 +1,7 @@
 #include "base/array.h"
 
+#include "base/pages.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,4 +19,9 @@ bool array_make_room(void *items_pointer, uint32_t count, uint32_t *capacity, si
     memcpy(items_pointer, &items, sizeof items);
     *capacity = grown;
     return true;
+}
+
+void array_release(void *items_or_null, size_t bytes) {
+    pages_discard(items_or_null, bytes);
+    free(items_or_null);
 }

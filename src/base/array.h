@@ -1,4 +1,4 @@
-/* Arrays that grow on the heap. Zero-initialised is empty; free(items) releases one. */
+/* Arrays that grow on the heap. Zero-initialised is empty; ARRAY_FREE releases one. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,8 +18,10 @@
                       sizeof(__typeof__(*(array)->items)))) &&                                               \
      ((array)->items[(array)->count++] = (__VA_ARGS__), true))
 
-#define ARRAY_FREE(array) free((array)->items)
+#define ARRAY_FREE(array)                                                                                    \
+    array_release((array)->items, (array)->capacity * sizeof(__typeof__(*(array)->items)))
 
 #define COUNT_OF(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
 
 bool array_make_room(void *items_pointer, uint32_t count, uint32_t *capacity, size_t item_size);
+void array_release(void *items_or_null, size_t bytes);

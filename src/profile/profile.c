@@ -17,17 +17,17 @@ void profile_free(struct profile *profile_or_null) {
     if (!profile)
         return;
     strings_clear(&profile->strings);
-    free(profile->frames.items);
-    free(profile->stacks.items);
-    free(profile->threads.items);
-    free(profile->labels.items);
-    free(profile->files.items);
-    free(profile->addresses.items);
-    free(profile->events.items);
-    free(profile->samples.items);
-    free(profile->user_events.items);
-    free(profile->user_bytes.items);
-    free(profile->notes.items);
+    ARRAY_FREE(&profile->frames);
+    ARRAY_FREE(&profile->stacks);
+    ARRAY_FREE(&profile->threads);
+    ARRAY_FREE(&profile->labels);
+    ARRAY_FREE(&profile->files);
+    ARRAY_FREE(&profile->addresses);
+    ARRAY_FREE(&profile->events);
+    ARRAY_FREE(&profile->samples);
+    ARRAY_FREE(&profile->user_events);
+    ARRAY_FREE(&profile->user_bytes);
+    ARRAY_FREE(&profile->notes);
     free(profile);
 }
 

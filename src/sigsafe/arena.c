@@ -1,6 +1,6 @@
 #include "sigsafe/arena.h"
 
-#include <sys/mman.h>
+#include "base/pages.h"
 
 void *pages_reserve(size_t size) {
     void *pages =
@@ -13,8 +13,10 @@ void *pages_reserve(size_t size) {
 }
 
 void pages_release(void *pages_or_null, size_t size) {
-    if (pages_or_null)
-        munmap(pages_or_null, size);
+    if (!pages_or_null)
+        return;
+    pages_discard(pages_or_null, size);
+    munmap(pages_or_null, size);
 }
 
 bool arena_init(struct arena *arena, size_t size) {
