@@ -72,28 +72,27 @@ static void make_captions(struct builder *builder) {
     }
 }
 
-/* Most calls have few children, and lie near them in memory. So the first few are in the parent's list, and
- * only the others are hashed. link_siblings makes the real lists. */
+/* Most calls have few children, and lie near them in memory. So the first few of the list are searched, and
+ * only the others are hashed. */
 static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t caption) {
-    enum { MOST_LISTED = 4 };
+    enum { MOST_SEARCHED = 4 };
     struct calltree *tree = builder->tree;
-    const uint32_t first = tree->calls.items[parent].first_child;
-    uint32_t listed = 0;
-    for (uint32_t id = first; id; id = tree->calls.items[id].next_sibling, listed++)
-        if (tree->calls.items[id].caption == caption)
-            return id;
+    uint32_t searched = 0, last = 0, next = tree->calls.items[parent].first_child;
+    for (; next && searched < MOST_SEARCHED;
+         last = next, next = tree->calls.items[last].next_sibling, searched++)
+        if (tree->calls.items[next].caption == caption)
+            return next;
     const uint64_t key = (uint64_t)parent << 32 | caption;
     uint32_t id = tree->calls.count;
-    if (listed == MOST_LISTED && idmap_get(&builder->call_ids, key, &id))
+    if (next && idmap_get(&builder->call_ids, key, &id))
         return id;
     builder->failed |=
         !ARRAY_PUSH(&tree->calls,
-                    (struct call){.parent = parent, .next_sibling = first, .caption = caption}) ||
-        (listed == MOST_LISTED && !idmap_put(&builder->call_ids, key, id));
+                    (struct call){.parent = parent, .next_sibling = next, .caption = caption}) ||
+        (searched == MOST_SEARCHED && !idmap_put(&builder->call_ids, key, id));
     if (builder->failed)
         return 0;
-    if (listed < MOST_LISTED)
-        tree->calls.items[parent].first_child = id;
+    *(last ? &tree->calls.items[last].next_sibling : &tree->calls.items[parent].first_child) = id;
     return id;
 }
 
@@ -179,32 +178,42 @@ static int by_name(const void *left, const void *right, void *tree) {
     return order ? order : (a > b) - (a < b);
 }
 
-/* Gathers the calls by caption, then prepends them to their parents from the last name to the first. */
-static bool link_siblings(struct calltree *tree) {
+static int by_number(const void *left, const void *right) {
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* `sorted` has room for a child of each caption. */
+static void sort_children(struct call *calls, uint32_t parent, const uint32_t *ranks, uint64_t *sorted) {
+    uint32_t count = 0, *link = &calls[parent].first_child;
+    for (uint32_t call = *link; call; call = calls[call].next_sibling)
+        sorted[count++] = (uint64_t)ranks[calls[call].caption] << 32 | call;
+    if (count < 2)
+        return;
+    qsort(sorted, count, sizeof *sorted, by_number);
+    for (uint32_t i = 0; i < count; link = &calls[*link].next_sibling)
+        *link = (uint32_t)sorted[i++];
+    *link = 0;
+}
+
+static bool sort_siblings(struct calltree *tree) {
     const uint32_t count = tree->captions.count;
     uint32_t *order = calloc(2 * (size_t)count + 1, sizeof *order);
-    if (!order)
-        return false;
-    uint32_t *first_with_caption = order + count;
-    struct call *calls = tree->calls.items;
-    calls[0].first_child = 0;
-    for (uint32_t call = 1; call < tree->calls.count; call++) {
-        calls[call].first_child = 0;
-        calls[call].next_sibling = first_with_caption[calls[call].caption];
-        first_with_caption[calls[call].caption] = call;
-    }
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = i;
-    qsort_r(order, count, sizeof *order, by_name, tree);
-    for (uint32_t i = count; i-- > 0;) {
-        for (uint32_t call = first_with_caption[order[i]], next; call; call = next) {
-            next = calls[call].next_sibling;
-            calls[call].next_sibling = calls[calls[call].parent].first_child;
-            calls[calls[call].parent].first_child = call;
-        }
+    uint64_t *sorted = calloc(count + 1UL, sizeof *sorted);
+    const bool has_room = order && sorted;
+    if (has_room) {
+        uint32_t *ranks = order + count;
+        for (uint32_t i = 0; i < count; i++)
+            order[i] = i;
+        qsort_r(order, count, sizeof *order, by_name, tree);
+        for (uint32_t i = 0; i < count; i++)
+            ranks[order[i]] = i;
+        for (uint32_t call = 0; call < tree->calls.count; call++)
+            sort_children(tree->calls.items, call, ranks, sorted);
     }
     free(order);
-    return true;
+    free(sorted);
+    return has_room;
 }
 
 bool calltree_build(struct calltree *tree, const struct profile *profile, uint32_t event,
@@ -235,13 +244,13 @@ bool calltree_build(struct calltree *tree, const struct profile *profile, uint32
     free(builder.path.items);
     idmap_clear(&builder.caption_ids);
     idmap_clear(&builder.call_ids);
-    return !builder.failed && !tree->names.out_of_memory && link_siblings(tree);
+    return !builder.failed && !tree->names.out_of_memory && sort_siblings(tree);
 }
 
 void calltree_clear(struct calltree *tree) {
     strings_clear(&tree->names);
     free(tree->captions.items);
-    free(tree->calls.items);
+    ARRAY_FREE(&tree->calls);
     *tree = (struct calltree){0};
 }
 
