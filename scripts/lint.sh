@@ -11,8 +11,10 @@ clang-format --dry-run --Werror "${c_files[@]}"
 shellcheck --external-sources --source-path=SCRIPTDIR "${shell_files[@]}"
 npx eslint .
 npx tsc -p .
+# The analyzer's own budget for a function, 225000 nodes, takes several times as long.
 tidy() {
-    grep '\.c$' | xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" -Iinclude 2>&1 | { grep -v 'warnings\? generated' || true; }
+    grep '\.c$' | xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" -Iinclude \
+        -Xclang -analyzer-config -Xclang "max-nodes=${ANALYZER_NODES:-30000}" 2>&1 | { grep -v 'warnings\? generated' || true; }
 }
 printf '%s\n' "${c_files[@]}" | grep -v /aarch64/ | tidy "$@"
 printf '%s\n' "${c_files[@]}" | grep /aarch64/ | tidy "$@" --target=aarch64-linux-gnu

@@ -82,7 +82,8 @@ struct subject_thread *subject_thread(const struct outside_subject *subject, pid
 struct subject_thread *subject_add_thread(struct outside_subject *subject, pid_t tid, const char *name) {
     struct subject_thread thread = {.tid = tid, .own_id = subject_own_id(subject, tid)};
     snprintf(thread.name, sizeof thread.name, "%s", name);
-    if (!subject_thread(subject, tid) && ARRAY_PUSH(&subject->threads, thread) &&
+    uint32_t index;
+    if (!idmap_get(&subject->thread_by_tid, (uint64_t)tid, &index) && ARRAY_PUSH(&subject->threads, thread) &&
         !idmap_put(&subject->thread_by_tid, (uint64_t)tid, subject->threads.count - 1))
         subject->threads.count--;
     return subject_thread(subject, tid);

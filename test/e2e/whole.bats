@@ -29,7 +29,7 @@ on_jdks() {
 
 # expect_few PART ALL PERCENT WHAT
 expect_few() {
-    [[ -z ${AT_LENGTH:-} ]] || awk "BEGIN { printf \"# JDK $RELEASE: %.3f%% of $2 $4\n\", 100 * ($1) / $2 }" >&3
+    [[ -z ${AT_LENGTH:-} ]] || awk "BEGIN { printf \"# JDK ${RELEASE:?}: %.3f%% of $2 $4\n\", 100 * ($1) / $2 }" >&3
     expect_estimate 500 "$2" 1e9 "the number of samples"
     expect_estimate 0 "100 * ($1) / $2" "$3" "the percentage that $4"
 }
