@@ -1,5 +1,6 @@
 #include "agent/arrival.h"
 
+#include "agent/request_files.h"
 #include "base/channel.h"
 #include "base/clock.h"
 

@@ -2,6 +2,7 @@
 
 #include "agent/arrival.h"
 #include "agent/control.h"
+#include "agent/request_files.h"
 
 struct errand {
     struct java java;

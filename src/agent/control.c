@@ -2,6 +2,7 @@
 
 #include "agent/handover.h"
 #include "agent/queries.h"
+#include "agent/request_files.h"
 #include "base/clock.h"
 #include "base/version.h"
 #include "perf/transfer.h"

@@ -1,5 +1,6 @@
 #include "agent/handover.h"
 
+#include "agent/request_files.h"
 #include "agent/window.h"
 #include "base/clock.h"
 #include "resolve/kernel_names.h"

@@ -1,14 +1,12 @@
 #include "agent/request.h"
 
+#include "agent/request_files.h"
 #include "base/channel.h"
 #include "base/output.h"
-#include "base/text.h"
 #include "format/report.h"
 #include "format/wire.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,113 +19,17 @@ struct request *request_new(int channel) {
     return request;
 }
 
-/* Takes the path, and gives one for the caller to free, or NULL. */
-static char *in_folder(const struct request *request, char *path_or_null) {
-    if (!path_or_null || *path_or_null == '/' || !request->folder)
-        return path_or_null;
-    char *whole;
-    const int size = asprintf(&whole, "%s/%s", request->folder, path_or_null);
-    free(path_or_null);
-    return size < 0 ? NULL : whole;
-}
-
-static void close_log(struct request *request) {
-    if (request->log.out != stdout && request->log.out != stderr)
-        fclose(request->log.out);
-    free(request->pending_log);
-    request->pending_log = NULL;
-    request->log.out = stdout;
-}
-
-static ssize_t append_to_file(void *path, const char *bytes, size_t size) {
-    const int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return -1;
-    const ssize_t written = write(fd, bytes, size);
-    close(fd);
-    return written;
-}
-
-static int forget_path(void *path) {
-    free(path);
-    return 0;
-}
-
-/* It keeps no descriptor, since a shell or a daemon would put a file of its own in that place. */
-static FILE *open_log_by_name(const struct request *request) {
-    char *path = in_folder(request, strdup(request->options.log));
-    FILE *out =
-        path && append_to_file(path, "", 0) == 0
-            ? fopencookie(path, "a", (cookie_io_functions_t){.write = append_to_file, .close = forget_path})
-            : NULL;
-    if (!out)
-        free(path);
-    return out;
-}
-
-bool request_open_log(struct request *request, struct error *error) {
-    const char *name = request->options.log;
-    request->log.threshold = request->options.log_level;
-    if (!name)
-        return true;
-    FILE *out = strcmp(name, "stdout") == 0   ? stdout
-                : strcmp(name, "stderr") == 0 ? stderr
-                : request->preloaded          ? open_log_by_name(request)
-                                              : fopen(name, "ae");
-    if (out)
-        request->log.out = out;
-    return out || fail_errno(error, "Cannot write the log %s", name);
-}
-
 void request_free(struct request *request_or_null) {
     struct request *request = request_or_null;
     if (!request)
         return;
-    close_log(request);
+    request_close_log(request);
     if (request->channel >= 0)
         close(request->channel);
     relay_line_close(&request->relay);
     options_clear(&request->options);
     free(request->folder);
     free(request);
-}
-
-static char *own_environment(pid_t pid, const char *name) {
-    (void)pid;
-    const char *value = getenv(name);
-    return value ? strdup(value) : NULL;
-}
-
-/* out.html becomes out.123.html. */
-static char *with_own_pid(char *path) {
-    const char *name = file_name_of(path), *extension = name + 1 + strcspn(name + 1, ".");
-    char *own;
-    const int size = asprintf(&own, "%.*s.%d%s", (int)(extension - path), path, getpid(), extension);
-    free(path);
-    return size < 0 ? NULL : own;
-}
-
-char *request_file_path(struct request *request, struct error *error) {
-    char *path = file_pattern_expand(
-        request->options.file,
-        &(struct pattern_values){getpid(), file_pattern_time(&request->last_name, request->files_written),
-                                 request->files_written, own_environment});
-    if (path && *file_name_of(path) && request->in_descendant && !strstr(request->options.file, "%p"))
-        path = with_own_pid(path);
-    path = in_folder(request, path);
-    if (!path)
-        fail_memory(error);
-    return path;
-}
-
-bool request_check_file(struct request *request, struct error *error) {
-    if (!request->options.file || request->options.action == ACTION_COLLECT || request->in_descendant ||
-        request->relay.wanted)
-        return true;
-    char *path = request_file_path(request, error);
-    const bool writable = path && output_check(path, error);
-    free(path);
-    return writable;
 }
 
 static bool send_last_message(struct request *request, enum message_type type, const char *text) {
@@ -240,7 +142,7 @@ void request_detach(struct request *request) {
     else
         close(request->channel);
     request->channel = -1;
-    close_log(request);
+    request_close_log(request);
     struct error ignored;
     if (!request->options.log || !request_open_log(request, &ignored))
         request->log.threshold = LOG_NONE;

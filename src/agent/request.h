@@ -42,15 +42,6 @@ static inline bool request_is_launched(const struct request *request) {
 struct request *request_new(int channel);
 void request_free(struct request *request_or_null);
 
-/* Logs from now on as its options say. */
-bool request_open_log(struct request *request, struct error *error);
-
-/* Of the next file. For the caller to free, or NULL. */
-char *request_file_path(struct request *request, struct error *error);
-
-/* Proves that the output file, if there is one for us to write, can be written. */
-bool request_check_file(struct request *request, struct error *error);
-
 /* Each command ends with exactly one of these two. */
 bool request_answer(struct request *request, const char *text, struct error *error);
 void request_refuse(struct request *request, const struct error *error);

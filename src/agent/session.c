@@ -1,5 +1,6 @@
 #include "agent/session.h"
 
+#include "agent/session_journal.h"
 #include "base/clock.h"
 #include "perf/transfer.h"
 #include "source/thread_names.h"
@@ -54,49 +55,6 @@ uint64_t session_samples(const struct session *session) {
         for (unsigned event = 0; event < STORE_EVENTS; event++)
             samples += session->recording->store->totals[event].samples;
     return samples;
-}
-
-static void keep_sample(struct session *session, unsigned event, struct held_sample sample) {
-    if (!timeline_add(session->timeline, sample.entry, sample.amount))
-        store_lose(session->recording->store, event, sample.amount.count);
-    else if (session->unsent)
-        timeline_add(session->unsent, sample.entry, sample.amount);
-}
-
-static uint32_t rate_limit_of(const struct session *session, unsigned event) {
-    for (size_t i = 0; i < COUNT_OF(rate_limited_events); i++)
-        if (session->settings.rate_limits[i] &&
-            strcmp(rate_limited_events[i], session_event_name(event)) == 0)
-            return session->settings.rate_limits[i];
-    return 0;
-}
-
-static void read_journal(struct session *session) {
-    struct store *store = session->recording->store;
-    struct held_sample sample;
-    for (uint32_t left = JOURNAL_SLOTS;
-         left && (sample.entry = journal_take(&store->journal, &sample.amount)); left--) {
-        const uint64_t time = sample.amount.time + session->epoch;
-        const unsigned event =
-            ((const struct sample_key *)table_key(&store->samples, sample.entry).bytes)->event;
-        sample.amount.time = time > session->times.start ? time : session->times.start;
-        if (!rate_limit_of(session, event) || !ARRAY_PUSH(&session->held[event], sample))
-            keep_sample(session, event, sample);
-    }
-}
-
-static void release_held(struct session *session) {
-    const uint64_t now = clock_now(), milliseconds = (now - session->held_since) / MILLISECOND;
-    session->held_since = now;
-    for (unsigned event = 0; event < EVENT_COUNT; event++) {
-        held_samples *held = &session->held[event];
-        const uint64_t allowed = rate_limit_of(session, event) * milliseconds / 1000;
-        session->thinned |= rate_limit_thin(held, allowed ? allowed : 1);
-        for (uint32_t i = 0; i < held->count; i++)
-            keep_sample(session, event, held->items[i]);
-        free(held->items);
-        *held = (held_samples){0};
-    }
 }
 
 static uint64_t system_time_now(void) {
@@ -224,7 +182,7 @@ static void ask_sources(struct session *session, bool to_settle) {
             work(source);
             session->infos[i] = source->info;
         }
-        read_journal(session);
+        session_read_journal(session);
     }
 }
 
@@ -232,12 +190,12 @@ void session_tend(struct session *session) {
     ask_sources(session, false);
     arena_prepare(&session->recording->store->arena);
     if (clock_now() - session->held_since >= SECOND)
-        release_held(session);
+        session_release_held(session);
 }
 
 void session_settle(struct session *session) {
     ask_sources(session, true);
-    release_held(session);
+    session_release_held(session);
 }
 
 void session_pause(struct session *session) {
@@ -248,8 +206,8 @@ void session_pause(struct session *session) {
     session->system_time = session_system_time(session);
     session->paused_at = session_end(session);
     stop_sources(session);
-    read_journal(session);
-    release_held(session);
+    session_read_journal(session);
+    session_release_held(session);
 }
 
 struct session *session_split(struct session *session, struct error *error) {
@@ -277,7 +235,7 @@ struct session *session_split(struct session *session, struct error *error) {
     session->thinned = session->keeps_symbols = false;
     borrow_kernel_symbols(session);
     memset(session->held, 0, sizeof session->held);
-    read_journal(past);
-    release_held(past);
+    session_read_journal(past);
+    session_release_held(past);
     return past;
 }

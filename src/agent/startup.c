@@ -1,6 +1,7 @@
 #include "agent/startup.h"
 
 #include "agent/control.h"
+#include "agent/request_files.h"
 #include "jvm/java.h"
 #include "native/imports.h"
 

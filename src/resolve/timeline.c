@@ -34,7 +34,7 @@ bool timeline_add(struct timeline *timeline, uint32_t entry, struct timed_amount
 
 void timeline_empty(struct timeline *timeline) {
     merger_clear(&timeline->merger);
-    free(timeline->rows.samples.items);
+    ARRAY_FREE(&timeline->rows.samples);
     timeline->rows = (struct profile){0};
     timeline->merger.grain = timeline->merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0;
 }
