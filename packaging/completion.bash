@@ -6,7 +6,7 @@ _sonde() {
     -f | --file | --libpath) return ;;
     -e | --event) words='cpu wall alloc lock ctimer itimer' ;;
     -o | --output)
-        words=$("$program" --help | awk '/^Formats/ { listing = 1; next } !NF { listing = 0 } listing { sub(/=.*/, ""); print $1 }
+        words=$("$program" --help | awk '/^Formats/ { listing = 1; next } !NF { listing = 0 } listing { sub(/\[?=.*/, ""); print $1 }
             /^  -o --output/ { gsub(/,| or /, " "); for (i = 4; i <= NF; i++) print $i }')
         ;;
     *)

@@ -3,19 +3,12 @@
 #include "options/table.h"
 
 static void write_flags(const struct option *option) {
-    const char *value = option->value ? option->value : "";
-    const bool optional = *value == '[';
     for (const char *flag = option->flags; flag && *flag; flag += strspn(flag, " ")) {
         const int size = (int)strcspn(flag, " ");
-        printf("%s`%.*s%s%.*s`", flag == option->flags ? "" : ", ", size, flag, *value ? " " : "",
-               (int)strlen(value) - 2 * optional, value + optional);
+        printf("%s`%.*s%s`", flag == option->flags ? "" : ", ", size, flag,
+               option_value_spelling(option, true).text);
         flag += size;
     }
-}
-
-static void write_item(const struct option *option) {
-    const char *value = option->value ? option->value : "";
-    printf("`%s%s%s`", option->name, *value == '[' ? "[=" : *value ? "=" : "", value + (*value == '['));
 }
 
 static void write_group(enum option_group group) {
@@ -30,9 +23,8 @@ static void write_group(enum option_group group) {
         } else if (option->group == group) {
             printf("| ");
             write_flags(option);
-            printf("%s", has_flags ? " | " : "");
-            write_item(option);
-            printf(" | %s |\n", option->help);
+            printf("%s`%s%s` | %s |\n", has_flags ? " | " : "", option->name,
+                   option_value_spelling(option, false).text, option->help);
         }
     }
 }

@@ -6,9 +6,8 @@
 
 static void write_option(const struct option *option, FILE *out) {
     char spelling[64];
-    const char *separator = option->flags ? " " : "=";
-    snprintf(spelling, sizeof spelling, "%s%s%s", option->flags ? option->flags : option->name,
-             option->value ? separator : "", option->value ? option->value : "");
+    snprintf(spelling, sizeof spelling, "%s%s", option->flags ? option->flags : option->name,
+             option_value_spelling(option, option->flags).text);
     fprintf(out, "  %-28s %s\n", spelling, option->help);
 }
 

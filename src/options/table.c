@@ -145,3 +145,14 @@ const struct option *option_with_flag(const char *flag) {
             return option;
     return NULL;
 }
+
+struct value_spelling option_value_spelling(const struct option *option, bool after_flag) {
+    struct value_spelling spelling = {""};
+    if (!option->value)
+        return spelling;
+    const bool optional = *option->value == '[';
+    const char *name = option->value + optional, *sign = optional ? "[=" : "=";
+    snprintf(spelling.text, sizeof spelling.text, "%s%.*s", after_flag ? " " : sign,
+             (int)strlen(name) - (optional && after_flag), name);
+    return spelling;
+}

@@ -37,3 +37,10 @@ extern const char *const option_group_titles[GROUP_COUNT];
 /* Ignores case, and anything from an equals sign on. Both give NULL if there is none. */
 const struct option *option_named(const char *item);
 const struct option *option_with_flag(const char *flag);
+
+/* What follows the name in a manual: " TIME" after a flag, "=TIME" or "[=TIME]" in an option string, or "".
+ */
+struct value_spelling {
+    char text[32];
+};
+struct value_spelling option_value_spelling(const struct option *option, bool after_flag);

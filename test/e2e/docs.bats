@@ -12,3 +12,8 @@ load common
     run -0 node "$ROOT/test/page/inspect.js" "$ROOT/build/demo.html" --search '^Demo\.makeLog$'
     [[ $output == *'hover: "Demo.makeLog"'* ]]
 }
+
+@test "the help brackets a value only where it may be left out" {
+    run "$SONDE" --help
+    [[ $output == *'  --wall TIME '* && $output == *'  traces[=N] '* ]]
+}

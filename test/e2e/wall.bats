@@ -98,5 +98,6 @@ calls() {
 }
 
 @test "no blocking call is cut short, JDK 8" { calls 8 50 0; }
+@test "no blocking call is cut short, JDK 11" { calls 11 50 0; }
 @test "no blocking call is cut short, JDK 25" { calls 25 50 0; }
 @test "no blocking call is cut short in threads that work between calls" { calls 25 1 200; }
