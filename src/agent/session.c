@@ -3,6 +3,7 @@
 #include "agent/session_journal.h"
 #include "base/clock.h"
 #include "perf/transfer.h"
+#include "source/crash_report.h"
 #include "source/thread_names.h"
 
 #include <stdlib.h>
@@ -102,6 +103,7 @@ static void stop_sources(struct session *session) {
     }
     if (stopped) {
         recorder_free(session->recorder);
+        crash_report_shield(&session->java->vm, false);
         peek_guard_release();
     }
     transfer_end();
@@ -140,6 +142,7 @@ static bool start_sources(struct session *session, const struct sampling_setting
     if (!session->recorder)
         return fail_memory(error);
     peek_guard_acquire();
+    crash_report_shield(&java->vm, true);
     /* Under ZGC, a sample cannot read a name that has not been used since the last collection. */
     if (java->vm.heap.stale_mask && (settings->by_thread || *settings->filter.names || settings->with_locks))
         thread_names_refresh(java, session->recording->store, true);
