@@ -2,6 +2,7 @@
 #pragma once
 #include "agent/feed.h"
 #include "agent/schedule.h"
+#include "base/fair_lock.h"
 #include "base/watcher.h"
 
 struct run {
@@ -19,7 +20,7 @@ enum departure { STAYING, LEAVING_BY_EXEC, LEAVING_FOR_GOOD };
 
 /* The lock is over the fields that are not atomic. */
 struct agent {
-    pthread_mutex_t lock;
+    struct fair_lock lock;
     _Atomic pid_t process; /* that last began a run; in a child that shares or copied our memory, another */
     struct java java;
     bool shutting_down;

@@ -13,7 +13,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct agent the_agent = {.lock = PTHREAD_MUTEX_INITIALIZER};
+struct agent the_agent = {.lock = FAIR_LOCK_INITIALIZER};
 
 static bool inspect_once(struct java *java, struct error *error) {
     peek_guard_acquire();
@@ -153,7 +153,7 @@ static bool carry_out(struct agent *agent, JavaVM *machine, struct request *requ
 static bool execute(struct agent *agent, JavaVM *machine, bool booting, struct request *request) {
     struct run ended = {0};
     struct error error;
-    pthread_mutex_lock(&agent->lock);
+    fair_lock_take(&agent->lock);
     if (machine)
         agent->java.booting = booting;
     if (*agent->untold.text)
@@ -164,7 +164,7 @@ static bool execute(struct agent *agent, JavaVM *machine, bool booting, struct r
     const bool done = carry_out(agent, machine, request, &ended, &error);
     thread_slots_restore_caller();
     const bool kept = agent->run.owner == request;
-    pthread_mutex_unlock(&agent->lock);
+    fair_lock_release(&agent->lock);
     run_dispose_of(ended);
     if (!done)
         request_refuse(request, &error);
@@ -184,7 +184,7 @@ bool control_execute_while_booting(JavaVM *machine, struct request *request) {
 void control_meet_jvm(void *library, JavaVM *machine_or_null) {
     struct agent *agent = &the_agent;
     struct error error;
-    pthread_mutex_lock(&agent->lock);
+    fair_lock_take(&agent->lock);
     if (agent->run.owner && !agent->java.machine) {
         agent->java.library = library;
         agent->java.machine = machine_or_null;
@@ -192,5 +192,5 @@ void control_meet_jvm(void *library, JavaVM *machine_or_null) {
         if (!run_pause_for(agent, inspect_once, &error))
             request_refuse(agent->run.owner, &error);
     }
-    pthread_mutex_unlock(&agent->lock);
+    fair_lock_release(&agent->lock);
 }

@@ -17,7 +17,7 @@ void lifetime_shut_down(struct agent *agent, bool jvm_usable) {
     const bool may_be_stuck = !jvm_usable && hotspot_is_present(&agent->java.vm);
     const struct timespec limit =
         to_timespec(clock_read(CLOCK_REALTIME) + (may_be_stuck ? SECOND : EXIT_PATIENCE));
-    if (getpid() != agent->process || pthread_mutex_timedlock(&agent->lock, &limit) != 0)
+    if (getpid() != agent->process || !fair_lock_take_by(&agent->lock, &limit))
         return;
     agent->java.gone = agent->java.gone || !jvm_usable;
     const struct request *owner = agent->run.owner;
@@ -26,7 +26,7 @@ void lifetime_shut_down(struct agent *agent, bool jvm_usable) {
     const struct run ended = owner ? run_end(agent, true) : (struct run){0};
     agent->shutting_down = true;
     agent->java.gone = true;
-    pthread_mutex_unlock(&agent->lock);
+    fair_lock_release(&agent->lock);
     run_dispose_of(ended);
 }
 
@@ -53,10 +53,10 @@ bool lifetime_leave(struct agent *agent, enum departure how) {
 bool lifetime_step_aside(struct agent *agent) {
     if (getpid() != agent->process || !agent->watcher_clock)
         return false;
-    pthread_mutex_lock(&agent->lock);
+    fair_lock_take(&agent->lock);
     const uint32_t others = proc_count_own_threads() - watcher_thread_count();
     const struct run stopped = agent->run.watcher ? run_suspend(agent) : (struct run){0};
-    pthread_mutex_unlock(&agent->lock);
+    fair_lock_release(&agent->lock);
     run_dispose_of(stopped);
     /* A thread is joined a moment before it is gone. */
     const uint64_t limit = clock_now() + SECOND;
@@ -67,9 +67,9 @@ bool lifetime_step_aside(struct agent *agent) {
 
 void lifetime_return(struct agent *agent) {
     const int saved_errno = errno;
-    pthread_mutex_lock(&agent->lock);
+    fair_lock_take(&agent->lock);
     run_continue(agent);
-    pthread_mutex_unlock(&agent->lock);
+    fair_lock_release(&agent->lock);
     errno = saved_errno;
 }
 
@@ -78,8 +78,7 @@ void lifetime_after_fork(struct agent *agent) {
     struct request *request = agent->run.owner;
     agent->inherited = request && request->preloaded && !hotspot_is_present(&agent->java.vm) ? request : NULL;
     agent->parents_recording =
-        pthread_mutex_trylock(&agent->lock) == 0 && agent->session ? agent->session->recording : NULL;
-    pthread_mutex_init(&agent->lock, NULL);
+        fair_lock_reset(&agent->lock) && agent->session ? agent->session->recording : NULL;
     agent->session = NULL;
     agent->run = (struct run){0};
     agent->watcher_clock = 0;
@@ -98,9 +97,9 @@ void lifetime_begin_in_child(struct agent *agent) {
     request->files_written = 0;
     request->log = (struct log){stderr, LOG_NONE};
     struct error ignored;
-    pthread_mutex_lock(&agent->lock);
+    fair_lock_take(&agent->lock);
     if (request_wants_profile(request))
         run_begin(agent, request, &ignored);
-    pthread_mutex_unlock(&agent->lock);
+    fair_lock_release(&agent->lock);
     errno = saved_errno;
 }

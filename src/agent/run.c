@@ -101,12 +101,12 @@ static struct run do_what_is_due(struct agent *agent, bool channel_is_readable) 
 static uint64_t on_watcher_step(struct watcher *watcher, void *context, bool channel_is_readable) {
     struct agent *agent = context;
     struct run ended = {0};
-    pthread_mutex_lock(&agent->lock);
+    fair_lock_take(&agent->lock);
     if (agent->run.watcher == watcher)
         ended = agent->departure != STAYING ? run_suspend(agent) : do_what_is_due(agent, channel_is_readable);
     const uint64_t next =
         agent->run.watcher == watcher ? schedule_next(&agent->run.schedule, clock_now() + UPKEEP_PERIOD) : 0;
-    pthread_mutex_unlock(&agent->lock);
+    fair_lock_release(&agent->lock);
     run_dispose_of(ended);
     return next;
 }
