@@ -28,6 +28,11 @@ static inline uint64_t nmethod_identity(const struct layout *layout, uintptr_t n
            peek32(nmethod + layout->nmethod_id.place);
 }
 
+static inline bool nmethod_is_still(const struct layout *layout, uintptr_t nmethod, uint32_t compile_id) {
+    return peek8(nmethod - layout->block_size + layout->block_used.place) &&
+           peek32(nmethod + layout->nmethod_id.place) == compile_id;
+}
+
 /* The first pc past the inline cache check. */
 static inline uintptr_t nmethod_verified_entry(const struct hotspot *vm, const struct blob *blob) {
     return field_address(blob->address, vm->layout.nmethod_verified_entry, blob->code);

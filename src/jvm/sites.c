@@ -42,6 +42,9 @@ static void push_site(const struct site *site, struct trace *trace) {
 static uint32_t remember(struct sites *sites, const struct key *key, const struct hotspot *vm,
                          const struct blob *blob, const struct trace *trace, uint32_t first) {
     const struct site head = {blob->address, nmethod_identity(&vm->layout, blob->address)};
+    /* The code of a thread that the wall clock looks at can be freed meanwhile. */
+    if (!nmethod_is_still(&vm->layout, blob->address, (uint32_t)(key->number >> 32)))
+        return 0;
     const size_t frame_bytes = (trace->depth - first) * sizeof(raw_frame);
     memcpy(trace->workspace, &head, sizeof head);
     memcpy(trace->workspace + sizeof head, trace->frames + first, frame_bytes);

@@ -40,6 +40,7 @@ struct store {
     struct event_totals totals[STORE_EVENTS];
     _Atomic uint64_t virtual_by_id[1024]; /* a cache: the low half of a Java id, then a thread record */
     _Atomic uint64_t last_on_thread[256]; /* a cache: the top of a thread's fingerprint, then its record */
+    _Atomic uint64_t renames;             /* each makes that cache stale */
     struct journal journal;
 };
 

@@ -60,7 +60,10 @@ uint32_t thread_names_note(struct store *store, const struct identity *thread) {
     if (!id)
         return 0;
     struct thread_record *record = thread_record_at(store, id);
+    const uint32_t earlier_name = record->java_name;
     keep(&record->java_name, name);
+    if (name && earlier_name && name != earlier_name)
+        store->renames++;
     if (!record->java_name) {
         char os_name[OS_NAME_BYTES] = "";
         read_os_name(thread->tid, os_name);
@@ -69,16 +72,24 @@ uint32_t thread_names_note(struct store *store, const struct identity *thread) {
     return id;
 }
 
+/* 0 if the thread has no fingerprint. */
+static uint64_t cache_tag(const struct store *store, const struct hotspot *vm, uintptr_t thread) {
+    const uint64_t print = thread_fingerprint(vm, thread), odd = UINT64_C(0x9e3779b97f4a7c15);
+    return print ? ((print + thread) * odd + store->renames) * odd >> ARENA_ID_BITS : 0;
+}
+
 uint32_t thread_names_note_running(struct store *store, const struct hotspot *vm, uintptr_t thread,
                                    int32_t tid, char *workspace) {
     const uint64_t spread = thread * UINT64_C(0x9e3779b97f4a7c15) >> 32;
     _Atomic uint64_t *last = &store->last_on_thread[spread % COUNT_OF(store->last_on_thread)];
-    const uint64_t print = thread_fingerprint(vm, thread) >> ARENA_ID_BITS, seen = atomic_load(last);
+    const uint64_t print = cache_tag(store, vm, thread), seen = atomic_load(last);
     if (print && seen >> ARENA_ID_BITS == print)
         return (uint32_t)(seen % (1U << ARENA_ID_BITS));
     const struct identity identity = identify_thread(vm, thread, tid ? tid : gettid(), workspace);
     const uint32_t record = thread_names_note(store, &identity);
-    if (identity.name && print == thread_fingerprint(vm, thread) >> ARENA_ID_BITS)
+    /* When we look at another thread, a new one may have taken its address since. */
+    if (identity.name && hotspot_thread_id(vm, thread) == identity.tid &&
+        print == cache_tag(store, vm, thread))
         atomic_store(last, print << ARENA_ID_BITS | record);
     return record;
 }
