@@ -108,6 +108,7 @@ enum { JDK_OLDEST = 8, JDK_NEWEST = 25 };
     X(old_zgc_globals, "XGlobalsForVMStructs ZGlobalsForVMStructs", "_instance_p", OPTIONAL)                 \
     X(old_zgc_stale_mask, "XGlobalsForVMStructs ZGlobalsForVMStructs", "_XAddressBadMask _ZAddressBadMask",  \
       OPTIONAL)                                                                                              \
+    X(tool_flag, "JvmtiExport", "_can_post_on_exceptions", OPTIONAL)                                         \
     X(symbol_length, "Symbol", "_length", REQUIRED)                                                          \
     X(symbol_body, "Symbol", "_body", REQUIRED)                                                              \
     X(flags, "JVMFlag Flag", "flags", REQUIRED)                                                              \

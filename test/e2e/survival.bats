@@ -98,6 +98,36 @@ collector() {
     expect_stack out.collapsed 'churn_heap;[^;]*malloc'
 }
 
+# blocks_after_visits OPTIONS: how many blocks the JVM holds for itself at its exit.
+blocks_after_visits() {
+    run_agent "$1,file=out.collapsed" -agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0 \
+        -XX:NativeMemoryTracking=summary -XX:+UnlockDiagnosticVMOptions -XX:+PrintNMTStatistics NativeThreads VISIT_JVM 20 2 10
+    grep -A 1 -E '^- +Internal' target.out | sed -nE 's/.*malloc=[^#]*#([0-9]+).*#.*/\1/p'
+}
+
+# Each visit would leave blocks that point to the freed thread, and the JVM writes through those later.
+@test "threads that attach while allocations are sampled leave nothing dangling, JDK 21" {
+    use_jdk 21
+    local plain
+    plain=$(blocks_after_visits event=cpu)
+    expect_between 100 "$(blocks_after_visits alloc=1k)" "$plain + 500" "the number of blocks"
+    expect_stack out.collapsed '^NativeThreads\.main;'
+}
+
+# The JVM takes SIGTRAP and the faults over while it writes the report.
+crash_report() {
+    use_jdk "$1"
+    ulimit -c 0
+    run ! profile event=cpu,interval=100us,wall=1ms -XX:ErrorFile=report NativeThreads CRASH 1 1 50
+    expect_text report '^# C +\[libnativethreads\.so'
+    expect_text report '^vm_info: '
+    expect_no_stack report 'error occurred during error reporting.*id 0x5'
+}
+
+@test "the report of a crash that is the program's own is whole, JDK 8" { crash_report 8; }
+@test "the report of a crash that is the program's own is whole, JDK 17" { crash_report 17; }
+@test "the report of a crash that is the program's own is whole, JDK 25" { crash_report 25; }
+
 children() {
     profile "total,$1" SystemCalls children
     expect_fact failures 0

@@ -61,6 +61,7 @@ public class Soak {
     public static void main(String[] args) throws Exception {
         Random random = new Random(Long.parseLong(args[0]));
         AtomicIntegerArray stepped = new AtomicIntegerArray(args.length - 2);
+        new ProcessBuilder("true").start().waitFor(); // its classes could not be initialised in a full heap
         Ledger.PROFILER.execute("start,loglevel=error," + Commands.EVERY_EVENT);
         Stresses.threads(random); // with the labels' board, which is kept for good
         Ledger.PROFILER.execute("stop,file=first.collapsed");

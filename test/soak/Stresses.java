@@ -139,7 +139,9 @@ final class Stresses {
 
     /** Never beside fork(): glibc's exit waits for ever in a child that was forked during a dlclose. */
     static synchronized void libraries(Random random) {
-        NativeThreads.Job job = random.nextInt(4) > 0 ? NativeThreads.Job.CHURN_LIBRARIES : NativeThreads.Job.CHURN_HEAP;
+        int choice = random.nextInt(5);
+        NativeThreads.Job job = choice == 0 ? NativeThreads.Job.CHURN_HEAP
+                : choice == 1 ? NativeThreads.Job.VISIT_JVM : NativeThreads.Job.CHURN_LIBRARIES;
         check(NativeThreads.run(job.ordinal(), 2, 3) >= 6000000, "native threads' time");
     }
 

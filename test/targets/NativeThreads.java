@@ -1,7 +1,7 @@
 /** Has a JNI library start threads of its own. Arguments: a job, rounds, threads a round, milliseconds each. */
 @SuppressWarnings("restricted")
 public class NativeThreads {
-    enum Job { SPIN, CHURN_HEAP, CHURN_LIBRARIES, SPIN_WITH_SIGNALS_BLOCKED }
+    enum Job { SPIN, CHURN_HEAP, CHURN_LIBRARIES, SPIN_WITH_SIGNALS_BLOCKED, VISIT_JVM, CRASH }
 
     static {
         System.loadLibrary("nativethreads");

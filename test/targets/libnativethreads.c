@@ -1,4 +1,4 @@
-/* The native half of NativeThreads.java: threads that the JVM knows nothing of. */
+/* The native half of NativeThreads.java: threads that the JVM did not start. */
 #include "burn.h"
 
 #include <dlfcn.h>
@@ -12,8 +12,9 @@ enum { MAX_THREADS = 16, BLOCKS = 64 };
 
 /* In the order of NativeThreads.Job. */
 typedef void job(int millis);
-static job spin, churn_heap, churn_libraries, spin_with_signals_blocked;
-static job *const jobs[] = {spin, churn_heap, churn_libraries, spin_with_signals_blocked};
+static job spin, churn_heap, churn_libraries, spin_with_signals_blocked, visit_jvm, crash;
+static job *const jobs[] = {spin, churn_heap, churn_libraries, spin_with_signals_blocked, visit_jvm, crash};
+static JavaVM *machine;
 
 struct team {
     job *work;
@@ -53,6 +54,20 @@ static void spin_with_signals_blocked(int millis) {
     burn(millis);
 }
 
+static void visit_jvm(int millis) {
+    void *jni;
+    for (const int64_t end = thread_nanos_after(millis); thread_nanos() < end;)
+        if ((*machine)->AttachCurrentThread(machine, &jni, NULL) != JNI_OK ||
+            (*machine)->DetachCurrentThread(machine) != JNI_OK)
+            abort();
+}
+
+static void crash(int millis) {
+    static int *volatile nowhere;
+    burn(millis);
+    *nowhere = 1;
+}
+
 static void *team_member(void *argument) {
     struct team *team = argument;
     team->work(team->millis);
@@ -61,7 +76,8 @@ static void *team_member(void *argument) {
 }
 
 JNIEXPORT jlong JNICALL Java_NativeThreads_run(JNIEnv *jni, jclass type, jint kind, jint count, jint millis) {
-    (void)jni, (void)type;
+    (void)type;
+    (*jni)->GetJavaVM(jni, &machine);
     struct team team = {jobs[kind], millis, 0};
     pthread_t threads[MAX_THREADS];
     for (int i = 0; i < count; i++)

@@ -1,5 +1,6 @@
 #include "source/alloc/heap_sampler.h"
 
+#include "source/alloc/sampler_switch.h"
 #include "source/alloc/survivors.h"
 #include "source/alloc/weight.h"
 
@@ -86,7 +87,7 @@ static bool stop(struct source *source) {
     const struct java *java = sampler->java;
     const struct java_visit visit = java_enter(java);
     if (visit.jni) {
-        (*tool)->SetEventNotificationMode(tool, JVMTI_DISABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, NULL);
+        sampler_switch_off(tool);
         (*tool)->RelinquishCapabilities(tool, &capability);
     }
     const bool unused = gate_replace(&gate, NULL);
@@ -126,13 +127,11 @@ struct source *heap_sampler_start(const struct java *java, struct recorder *reco
                                 survivors,
                                 runs++ % ((1 << RUN_BITS) - 1) + 1};
     gate_open(&gate, sampler);
-    jvmtiError refusal = (*tool)->SetHeapSamplingInterval(tool, (jint)info->interval);
-    if (!refusal)
-        refusal =
-            (*tool)->SetEventNotificationMode(tool, JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, NULL);
-    if (!refusal)
+    const jvmtiError refusal = (*tool)->SetHeapSamplingInterval(tool, (jint)info->interval);
+    if (refusal)
+        fail(error, "The JVM refuses the interval for allocations, with JVMTI error %d", refusal);
+    else if (sampler_switch_on(java, tool, error))
         return &sampler->source;
-    fail(error, "The JVM refuses to sample allocations, with JVMTI error %d", refusal);
     stop(&sampler->source);
     return NULL;
 }
