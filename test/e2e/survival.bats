@@ -101,7 +101,7 @@ collector() {
 # blocks_after_visits OPTIONS: how many blocks the JVM holds for itself at its exit.
 blocks_after_visits() {
     run_agent "$1,file=out.collapsed" -agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0 \
-        -XX:NativeMemoryTracking=summary -XX:+UnlockDiagnosticVMOptions -XX:+PrintNMTStatistics NativeThreads VISIT_JVM 20 2 10
+        -XX:NativeMemoryTracking=summary -XX:+UnlockDiagnosticVMOptions -XX:+PrintNMTStatistics Visitors
     grep -A 1 -E '^- +Internal' target.out | sed -nE 's/.*malloc=[^#]*#([0-9]+).*#.*/\1/p'
 }
 
@@ -111,7 +111,7 @@ blocks_after_visits() {
     local plain
     plain=$(blocks_after_visits event=cpu)
     expect_between 100 "$(blocks_after_visits alloc=1k)" "$plain + 500" "the number of blocks"
-    expect_stack out.collapsed '^NativeThreads\.main;'
+    expect_stack out.collapsed 'Visitors\.afterwards'
 }
 
 # The JVM takes SIGTRAP and the faults over while it writes the report.

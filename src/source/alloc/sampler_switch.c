@@ -90,13 +90,29 @@ static volatile bool *find_flag(uintptr_t neighbour, jvmtiEnv *tool) {
     return count == 1 ? (volatile bool *)found : NULL;
 }
 
+static void JNICALL on_thread_end(jvmtiEnv *tool, JNIEnv *jni, jthread thread) {
+    (void)tool, (void)jni, (void)thread;
+}
+
+/* The flag for threads' starts and ends would follow the switch too, so it is held up meanwhile. */
+static void seek_flag(const struct java *java, jvmtiEnv *tool) {
+    const struct vm_field neighbour = java->vm.layout.tool_flag;
+    jvmtiEnv *holder =
+        neighbour.width ? java_new_tool(java, &(jvmtiEventCallbacks){.ThreadEnd = on_thread_end}) : NULL;
+    if (!holder)
+        return;
+    (*holder)->SetEventNotificationMode(holder, JVMTI_ENABLE, JVMTI_EVENT_THREAD_END, NULL);
+    flag = find_flag(neighbour.place, tool);
+    (*holder)->DisposeEnvironment(holder);
+}
+
 /* Turning the event on gives every thread a state, so it waits for those that are attaching. */
 static bool prepare_for_attaches(const struct java *java, jvmtiEnv *tool, struct error *error) {
     watch_attaches(java->machine);
     for (const uint64_t limit = clock_now() + PATIENCE; attaching && clock_now() < limit;)
         clock_sleep(100 * MICROSECOND);
-    if (!flag && java->vm.layout.tool_flag.width)
-        flag = find_flag(java->vm.layout.tool_flag.place, tool);
+    if (!flag)
+        seek_flag(java, tool);
     return flag || fail(error, "Cannot keep this JVM's allocation sampler from harming threads that attach "
                                "(JDK-8319935); use --tlab");
 }
