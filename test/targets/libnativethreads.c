@@ -65,7 +65,7 @@ static void visit_jvm(int millis) {
 static void crash(int millis) {
     static int *volatile nowhere;
     burn(millis);
-    *nowhere = 1;
+    *nowhere = 1; /* NOLINT(clang-analyzer-core.NullDereference): the crash is the job */
 }
 
 static void *team_member(void *argument) {
