@@ -13,7 +13,9 @@ expect_waits() {
         expect_near 10 "$(samples out.collapsed "^\[$kind-waiter .*Contention\.waiter;.*;${CLASS_OF[$kind]}[^;]* ")" \
             "$(fact "$kind")" "the wait for the $kind lock"
     done
-    expect_no_stack out.collapsed 'ThreadPoolExecutor\.getTask|CountDownLatch\.await|Thread\.join|Bursts\.rest'
+    # Two threads may truly contend for a class that is being loaded.
+    grep -av 'ClassLoader\.loadClass' out.collapsed >loaded.collapsed
+    expect_no_stack loaded.collapsed 'ThreadPoolExecutor\.getTask|CountDownLatch\.await|Thread\.join|Bursts\.rest'
 }
 
 contention() {

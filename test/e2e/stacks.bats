@@ -57,9 +57,11 @@ tiers() {
 @test "interpreted, C1, C2 and inlined frames have their marks and lines, JDK 21" { tiers 21; }
 @test "interpreted, C1, C2 and inlined frames have their marks and lines, JDK 25" { tiers 25; }
 
+# With AVX-512, C2 inlines a part of each copy, and then records no call site for the stub.
 intrinsics() {
     use_jdk "$1"
-    profile '' -Xbatch -XX:-TieredCompilation -XX:CompileThreshold=1000 Intrinsics
+    profile '' -Xbatch -XX:-TieredCompilation -XX:CompileThreshold=1000 -XX:+IgnoreUnrecognizedVMOptions \
+        -XX:+UnlockDiagnosticVMOptions -XX:ArrayOperationPartialInlineSize=0 Intrinsics
     expect_share 90 'Intrinsics\..*byte_disjoint_arraycopy' '^Intrinsics\.main;Intrinsics\.copy;[a-z_]*arraycopy'
     expect_share 95 'updateBytesCRC32' '^Intrinsics\.main;Intrinsics\.checksum;java/util/zip/CRC32\.update'
     expect_share 95 ';multiplyToLen' '^Intrinsics\.main;Intrinsics\.multiply;java/math/BigInteger\.multiply;'
