@@ -44,7 +44,14 @@ void arena_prepare(struct arena *arena) {
 uint32_t arena_take(struct arena *arena, size_t size) {
     size = arena_round(size);
     const size_t offset = atomic_fetch_add_explicit(&arena->used, size, memory_order_relaxed);
-    return offset + size <= arena->size ? (uint32_t)(offset / ARENA_WORD) : 0;
+    if (offset + size > arena->size)
+        return 0;
+    /* Fresh memory is in no cache, and the atomic step that publishes a block waits for every store to it. */
+    enum { CACHE_LINE = 64, FETCHED_AHEAD = 2048 };
+    const size_t end = offset + FETCHED_AHEAD + (size < FETCHED_AHEAD ? size : FETCHED_AHEAD);
+    for (size_t at = offset + FETCHED_AHEAD; at < end && at < arena->size; at += CACHE_LINE)
+        __builtin_prefetch(arena->base + at, 1);
+    return (uint32_t)(offset / ARENA_WORD);
 }
 
 size_t arena_bytes_used(const struct arena *arena) {
