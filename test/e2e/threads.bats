@@ -8,7 +8,7 @@ names() {
     profile collapsed,threads NamedThreads
     expect_share 100 'NamedThreads\.early' '^\[a thread that ends early tid=[0-9]+\];java/lang/Thread\.run;'
     expect_share 100 'NamedThreads\.renamed' '^\[the name that it gave itself tid=[0-9]+\];java/lang/Thread\.run;'
-    expect_share 100 'NamedThreads\.main' '^\[(main|DestroyJavaVM) tid=[0-9]+\];'
+    expect_share 100 'NamedThreads\.main' '^\[main tid=[0-9]+\];'
     expect_awkward_names out.collapsed '^' ';java/lang/Thread\.run;'
     expect_no_stack out.collapsed 'semi;'
     expect_share 100 '' '^\[[^;]*tid=[0-9]+\];.* [0-9]+$'
@@ -28,6 +28,13 @@ expect_awkward_names() {
 @test "ended, renamed and awkwardly named threads are one whole frame, JDK 17" { names 17; }
 @test "ended, renamed and awkwardly named threads are one whole frame, JDK 21" { names 21; }
 @test "ended, renamed and awkwardly named threads are one whole frame, JDK 25" { names 25; }
+
+@test "main keeps its name when the launcher attaches its thread again" {
+    use_jdk 11
+    profile collapsed,threads SlowExit
+    expect_stack out.collapsed 'Thread\.<init>;.*;SlowExit\.checkAccess;'
+    expect_share 100 'SlowExit\.main' '^\[main tid=[0-9]+\];'
+}
 
 @test "awkward thread names are whole in text" {
     profile_as_text threads NamedThreads
