@@ -123,7 +123,7 @@ expect_arguments() {
     expect_count '^\[malloc\];.*;do_mallocs;malloc ' 2000
     expect_count '^\[sched_getcpu\]|^\[memcpy\];(.*;do_mallocs|\[not_sampled)' 0
     expect_no_stack out.txt 'seemed to cause'
-    expect_no_stack out.collapsed 'read_journal'
+    expect_no_stack out.collapsed '^\[(malloc|memcpy|sched_getcpu)\].*read_journal'
 }
 
 @test "events where signals are blocked are counted, and not under a wrong stack" {

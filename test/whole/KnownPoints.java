@@ -37,7 +37,7 @@ public class KnownPoints {
     }
 
     static void linger() {
-        for (int i = 0; i < 20000; i++) sink++;
+        for (long end = System.nanoTime() + 200_000; System.nanoTime() < end;) sink++;
     }
 
     static void throughJdk(MethodHandle handle, int round) throws Throwable {
