@@ -110,6 +110,26 @@ TEST(the_interpreter_returns_through_r13) {
     assert_int_equal(x86_interpreter_exit(end - 4).return_register, DWARF_R13);
 }
 
+static void check_marks(const struct instruction *listing) {
+    const uintptr_t end = assemble(listing);
+    for (uintptr_t pc = (uintptr_t)start; pc < end; pc += listing++->size)
+        assert_int_equal(x86_adapter_mark((uintptr_t)start, pc), listing->phase);
+}
+
+/* The end of the way out of the interpreter, then the check and the patching of the call site. */
+#define ADAPTER_START                                                                                        \
+    AT(MARK_CALLER_SP, "\x48\x8b\xc3"), AT(MARK_CALLER_SP, "\x41\xff\xe3"),                                  \
+        AT(MARK_STALE, "\x48\x83\x7b\x48\x00"), AT(MARK_STALE, "\x0f\x84\x00\x01\x00\x00"),                  \
+        AT(MARK_STALE, "\x4c\x8b\xec"), AT(MARK_RETURN_SLOT, "\x48\x83\xe4\xf0"),                            \
+        AT(MARK_RETURN_SLOT, "\x49\x8b\xe5")
+
+TEST(an_adapter_trusts_r13_only_once_it_is_set) {
+    check_marks(LISTING(ADAPTER_START, AT(MARK_STALE, "\x58"), AT(MARK_STALE, "\x4c\x8b\xec"),
+                        AT(MARK_CALLER_SP, "\x48\x83\xec\x10"), AT(MARK_CALLER_SP, "\xff\xe1")));
+    check_marks(LISTING(ADAPTER_START, AT(MARK_STALE, "\x4c\x8d\x6c\x24\x08"), AT(MARK_CALLER_SP, "\x58"),
+                        AT(MARK_CALLER_SP, "\x48\x83\xec\x10"), AT(MARK_CALLER_SP, "\xff\xe1")));
+}
+
 TEST(frame_pushes_are_found) {
     const uintptr_t begin = (uintptr_t)start,
                     end = assemble(
@@ -146,6 +166,7 @@ int main(void) {
         cmocka_unit_test(the_interpreter_rethrows_from_its_leave_to_its_jump),
         cmocka_unit_test(a_rethrow_has_no_frame_but_a_loop_poll_has),
         cmocka_unit_test(the_interpreter_returns_through_r13),
+        cmocka_unit_test(an_adapter_trusts_r13_only_once_it_is_set),
         cmocka_unit_test(frame_pushes_are_found),
         cmocka_unit_test(arguments_around_a_stub_call_are_counted),
         cmocka_unit_test(borrowed_stack_counts_until_it_is_given_back),

@@ -5,6 +5,7 @@
 
 enum {
     PUSH_FP = 0x55,
+    POP_RAX = 0x58,
     POP_RDX = 0x5a,
     POP_FP = 0x5d,
     RET = 0xc3,
@@ -166,6 +167,20 @@ bool x86_searches_string(uintptr_t pc) {
             return true;
     }
     return false;
+}
+
+/* The way out of the interpreter, which has set r13, comes first and ends in "jmp r11". The way in may borrow
+ * r13 to save sp while it has the call site patched. */
+enum adapter_mark x86_adapter_mark(uintptr_t begin, uintptr_t pc) {
+    for (uintptr_t at = pc - 3; at >= begin; at--) {
+        if (MATCHES(at, "\x41\xff\xe3") || MATCHES(at, "\x49\x8b\xe5")) /* jmp r11; mov rsp, r13 */
+            return MARK_STALE;
+        if (MATCHES(at, "\x4c\x8b\xec")) /* mov r13, rsp */
+            return peek8(at - 1) == POP_RAX ? MARK_CALLER_SP : MARK_RETURN_SLOT;
+        if (MATCHES(at, "\x4c\x8d\x6c\x24\x08")) /* lea r13, [rsp + 8] */
+            break;
+    }
+    return MARK_CALLER_SP;
 }
 
 enum { DWARF_RDI = 5, DWARF_R11 = 11 };

@@ -33,6 +33,15 @@ intptr_t x86_words_borrowed(uintptr_t from, uintptr_t pc);
 /* Whether pc is near the instruction with which the intrinsic for String.indexOf compares text. */
 bool x86_searches_string(uintptr_t pc);
 
+/* What r13 holds at a pc in an adapter between compiled code and the interpreter. */
+enum adapter_mark {
+    MARK_STALE, /* compiled code seldom uses the register, so it may well point at an older frame */
+    MARK_RETURN_SLOT,
+    MARK_CALLER_SP,
+};
+
+enum adapter_mark x86_adapter_mark(uintptr_t begin, uintptr_t pc);
+
 enum interpreter_exit {
     EXIT_NOT_BEGUN,
     EXIT_RETURN_ON_STACK, /* the frame is gone; the return address is at sp[0] */

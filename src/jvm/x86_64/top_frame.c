@@ -152,13 +152,16 @@ static bool in_fixed_frame(struct top_frame *top, const struct blob *blob, uintp
 /* Stubs */
 
 /* The return address passes through rax while arguments are rearranged, and r13 marks where it was. */
-static bool in_adapter(struct top_frame *top) {
+static bool in_adapter(struct top_frame *top, const struct blob *blob) {
     const uintptr_t sp = reg(top, DWARF_SP), mark = reg(top, DWARF_R13), in_transit = reg(top, DWARF_RAX);
-    const bool marked = mark - sp <= MAX_ADAPTER_BYTES;
+    const enum adapter_mark kind =
+        mark - sp <= MAX_ADAPTER_BYTES ? x86_adapter_mark(blob->code, reg(top, DWARF_PC)) : MARK_STALE;
+    if (kind == MARK_RETURN_SLOT && try_return(top, stack_word(top->stack, mark, 0), words_above(mark, 1)))
+        return true;
+    const bool marked = kind == MARK_CALLER_SP;
     const bool popped = marked && stack_word(top->stack, mark, -1) == in_transit;
     return (popped && try_return(top, in_transit, mark)) ||
            (marked && mark > sp && try_return(top, word_at_sp(top, 0), mark)) || try_return_at(top, 0) ||
-           (marked && try_return(top, stack_word(top->stack, mark, 0), words_above(mark, 1))) ||
            try_return(top, in_transit, sp);
 }
 
@@ -220,7 +223,7 @@ static bool before_exception_handler(struct top_frame *top, const struct blob *b
 
 static bool in_frameless_code(struct top_frame *top, const struct blob *blob) {
     if (peek_starts_with(blob->name, "I2C/C2I"))
-        return in_adapter(top);
+        return in_adapter(top, blob);
     const bool fp_just_pushed = word_at_sp(top, 0) == reg(top, DWARF_FP);
     const struct java_frame at_top = {word_at_sp(top, 0), words_above(reg(top, DWARF_SP), 1),
                                       reg(top, DWARF_FP)};
