@@ -1,8 +1,10 @@
 import java.io.File;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.Arrays;
+import java.util.stream.Collectors;
 import one.profiler.AsyncProfiler;
 
 /** Loads the agent, and checks that what it holds between runs does not grow. Needs libledger.so preloaded. */
@@ -36,12 +38,29 @@ final class Ledger {
         return count;
     }
 
+    /** Without the JVM's attach listeners: it loses one at each attach that follows the exit of a forked child. */
+    private static long descriptors() throws IOException {
+        String listeners = Files.readAllLines(Paths.get("/proc/self/net/unix"), StandardCharsets.ISO_8859_1).stream()
+                .filter(line -> line.matches(".* 00010000 .*/\\.java_pid.*"))
+                .map(line -> "socket:[" + line.split(" +")[6] + "]")
+                .collect(Collectors.joining());
+        long count = 0;
+        for (File descriptor : new File("/proc/self/fd").listFiles()) {
+            try {
+                if (!listeners.contains(Files.readSymbolicLink(descriptor.toPath()).toString())) count++;
+            } catch (IOException closed) {
+                continue;
+            }
+        }
+        return count;
+    }
+
     /** A stopped run keeps its data, so an empty one takes its place first. */
     static long[] read() throws IOException {
         PROFILER.execute("start,event=itimer,interval=100s");
         PROFILER.execute("stop");
         long timers = Files.readAllLines(Paths.get("/proc/self/timers")).stream().filter(line -> line.startsWith("ID")).count();
-        return new long[] {held(0), held(1), held(2), new File("/proc/self/fd").list().length, timers, ownThreads()};
+        return new long[] {held(0), held(1), held(2), descriptors(), timers, ownThreads()};
     }
 
     /** What is only on its way out is gone at a later look. */
