@@ -97,5 +97,5 @@ bool eh_frame_read(uintptr_t record, struct fde *fde) {
 
 bool eh_frame_find(uintptr_t header, uintptr_t pc, struct fde *fde) {
     const uintptr_t record = header ? search_table(header, pc) : 0;
-    return record && eh_frame_read(record, fde) && pc - fde->function < fde->size;
+    return record && eh_frame_read(record, fde) && pc >= fde->function && pc - fde->function < fde->size;
 }

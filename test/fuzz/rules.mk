@@ -24,7 +24,8 @@ build/test/fuzz/write_seeds: $(patsubst %,build/test/fuzz/obj/test/%.o,fuzz/writ
 		build/test/fuzz/product.a
 	@clang $(SANITIZE) -o $@ $^ $(ZLIB) -lcmocka -lm -Wl,--gc-sections
 
-$(FUZZ_SEEDS): test/fuzz/seed.sh build/test/fuzz/write_seeds test/unit/demangle_test.c $(wildcard test/unit/fixtures/*)
+$(FUZZ_SEEDS): test/fuzz/seed.sh build/test/fuzz/write_seeds test/unit/demangle_test.c \
+		$(wildcard test/unit/fixtures/* test/fuzz/findings/*/*)
 	@$< $(@D)
 	@touch $@
 

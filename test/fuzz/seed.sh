@@ -4,6 +4,7 @@
 set -euo pipefail
 unit=$(realpath "$(dirname "$0")/../unit")
 mkdir -p "$1"/{elf,cfi,demangle,options,wire,readers,counters}
+cp -r "$(dirname "$0")/findings/." "$1" # inputs that once failed
 cd "$1"
 
 small=(-shared -fPIC -nostdlib "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096")
