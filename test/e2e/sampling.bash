@@ -10,7 +10,7 @@ WRAPPER=()
 # run_agent OPTIONS JAVA_ARGUMENTS...: fails unless the JVM exits with 0. The limit only ends a hang.
 run_agent() {
     [[ ${JAVA:-} ]] || use_jdk
-    timeout -s KILL 120 "${WRAPPER[@]}" "$JAVA" -cp "$CLASSES" -XX:-UsePerfData "-agentpath:$AGENT=start,$1" \
+    timeout -s KILL "${HANG_SECONDS:-120}" "${WRAPPER[@]}" "$JAVA" -cp "$CLASSES" -XX:-UsePerfData "-agentpath:$AGENT=start,$1" \
         "${@:2}" >target.out 2>&1 3>&- || fail "the JVM exited with $?:"$'\n'"$(head -c 3000 target.out)"
 }
 
