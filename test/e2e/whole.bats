@@ -100,7 +100,7 @@ interpreted() {
 # The JVM shows no native frames, and ends a hidden class's name with its address. JDK 8 makes up lines for hidden
 # frames, from 1000000 on.
 as_java_trace() {
-    sed -E 's/_\[[01ij]\];/;;/g; s/(^|;;)([^;]+;)+([^;]+;;)/\1\3/g; s/;;/;/g; s/[/.+](0x[0-9a-f]+|[0-9]+)\././g; s,/,.,g; s/:100[0-9]{4};/;/g'
+    sed -E 's/_\[[01ij]\];/;;/g; s/(^|;;)([^;]+;)+([^;]+;;| [0-9]+$)/\1\3/g; s/;;/;/g; s/[/.+](0x[0-9a-f]+|[0-9]+)\././g; s,/,.,g; s/:100[0-9]{4};/;/g'
 }
 
 known_points() {

@@ -37,7 +37,8 @@ public class KnownPoints {
     }
 
     static void linger() {
-        for (long end = System.nanoTime() + 200_000; System.nanoTime() < end;) sink++;
+        for (long end = System.nanoTime() + 1_000_000; System.nanoTime() < end;)
+            for (int i = 0; i < 20000; i++) sink++;
     }
 
     static void throughJdk(MethodHandle handle, int round) throws Throwable {
