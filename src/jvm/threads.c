@@ -60,8 +60,7 @@ struct identity identify_object(struct reading *reading, uintptr_t object, char 
     if (!heap_is_sure(reading))
         return (struct identity){.is_virtual = identity.is_virtual,
                                  .java_id = identity.is_virtual ? identity.java_id : 0};
-    /* A native thread that attaches again has its new name before its new id, and would rename its old self.
-     */
+    /* A thread that attaches again has its new name before its new id, and would rename its old self. */
     if (identity.java_id &&
         string_read(reading, object_reference(reading, object, &name_field), name, THREAD_NAME_BYTES) &&
         heap_is_sure(reading))

@@ -4,6 +4,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.Arrays;
+import java.util.Set;
 import java.util.stream.Collectors;
 import one.profiler.AsyncProfiler;
 
@@ -40,10 +41,10 @@ final class Ledger {
 
     /** Without the JVM's attach listeners: it loses one at each attach that follows the exit of a forked child. */
     private static long descriptors() throws IOException {
-        String listeners = Files.readAllLines(Paths.get("/proc/self/net/unix"), StandardCharsets.ISO_8859_1).stream()
+        Set<String> listeners = Files.readAllLines(Paths.get("/proc/self/net/unix"), StandardCharsets.ISO_8859_1).stream()
                 .filter(line -> line.matches(".* 00010000 .*/\\.java_pid.*"))
                 .map(line -> "socket:[" + line.split(" +")[6] + "]")
-                .collect(Collectors.joining());
+                .collect(Collectors.toSet());
         long count = 0;
         for (File descriptor : new File("/proc/self/fd").listFiles()) {
             try {
