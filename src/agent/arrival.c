@@ -3,6 +3,7 @@
 #include "agent/request_files.h"
 #include "base/channel.h"
 #include "base/clock.h"
+#include "base/memory_stream.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -102,7 +103,7 @@ static bool receive_command(struct request *request, const char *secret, struct 
         valid = options_add(&request->options, item, error);
     }
     free(message.body);
-    FILE *pending = valid ? open_memstream(&request->pending_log, &request->pending_log_size) : NULL;
+    FILE *pending = valid ? memory_stream_open(&request->pending_log) : NULL;
     if (pending)
         request->log = (struct log){pending, request->options.log_level};
     return valid && (pending || fail_memory(error)) && options_finish(&request->options, error);

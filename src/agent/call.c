@@ -3,6 +3,7 @@
 #include "agent/arrival.h"
 #include "agent/control.h"
 #include "agent/request_files.h"
+#include "base/memory_stream.h"
 
 struct errand {
     struct java java;
@@ -47,7 +48,8 @@ static bool may_write_file(struct request *request, struct reply *reply) {
 void call_execute(JavaVM *machine_or_null, const char *command, struct reply *reply) {
     reply->outcome = OUTCOME_FAILED;
     fail_memory(&reply->error);
-    if (!(reply->out = open_memstream(&reply->bytes, &reply->size)))
+    struct bytes written = {0};
+    if (!(reply->out = memory_stream_open(&written)))
         return;
     int cancellation;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation); /* it would leave our lock held */
@@ -58,8 +60,9 @@ void call_execute(JavaVM *machine_or_null, const char *command, struct reply *re
         else
             execute_with_any_jvm(request);
     }
-    const bool whole = !ferror(reply->out);
-    if ((fclose(reply->out) != 0 || !whole) && reply->outcome == OUTCOME_DONE)
+    reply->bytes = memory_stream_close(reply->out, &written);
+    reply->size = written.size;
+    if (!reply->bytes && reply->outcome == OUTCOME_DONE)
         reply->outcome = OUTCOME_FAILED;
     pthread_setcancelstate(cancellation, NULL);
 }

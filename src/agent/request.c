@@ -33,11 +33,10 @@ void request_free(struct request *request_or_null) {
 }
 
 static bool send_last_message(struct request *request, enum message_type type, const char *text) {
-    if (request->pending_log && request->pending_log_size) {
-        channel_send(request->channel, MESSAGE_LOG, request->pending_log, request->pending_log_size);
-        rewind(request->log.out);
-        fflush(request->log.out);
-    }
+    struct bytes *log = &request->pending_log;
+    if (log->size)
+        channel_send(request->channel, MESSAGE_LOG, log->data, log->size);
+    log->size = 0;
     return channel_send_text(request->channel, type, text);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 #include "agent/launcher.h"
 #include "agent/relay_line.h"
+#include "base/bytes.h"
 #include "options/file_pattern.h"
 #include "options/options.h"
 
@@ -11,7 +12,7 @@ struct reply {
     bool refuses_file; /* the caller sets this one */
     enum outcome { OUTCOME_DONE, OUTCOME_BAD_OPTIONS, OUTCOME_BAD_FILE, OUTCOME_FAILED } outcome;
     struct error error;
-    FILE *out; /* which fills the next two */
+    FILE *out; /* what is written to it ends up in the next two */
     char *bytes;
     size_t size;
 };
@@ -30,8 +31,7 @@ struct request {
     unsigned long files_written;
     struct loop_name last_name;
     bool last_file_is_empty;
-    char *pending_log; /* what the CLI has not been sent yet */
-    size_t pending_log_size;
+    struct bytes pending_log; /* what the CLI has not been sent yet */
 };
 
 static inline bool request_is_launched(const struct request *request) {

@@ -1,6 +1,7 @@
 #include "agent/request_files.h"
 
 #include "base/output.h"
+#include "base/own_stream.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -21,32 +22,35 @@ static char *in_folder(const struct request *request, char *path_or_null) {
 void request_close_log(struct request *request) {
     if (request->log.out != stdout && request->log.out != stderr)
         fclose(request->log.out);
-    free(request->pending_log);
-    request->pending_log = NULL;
+    free(request->pending_log.data);
+    request->pending_log = (struct bytes){0};
     request->log.out = stdout;
 }
 
-static ssize_t append_to_file(void *path, const char *bytes, size_t size) {
-    const int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+static int open_to_append(const char *path) {
+    return open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+}
+
+static bool append_to_file(void *path, const char *bytes, size_t size) {
+    const int fd = open_to_append(path);
     if (fd < 0)
-        return -1;
-    const ssize_t written = write(fd, bytes, size);
+        return false;
+    const bool written = write(fd, bytes, size) >= 0;
     close(fd);
     return written;
 }
 
-static int forget_path(void *path) {
+static bool forget_path(void *path) {
     free(path);
-    return 0;
+    return true;
 }
 
 /* It keeps no descriptor, since a shell or a daemon would put a file of its own in that place. */
 static FILE *open_log_by_name(const struct request *request) {
     char *path = in_folder(request, strdup(request->options.log));
-    FILE *out =
-        path && append_to_file(path, "", 0) == 0
-            ? fopencookie(path, "a", (cookie_io_functions_t){.write = append_to_file, .close = forget_path})
-            : NULL;
+    FILE *out = path && append_to_file(path, "", 0)
+                    ? own_stream_into((struct sink){path, append_to_file, forget_path})
+                    : NULL;
     if (!out)
         free(path);
     return out;
@@ -60,7 +64,7 @@ bool request_open_log(struct request *request, struct error *error) {
     FILE *out = strcmp(name, "stdout") == 0   ? stdout
                 : strcmp(name, "stderr") == 0 ? stderr
                 : request->preloaded          ? open_log_by_name(request)
-                                              : fopen(name, "ae");
+                                              : own_stream_writing(open_to_append(name));
     if (out)
         request->log.out = out;
     return out || fail_errno(error, "Cannot write the log %s", name);

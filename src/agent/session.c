@@ -2,6 +2,7 @@
 
 #include "agent/session_journal.h"
 #include "base/clock.h"
+#include "base/own_stream.h"
 #include "perf/transfer.h"
 #include "source/crash_report.h"
 #include "source/thread_names.h"
@@ -118,7 +119,7 @@ static void borrow_kernel_symbols(struct session *session) {
     struct symbol_cache *cache = session->recording->symbols;
     symbol_cache_enter(cache);
     kernel_symbols_clear(&cache->kernel);
-    kernel_symbols_read(&cache->kernel, fdopen(fd, "r"));
+    kernel_symbols_read(&cache->kernel, own_stream_reading(fd));
     session->keeps_symbols = cache->sought_kernel = true;
 }
 

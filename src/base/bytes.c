@@ -39,3 +39,13 @@ void bytes_insert_varint(struct bytes *bytes, size_t start, uint64_t number) {
     *at = (uint8_t)number;
     bytes->size += size;
 }
+
+char *bytes_as_text(struct bytes *bytes) {
+    if (make_room(bytes, 1)) {
+        bytes->data[bytes->size] = '\0';
+        return (char *)bytes->data;
+    }
+    free(bytes->data);
+    *bytes = (struct bytes){.out_of_memory = true};
+    return NULL;
+}

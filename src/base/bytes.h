@@ -20,6 +20,10 @@ void bytes_add_varint(struct bytes *bytes, uint64_t number);
 /* Puts a varint before what was added since the size was `start`. */
 void bytes_insert_varint(struct bytes *bytes, size_t start, uint64_t number);
 
+/* Gives the data, for the caller to free, with a 0 after it that the size leaves out. If an addition has
+ * failed, it frees the data and gives NULL. */
+char *bytes_as_text(struct bytes *bytes);
+
 static inline size_t varint_size(uint64_t number) {
     return (size_t)(70 - __builtin_clzll(number | 1)) / 7;
 }

@@ -1,12 +1,14 @@
 #include "base/maps.h"
 
+#include "base/own_stream.h"
 #include "base/proc.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 bool maps_open(struct maps *maps, pid_t pid) {
-    *maps = (struct maps){.in = fopen(proc_path(pid, "maps").text, "re")};
+    *maps = (struct maps){.in = own_stream_reading(open(proc_path(pid, "maps").text, O_RDONLY | O_CLOEXEC))};
     return maps->in != NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include "base/clock.h"
+#include "base/own_stream.h"
 #include "base/text.h"
 #include "base/wary.h"
 
@@ -102,13 +103,10 @@ bool output_open(struct output *output, const char *path, struct error *error) {
     if (!path)
         return true;
     output->path = follow_own_links(path);
-    const int fd = output->path ? open_descriptor(output) : -1;
-    output->stream = fd < 0 ? NULL : fdopen(fd, "w");
+    output->stream = own_stream_writing(output->path ? open_descriptor(output) : -1);
     if (output->stream)
         return true;
     cannot_write(path, error);
-    if (fd >= 0)
-        close(fd);
     output_discard(output);
     return false;
 }

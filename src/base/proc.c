@@ -1,5 +1,8 @@
 #include "base/proc.h"
 
+#include "base/bytes.h"
+#include "base/own_stream.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
@@ -20,27 +23,25 @@ struct proc_path proc_path(pid_t pid, const char *entry) {
 }
 
 char *read_whole_file(const char *path, size_t *size_or_null) {
-    FILE *in = fopen(path, "re");
+    FILE *in = own_stream_reading(open(path, O_RDONLY | O_CLOEXEC));
     if (!in)
         return NULL;
-    char *content = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&content, &size);
-    bool copied = out != NULL;
+    struct bytes content = {0};
     char block[4096];
-    for (size_t got; copied && (got = fread(block, 1, sizeof block, in)) > 0;)
-        copied = fwrite(block, 1, got, out) == got;
+    for (size_t got; !content.out_of_memory && (got = fread(block, 1, sizeof block, in)) > 0;)
+        bytes_add(&content, block, got);
+    char *text = bytes_as_text(&content);
     const int cause = errno;
-    copied = out && fclose(out) == 0 && copied && !ferror(in);
+    const bool whole = text && !ferror(in);
     fclose(in);
-    if (!copied) {
-        free(content);
+    if (!whole) {
+        free(text);
         errno = cause;
         return NULL;
     }
     if (size_or_null)
-        *size_or_null = size;
-    return content;
+        *size_or_null = content.size;
+    return text;
 }
 
 const char *proc_status_field(const char *status, const char *name) {

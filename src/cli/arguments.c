@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include "base/memory_stream.h"
 #include "base/text.h"
 #include "cli/vendor_events.h"
 #include "options/table.h"
@@ -89,15 +90,17 @@ static bool take_word(struct arguments *arguments, const char *word, bool is_las
 static bool anchor_file(struct options *options, struct error *error) {
     if (!options->file || options->file[0] == '/' || starts_with(options->file, "%{"))
         return true;
-    char *folder = getcwd(NULL, 0), *path = NULL;
-    size_t size;
-    FILE *out = folder ? open_memstream(&path, &size) : NULL;
+    char *folder = getcwd(NULL, 0);
+    if (!folder)
+        return fail_errno(error, "Cannot find the current folder");
+    struct bytes text = {0};
+    FILE *out = memory_stream_open(&text);
     for (const char *at = folder; out && *at; at++)
         fprintf(out, *at == '%' ? "%%%c" : "%c", *at);
     if (out)
         fprintf(out, "/%s", options->file);
-    const bool anchored = out && fclose(out) == 0 ? add_item(options, "file", path, error)
-                                                  : fail_errno(error, "Cannot find the current folder");
+    char *path = memory_stream_close(out, &text);
+    const bool anchored = path ? add_item(options, "file", path, error) : fail_memory(error);
     free(path);
     free(folder);
     return anchored;

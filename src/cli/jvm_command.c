@@ -1,5 +1,6 @@
 #include "cli/jvm_command.h"
 
+#include "base/memory_stream.h"
 #include "base/text.h"
 #include "cli/attach/attach.h"
 #include "cli/terminal/printable.h"
@@ -15,14 +16,13 @@ static char *join_last_argument(const char *command, char *const words[],
     const size_t last = strcmp(command, "jcmd") == 0 ? 0 : ATTACH_ARGUMENTS - 1;
     for (size_t i = 0; i < ATTACH_ARGUMENTS; i++)
         arguments[i] = i < last && *words ? *words++ : "";
-    char *joined = NULL;
-    size_t size;
-    FILE *out = open_memstream(&joined, &size);
+    struct bytes text = {0};
+    FILE *out = memory_stream_open(&text);
     if (!out)
         return NULL;
     for (; *words; words++)
         fprintf(out, "%s%s", *words, words[1] ? " " : "");
-    fclose(out);
+    char *joined = memory_stream_close(out, &text);
     arguments[last] = joined;
     return joined;
 }

@@ -2,6 +2,7 @@
 
 #include "base/channel.h"
 #include "base/clock.h"
+#include "base/memory_stream.h"
 #include "base/text.h"
 #include "cli/gather/gather.h"
 #include "cli/launch/launched.h"
@@ -91,12 +92,12 @@ static void prepare_environment(const void *context) {
     append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0", PATH_MAX); /* or it refuses to run */
     unsetenv("SONDE_COMMAND");
     unsetenv("ASPROF_COMMAND");
-    char *command = NULL;
-    size_t size;
-    FILE *out = open_memstream(&command, &size);
+    struct bytes text = {0};
+    FILE *out = memory_stream_open(&text);
     if (out)
         write_command(launch, out);
-    if (out && fclose(out) == 0)
+    char *command = memory_stream_close(out, &text);
+    if (command)
         setenv(LAUNCH_VARIABLE, command, true);
     free(command);
 }

@@ -1,5 +1,7 @@
 #include "format/gzip.h"
 
+#include "base/own_stream.h"
+
 #include <stdlib.h>
 
 #define ZLIB_CONST
@@ -20,7 +22,7 @@ static void drain(struct gzip *gzip, int flush) {
     } while (gzip->stream.avail_out == 0);
 }
 
-static ssize_t write_some(void *cookie, const char *data, size_t size) {
+static bool write_some(void *cookie, const char *data, size_t size) {
     enum { MOST_AT_ONCE = 1 << 30 };
     struct gzip *gzip = cookie;
     for (size_t done = 0; done < size; done += MOST_AT_ONCE) {
@@ -28,15 +30,15 @@ static ssize_t write_some(void *cookie, const char *data, size_t size) {
         gzip->stream.avail_in = size - done < MOST_AT_ONCE ? (uInt)(size - done) : MOST_AT_ONCE;
         drain(gzip, Z_NO_FLUSH);
     }
-    return (ssize_t)size;
+    return true;
 }
 
-static int finish(void *cookie) {
+static bool finish(void *cookie) {
     struct gzip *gzip = cookie;
     drain(gzip, Z_FINISH);
     deflateEnd(&gzip->stream);
     free(gzip);
-    return 0;
+    return true;
 }
 
 FILE *gzip_onto(FILE *out) {
@@ -47,9 +49,7 @@ FILE *gzip_onto(FILE *out) {
     gzip->out = out;
     const int status = deflateInit2(&gzip->stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
                                     MAX_WBITS + WITH_GZIP_HEADER, MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
-    FILE *stream = status == Z_OK
-                       ? fopencookie(gzip, "w", (cookie_io_functions_t){.write = write_some, .close = finish})
-                       : NULL;
+    FILE *stream = status == Z_OK ? own_stream_into((struct sink){gzip, write_some, finish}) : NULL;
     if (!stream) {
         deflateEnd(&gzip->stream);
         free(gzip);

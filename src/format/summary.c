@@ -1,6 +1,7 @@
 #include "format/summary.h"
 
 #include "base/clock.h"
+#include "base/memory_stream.h"
 #include "base/plain_numbers.h"
 #include "base/text.h"
 #include "profile/health.h"
@@ -75,9 +76,8 @@ static void write_losses(const struct event *event, const struct health *health,
 }
 
 char *summary_text(const struct profile *profile) {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct bytes bytes = {0};
+    FILE *out = memory_stream_open(&bytes);
     if (!out)
         return NULL;
     bool measured = true;
@@ -103,7 +103,8 @@ char *summary_text(const struct profile *profile) {
     plain_numbers_end(locale);
     for (uint32_t i = 0; i < profile->notes.count; i++)
         fprintf(out, "%s\n", profile_text(profile, profile->notes.items[i]));
-    if (fclose(out) != 0 || !measured) {
+    char *text = memory_stream_close(out, &bytes);
+    if (!text || !measured) {
         free(text);
         return NULL;
     }

@@ -1,7 +1,9 @@
 #include "native/kernel_symbols.h"
 
+#include "base/own_stream.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +20,7 @@ static int by_start(const void *left, const void *right, void *names) {
 }
 
 void kernel_symbols_load(struct kernel_symbols *symbols, const char *kallsyms_path) {
-    kernel_symbols_read(symbols, fopen(kallsyms_path, "re"));
+    kernel_symbols_read(symbols, own_stream_reading(open(kallsyms_path, O_RDONLY | O_CLOEXEC)));
 }
 
 void kernel_symbols_read(struct kernel_symbols *symbols, FILE *file_or_null) {

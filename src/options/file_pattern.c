@@ -1,5 +1,7 @@
 #include "options/file_pattern.h"
 
+#include "base/memory_stream.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,9 +48,8 @@ time_t file_pattern_time(struct loop_name *last, unsigned long sequence) {
 }
 
 char *file_pattern_expand(const char *pattern, const struct pattern_values *values) {
-    char *path = NULL;
-    size_t size;
-    FILE *out = open_memstream(&path, &size);
+    struct bytes path = {0};
+    FILE *out = memory_stream_open(&path);
     if (!out)
         return NULL;
     for (const char *at = pattern; *at; at++) {
@@ -57,8 +58,5 @@ char *file_pattern_expand(const char *pattern, const struct pattern_values *valu
         else
             fputc(*at, out);
     }
-    if (fclose(out) == 0)
-        return path;
-    free(path);
-    return NULL;
+    return memory_stream_close(out, &path);
 }

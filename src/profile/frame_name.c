@@ -1,5 +1,6 @@
 #include "profile/frame_name.h"
 
+#include "base/memory_stream.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -43,9 +44,8 @@ static void write_type(const char *name, const struct name_style *style, FILE *o
 }
 
 char *frame_name(const struct profile *profile, const struct frame *frame, const struct name_style *style) {
-    char *name = NULL;
-    size_t size;
-    FILE *out = open_memstream(&name, &size);
+    struct bytes name = {0};
+    FILE *out = memory_stream_open(&name);
     if (!out)
         return NULL;
     const char *owner = profile_text(profile, frame->owner);
@@ -64,10 +64,7 @@ char *frame_name(const struct profile *profile, const struct frame *frame, const
         fprintf(out, ":%u", frame->line);
     if (style->bytecode_indexes && frame->bci)
         fprintf(out, "@%u", frame->bci);
-    if (fclose(out) == 0)
-        return name;
-    free(name);
-    return NULL;
+    return memory_stream_close(out, &name);
 }
 
 char *thread_name(const struct profile *profile, const struct thread *thread, const char *prefix) {

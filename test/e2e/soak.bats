@@ -26,22 +26,30 @@ scrambled() {
 @test "wrong registers and damaged frames do no harm, JDK 21" { scrambled 21 cstack=vm; }
 @test "wrong registers and damaged frames do no harm, JDK 25" { scrambled 25 cstack=vmx; }
 
-# failing RELEASE GROWTH OPTIONS COMMANDS...
+# failing RELEASE REPEATS OPTIONS COMMANDS...
 failing() {
     use_jdk "$1"
     local limit=300
-    [[ -z ${FAILING_GROWTH:-} ]] || limit=0
+    [[ -z ${FAILING_REPEATS:-} ]] || limit=0
     timeout -s KILL "$limit" env "LD_PRELOAD=$LIBRARIES/libledger.so" "$JAVA" -cp "$SOAK_CLASSES" -Xmx64m -XX:-UsePerfData \
-        "-Dagent=$AGENT" Failing "${FAILING_GROWTH:-$2}" "${@:3}" >target.out 2>&1 3>&- ||
-        fail "the JVM exited with $?:"$'\n'"$(tail -n 30 target.out)"
+        "-Dagent=$AGENT" Failing "${FAILING_REPEATS:-$2}" "${@:3}" >target.out 2>&1 3>&- ||
+        fail "the JVM exited with $?:"$'\n'"$(tail -n 30 target.out | cut -c 1-300)"
     expect_between 4 "$(fact refused)" "$(fact failed)" "the number of refusals"
 }
 
-@test "each allocation, mmap and open of start fails in turn, JDK 8" { failing 8 0 all,threads,file=out.jfr start; }
-@test "each allocation, mmap and open of start fails in turn, JDK 25" { failing 25 0 all,event=cs,keep=1s start; }
+@test "each allocation, mmap and open of start fails in turn, JDK 8" { failing 8 1000 all,threads,file=out.jfr start; }
+@test "each allocation, mmap and open of start fails in turn, JDK 25" { failing 25 1000 all,event=cs,keep=1s start; }
 
-@test "allocations, mmaps and opens of dump and stop fail in turn" {
-    failing 21 100 all,interval=2ms,threads dump,file=out.{html,jfr,pb.gz} stop,collapsed
+@test "each place in dump and stop that allocates, maps or opens fails in turn" {
+    failing 21 1 all,interval=2ms,threads,alluser dump,file=out.{html,jfr,pb.gz} stop,collapsed,ann
+}
+
+@test "a child that is forked during a dump, and exits, leaves the file as it should be" {
+    use_jdk
+    timeout -s KILL 120 "$JAVA" -cp "$SOAK_CLASSES" -Xmx64m -XX:-UsePerfData "-Dagent=$AGENT" Forked collapsed svg pb.gz \
+        >target.out 2>&1 3>&- || fail "the JVM exited with $?:"$'\n'"$(tail -n 30 target.out)"
+    expect_between 1 "$(fact rounds)" 1e9 "the number of rounds"
+    expect_fact spoiled 0
 }
 
 @test "the store, the gate and the labels have no race under TSan" {

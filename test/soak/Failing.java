@@ -1,19 +1,43 @@
 import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Random;
+import java.util.stream.Collectors;
 
 /**
  * Fails each allocation, mmap and open of a command in turn, alone and then with all that follow it.
- * Arguments: the percentage by which the call's number grows (0 for every call), the run's options, and commands.
+ * Arguments: how many of the calls from one stack to fail, the run's options, and commands.
  */
 public class Failing {
-    static boolean succeeds(String command) {
+    /** Null for a refusal. */
+    static String replyTo(String command) {
         try {
-            Ledger.PROFILER.execute(command);
-            return true;
+            return Ledger.PROFILER.execute(command);
         } catch (IOException | IllegalStateException | IllegalArgumentException | OutOfMemoryError refused) {
             Stresses.check(refused.getMessage() != null && !refused.getMessage().isEmpty(), "a refusal with no cause");
-            return false;
+            return null;
         }
+    }
+
+    /** Without native frames, which rightly show an offset when their library cannot be opened. */
+    static Map<String, Long> javaStacks(String collapsed) {
+        Map<String, Long> counts = new HashMap<>();
+        for (String line : collapsed.split("\n")) {
+            Stresses.check(line.matches(".+ \\d+"), "a line that is cut: " + line);
+            int space = line.lastIndexOf(' ');
+            String stack = Arrays.stream(line.substring(0, space).split(";"))
+                    .filter(frame -> frame.matches(".*_\\[[01ij]]"))
+                    .collect(Collectors.joining(";"));
+            counts.merge(stack, Long.parseLong(line.substring(space + 1)), Long::sum);
+        }
+        return counts;
+    }
+
+    /** A stopped run keeps its data, so a second look must find the same. */
+    static void checkWhole(String collapsed) throws IOException {
+        Map<String, Long> given = javaStacks(collapsed), whole = javaStacks(Ledger.PROFILER.execute("dump,collapsed,ann"));
+        Stresses.check(given.equals(whole), "a profile that a failure has changed:\n" + given + "\nshould be\n" + whole);
     }
 
     static void end() throws IOException {
@@ -34,22 +58,24 @@ public class Failing {
         long[] held = Ledger.read();
         long failed = 0, refused = 0;
         for (int i = 2; i < args.length; i++) {
-            boolean starts = args[i].equals("start"), reached = true;
-            for (long call = 1; reached; call += 1 + call * Integer.parseInt(args[0]) / 100) {
-                for (boolean andLater : new boolean[] {false, true}) {
-                    System.out.println(args[i] + ": call " + call + (andLater ? " and later" : ""));
+            boolean starts = args[i].equals("start");
+            for (boolean andLater : new boolean[] {false, true}) {
+                for (boolean reached = true; reached; ) {
+                    System.out.println(args[i] + ": failure " + (failed + 1) + (andLater ? " and later" : ""));
                     if (!starts && !Ledger.PROFILER.execute("status").contains("running")) {
                         Ledger.PROFILER.execute(start);
                         work();
                     }
-                    Ledger.failCall(call, andLater);
-                    boolean done = succeeds(starts ? start : args[i] + ",loglevel=none");
-                    reached = Ledger.failCall(0, false);
-                    Stresses.check(done || reached, "a refusal with nothing failed");
+                    String command = starts ? start : args[i] + ",loglevel=none";
+                    Ledger.failNext(Integer.parseInt(args[0]), andLater);
+                    String reply = replyTo(command);
+                    reached = Ledger.stopFailing();
+                    Stresses.check(reply != null || reached, "a refusal with nothing failed");
                     if (reached) failed++;
-                    if (!done) refused++;
-                    if (starts && done) work();
-                    if (starts || failed % 4 == 0) end();
+                    if (reply == null) refused++;
+                    else if (starts) work();
+                    else if (args[i].equals("stop,collapsed,ann")) checkWhole(reply);
+                    if (starts || failed % 16 == 0) end();
                 }
             }
             end();

@@ -24,8 +24,11 @@ final class Ledger {
 
     private static native long held(int kind);
 
-    /** Fails the agent's call with that number, from now; 0 is none. Says if the one last asked for was reached. */
-    static native boolean failCall(long number, boolean andLater);
+    /** Fails the first call that has not failed yet, among the first few that the agent now makes from each stack. */
+    static native void failNext(int repeats, boolean andLater);
+
+    /** Says if a call has failed. */
+    static native boolean stopFailing();
 
     private static long ownThreads() {
         long count = 0;

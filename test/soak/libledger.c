@@ -29,8 +29,9 @@ struct range {
 };
 
 static struct range agent = {.name = "libsonde"}, libc = {.name = "libc.so"}, self = {.name = "libledger"};
-static _Atomic int64_t blocks, bytes, mapped, calls_left;
-static _Atomic bool keeps_failing;
+static _Atomic int64_t blocks, bytes, mapped;
+static _Atomic uint32_t most_repeats; /* 0 while nothing is to fail */
+static _Atomic bool keeps_failing, has_failed;
 static _Thread_local bool unwinding __attribute__((tls_model("initial-exec")));
 
 static bool is_in(const struct range *range, uintptr_t address) {
@@ -53,11 +54,47 @@ static bool is_agent(const void *caller) {
 }
 #define FROM_AGENT is_agent(__builtin_return_address(0))
 
+/* The calls that have one stack. A command makes thousands of calls, from a few hundred sites. */
+static struct site {
+    _Atomic uint64_t stack;
+    _Atomic uint32_t calls;       /* in this command */
+    _Atomic uint32_t failures[2]; /* in all commands, by keeps_failing */
+} sites[1 << 14];
+#define SITE_COUNT (sizeof sites / sizeof *sites)
+
+static _Unwind_Reason_Code hash_frame(struct _Unwind_Context *frame, void *hash) {
+    const uintptr_t address = _Unwind_GetIP(frame);
+    if (!is_in(&agent, address) && !is_in(&libc, address) && !is_in(&self, address))
+        return _URC_END_OF_STACK;
+    *(uint64_t *)hash = (*(uint64_t *)hash ^ address) * 0x9e3779b97f4a7c15;
+    return _URC_NO_REASON;
+}
+
+static struct site *current_site(void) {
+    uint64_t stack = 1;
+    unwinding = true;
+    _Unwind_Backtrace(hash_frame, &stack);
+    unwinding = false;
+    for (size_t probes = 0; probes < SITE_COUNT; probes++) {
+        struct site *site = &sites[((stack >> 32) + probes) % SITE_COUNT];
+        uint64_t found = 0;
+        if (atomic_compare_exchange_strong(&site->stack, &found, stack) || found == stack)
+            return site;
+    }
+    __builtin_trap();
+}
+
+static bool is_next_to_fail(void) {
+    struct site *site = current_site();
+    const uint32_t call = ++site->calls;
+    if (call <= site->failures[keeps_failing] || call > most_repeats || atomic_exchange(&has_failed, true))
+        return false;
+    site->failures[keeps_failing] = call;
+    return true;
+}
+
 static bool fails(int cause) {
-    const int64_t left = calls_left ? atomic_fetch_sub(&calls_left, 1) : 0;
-    if (left == 1)
-        calls_left = -1;
-    const bool failing = left == 1 || (left < 0 && keeps_failing);
+    const bool failing = most_repeats && (has_failed ? keeps_failing : is_next_to_fail());
     if (failing)
         errno = cause;
     return failing;
@@ -193,8 +230,17 @@ JNIEXPORT jlong JNICALL Java_Ledger_held(JNIEnv *jni, jclass type, jint kind) {
     return (int64_t[]){blocks, bytes, mapped}[kind];
 }
 
-JNIEXPORT jboolean JNICALL Java_Ledger_failCall(JNIEnv *jni, jclass type, jlong number, jboolean and_later) {
+JNIEXPORT void JNICALL Java_Ledger_failNext(JNIEnv *jni, jclass type, jint repeats, jboolean and_later) {
     (void)jni, (void)type;
+    for (size_t i = 0; i < SITE_COUNT; i++)
+        sites[i].calls = 0;
     keeps_failing = and_later;
-    return atomic_exchange(&calls_left, number) < 0;
+    has_failed = false;
+    most_repeats = (uint32_t)repeats;
+}
+
+JNIEXPORT jboolean JNICALL Java_Ledger_stopFailing(JNIEnv *jni, jclass type) {
+    (void)jni, (void)type;
+    most_repeats = 0;
+    return has_failed;
 }

@@ -1,5 +1,6 @@
 #include "cli/attach/link.h"
 
+#include "base/bytes.h"
 #include "base/clock.h"
 #include "cli/attach/attach.h"
 #include "cli/attach/fd_helper.h"
@@ -72,17 +73,15 @@ static bool send_command(struct link *link, const struct secret *secret, const s
     if (opens_events && options->sampling.with_helper &&
         !fd_helper_start(&link->process, &options->sampling, helper, error))
         return false;
-    char *items = NULL;
-    size_t size;
-    FILE *out = open_memstream(&items, &size);
-    if (out)
-        fwrite(secret->text, 1, sizeof secret->text, out);
-    for (uint32_t i = 0; out && i < options->items.count; i++)
-        fwrite(options->items.items[i], 1, strlen(options->items.items[i]) + 1, out);
-    if (out && *helper)
-        fwrite(helper, 1, strlen(helper) + 1, out);
-    const bool sent = out && fclose(out) == 0 && channel_send(link->channel, MESSAGE_COMMAND, items, size);
-    free(items);
+    struct bytes items = {0};
+    bytes_add(&items, secret->text, sizeof secret->text);
+    for (uint32_t i = 0; i < options->items.count; i++)
+        bytes_add(&items, options->items.items[i], strlen(options->items.items[i]) + 1);
+    if (*helper)
+        bytes_add(&items, helper, strlen(helper) + 1);
+    const bool sent =
+        !items.out_of_memory && channel_send(link->channel, MESSAGE_COMMAND, items.data, items.size);
+    free(items.data);
     return sent || fail_errno(error, "Cannot send the command");
 }
 

@@ -1,5 +1,6 @@
 #include "cli/push/protocol.h"
 
+#include "base/memory_stream.h"
 #include "format/proto/decode.h"
 #include "format/report.h"
 #include "profile/selection.h"
@@ -23,9 +24,12 @@ static bool write_body(const struct profile *profile, struct report_settings set
                        struct error *error) {
     struct http_request *request = &parcel->request;
     settings.compressed = true;
-    FILE *out = open_memstream(&request->body, &request->size);
+    struct bytes body = {0};
+    FILE *out = memory_stream_open(&body);
     const bool written = out && report_write(profile, &settings, out, error);
-    if (!out || fclose(out) != 0 || !written || !request->url)
+    request->body = memory_stream_close(out, &body);
+    request->size = body.size;
+    if (!request->body || !written || !request->url)
         return fail_memory(error);
     return request->size <= MAX_BODY_BYTES || fail(error, "the request would be larger than 64 MB");
 }
@@ -47,9 +51,8 @@ static bool has_java(const struct profile *profile) {
 }
 
 static char *pyroscope_url(const struct push_settings *push, const struct profile *profile) {
-    char *url = NULL;
-    size_t size;
-    FILE *out = open_memstream(&url, &size);
+    struct bytes url = {0};
+    FILE *out = memory_stream_open(&url);
     if (!out)
         return NULL;
     fprintf(out, "%s?name=", push->url);
@@ -70,8 +73,7 @@ static char *pyroscope_url(const struct push_settings *push, const struct profil
             from, until > from ? until : from + 1, has_java(profile) ? "javaspy" : "sonde");
     if (event->unit == UNIT_NANOSECONDS && event->interval && event->interval <= SECOND)
         fprintf(out, "&sampleRate=%" PRIu64, SECOND / event->interval);
-    fclose(out);
-    return url;
+    return memory_stream_close(out, &url);
 }
 
 /* Every thread that a sample names would become a series of its own. */
