@@ -1,13 +1,13 @@
 #include "perf/host.h"
 
 #include "base/array.h"
-#include "base/text.h"
 
-#include <glob.h>
+#include <dirent.h>
 #include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 __attribute__((format(printf, 3, 0))) static struct host_path join(const char *root, const char *folder,
@@ -55,24 +55,50 @@ bool host_read_number(struct host_path path, uint32_t *number) {
     return true;
 }
 
+/* In order of name. Not glob, which frees a block twice when glibc runs out of memory. */
+static void each_file(struct host_path folder, void (*visit)(const char *name, void *context),
+                      void *context) {
+    struct dirent **files = NULL;
+    const int count = scandir(folder.text, &files, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        if (*files[i]->d_name != '.')
+            visit(files[i]->d_name, context);
+        free(files[i]);
+    }
+    free(files);
+}
+
 /* Where there are several kinds of core, and on ARM, each such PMU has a list of its processors. */
+static void look_for_core(const char *pmu, void *found) {
+    *(bool *)found |= strcmp(pmu, "cpu") == 0 || access(pmu_path("%s/cpus", pmu).text, F_OK) == 0;
+}
+
 bool host_has_core_pmu(void) {
-    glob_t found;
-    const bool has_list = glob(pmu_path("*/cpus").text, 0, NULL, &found) == 0;
-    globfree(&found);
-    return has_list || access(pmu_path("cpu").text, F_OK) == 0;
+    bool found = false;
+    each_file(pmu_path("."), look_for_core, &found);
+    return found;
+}
+
+struct event_walk {
+    void (*visit)(const char *pmu, const char *event, void *context);
+    void *context;
+    const char *pmu;
+};
+
+static void visit_event(const char *event, void *context) {
+    const struct event_walk *walk = context;
+    if (!strchr(event, '.')) /* such as NAME.unit */
+        walk->visit(walk->pmu, event, walk->context);
+}
+
+static void visit_pmu(const char *pmu, void *context) {
+    struct event_walk *walk = context;
+    walk->pmu = pmu;
+    each_file(pmu_path("%s/events", pmu), visit_event, walk);
 }
 
 void pmu_each_event(void (*visit)(const char *pmu, const char *event, void *context), void *context) {
-    glob_t found = {0};
-    glob(pmu_path("*/events/*").text, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        const char *event = file_name_of(found.gl_pathv[i]);
-        found.gl_pathv[i][event - found.gl_pathv[i] - (ptrdiff_t)strlen("/events/")] = '\0';
-        if (!strchr(event, '.')) /* such as NAME.unit */
-            visit(file_name_of(found.gl_pathv[i]), event, context);
-    }
-    globfree(&found);
+    each_file(pmu_path("."), visit_pmu, &(struct event_walk){.visit = visit, .context = context});
 }
 
 /* A format is a field and its bits, as in "config:0-7,32-35". */

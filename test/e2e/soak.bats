@@ -44,6 +44,10 @@ failing() {
     failing 21 1 all,interval=2ms,threads,alluser dump,file=out.{html,jfr,pb.gz} stop,collapsed,ann
 }
 
+@test "each place in the queries that allocates, maps or opens fails in turn" {
+    failing 11 2 event=ctimer list status metrics
+}
+
 @test "a child that is forked during a dump, and exits, leaves the file as it should be" {
     use_jdk
     timeout -s KILL 120 "$JAVA" -cp "$SOAK_CLASSES" -Xmx64m -XX:-UsePerfData "-Dagent=$AGENT" Forked collapsed svg pb.gz \

@@ -124,30 +124,41 @@ static bool find_symbol(const struct perf_spec *spec, const struct place_scope *
                 *spec->path ? ", which must be loaded" : "", nearest_advice(&search.nearest).text);
 }
 
-static bool place_in_file(struct perf_spec *spec, struct maps *maps, uint64_t address, struct error *error) {
-    rewind(maps->in);
-    for (struct mapping mapping; next_code(maps, &mapping);) {
-        if (address < mapping.low || address >= mapping.high || strlen(mapping.path) >= sizeof spec->path)
-            continue;
-        snprintf(spec->path, sizeof spec->path, "%s", mapping.path);
-        spec->code.config[2] = address - mapping.low + mapping.offset;
-        return true;
+static bool open_maps(struct maps *maps, const struct perf_spec *spec, const struct place_scope *scope,
+                      struct error *error) {
+    return maps_open(maps, scope->pid) ||
+           fail_errno(error, "Cannot look for %s in the process's mappings", spec->symbol);
+}
+
+static bool place_in_file(struct perf_spec *spec, const struct place_scope *scope, uint64_t address,
+                          struct error *error) {
+    struct maps maps;
+    if (!open_maps(&maps, spec, scope, error))
+        return false;
+    bool found = false;
+    for (struct mapping mapping; !found && next_code(&maps, &mapping);) {
+        found = address >= mapping.low && address < mapping.high && strlen(mapping.path) < sizeof spec->path;
+        if (found) {
+            snprintf(spec->path, sizeof spec->path, "%s", mapping.path);
+            spec->code.config[2] = address - mapping.low + mapping.offset;
+        }
     }
-    return fail(error, "%s is not in a file with a path of less than %d bytes", spec->name, PERF_TEXT_BYTES);
+    maps_close(&maps);
+    return found ||
+           fail(error, "%s is not in a file with a path of less than %d bytes", spec->name, PERF_TEXT_BYTES);
 }
 
 static bool resolve(struct perf_spec *spec, const struct place_scope *scope, struct error *error) {
     struct maps maps;
-    if (!maps_open(&maps, scope->pid))
-        return fail_errno(error, "Cannot look for %s in the process's mappings", spec->symbol);
+    if (!open_maps(&maps, spec, scope, error))
+        return false;
     uint64_t address;
-    const bool found =
-        find_symbol(spec, scope, &maps, &address, error) &&
-        (spec->kind != PERF_UPROBE || place_in_file(spec, &maps, address + spec->code.config[2], error));
+    const bool found = find_symbol(spec, scope, &maps, &address, error);
+    maps_close(&maps);
     if (spec->kind == PERF_BREAKPOINT)
         spec->code.config[1] += address;
-    maps_close(&maps);
-    return found;
+    return found &&
+           (spec->kind != PERF_UPROBE || place_in_file(spec, scope, address + spec->code.config[2], error));
 }
 
 bool places_resolve_in(struct perf_settings *settings, const struct place_scope *scope, struct error *error) {
