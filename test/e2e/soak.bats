@@ -32,7 +32,7 @@ failing() {
     local limit=300
     [[ -z ${FAILING_REPEATS:-} ]] || limit=0
     timeout -s KILL "$limit" env "LD_PRELOAD=$LIBRARIES/libledger.so" "$JAVA" -cp "$SOAK_CLASSES" -Xmx64m -XX:-UsePerfData \
-        "-Dagent=$AGENT" Failing "${FAILING_REPEATS:-$2}" "${@:3}" >target.out 2>&1 3>&- ||
+        "-Dagent=$AGENT" "-Dcli=$ROOT/build/bin/sonde" Failing "${FAILING_REPEATS:-$2}" "${@:3}" >target.out 2>&1 3>&- ||
         fail "the JVM exited with $?:"$'\n'"$(tail -n 30 target.out | cut -c 1-300)"
     expect_between 4 "$(fact refused)" "$(fact failed)" "the number of refusals"
 }
@@ -46,6 +46,10 @@ failing() {
 
 @test "each place in the queries that allocates, maps or opens fails in turn" {
     failing 11 2 event=ctimer list status metrics
+}
+
+@test "each place in a CLI's commands that allocates, maps or opens fails in turn" {
+    failing 17 1 all,interval=2ms,threads,alluser 'cli dump -f out.html' 'cli start --all-user --loop 1s -f out-%n.jfr'
 }
 
 @test "a child that is forked during a dump, and exits, leaves the file as it should be" {

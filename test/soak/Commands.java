@@ -26,7 +26,7 @@ final class Commands {
         return choices[random.nextInt(choices.length)];
     }
 
-    private static void cli(String... words) throws IOException, InterruptedException {
+    static void cli(String... words) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(Arrays.asList(words));
         command.add(0, System.getProperty("cli"));
         command.add(new File("/proc/self").getCanonicalFile().getName());

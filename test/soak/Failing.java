@@ -1,6 +1,7 @@
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
@@ -8,11 +9,16 @@ import java.util.stream.Collectors;
 /**
  * Fails each allocation, mmap and open of a command in turn, alone and then with all that follow it.
  * Arguments: how many of the calls from one stack to fail, the run's options, and commands.
+ * One that begins with "cli " has the CLI's arguments.
  */
 public class Failing {
     /** Null for a refusal. */
-    static String replyTo(String command) {
+    static String replyTo(String command) throws InterruptedException {
         try {
+            if (command.startsWith("cli ")) {
+                Commands.cli(command.substring("cli ".length()).split(" "));
+                return "";
+            }
             return Ledger.PROFILER.execute(command);
         } catch (IOException | IllegalStateException | IllegalArgumentException | OutOfMemoryError refused) {
             Stresses.check(refused.getMessage() != null && !refused.getMessage().isEmpty(), "a refusal with no cause");
@@ -50,36 +56,61 @@ public class Failing {
         Stresses.threads(random);
     }
 
+    static boolean starts(String command) {
+        return command.matches("(cli )?(start|collect)\\b.*");
+    }
+
+    /** Leaves a run on for a command that needs one, and none for one that starts its own. */
+    static void prepare(String command, String start) throws Exception {
+        if (starts(command)) {
+            end();
+        } else if (!Ledger.PROFILER.execute("status").contains("running")) {
+            Ledger.PROFILER.execute(start);
+            work();
+        }
+    }
+
+    static String inFull(String command, String start) {
+        return command.equals("start") ? start : command.startsWith("cli ") ? command : command + ",loglevel=none";
+    }
+
+    /** Before the ledger's first reading, since libc and the agent keep some things from their first use. */
+    static void rehearse(List<String> commands, String start) throws Exception {
+        replyTo("start,file=."); // strerror loads its messages
+        replyTo("status,framebuf=1"); // stdout gets its buffer, for the warning
+        for (String command : commands) {
+            prepare(command, start);
+            Stresses.check(replyTo(inFull(command, start)) != null, "a refusal with nothing failed");
+            work();
+            end();
+            Ledger.PROFILER.execute("dump,collapsed");
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         String start = "start,loglevel=none," + args[1];
-        Ledger.PROFILER.execute(start);
-        work();
-        Ledger.PROFILER.execute("stop,collapsed");
+        List<String> commands = Arrays.asList(args).subList(2, args.length);
+        rehearse(commands, start);
         long[] held = Ledger.read();
         long failed = 0, refused = 0;
-        for (int i = 2; i < args.length; i++) {
-            boolean starts = args[i].equals("start");
+        for (String command : commands) {
             for (boolean andLater : new boolean[] {false, true}) {
                 for (boolean reached = true; reached; ) {
-                    System.out.println(args[i] + ": failure " + (failed + 1) + (andLater ? " and later" : ""));
-                    if (!starts && !Ledger.PROFILER.execute("status").contains("running")) {
-                        Ledger.PROFILER.execute(start);
-                        work();
-                    }
-                    String command = starts ? start : args[i] + ",loglevel=none";
+                    System.out.println(command + ": failure " + (failed + 1) + (andLater ? " and later" : ""));
+                    if (failed % 16 == 0) end();
+                    prepare(command, start);
                     Ledger.failNext(Integer.parseInt(args[0]), andLater);
-                    String reply = replyTo(command);
+                    String reply = replyTo(inFull(command, start));
                     reached = Ledger.stopFailing();
                     Stresses.check(reply != null || reached, "a refusal with nothing failed");
                     if (reached) failed++;
                     if (reply == null) refused++;
-                    else if (starts) work();
-                    else if (args[i].equals("stop,collapsed,ann")) checkWhole(reply);
-                    if (starts || failed % 16 == 0) end();
+                    else if (starts(command)) work();
+                    else if (command.equals("stop,collapsed,ann")) checkWhole(reply);
                 }
             }
             end();
-            Ledger.checkFlat(held, "after " + args[i]);
+            Ledger.checkFlat(held, "after " + command);
         }
         Ledger.PROFILER.execute(start);
         Budget.burn(50);
