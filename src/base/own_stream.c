@@ -5,17 +5,29 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+/* glibc's, and part of its ABI since 2.0. NULL with musl, whose exit takes each stream's lock. */
+void _IO_un_link(FILE *stream) __attribute__((weak)); // NOLINT(bugprone-reserved-identifier,cert-dcl*)
+
+static FILE *open_unlisted(void *cookie, const char *mode, cookie_io_functions_t functions) {
+    FILE *stream = fopencookie(cookie, mode, functions);
+    if (stream && _IO_un_link)
+        _IO_un_link(stream);
+    return stream;
+}
+
 struct outlet {
     struct sink sink;
     pid_t owner;
     int failure; /* the first errno */
 };
 
-/* It always claims success, since glibc wants 0 for a failure and musl wants -1. */
+/* With musl a child still flushes the stream, and after vfork that empties the owner's buffer. It always
+ * claims success, since glibc wants 0 for a failure and musl wants -1. */
 static ssize_t write_as_owner(void *cookie, const char *data, size_t size) {
     struct outlet *outlet = cookie;
-    if (size && getpid() == outlet->owner && !outlet->sink.write(outlet->sink.context, data, size) &&
-        !outlet->failure)
+    if (size && getpid() != outlet->owner)
+        outlet->failure = EIO;
+    else if (size && !outlet->sink.write(outlet->sink.context, data, size) && !outlet->failure)
         outlet->failure = errno;
     return (ssize_t)size;
 }
@@ -35,7 +47,7 @@ FILE *own_stream_into(struct sink sink) {
         return NULL;
     *outlet = (struct outlet){.sink = sink, .owner = getpid()};
     FILE *stream =
-        fopencookie(outlet, "w", (cookie_io_functions_t){.write = write_as_owner, .close = close_outlet});
+        open_unlisted(outlet, "w", (cookie_io_functions_t){.write = write_as_owner, .close = close_outlet});
     if (!stream)
         free(outlet);
     return stream;
@@ -78,8 +90,8 @@ static int close_read(void *context) {
 /* It has no way to seek. */
 FILE *own_stream_reading(int fd) {
     FILE *stream = fd < 0 ? NULL
-                          : fopencookie((void *)(intptr_t)fd, "r",
-                                        (cookie_io_functions_t){.read = read_some, .close = close_read});
+                          : open_unlisted((void *)(intptr_t)fd, "r",
+                                          (cookie_io_functions_t){.read = read_some, .close = close_read});
     if (!stream && fd >= 0)
         close_keeping_errno(fd);
     return stream;

@@ -1,5 +1,6 @@
-/* Streams that a forked child leaves alone. Its exit flushes every stream it has inherited: with a plain one,
- * that writes the buffer into our file a second time, or moves the place that we are reading from. */
+/* Streams that the program's exit and fflush(NULL) leave alone. A forked child's exit would write a plain
+ * one's buffer into our file again, or move the place that we read from. The process's own would race with
+ * the writer. Opening one takes the lock of libc's list of streams, so hold no stream's lock meanwhile. */
 #pragma once
 #include <stdbool.h>
 #include <stdio.h>

@@ -102,10 +102,8 @@ bool write_collapsed(const struct profile *profile, const struct report_settings
         !settings->baseline || (both.profile && add_side(&both, settings->baseline, settings->total, false) &&
                                 add_side(&both, profile, settings->total, true));
     const struct profile *shown = both.profile ? both.profile : profile;
-    flockfile(out);
     for (uint32_t event = 0; written && event < shown->events.count; event++)
         written = write_event(shown, event, settings, out);
-    funlockfile(out);
     merger_clear(&both);
     profile_free(both.profile);
     return written;

@@ -23,9 +23,8 @@ bool report_write(const struct profile *profile, const struct report_settings *s
     struct report_settings in_force = *settings;
     in_force.threads |= profile->threads_asked;
     const bool written = stream && writers[settings->format](profile, &in_force, stream);
-    if (stream && stream != out)
-        fclose(stream);
-    return written || fail_memory(error);
+    const bool closed = !stream || stream == out || fclose(stream) == 0;
+    return (written || fail_memory(error)) && (closed || fail_errno(error, "Cannot compress the profile"));
 }
 
 bool report_save(const struct profile *profile, const struct report_settings *settings, const char *path,

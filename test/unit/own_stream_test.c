@@ -37,6 +37,31 @@ TEST(a_child_does_not_move_the_reader) {
     fclose(in);
 }
 
+/* An exit goes through the same list, and takes no stream's lock. */
+TEST(flushing_every_stream_passes_ours_by) {
+    struct bytes text = {0};
+    FILE *out = memory_stream_open(&text);
+    fputs("held", out);
+    fflush(NULL);
+    assert_int_equal(text.size, 0);
+    assert_owned_string(memory_stream_close(out, &text), "held");
+}
+
+TEST(text_that_a_vfork_child_has_flushed_is_not_passed_off_as_whole) {
+    static struct bytes text;
+    static FILE *out;
+    out = memory_stream_open(&text);
+    fputs("lost", out);
+    // NOLINTBEGIN(clang-analyzer-*,bugprone-*,cert-*): as a careless program does
+    if (vfork() == 0) {
+        fflush(out);
+        _exit(0);
+    }
+    // NOLINTEND(clang-analyzer-*,bugprone-*,cert-*)
+    wait(NULL);
+    assert_null(memory_stream_close(out, &text));
+}
+
 TEST(closing_tells_of_an_earlier_failure) {
     FILE *out = own_stream_writing(open("/dev/full", O_WRONLY));
     fputs("lost", out);
@@ -70,6 +95,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_child_does_not_write_the_buffer_again),
         scratch_test(a_child_does_not_move_the_reader),
+        cmocka_unit_test(flushing_every_stream_passes_ours_by),
+        cmocka_unit_test(text_that_a_vfork_child_has_flushed_is_not_passed_off_as_whole),
         cmocka_unit_test(closing_tells_of_an_earlier_failure),
         cmocka_unit_test(text_in_memory_is_whole_or_absent),
     };
