@@ -43,7 +43,7 @@ check_crowd() {
     use_jdk 21
     check_crowd virtual "cpu wall alloc live lock" -XX:+UseG1GC
     # The limit that docs/api.md states.
-    MAY_LACK='Labelled\.work.*lang.VirtualThread\.' check_crowd virtual "cpu wall alloc lock" -XX:+UseZGC -XX:+ZGenerational
+    MAY_LACK='\.in(Outer|Inner|Hidden).*lang.VirtualThread\.' check_crowd virtual "cpu wall alloc lock" -XX:+UseZGC -XX:+ZGenerational
 }
 
 @test "labels follow virtual threads between carriers, JDK 25" {
