@@ -26,11 +26,26 @@ public class Soak {
         });
     }
 
+    /** Queueing allocates, and the lock's holder may be filling the heap. */
+    static void take(Lock lock) throws InterruptedException {
+        while (true) {
+            int before = Stresses.exhaustions.get();
+            boolean wasFull = Stresses.heapIsFull;
+            try {
+                lock.lock();
+                return;
+            } catch (OutOfMemoryError e) {
+                if (!wasFull && before == Stresses.exhaustions.get()) throw e;
+                Thread.sleep(10);
+            }
+        }
+    }
+
     static void repeat(Method stress, Random random, Runnable stepped) throws Exception {
         boolean exhausts = stress.getName().equals("exhaust");
         for (Lock lock = exhausts ? HEAP.writeLock() : HEAP.readLock(); ; ) {
             while (exhausts && Commands.runs == 0) Thread.sleep(10); // a class that fails to initialise stays so
-            lock.lock();
+            take(lock);
             stress.invoke(null, random);
             lock.unlock();
             stepped.run();
@@ -47,7 +62,7 @@ public class Soak {
         } catch (OutOfMemoryError | Exception e) {
             if (!wasFull && before == Stresses.exhaustions.get()) throw e;
             while (Stresses.heapIsFull) Thread.sleep(10);
-            HEAP.readLock().lock();
+            take(HEAP.readLock());
             if (Ledger.PROFILER.execute("status").contains("running")) Ledger.PROFILER.execute("stop");
             HEAP.readLock().unlock();
         }
@@ -79,7 +94,7 @@ public class Soak {
             while (next < stepped.length() && stepped.getAndSet(next, 0) == 1) next++;
             if (next < stepped.length()) continue;
             next = 0;
-            HEAP.writeLock().lock(); // the stresses rest, and hold no descriptors
+            take(HEAP.writeLock()); // the stresses rest, and hold no descriptors
             Ledger.checkFlat(held, "after " + Commands.runs + " runs");
             if (resident == 0) resident = residentKb();
             growth = residentKb() - resident;
@@ -87,7 +102,7 @@ public class Soak {
             System.out.println("totals " + Commands.runs + " " + Commands.samples + " " + Commands.cpuSamples + " " + growth);
             HEAP.writeLock().unlock();
         }
-        HEAP.readLock().lock();
+        take(HEAP.readLock());
         daemon("commands", () -> Commands.untilExit(new Random(Long.parseLong(args[0]))));
         Thread.sleep(random.nextInt(100));
         System.out.println("exiting");
