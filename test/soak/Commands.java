@@ -33,7 +33,10 @@ final class Commands {
         File said = new File("cli.out");
         ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(said);
         builder.environment().remove("LD_PRELOAD");
-        if (builder.start().waitFor() != 0) throw new IOException(command + ": " + Files.readAllLines(said.toPath()));
+        synchronized (Stresses.ATTACH_SOCKET) {
+            if (builder.start().waitFor() == 0) return;
+        }
+        throw new IOException(command + ": " + Files.readAllLines(said.toPath()));
     }
 
     private static void dump(Random random, String action) throws Exception {

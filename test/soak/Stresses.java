@@ -12,6 +12,7 @@ import sonde.Sonde;
 @SuppressWarnings("restricted")
 final class Stresses {
     static final Object MONITOR = new Object();
+    static final Object ATTACH_SOCKET = new Object(); // HotSpot's exit hook removes it, in a forked child too
     static final ReentrantLock LOCK = new ReentrantLock();
     static final long[][] LIVE = new long[4096][];
     static final AtomicInteger exhaustions = new AtomicInteger();
@@ -148,7 +149,9 @@ final class Stresses {
     static synchronized void fork(Random random) throws Exception {
         System.loadLibrary("systemcalls");
         int status = random.nextInt(100);
-        check(SystemCalls.forkAndExit() == 0, "a forked child's status");
+        synchronized (ATTACH_SOCKET) {
+            check(SystemCalls.forkAndExit() == 0, "a forked child's status");
+        }
         check(new ProcessBuilder("sh", "-c", "exit " + status).start().waitFor() == status, "a child's status");
     }
 }
