@@ -6,7 +6,9 @@ BUILD := build
 CPU := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 OTHER_CPUS := $(filter-out $(CPU),x86_64 aarch64)
 MUSL_CC := musl-gcc
-LIBC_FLAGS := $(if $(findstring musl,$(CC) $(shell $(CC) -dumpmachine 2>/dev/null)),-include src/base/musl.h)
+FOR_MUSL := $(findstring musl,$(CC) $(shell $(CC) -dumpmachine 2>/dev/null))
+LIBC_FLAGS := $(if $(FOR_MUSL),-include src/base/musl.h)
+WRAPS := $(if $(FOR_MUSL),$(shell sed -n 's/^WRAPPER(\(.*\));/-Wl,--wrap=\1/p' src/agent/musl/streams.h))
 JDK := $(if $(wildcard $(JAVA_HOME)/include/jvmti.h),$(JAVA_HOME),$(shell scripts/jdks.sh any))
 
 # CI sets WERROR=-Werror. A warning that is new in a user's compiler should not stop their build.
@@ -20,7 +22,8 @@ SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -iquote src -iquote . -isystem '$(JDK)/inc
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(LIBC_FLAGS) $(CPPFLAGS) $(CFLAGS) -foptimize-sibling-calls -fPIC -fvisibility=hidden \
 	-ffunction-sections -fdata-sections -MMD -MP
 
-sources = $(sort $(shell find $(addprefix src/,$(1)) -name '*.c' $(OTHER_CPUS:%=! -path '*/%/*')))
+sources = $(sort $(shell find $(addprefix src/,$(1)) -name '*.c' $(OTHER_CPUS:%=! -path '*/%/*') \
+	$(if $(FOR_MUSL),,! -path '*/musl/*')))
 objects = $(patsubst src/%.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 SHARED_LAYERS := base perf options profile format
 SAMPLING_LAYERS := sigsafe native jvm source resolve
@@ -49,7 +52,7 @@ all: $(LIBRARY) $(PROGRAM) $(CONVERTER) $(LINKS) $(HEADERS)
 $(LIBRARY): $(call objects,$(AGENT_LAYERS)) src/agent/exports.map
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(DEMANGLER) $(ZLIB) $(LZMA) -pthread -ldl \
+	@$(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(DEMANGLER) $(ZLIB) $(LZMA) -pthread -ldl $(WRAPS) \
 		-Wl,--version-script=src/agent/exports.map,--gc-sections,-z,defs,-z,now,-z,nodelete
 
 $(PROGRAM): $(call objects,$(CLI_LAYERS))

@@ -4,6 +4,7 @@
 #include "agent/queries.h"
 #include "agent/request_files.h"
 #include "base/clock.h"
+#include "base/memory_stream.h"
 #include "base/version.h"
 #include "perf/transfer.h"
 #include "source/posted.h"
@@ -113,8 +114,8 @@ static bool check(const struct agent *agent, struct request *request, struct err
 }
 
 static bool answer_query(const struct agent *agent, struct request *request, struct error *error) {
-    char text[16 * 1024] = "";
-    FILE *out = fmemopen(text, sizeof text, "w");
+    struct bytes answer = {0};
+    FILE *out = memory_stream_open(&answer);
     if (!out)
         return fail_memory(error);
     const enum action action = request->options.action;
@@ -128,8 +129,10 @@ static bool answer_query(const struct agent *agent, struct request *request, str
         write_event_list(out);
     else if (action == ACTION_VERSION)
         fputs(INTERFACE_VERSION, out);
-    fclose(out);
-    return request_answer(request, text, error);
+    char *text = memory_stream_close(out, &answer);
+    const bool answered = text ? request_answer(request, text, error) : fail_memory(error);
+    free(text);
+    return answered;
 }
 
 static bool carry_out(struct agent *agent, JavaVM *machine, struct request *request, struct run *ended,

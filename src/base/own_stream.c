@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* glibc's, and part of its ABI since 2.0. NULL with musl, whose exit takes each stream's lock. */
+/* glibc's, and part of its ABI since 2.0. For musl, which lacks it, see agent/musl/streams.h. */
 void _IO_un_link(FILE *stream) __attribute__((weak)); // NOLINT(bugprone-reserved-identifier,cert-dcl*)
 
 static FILE *open_unlisted(void *cookie, const char *mode, cookie_io_functions_t functions) {
@@ -21,8 +21,8 @@ struct outlet {
     int failure; /* the first errno */
 };
 
-/* With musl a child still flushes the stream, and after vfork that empties the owner's buffer. It always
- * claims success, since glibc wants 0 for a failure and musl wants -1. */
+/* A child that flushes an inherited stream writes nothing, and after vfork has emptied the owner's buffer.
+ * It always claims success, since glibc wants 0 for a failure and musl wants -1. */
 static ssize_t write_as_owner(void *cookie, const char *data, size_t size) {
     struct outlet *outlet = cookie;
     if (size && getpid() != outlet->owner)
@@ -58,13 +58,7 @@ static int descriptor_in(const void *context) {
 }
 
 static bool write_all(void *context, const char *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        const ssize_t written = write(descriptor_in(context), data + done, size - done);
-        if (written < 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
+    return write_whole(descriptor_in(context), data, size);
 }
 
 static bool close_written(void *context) {

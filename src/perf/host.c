@@ -1,8 +1,10 @@
 #include "perf/host.h"
 
 #include "base/array.h"
+#include "base/own_stream.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,7 +41,7 @@ struct host_path tracepoint_path(const char *format, ...) {
 }
 
 bool host_read(struct host_path path, char text[PERF_TEXT_BYTES]) {
-    FILE *file = fopen(path.text, "re");
+    FILE *file = own_stream_reading(open(path.text, O_RDONLY | O_CLOEXEC));
     const bool read = file && fgets(text, PERF_TEXT_BYTES, file);
     if (file)
         fclose(file);

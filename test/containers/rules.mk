@@ -1,6 +1,6 @@
-# A stand-in for a JVM, on both C libraries, and a program for the musl agent to sample.
+# A stand-in for a JVM, on both C libraries, and programs for the musl agent to sample.
 
-TARGET_PROGRAMS += build/test/glibc/libjvm.so build/test/musl/libjvm.so build/test/musl/worker musl
+TARGET_PROGRAMS += build/test/glibc/libjvm.so build/test/musl/libjvm.so build/test/musl/worker build/test/musl/meddler musl
 
 build/test/glibc/libjvm.so: test/containers/mock_jvm.c src/base/channel.h
 	@mkdir -p $(@D)
@@ -10,6 +10,6 @@ build/test/musl/libjvm.so: test/containers/mock_jvm.c src/base/channel.h
 	@mkdir -p $(@D)
 	@$(MUSL_CC) -std=c11 $(TARGET_FLAGS) -iquote src -o $@ $<
 
-build/test/musl/worker: test/containers/musl_worker.c test/targets/burn.h
+build/test/musl/worker build/test/musl/meddler: build/test/musl/%: test/containers/musl_%.c test/targets/burn.h
 	@mkdir -p $(@D)
 	@$(MUSL_CC) -std=c11 $(TARGET_FLAGS) -iquote test -Wl,--eh-frame-hdr -o $@ $<

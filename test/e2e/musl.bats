@@ -32,6 +32,22 @@ expect_workers() {
     expect_between 20 "$(samples wall.collapsed 'in_thread;leaf')" 1e9 "the thread's wall count"
 }
 
+@test "it hands musl no stream but the program's own" {
+    # Of the functions that stdio.h declares with a FILE.
+    echo '#include <stdio.h>' | musl-gcc -D_GNU_SOURCE -E - | grep FILE | grep -oP '\w+(?= ?\()' | sort -u >of_streams
+    expect_equal "$(nm -Duj "$MUSL_AGENT" | grep -xFf of_streams | xargs)" 'ferror fflush fwrite'
+}
+
+@test "a forked child's exit and fflush(NULL) do not wait for a dump, to a file or to standard output" {
+    mkfifo fifo
+    for file in ,file=fifo ''; do
+        LD_PRELOAD=$MUSL_AGENT SONDE_COMMAND=start,quiet,timeout=1,flamegraph$file \
+            "$ROOT/build/test/musl/meddler" 3<>fifo >&3
+        expect_between 70000 "$(wc -c <page.html)" 1e7 "a page that a FIFO cannot hold"
+        expect_match "$(tail -n 1 page.html)" '</html>'
+    done
+}
+
 @test "an attach picks the build for the target" {
     start_mock musl honest
     sonde -d 0 "$PID"

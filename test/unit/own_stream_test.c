@@ -37,7 +37,7 @@ TEST(a_child_does_not_move_the_reader) {
     fclose(in);
 }
 
-/* An exit goes through the same list, and takes no stream's lock. */
+/* An exit goes through the same list. */
 TEST(flushing_every_stream_passes_ours_by) {
     struct bytes text = {0};
     FILE *out = memory_stream_open(&text);
