@@ -38,7 +38,7 @@ expect_workers() {
     expect_equal "$(nm -Duj "$MUSL_AGENT" | grep -xFf of_streams | xargs)" 'ferror fflush fwrite'
 }
 
-@test "a forked child's exit and fflush(NULL) do not wait for a dump, to a file or to standard output" {
+@test "a forked child's exit and fflush(NULL) do not wait for the agent's thread, as it writes to a file or to standard output" {
     mkfifo fifo
     for file in ,file=fifo ''; do
         LD_PRELOAD=$MUSL_AGENT SONDE_COMMAND=start,quiet,timeout=1,flamegraph$file \
@@ -46,6 +46,15 @@ expect_workers() {
         expect_between 70000 "$(wc -c <page.html)" 1e7 "a page that a FIFO cannot hold"
         expect_match "$(tail -n 1 page.html)" '</html>'
     done
+}
+
+@test "it prints after the program's own output, and reports a full disk" {
+    LD_PRELOAD=$MUSL_AGENT SONDE_COMMAND=start,quiet,collapsed "$WORKER" >printed
+    head -n 1 printed >used
+    tail -n +2 printed >printed.collapsed
+    expect_workers printed.collapsed
+    LD_PRELOAD=$MUSL_AGENT SONDE_COMMAND=start,collapsed,file=/dev/full "$WORKER" &>said
+    expect_match "$(cat said)" 'No space left on device'
 }
 
 @test "an attach picks the build for the target" {

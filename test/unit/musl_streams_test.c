@@ -1,5 +1,6 @@
 #include "agent/musl/streams.h"
 #include "base/bytes.h"
+#include "base/error.h"
 #include "unit/unit.h"
 
 #include <errno.h>
@@ -113,8 +114,35 @@ TEST(text_that_could_not_be_formatted_fails_the_close) {
     struct bytes text = {0};
     FILE *out = wrap_fopencookie(&text, "w", (cookie_io_functions_t){.write = append, .close = keep});
     assert_int_equal(wrap_fprintf(out, "%ls", L"\u20ac"), EOF);
+    errno = 0;
     assert_int_equal(wrap_fclose(out), EOF);
+    assert_int_equal(errno, EILSEQ);
     free(text.data);
+}
+
+static int blocks;
+int install_heap_hooks(
+    void (*taken)(const volatile void *, size_t),
+    void (*freed)(const volatile void *)) __asm__("__sanitizer_install_malloc_and_free_hooks");
+
+static void count_block(const volatile void *block, size_t size) {
+    (void)block, (void)size;
+    blocks++;
+}
+
+static void ignore_block(const volatile void *block) {
+    (void)block;
+}
+
+TEST(the_longest_error_is_formatted_without_the_heap) {
+    struct error error = {0};
+    memset(error.text, 'x', sizeof error.text - 1);
+    FILE *out = wrap_fopencookie(NULL, "w", (cookie_io_functions_t){.close = keep});
+    assert_true(install_heap_hooks(count_block, ignore_block));
+    const int size = wrap_fprintf(out, "%s", error.text), taken = blocks;
+    assert_int_equal(size, sizeof error.text - 1);
+    assert_int_equal(taken, 0);
+    wrap_fclose(out);
 }
 
 int main(void) {
@@ -123,6 +151,7 @@ int main(void) {
         cmocka_unit_test(reading_gives_the_lines_that_libc_does),
         cmocka_unit_test(a_failed_read_is_no_end_of_file),
         cmocka_unit_test(text_that_could_not_be_formatted_fails_the_close),
+        cmocka_unit_test(the_longest_error_is_formatted_without_the_heap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 #include "agent/musl/streams.h"
 
 #include "base/descriptor.h"
+#include "base/error.h"
 #include "base/watcher.h"
 
 #include <pthread.h>
@@ -101,16 +102,23 @@ int wrap_fputc(int byte, FILE *file) {
     return put(file, &(char){(char)byte}, 1) ? (unsigned char)byte : EOF;
 }
 
+/* An error's text needs no heap, since it may say that there is none. */
 __attribute__((format(printf, 2, 0))) int wrap_vfprintf(FILE *file, const char *format, va_list arguments) {
-    char *text;
-    const int size = vasprintf(&text, format, arguments);
+    char brief[sizeof(struct error)], *text = brief;
+    va_list again;
+    va_copy(again, arguments);
+    int size = vsnprintf(brief, sizeof brief, format, arguments);
+    if (size >= (int)sizeof brief)
+        size = vasprintf(&text, format, again);
+    va_end(again);
     if (size < 0) {
         if (!is_programs(file))
             stream_of(file)->failure = errno;
         return EOF;
     }
     const bool written = put(file, text, (size_t)size);
-    free(text);
+    if (text != brief)
+        free(text);
     return written ? size : EOF;
 }
 
