@@ -14,12 +14,15 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 public class Soak {
     static final ReadWriteLock HEAP = new ReentrantReadWriteLock(true);
     static final long MAX_RESIDENT_GROWTH_KB = 200 << 10; // the JVM's own compilers and classes take much of this
+    static volatile boolean exiting; // Shenandoah stops collecting before the JVM ends
 
     static void daemon(String name, Threads.Task task) {
         Threads.daemon(name, () -> {
             try {
                 task.run();
             } catch (Throwable e) {
+                for (Throwable cause = e; exiting && cause != null; cause = cause.getCause())
+                    if (cause instanceof OutOfMemoryError) return;
                 e.printStackTrace();
                 Stresses.check(false, name + " threw " + e);
             }
@@ -106,6 +109,7 @@ public class Soak {
         daemon("commands", () -> Commands.untilExit(new Random(Long.parseLong(args[0]))));
         Thread.sleep(random.nextInt(100));
         System.out.println("exiting");
+        exiting = true;
         int way = random.nextInt(3);
         if (way == 0) System.exit(0);
         if (way == 1) Runtime.getRuntime().halt(0);

@@ -54,12 +54,20 @@ static void spin_with_signals_blocked(int millis) {
     burn(millis);
 }
 
+/* A JVM that is exiting may have stopped its collector, and then has no room for a new thread's object. */
+static void abort_unless_exiting(void) {
+    const int64_t end = nanos_on(CLOCK_MONOTONIC) + 60 * INT64_C(1000000000);
+    while (nanos_on(CLOCK_MONOTONIC) < end)
+        nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
+    abort();
+}
+
 static void visit_jvm(int millis) {
     void *jni;
     for (const int64_t end = thread_nanos_after(millis); thread_nanos() < end;)
         if ((*machine)->AttachCurrentThread(machine, &jni, NULL) != JNI_OK ||
             (*machine)->DetachCurrentThread(machine) != JNI_OK)
-            abort();
+            abort_unless_exiting();
 }
 
 static void crash(int millis) {
