@@ -66,6 +66,7 @@ sample_handle copy_sample(struct entry_copier *copier, sample_handle sample) {
         struct sample_key key = *recording_key(copier->from, entry);
         key.stack = copy_stack(copier, STACK_EMPTY, key.stack);
         key.thread = copy_thread(copier, key.thread);
+        key.holder = copy_thread(copier, key.holder);
         key.labels = copy_labels(copier, key.labels);
         copy = store_sample(copier->to->store, &key);
         idmap_put(&copier->copies, entry, copy);

@@ -97,6 +97,14 @@ static void every_kind(void) {
     pthread_create(&holder, NULL, hold, &robust);
     pthread_join(holder, NULL);
     for_the_dead();
+    /* Left inconsistent, it is refused to everyone from then on. */
+    pthread_create(&holder, NULL, hold, &robust);
+    pthread_join(holder, NULL);
+    expect(pthread_mutex_lock(&robust), EOWNERDEAD);
+    pthread_mutex_unlock(&robust);
+    alarm(10);
+    for (int i = 0; i < 3; i++)
+        expect(pthread_mutex_lock(&robust), ENOTRECOVERABLE);
     pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
     pthread_mutex_init(&checked, &attributes);
     expect(pthread_mutex_lock(&checked), 0);
@@ -138,6 +146,21 @@ static void deadlock(void) {
     sleep(2);
 }
 
+static void *until_cancelled(void *unused) {
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL); /* NOLINT(cert-pos47-c): programs do this */
+    return for_ever(unused);
+}
+
+static void cancelled(void) {
+    pthread_t waiter;
+    pthread_mutex_lock(&mutex);
+    pthread_create(&waiter, NULL, until_cancelled, NULL);
+    usleep(100000);
+    pthread_cancel(waiter);
+    pthread_join(waiter, NULL);
+    sleep(1);
+}
+
 KEPT void open_window(void);
 KEPT void close_window(void);
 
@@ -176,9 +199,10 @@ static void windows(void) {
 int main(int count, char **words) {
     const char *part = count > 1 ? words[1] : "";
     sem_init(&taken, 0, 0);
-    (strcmp(part, "kinds") == 0      ? every_kind
-     : strcmp(part, "short") == 0    ? many_short
-     : strcmp(part, "deadlock") == 0 ? deadlock
-                                     : windows)();
+    (strcmp(part, "kinds") == 0       ? every_kind
+     : strcmp(part, "short") == 0     ? many_short
+     : strcmp(part, "deadlock") == 0  ? deadlock
+     : strcmp(part, "cancelled") == 0 ? cancelled
+                                      : windows)();
     return 0;
 }

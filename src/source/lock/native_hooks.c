@@ -13,6 +13,7 @@
 
 enum kind { MUTEX, READ, WRITE, KINDS };
 enum limit { UNTIMED, TIMED, CLOCKED, LIMITS };
+enum { NOT_TRIED = -1 };
 
 typedef int plain_function(void *lock), timed_function(void *lock, const struct timespec *until),
     clocked_function(void *lock, clockid_t clock, const struct timespec *until);
@@ -123,23 +124,40 @@ __attribute__((noinline)) static int wait_for_native_lock(enum kind kind, enum l
     return result;
 }
 
-/* Any answer but EBUSY is the one that the real function would give, such as EOWNERDEAD with the lock taken.
- */
+/* glibc's trylock keeps a robust mutex that cannot be recovered, so the next call would wait for ever. Such a
+ * mutex is only looked at. */
+static inline int try_mutex(pthread_mutex_t *mutex) {
+#ifdef __GLIBC__
+    enum { ROBUST = 16, OWNER_BITS = (1 << 30) - 1 };
+    if (mutex->__data.__kind & ROBUST)
+        return *(const volatile int *)&mutex->__data.__lock & OWNER_BITS ? EBUSY : NOT_TRIED;
+#endif
+    return pthread_mutex_trylock(mutex);
+}
+
+__attribute__((noinline)) static int finish_lock(int tried, enum kind kind, enum limit limit, void *lock,
+                                                 clockid_t clock, const struct timespec *until) {
+    if (tried == NOT_TRIED)
+        return call_real(&(struct attempt){kind, limit, lock, clock, until});
+    return tried == EBUSY ? wait_for_native_lock(kind, limit, lock, clock, until) : tried;
+}
+
+/* Any answer but EBUSY is the one that the real function would give. */
 #define HOOKS(name, kind, try)                                                                               \
     static int name(void *lock) {                                                                            \
         const int result = try(lock);                                                                        \
-        return result == EBUSY ? wait_for_native_lock(kind, UNTIMED, lock, 0, NULL) : result;                \
+        return result ? finish_lock(result, kind, UNTIMED, lock, 0, NULL) : 0;                               \
     }                                                                                                        \
     static int name##_timed(void *lock, const struct timespec *until) {                                      \
         const int result = try(lock);                                                                        \
-        return result == EBUSY ? wait_for_native_lock(kind, TIMED, lock, 0, until) : result;                 \
+        return result ? finish_lock(result, kind, TIMED, lock, 0, until) : 0;                                \
     }                                                                                                        \
     static int name##_clocked(void *lock, clockid_t clock, const struct timespec *until) {                   \
         const int result = try(lock);                                                                        \
-        return result == EBUSY ? wait_for_native_lock(kind, CLOCKED, lock, clock, until) : result;           \
+        return result ? finish_lock(result, kind, CLOCKED, lock, clock, until) : 0;                          \
     }
 
-HOOKS(on_mutex, MUTEX, pthread_mutex_trylock)
+HOOKS(on_mutex, MUTEX, try_mutex)
 HOOKS(on_read_lock, READ, pthread_rwlock_tryrdlock)
 HOOKS(on_write_lock, WRITE, pthread_rwlock_trywrlock)
 

@@ -10,10 +10,11 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-/* A wait that began before the run. We will not see it end, but its thread's CPU time stands still until
- * then. */
+/* A wait that began before the run. We will not see it end. Any later wait passes through a hook, and so
+ * blocks at another place. */
 struct earlier_native_wait {
     int32_t tid;
+    uintptr_t sp;
     uint64_t cpu_time, counted_until;
     sample_handle sample;
 };
@@ -66,7 +67,7 @@ static void look_for_earlier_wait(struct native_locks *locks, int32_t tid) {
     if (cut_at_lock_function(&capture)) {
         capture_keep_trace(&capture);
         if (!ARRAY_PUSH(&locks->earlier,
-                        (struct earlier_native_wait){tid, cpu_time, clock_now(),
+                        (struct earlier_native_wait){tid, view.sp, cpu_time, clock_now(),
                                                      capture_count(&capture, NULL, 0, 0, 0)}))
             store_lose(capture.recording->store, EVENT_NATIVELOCK, 1);
     }
@@ -82,28 +83,43 @@ static void find_earlier_waits(struct native_locks *locks) {
     ARRAY_FREE(&threads);
 }
 
+/* A signal handler may have run meanwhile. */
+static bool goes_on(struct earlier_native_wait *wait) {
+    const uint64_t cpu_time = clock_read(thread_cpu_clock(wait->tid));
+    if (cpu_time == wait->cpu_time)
+        return true;
+    const struct kernel_view view = proc_view_thread(PROC_SELF, wait->tid);
+    wait->cpu_time = cpu_time;
+    return view.status == VIEW_BLOCKED && view.call == SYS_futex && view.sp == wait->sp;
+}
+
 static void follow_earlier_waits(struct native_locks *locks) {
     const uint64_t now = clock_now();
     for (uint32_t i = locks->earlier.count; i-- > 0;) {
         struct earlier_native_wait *wait = &locks->earlier.items[i];
-        if (clock_read(thread_cpu_clock(wait->tid)) == wait->cpu_time &&
-            native_wait_count(locks->recorder, wait->sample, wait->counted_until, now))
+        if (goes_on(wait) && native_wait_count(locks->recorder, wait->sample, wait->counted_until, now))
             wait->counted_until = now;
         else
             *wait = locks->earlier.items[--locks->earlier.count];
     }
 }
 
-/* Whoever changes the time has the part before it to count. */
+/* Whoever changes the time has the part before it to count. A thread that was cancelled has left its place
+ * behind. */
 static void count_so_far(struct native_wait *wait, void *context) {
     const struct native_locks *locks = context;
     uint64_t from = wait->counted_until;
     const sample_handle sample = wait->sample;
+    const int32_t tid = wait->tid;
     const uint64_t now = clock_now();
     if (from && now > from + locks->shortest_part &&
         atomic_compare_exchange_strong(&wait->counted_until, &from, now)) {
         wait->has_parts = true;
-        native_wait_count(locks->recorder, sample, from, now);
+        if (tid && clock_read(thread_cpu_clock(tid)) == 0 &&
+            atomic_compare_exchange_strong(&wait->counted_until, &(uint64_t){now}, 0))
+            native_wait_release(wait);
+        else
+            native_wait_count(locks->recorder, sample, from, now);
     }
 }
 

@@ -20,10 +20,16 @@ load ../delays
     done
 }
 
-@test "a wait that never ends is in every file of a loop" {
-    preloaded 'nativelock,total,loop=1,file=out-%n.collapsed' "$LOCK_WAITS" deadlock
+@test "a wait that never ends is in every file of a loop, with its holder" {
+    preloaded 'nativelock,total,holders,loop=1,file=out-%n.collapsed' "$LOCK_WAITS" deadlock
     expect_near 10 "$(samples out-0.collapsed 'for_ever;for_mutex;pthread_mutex_lock_hook')" 1e9 "the first second"
     expect_near 10 "$(cat out-*.collapsed | samples - 'for_ever;for_mutex')" 2e9 "the whole wait"
+    expect_stack out-1.collapsed '^\[held by lock_waits[] ].*for_ever'
+}
+
+@test "the wait of a thread that is cancelled does not go on" {
+    launched -e nativelock --total -f out.collapsed -- "$LOCK_WAITS" cancelled
+    expect_between 0 "$(samples out.collapsed for_mutex)" 5e8 "the wait"
 }
 
 @test "JFR has async-profiler's event, and the summary has what the holder did" {
