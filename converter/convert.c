@@ -1,169 +1,8 @@
 #include "converter/convert.h"
 
-#include "base/text.h"
-#include "converter/leaks.h"
-#include "converter/readers.h"
-#include "converter/reshape.h"
+#include "converter/load.h"
+#include "converter/loader.h"
 #include "format/report.h"
-#include "profile/calls.h"
-#include "profile/within_calls.h"
-
-#include <inttypes.h>
-#include <limits.h>
-#include <stdlib.h>
-
-struct loading {
-    struct merger sum;
-    struct writer contents;      /* what the inputs hold, in words */
-    struct profile_times blocks; /* as in struct loader */
-    bool any_samples, wants_trace;
-};
-
-static void warn_if_thinned(const struct loader *loader, const char *path) {
-    const struct profile *profile = loader->merger.profile;
-    for (uint32_t i = 0; loader->conversion->leak && i < profile->notes.count; i++)
-        if (strcmp(profile_text(profile, profile->notes.items[i]), NOTE_OF_THINNED_BLOCKS) == 0)
-            log_line(LOG_TO_STDERR(loader->conversion->options.log_level), LOG_WARN,
-                     "%s: " NOTE_OF_THINNED_BLOCKS, path);
-}
-
-static void warn_if_unnamed(const struct loader *loader, const char *path) {
-    const struct profile *profile = loader->merger.profile;
-    for (uint32_t i = 0; loader->conversion->events && i < profile->events.count; i++)
-        if (loader->held[i] &&
-            strcmp(profile_text(profile, profile->events.items[i].name), EVENT_NAME_UNKNOWN) == 0)
-            log_line(LOG_TO_STDERR(loader->conversion->options.log_level), LOG_WARN,
-                     "%s does not say which event it counts, so all its samples are taken", path);
-}
-
-/* The name is the file's, up to the pid if it has that, so that a loop's files stay together. */
-static uint32_t process_label(struct merger *sum, const char *path, uint32_t pid) {
-    const char *name = file_name_of(path);
-    char number[16], value[300];
-    snprintf(number, sizeof number, "%" PRIu32, pid);
-    const char *at = pid ? strstr(name, number) : NULL, *extension = strrchr(name, '.');
-    int size = (int)((at ? at : extension && extension > name ? extension : strchr(name, '\0')) - name);
-    while (size > 0 && strchr("-_.", name[size - 1]))
-        size--;
-    snprintf(value, sizeof value, "%.*s%s%s", size ? size : INT_MAX, size ? name : "process",
-             pid ? " pid=" : "", pid ? number : "");
-    char *text = text_to_utf8(value, strlen(value));
-    sum->profile->out_of_memory |= !text;
-    const struct label label = {0, merge_text(sum, "process"), merge_text(sum, text ? text : "")};
-    free(text);
-    return merge_label(sum, label);
-}
-
-/* Each file of a loop has the native memory that was held at its end, and the calls that were still running.
- * So of those, only the latest file's count. */
-static void keep_latest_state(struct merger *sum, struct profile *input) {
-    const struct profile_times *ours = &sum->profile->times, *theirs = &input->times;
-    bool shows_growth = false;
-    for (uint32_t i = 0; i < input->events.count; i++)
-        shows_growth |= profile_event_type(input, i)->shows_growth;
-    if (!input->pid || input->pid != sum->profile->pid)
-        return;
-    struct profile *earlier =
-        theirs->start + theirs->duration < ours->start + ours->duration ? input : sum->profile;
-    const uint32_t samples = sum->profile->samples.count;
-    if (shows_growth)
-        profile_drop_snapshots(earlier);
-    if (earlier->durations.count)
-        profile_drop_unfinished_calls(earlier);
-    if (samples != sum->profile->samples.count)
-        row_index_clear(&sum->samples);
-    row_index_clear(&sum->durations);
-}
-
-static bool add_input(struct loading *loading, const struct conversion *conversion, const char *path,
-                      struct error *error) {
-    struct loader loader;
-    bool done = loader_init(&loader, conversion, error) && read_any(path, &loader, error);
-    if (done) {
-        writer_printf(&loading->contents, "%s%s holds ", loading->sum.profile ? "; " : "", path);
-        loader_describe(&loader, &loading->contents);
-        warn_if_unnamed(&loader, path);
-        warn_if_thinned(&loader, path);
-        times_cover(&loading->blocks, loader.blocks);
-        loading->wants_trace |= loader.trace_row_after && loader.wanted[loader.trace_row_after - 1];
-        for (unsigned i = 0; i < MAX_EVENT_KINDS; i++)
-            loading->any_samples |= loader.held[i] != 0;
-    }
-    struct profile *input = loader.merger.profile;
-    if (done && !loading->sum.profile) {
-        loading->sum = (struct merger){.profile = conversion->by_process ? profile_new() : input,
-                                       .grain = loader.merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0,
-                                       .sample_limit = loader.merger.sample_limit,
-                                       .may_lack_frees = true};
-        loader.merger.profile = conversion->by_process ? input : NULL;
-        done = loading->sum.profile || fail_memory(error);
-    }
-    if (done && conversion->by_process)
-        loading->sum.outer_labels = process_label(&loading->sum, path, input->pid);
-    if (done && loading->sum.profile != input) {
-        keep_latest_state(&loading->sum, input);
-        done = profile_merge(&loading->sum, input) || fail_memory(error);
-    }
-    loader_clear(&loader);
-    return done;
-}
-
-/* Traced calls that were not asked for stay only if there is nothing else. */
-static bool select_by_calls(const struct loading *loading, const struct conversion *conversion,
-                            const char *contents, struct error *error) {
-    struct profile *profile = loading->sum.profile;
-    const struct report_settings *report = &conversion->options.report;
-    uint32_t trace = 0, kept = 0;
-    while (trace < profile->events.count && profile_event_id(profile, trace) != EVENT_TRACE)
-        trace++;
-    bool drops_trace = conversion->events != 0;
-    for (uint32_t i = 0; i < profile->samples.count && !drops_trace; i++)
-        drops_trace = profile->samples.items[i].event != trace;
-    if (report_selects_calls(report) && !profile_keep_within_calls(profile, report))
-        return fail(error,
-                    "No Span/MethodTrace events found: %s. Record with --trace or with spans, as JFR or html",
-                    contents);
-    for (uint32_t i = 0; i < profile->samples.count; i++)
-        if (profile->samples.items[i].event != trace || loading->wants_trace || !drops_trace)
-            profile->samples.items[kept++] = profile->samples.items[i];
-    profile->samples.count = kept;
-    return profile_is_sound(profile) || fail_memory(error);
-}
-
-/* Then text has something to say without any sample. */
-static bool has_percentiles(const struct profile *profile, const struct conversion *conversion) {
-    return profile->durations.count && conversion->options.report.format == FORMAT_TEXT;
-}
-
-/* The caller owns the result, if not NULL. */
-static struct profile *load(const struct conversion *conversion, const char *const *paths, uint32_t count,
-                            struct error *error) {
-    struct loading loading = {0};
-    bool done = true;
-    for (uint32_t i = 0; done && i < count; i++)
-        done = add_input(&loading, conversion, paths[i], error);
-    char *contents = writer_take_text(&loading.contents);
-    const bool has_blocks = conversion->leak && loading.sum.profile && loading.sum.profile->samples.count;
-    const uint64_t tail = (uint64_t)((double)loading.blocks.duration * conversion->tail);
-    done = done && (!has_blocks ||
-                    leaks_find(&loading.sum, loading.blocks.start + loading.blocks.duration - tail, error));
-    merger_finish(&loading.sum);
-    struct profile *profile = loading.sum.profile;
-    done = done && (contents || fail_memory(error)) && profile &&
-           select_by_calls(&loading, conversion, contents, error) && reshape(profile, conversion, error);
-    if (done && !profile->samples.count && has_blocks)
-        log_line(LOG_TO_STDERR(conversion->options.log_level), LOG_WARN,
-                 "No block that matches the selection was left unfreed");
-    else if (done && !profile->samples.count && loading.any_samples && !has_percentiles(profile, conversion))
-        done = fail(error, "No sample matches the selection: %s", contents);
-    else if (done && !profile->samples.count)
-        log_line(LOG_TO_STDERR(conversion->options.log_level), LOG_WARN, "%.800s", contents);
-    free(contents);
-    if (done)
-        return profile;
-    profile_free(profile);
-    return NULL;
-}
 
 /* JFR has an event for every sample, but for those of the wall clock. */
 static bool fits_in_jfr(const struct profile *profile, const struct report_settings *settings,
@@ -213,10 +52,11 @@ bool convert(const struct conversion *conversion, const char *const *inputs, uin
              const char *output, struct error *error) {
     struct report_settings settings = conversion->options.report;
     settings.include = settings.exclude = (pattern_list){0}; /* they have been applied */
-    struct profile *baseline = conversion->diff ? load(conversion, inputs, 1, error) : NULL;
-    struct profile *profile = baseline || !conversion->diff ? load(conversion, inputs + conversion->diff,
-                                                                   count - conversion->diff, error)
-                                                            : NULL;
+    struct profile *baseline = conversion->diff ? load_inputs(conversion, inputs, 1, error) : NULL;
+    struct profile *profile =
+        baseline || !conversion->diff
+            ? load_inputs(conversion, inputs + conversion->diff, count - conversion->diff, error)
+            : NULL;
     settings.baseline = baseline;
     if ((conversion->by_process || conversion->diff) && !settings.group_key)
         settings.group_key = "process"; /* shown also without a pid */
