@@ -24,13 +24,14 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(LIBC_FLAGS) $(CPPFLAGS) $(CFLAGS) 
 
 sources = $(sort $(shell find $(addprefix src/,$(1)) -name '*.c' $(OTHER_CPUS:%=! -path '*/%/*')))
 objects = $(patsubst src/%.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
-SHARED_LAYERS := base perf options profile format
+SHARED_LAYERS := base perf options profile analysis format
 SAMPLING_LAYERS := sigsafe native jvm source resolve
 AGENT_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) sink agent
-CLI_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) sink outside cli
+CLI_LAYERS := $(SHARED_LAYERS) $(SAMPLING_LAYERS) sink listing outside cli
 DEMANGLER := -Wl,--exclude-libs,ALL $(shell $(CC) $(LDFLAGS) -print-file-name=libsupc++.a)
 ZLIB := $(shell $(CC) $(LDFLAGS) -print-file-name=libz.a)
 LZMA := $(shell $(CC) $(LDFLAGS) -print-file-name=liblzma.a)
+MINIZIP := $(shell $(CC) $(LDFLAGS) -print-file-name=libminizip.a)
 ASM_JAR ?= /usr/share/java/asm.jar
 PCRE := $(shell $(CC) $(LDFLAGS) -print-file-name=libpcre2-8.a)
 
@@ -58,12 +59,12 @@ $(LIBRARY): $(call objects,$(AGENT_LAYERS)) src/agent/exports.map
 $(PROGRAM): $(call objects,$(CLI_LAYERS))
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(LDFLAGS) -o $@ $^ $(DEMANGLER) $(ZLIB) $(LZMA) -pthread -ldl -Wl,--gc-sections
+	@$(CC) $(LDFLAGS) -o $@ $^ $(DEMANGLER) $(MINIZIP) $(ZLIB) $(LZMA) -pthread -ldl -Wl,--gc-sections
 
-$(CONVERTER): $(CONVERTER_SOURCES:%.c=$(BUILD)/obj/%.o) $(call objects,$(SHARED_LAYERS))
+$(CONVERTER): $(CONVERTER_SOURCES:%.c=$(BUILD)/obj/%.o) $(call objects,$(SHARED_LAYERS) listing)
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(LDFLAGS) -o $@ $^ $(ZLIB) $(PCRE) -Wl,--gc-sections
+	@$(CC) $(LDFLAGS) -o $@ $^ $(MINIZIP) $(ZLIB) $(PCRE) -lm -Wl,--gc-sections
 
 $(BUILD)/include/%.h: include/%.h
 	@install -D -m 644 $< $@

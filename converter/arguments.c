@@ -18,7 +18,10 @@ enum reading {
     MIN_WIDTH,
     MIN_AGE,
     LATENCY,
-    RATIO
+    RATIO,
+    GROWTH,
+    METHOD,
+    POOLS
 };
 
 #define AT(member) offsetof(struct conversion, member)
@@ -32,7 +35,9 @@ static const struct flag {
     const char *help;
 } flags[] = {
     {"-o --output", "FORMAT", FORMAT, 0, "One of the formats below"},
-    {"--diff", NULL, SWITCH, AT(diff), "Compare two inputs, the earlier first, as html or collapsed; implies --norm"},
+    {"--diff", NULL, SWITCH, AT(diff), "Compare two inputs, the earlier first, as html, collapsed, report or json. Each may be a folder of runs"},
+    {"--shares", NULL, SWITCH, AT(shares), "Compare shares of each run's total, as for runs of different lengths"},
+    {"--fail-above", "PERCENT", GROWTH, AT(fail_above), "Exit with 3 if the total or a large method grew by more than this, and by more than the noise"},
     {"--cpu", NULL, EVENT, 0, "CPU samples, also those of the JDK's recorder"},
     {"--wall", NULL, EVENT, 0, "Wall-clock samples"},
     {"--cpu-time", NULL, EVENT, 0, "The JDK's jdk.CPUTimeSample"},
@@ -55,12 +60,15 @@ static const struct flag {
     {"--from", "TIME", TIME, AT(from), "Milliseconds, or a time such as 30s, from the start or the end (negative); milliseconds since the epoch; or [yyyy-MM-ddT]HH:mm:ss.S"},
     {"--to", "TIME", TIME, AT(to), "Likewise"},
     {"-t --threads", NULL, SWITCH, IN_REPORT(threads), "Show each thread as a root frame"},
+    {"--pools", NULL, POOLS, 0, "Likewise each pool of threads, such as worker-*, and join the processes that have one name"},
     {"--labels", NULL, SWITCH, IN_REPORT(all_labels), "Show each label as a root frame"},
     {"--group-by", "KEY", TEXT, IN_REPORT(group_key), "Likewise the label with this key"},
     {"--by-process", NULL, SWITCH, AT(by_process), "Put each input under a root frame for its process, named after its file"},
     {"--holders", NULL, SWITCH, IN_REPORT(holders), "Put lock samples under the thread that held the lock"},
     {"--classify", NULL, SWITCH, AT(classify), "Add a root frame for the kind of work, such as [gc] or [c2_comp]"},
     {"--lines", NULL, SWITCH, IN_REPORT(style.lines), "Add line numbers"},
+    {"--method", "REGEX", METHOD, 0, "Report the callers, callees and lines of the hottest method that matches"},
+    {"--source", "PATH", PATTERN, IN_REPORT(sources), "Show the hot lines' code from this folder or source jar, in a page or with --method; may be repeated"},
     {"--bci", NULL, SWITCH, IN_REPORT(style.bytecode_indexes), "Add bytecode indexes"},
     {"--simple", NULL, SWITCH, IN_REPORT(style.simple), "Leave out packages"},
     {"--norm", NULL, SWITCH, IN_REPORT(style.normalised), "Leave out the numbers that end the names of hidden classes"},
@@ -73,7 +81,7 @@ static const struct flag {
     {"-r --reverse", NULL, SWITCH, IN_REPORT(reverse), "Merge stacks from their leaves"},
     {"-i --inverted", NULL, SWITCH, IN_REPORT(inverted), "Draw the graph the other way up"},
     {"--tree", NULL, SWITCH, AT(tree), "Open the page on the call tree"},
-    {"--highlight", "REGEX", TEXT, IN_REPORT(highlight), "Open the page with this search"},
+    {"--highlight", "REGEX", TEXT, IN_REPORT(highlight), "Open the page or the picture with this search"},
     {"-h --help", NULL, SWITCH, AT(help), "Print this"},
     {"-v --version", NULL, SWITCH, AT(version), "Print the version"},
 };
@@ -102,9 +110,12 @@ void conversion_write_usage(FILE *out) {
 /* For the values that the profiler's own options read in the same way. */
 static bool pass_on(struct conversion *conversion, const char *name, const char *value, size_t size,
                     struct error *error) {
-    char item[256];
-    snprintf(item, sizeof item, "%s=%.*s", name, (int)size, value);
-    return options_add(&conversion->options, item, error);
+    char *item;
+    if (asprintf(&item, "%s=%.*s", name, (int)size, value) < 0)
+        return fail_memory(error);
+    const bool added = options_add(&conversion->options, item, error);
+    free(item);
+    return added;
 }
 
 static bool set_states(struct conversion *conversion, const char *list, struct error *error) {
@@ -139,6 +150,14 @@ static bool parse_ratio(const char *word, const char *value, double *ratio, stru
     return (rest > value && !rest[*rest == '%'] && *ratio >= 0 && *ratio <= 1) ||
            fail(error, "%s must be between 0 and 1, or a percentage, and not '%s'", word + strlen("--"),
                 value);
+}
+
+/* A bare number could be a percentage or a ratio. */
+static bool parse_growth(const char *word, const char *value, double *growth, struct error *error) {
+    char *rest;
+    *growth = strtod(value, &rest) / 100;
+    return (rest > value && strcmp(rest, "%") == 0 && *growth >= 0 && *growth <= 1000) ||
+           fail(error, "%s must be a percentage, such as 20%%, and not '%s'", word, value);
 }
 
 /* As in async-profiler, leaks are counted in samples unless --total is given. */
@@ -182,6 +201,12 @@ static bool apply(struct conversion *conversion, const struct flag *flag, const 
         return pass_on(conversion, "minage", value, strlen(value), error);
     case LATENCY:
         return pass_on(conversion, "latency", value, strlen(value), error);
+    case METHOD:
+        return pass_on(conversion, "method", value, strlen(value), error);
+    case POOLS:
+        return options_add(&conversion->options, "pools", error);
+    case GROWTH:
+        return parse_growth(word, value, member, error);
     default:
         return parse_ratio(word, value, member, error);
     }
@@ -194,7 +219,7 @@ static bool is_for_a_jvm(const char *word) {
 }
 
 bool conversion_parse(struct conversion *conversion, int count, char *const *words, struct error *error) {
-    *conversion = (struct conversion){.tail = 0.1};
+    *conversion = (struct conversion){.tail = 0.1, .fail_above = -1};
     options_init(&conversion->options);
     int at = 1;
     while (at < count && is_for_a_jvm(words[at]))
@@ -219,10 +244,16 @@ bool conversion_parse(struct conversion *conversion, int count, char *const *wor
     struct report_settings *report = &conversion->options.report;
     conversion->cpu_unless_wall =
         !(conversion->events & EVENT_BIT(EVENT_CPU)) && report->states & 1U << STATE_RUNNING;
-    report->style.normalised |= conversion->diff;
+    report->style.comparable = conversion->diff;
+    report->pools |= conversion->diff;
+    if ((conversion->by_process || conversion->diff) && !report->group_key)
+        report->group_key = "process"; /* shown also without a pid */
     report->reversed_lines = report->reverse;
     choose_native_memory(conversion);
-    return true;
+    if (conversion->diff && report->method)
+        return fail(error, "--method cannot be combined with --diff; select its stacks with -I");
+    return conversion->diff || (!conversion->shares && conversion->fail_above < 0) ||
+           fail(error, "--shares and --fail-above need --diff");
 }
 
 void conversion_clear(struct conversion *conversion) {

@@ -18,7 +18,8 @@ struct conversion {
     struct time_bound from, to;
     uint64_t skip, grain;
     double tail;
-    bool leak, by_process, diff, classify, tree, help, version;
+    double fail_above; /* negative if there is no limit */
+    bool leak, by_process, diff, shares, classify, tree, help, version;
 };
 
 /* Call conversion_clear either way. */

@@ -3,6 +3,7 @@
 #include "converter/load.h"
 #include "converter/loader.h"
 #include "format/report.h"
+#include "listing/read_listing.h"
 
 /* JFR has an event for every sample, but for those of the wall clock. */
 static bool fits_in_jfr(const struct profile *profile, const struct report_settings *settings,
@@ -19,52 +20,23 @@ static bool fits_in_jfr(const struct profile *profile, const struct report_setti
                                             MAX_JFR_EVENTS);
 }
 
-/* An input that does not say what it has counted is compared with the other's first event. */
-static bool pair_events(struct profile *baseline, struct profile *profile, struct error *error) {
-    struct profile *const sides[] = {baseline, profile};
-    for (unsigned i = 0; i < COUNT_OF(sides); i++) {
-        struct event *own = sides[i]->events.items;
-        const struct profile *other = sides[1 - i];
-        if (strcmp(profile_text(sides[i], own->name), EVENT_NAME_UNKNOWN) == 0) {
-            own->name = strings_add(&sides[i]->strings, profile_text(other, other->events.items->name));
-            own->unit = other->events.items->unit;
-        }
-    }
-    bool paired = false;
-    for (struct event *old = baseline->events.items; old < baseline->events.items + baseline->events.count;
-         old++) {
-        for (uint32_t i = 0; i < profile->events.count; i++) {
-            if (strcmp(profile_text(baseline, old->name),
-                       profile_text(profile, profile->events.items[i].name)) == 0) {
-                old->unit = profile->events.items[i].unit; /* collapsed input does not say its own */
-                paired = true;
-            }
-        }
-    }
-    if (paired)
-        return true;
-    return fail(error, "The two inputs have no event in common: one has %s, and the other %s",
-                profile_text(baseline, baseline->events.items->name),
-                profile_text(profile, profile->events.items->name));
+bool convert_profile(const struct profile *profile, struct report_settings settings, const char *output,
+                     struct error *error) {
+    struct listing listing;
+    const bool listed = listing_read(&listing, profile, &settings.sources, LOG_TO_STDERR(LOG_WARN));
+    settings.listing = &listing;
+    settings.include = settings.exclude = (pattern_list){0}; /* they have been applied */
+    settings.style.annotated = settings.format == FORMAT_COLLAPSED;
+    const bool done = (listed || fail_memory(error)) && fits_in_jfr(profile, &settings, error) &&
+                      report_save(profile, &settings, output, error);
+    listing_clear(&listing);
+    return done;
 }
 
 bool convert(const struct conversion *conversion, const char *const *inputs, uint32_t count,
              const char *output, struct error *error) {
-    struct report_settings settings = conversion->options.report;
-    settings.include = settings.exclude = (pattern_list){0}; /* they have been applied */
-    struct profile *baseline = conversion->diff ? load_inputs(conversion, inputs, 1, error) : NULL;
-    struct profile *profile =
-        baseline || !conversion->diff
-            ? load_inputs(conversion, inputs + conversion->diff, count - conversion->diff, error)
-            : NULL;
-    settings.baseline = baseline;
-    if ((conversion->by_process || conversion->diff) && !settings.group_key)
-        settings.group_key = "process"; /* shown also without a pid */
-    settings.style.annotated = settings.format == FORMAT_COLLAPSED;
-    const bool done = profile && (!baseline || pair_events(baseline, profile, error)) &&
-                      fits_in_jfr(profile, &settings, error) &&
-                      report_save(profile, &settings, output, error);
-    profile_free(baseline);
+    struct profile *profile = load_inputs(conversion, inputs, count, error);
+    const bool done = profile && convert_profile(profile, conversion->options.report, output, error);
     profile_free(profile);
     return done;
 }

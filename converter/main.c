@@ -4,11 +4,15 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "converter/convert.h"
+#include "converter/diff.h"
 #include "converter/patterns.h"
 #include "profile/strings.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+enum { EXIT_HAS_GROWN = 3 };
 
 static bool is_folder(const char *path) {
     struct stat file;
@@ -39,7 +43,8 @@ static bool spares_inputs(const struct idmap *inputs, const char *output, struct
     return output_check(output, error);
 }
 
-static bool choose_format(struct conversion *conversion, const char *output_or_null, struct error *error) {
+static bool choose_format(struct conversion *conversion, const char *output_or_null, bool to_terminal,
+                          struct error *error) {
     struct report_settings *report = &conversion->options.report;
     struct stat old;
     const enum format by_name = output_or_null ? format_of_file(output_or_null) : FORMAT_NONE;
@@ -56,17 +61,26 @@ static bool choose_format(struct conversion *conversion, const char *output_or_n
             "%s would be taken as the output, and replaced. Name an output after it, or its format with -o",
             output_or_null);
     report_follow_file_name(report, output_or_null);
+    if (!report->format && (to_terminal || conversion->fail_above >= 0))
+        report->format = FORMAT_REPORT;
     if (!report->format || report->format == FORMAT_FLAMEGRAPH)
         report->format = conversion->tree ? FORMAT_TREE : FORMAT_FLAMEGRAPH;
-    return !conversion->diff || format_types[report->format].compares ||
-           fail(error, "--diff can write html or collapsed");
+    return options_check_report(report, error) &&
+           (!conversion->diff || format_types[report->format].compares ||
+            fail(error, "--diff can write html, collapsed, report or json"));
 }
 
 /* The input's name with another extension. For the caller to free, or NULL. */
 static char *output_in(const char *folder, const char *input, const struct conversion *conversion) {
     const struct report_settings *report = &conversion->options.report;
-    const char *name = strcmp(input, "-") == 0 ? "stdin" : file_name_of(input);
-    const size_t size = strlen(name) - (ends_with(name, ".gz") ? strlen(".gz") : 0);
+    const char *end = strchr(input, '\0') - (ends_with(input, ".gz") ? strlen(".gz") : 0);
+    while (end > input && end[-1] == '/')
+        end--;
+    const char *slash = memrchr(input, '/', (size_t)(end - input)), *name = slash ? slash + 1
+                                                                            : strcmp(input, "-") == 0
+                                                                                ? "stdin"
+                                                                                : input;
+    const size_t size = slash || name == input ? (size_t)(end - name) : strlen(name);
     const char *dot = memrchr(name, '.', size);
     const char *extension = report->compressed ? ".pb.gz" : format_types[report->format].extensions;
     char *path;
@@ -76,8 +90,14 @@ static char *output_in(const char *folder, const char *input, const struct conve
                : path;
 }
 
+static bool convert_or_compare(const struct conversion *conversion, const char *const *inputs, uint32_t count,
+                               const char *output, bool *has_grown, struct error *error) {
+    return conversion->diff ? diff(conversion, inputs, output, has_grown, error)
+                            : convert(conversion, inputs, count, output, error);
+}
+
 static bool convert_each(const struct conversion *conversion, uint32_t count, const struct idmap *spared,
-                         const char *folder, struct error *error) {
+                         const char *folder, bool *has_grown, struct error *error) {
     const uint32_t at_once = conversion->diff ? 2 : 1;
     struct strings taken = {0};
     bool done = true;
@@ -90,7 +110,8 @@ static bool convert_each(const struct conversion *conversion, uint32_t count, co
         done = output &&
                (strings_add(&taken, output) == next ||
                 fail(error, "Two inputs would both be written to %s", output)) &&
-               spares_inputs(spared, output, error) && convert(conversion, inputs, at_once, output, error);
+               spares_inputs(spared, output, error) &&
+               convert_or_compare(conversion, inputs, at_once, output, has_grown, error);
         if (done)
             fprintf(stderr, "Wrote %s\n", output);
         free(output);
@@ -99,7 +120,7 @@ static bool convert_each(const struct conversion *conversion, uint32_t count, co
     return done;
 }
 
-static bool carry_out(struct conversion *conversion, struct error *error) {
+static bool carry_out(struct conversion *conversion, bool *has_grown, struct error *error) {
     const uint32_t files = conversion->files.count, fewest = conversion->diff ? 2 : 1;
     if (files < fewest || (conversion->diff && files > fewest + 1))
         return fail(error, conversion->diff ? "--diff takes two inputs, and perhaps an output"
@@ -107,17 +128,23 @@ static bool carry_out(struct conversion *conversion, struct error *error) {
     const uint32_t count = files > fewest ? files - 1 : files;
     const char *last = conversion->files.items[files - 1],
                *output = files > fewest || strcmp(last, "-") == 0 ? last : ".";
-    const bool to_stream = strcmp(output, "-") == 0, to_folder = !to_stream && is_folder(output);
-    if (!choose_format(conversion, to_stream || to_folder ? NULL : output, error) ||
+    const bool is_stream = strcmp(output, "-") == 0, is_folder_named = !is_stream && is_folder(output);
+    if (!choose_format(conversion, is_stream || is_folder_named ? NULL : output,
+                       is_stream && isatty(STDOUT_FILENO), error) ||
         !patterns_check(&conversion->options.report, error))
         return false;
+    /* A report is for reading at once. */
+    const bool to_stream =
+                   is_stream || (files == fewest && format_is_digest(conversion->options.report.format)),
+               to_folder = is_folder_named && !to_stream;
     struct idmap inputs = {0};
     bool done = list_inputs(conversion, count, &inputs, error);
     if (to_folder)
-        done = done && convert_each(conversion, count, &inputs, output, error);
+        done = done && convert_each(conversion, count, &inputs, output, has_grown, error);
     else
         done = done && (to_stream || spares_inputs(&inputs, output, error)) &&
-               convert(conversion, conversion->files.items, count, to_stream ? NULL : output, error);
+               convert_or_compare(conversion, conversion->files.items, count, to_stream ? NULL : output,
+                                  has_grown, error);
     idmap_clear(&inputs);
     return done;
 }
@@ -125,13 +152,13 @@ static bool carry_out(struct conversion *conversion, struct error *error) {
 int main(int argc, char *argv[]) {
     struct conversion conversion;
     struct error error;
-    bool done = conversion_parse(&conversion, argc, argv, &error);
+    bool has_grown = false, done = conversion_parse(&conversion, argc, argv, &error);
     if (done && conversion.help)
         conversion_write_usage(stdout);
     else if (done && conversion.version)
         puts("sonde-convert " SONDE_VERSION);
     else
-        done = done && carry_out(&conversion, &error);
+        done = done && carry_out(&conversion, &has_grown, &error);
     done = done &&
            ((fflush(stdout) == 0 && !ferror(stdout)) || fail_errno(&error, "Cannot write standard output"));
     if (!done) {
@@ -142,5 +169,5 @@ int main(int argc, char *argv[]) {
         free(text);
     }
     conversion_clear(&conversion);
-    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+    return !done ? EXIT_FAILURE : has_grown ? EXIT_HAS_GROWN : EXIT_SUCCESS;
 }

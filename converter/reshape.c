@@ -102,16 +102,6 @@ static void rename_twins(struct profile *profile) {
     }
 }
 
-/* Two runs of a program never have the same pid. */
-static void drop_pids(struct profile *profile) {
-    for (struct label *label = profile->labels.items; label < profile->labels.items + profile->labels.count;
-         label++) {
-        const char *value = profile_text(profile, label->value), *pid = strstr(value, " pid=");
-        if (pid && strcmp(profile_text(profile, label->key), "process") == 0)
-            label->value = strings_add_bytes(&profile->strings, value, (size_t)(pid - value));
-    }
-}
-
 bool reshape(struct profile *profile, const struct conversion *conversion, struct error *error) {
     if (profile->events.count > MAX_EVENT_KINDS)
         return fail(error, "The inputs have more than %d kinds of event", MAX_EVENT_KINDS);
@@ -120,8 +110,7 @@ bool reshape(struct profile *profile, const struct conversion *conversion, struc
         return false;
     if (profile->samples.count < rows)
         profile->times.cpu = 0; /* it was that of all the samples */
-    if (conversion->diff)
-        drop_pids(profile);
+
     struct merger merger = {.profile = profile};
     if (conversion->classify)
         classify_samples(&merger);

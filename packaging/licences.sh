@@ -14,6 +14,7 @@ notice() {
 echo "sonde's programs and library contain this software of others."
 notice "xxHash (BSD-2-Clause)" xxhash.h
 notice "zlib (Zlib)" zlib.h
+notice "MiniZip (Zlib)" minizip/unzip.h
 notice "PCRE2 (BSD-3-Clause), in sonde-convert only" pcre2.h
 cat <<'END'
 

@@ -51,6 +51,7 @@ list_packages() {
         need libpfm4-dev has_header perfmon/pfmlib.h
         need libunwind-dev has_header libunwind.h
         need libpcre2-dev has_archive libpcre2-8.a
+        need libminizip-dev has_archive libminizip.a
         need libcurl4-gnutls-dev command -v curl-config
         need libasm-java test -f "${ASM_JAR:-/usr/share/java/asm.jar}"
         need default-jdk-headless has_jdk
@@ -79,6 +80,7 @@ list_packages() {
         need clang command -v clang
         need lld command -v ld.lld
         need libclang-rt-dev has_fuzzer
+        need firefox-esr command -v firefox-esr
         ;;
     lint)
         need clang-format command -v clang-format
@@ -189,7 +191,10 @@ for purpose; do
     case $purpose in
     test | lint | bench) install_node_modules ;;
     jdks) install_jdks ;;
-    readers) install_readers ;;
+    readers)
+        install_readers
+        scripts/install_jmh.sh
+        ;;
     dist) scripts/old_glibc.sh install ;;
     spark) install_spark ;;
     matrix) install_matrix ;;

@@ -30,5 +30,7 @@ void report_follow_file_name(struct report_settings *report, const char *path_or
     if (report->format)
         return;
     report->format = path_or_null ? format_of_file(path_or_null) : FORMAT_NONE;
+    if (report->method && (!report->format || report->format == FORMAT_TEXT))
+        report->format = FORMAT_REPORT;
     report_list_defaults(report);
 }

@@ -18,6 +18,8 @@ enum detail { DETAIL_STACKS, DETAIL_THREADS, DETAIL_ROUNDED_TIMES, DETAIL_TIMES 
     X(PPROF, "pprof", ".pprof .pb", write_pprof, DETAIL_THREADS, false, "For go tool pprof; the default for .pb.gz and .pprof") \
     X(OTLP, "otlp", ".otlp", write_otlp, DETAIL_TIMES, false, "OpenTelemetry profiles; the default for .otlp") \
     X(SPEEDSCOPE, "speedscope", ".speedscope.json", write_speedscope, DETAIL_TIMES, false, "JSON for speedscope; the default for .speedscope.json") \
+    X(REPORT, "report", ".report.txt", write_digest_text, DETAIL_TIMES, true, "Findings, top methods and a call tree in 60 lines; the CLI's default on a terminal") \
+    X(JSON, "json", ".report.json", write_digest_json, DETAIL_TIMES, true, "The report for programs; the default for .report.json") \
     X(TEXT, "text", ".txt", write_text, DETAIL_STACKS, false, "The same as traces=100,flat=200; the default for .txt")
 // clang-format on
 
@@ -37,6 +39,14 @@ extern const struct format_type format_types[FORMAT_COUNT];
 /* The others show threads and lines only when asked to, and never times. */
 static inline bool format_keeps_detail(enum format format) {
     return format_types[format].detail > DETAIL_STACKS;
+}
+
+static inline bool format_is_digest(enum format format) {
+    return format == FORMAT_REPORT || format == FORMAT_JSON;
+}
+
+static inline bool format_is_page(enum format format) {
+    return format_types[format].detail == DETAIL_ROUNDED_TIMES;
 }
 
 /* FORMAT_NONE if the extension names none. A last .gz is passed over. */

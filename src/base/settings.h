@@ -131,10 +131,13 @@ static inline bool sampling_watches_growth(const struct sampling_settings *setti
 
 struct name_style {
     bool simple, dotted, normalised, signatures, annotated, libraries, lines, bytecode_indexes;
+    bool comparable; /* normalised, and without the serial numbers of generated classes */
 };
 
 typedef ARRAY(const char *) pattern_list;
 
+struct comparison;
+struct listing;
 struct profile;
 
 /* Chosen anew for each output. */
@@ -153,6 +156,7 @@ struct report_settings {
     uint64_t latency;      /* keep what happened in calls and spans that took this long */
     const char *tag;       /* likewise in those with this name; may be NULL */
     bool threads;          /* show threads as root frames */
+    bool pools;            /* threads and processes go by name, without their numbers */
     bool all_labels;       /* likewise every label, and not just those of our own options */
     const char *group_key; /* or the one with this key; may be NULL */
     struct name_style style;
@@ -163,10 +167,14 @@ struct report_settings {
     const char *title;
     double min_width;
     bool reverse, inverted;
-    bool reversed_lines;   /* collapsed output begins each stack with its leaf */
-    const char *highlight; /* the regular expression that the page opens with, or NULL */
-    const struct profile
-        *baseline; /* NULL but for a diff, in which the profile being written is the new one */
+    bool reversed_lines;           /* collapsed output begins each stack with its leaf */
+    const char *highlight;         /* the regular expression that the page opens with, or NULL */
+    const char *method;            /* the regular expression for the one method to report on, or NULL */
+    pattern_list sources;          /* folders and jars */
+    const struct listing *listing; /* what the CLI or the converter has found there, or NULL */
+    /* Both NULL but for a diff, in which the profile being written is the new one. */
+    const struct profile *baseline;
+    const struct comparison *comparison;
 };
 
 static inline bool report_selects_calls(const struct report_settings *settings) {

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/array.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -127,4 +129,19 @@ struct duration_text text_of_duration(uint64_t nanoseconds) {
     snprintf(duration.text, sizeof duration.text, "%" PRIu64 "%s%.*u %s", digits / whole, decimals ? "." : "",
              (int)decimals, (unsigned)(digits % whole), units[(dropped + 2) / 3]);
     return duration;
+}
+
+struct duration_text text_of_bytes(uint64_t bytes) {
+    static const char *const units[] = {"KB", "MB", "GB", "TB"};
+    size_t unit = 0;
+    while (unit + 1 < COUNT_OF(units) && bytes >> (10 * unit + 20))
+        unit++;
+    const uint64_t tenths = (uint64_t)((double)bytes * 10 / (double)(UINT64_C(1024) << (10 * unit)) + 0.5);
+    struct duration_text size;
+    if (bytes < 1024)
+        snprintf(size.text, sizeof size.text, "%" PRIu64 " B", bytes);
+    else
+        snprintf(size.text, sizeof size.text, "%" PRIu64 ".%" PRIu64 " %s", tenths / 10, tenths % 10,
+                 units[unit]);
+    return size;
 }

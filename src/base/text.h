@@ -29,6 +29,9 @@ struct duration_text {
 };
 struct duration_text text_of_duration(uint64_t nanoseconds);
 
+/* As "397.4 MB", where a KB has 1024 bytes. */
+struct duration_text text_of_bytes(uint64_t bytes);
+
 /* `list` has one space between its words. */
 bool list_has_word(const char *list, const char *word);
 

@@ -1,6 +1,7 @@
 /* One line per stack: its frames from the root, joined by semicolons, then a space and the count. A diff has
  * the baseline's count before that. Where there are several events, the first frame names one, so that their
  * units stay apart. */
+#include "analysis/comparison.h"
 #include "base/bytes.h"
 #include "base/text.h"
 #include "format/report.h"
@@ -74,13 +75,19 @@ static bool write_event(const struct profile *profile, uint32_t event, const str
     return written;
 }
 
-/* Puts the weights of one side of a diff in `count`, or those of the other in `value`. */
-static bool add_side(struct merger *both, const struct profile *side, bool total, bool as_value) {
+/* Puts the weights of one side of a diff in `count`, or those of the other in `value`. What scaling rounds
+ * off is carried to the next row. */
+static bool add_side(struct merger *both, const struct profile *side, bool total, bool as_value,
+                     double scale) {
     struct profile view = *side;
+    double carried = 0;
     view.samples.items = calloc(side->samples.count + 1UL, sizeof *view.samples.items);
     for (uint32_t i = 0; view.samples.items && i < side->samples.count; i++) {
         struct sample sample = side->samples.items[i];
-        const uint64_t weight = total ? sample.value : sample.count;
+        const uint64_t given = total ? sample.value : sample.count;
+        const uint64_t weight =
+            scale == 1 ? given : (uint64_t)(2 * (carried += (double)given * scale) + 1) / 2;
+        carried -= scale == 1 ? 0 : (double)weight;
         sample.count = as_value ? 0 : weight;
         sample.value = as_value ? weight : 0;
         view.samples.items[i] = sample;
@@ -90,12 +97,20 @@ static bool add_side(struct merger *both, const struct profile *side, bool total
     return added;
 }
 
+/* The earlier side is scaled to as many runs as the later one has. */
+static double runs_ratio(const struct comparison *comparison_or_null) {
+    return comparison_or_null
+               ? (double)comparison_or_null->sides[AFTER].runs / comparison_or_null->sides[BEFORE].runs
+               : 1;
+}
+
 bool write_collapsed(const struct profile *profile, const struct report_settings *settings,
                      struct writer *out) {
     struct merger both = {.profile = settings->baseline ? profile_new() : NULL, .grain = GRAIN_UNTIMED};
-    bool written =
-        !settings->baseline || (both.profile && add_side(&both, settings->baseline, settings->total, false) &&
-                                add_side(&both, profile, settings->total, true));
+    bool written = !settings->baseline || (both.profile &&
+                                           add_side(&both, settings->baseline, settings->total, false,
+                                                    runs_ratio(settings->comparison)) &&
+                                           add_side(&both, profile, settings->total, true, 1));
     const struct profile *shown = both.profile ? both.profile : profile;
     for (uint32_t event = 0; written && event < shown->events.count; event++)
         written = write_event(shown, event, settings, out);

@@ -51,8 +51,9 @@ static uint32_t owned_text(struct packer *packer, char *name_or_null) {
 static uint32_t caption(struct packer *packer, const struct frame *frame) {
     const struct name_style *style = &packer->style;
     const bool is_plain = !kind_is_class(frame->kind) && !style->signatures && !style->bytecode_indexes &&
-                          (kind_is_java(frame->kind) ? !style->simple && !style->dotted && !style->normalised
-                                                     : !style->libraries);
+                          (kind_is_java(frame->kind)
+                               ? !style->simple && !style->dotted && !style->normalised && !style->comparable
+                               : !style->libraries);
     return is_plain ? 0 : owned_text(packer, frame_name(packer->profile, frame, style));
 }
 

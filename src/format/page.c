@@ -1,41 +1,37 @@
 /* Fills page/page.html with its scripts, its style, the options and the profile. */
+#include "analysis/listing.h"
 #include "base/text.h"
+#include "format/digest_json.h"
 #include "format/packed.h"
 #include "format/report.h"
 #include "profile/frame_name.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
+
+enum { MOST_LISTED_CALLS = 500 };
 
 struct page {
     const struct report_settings *settings;
-    char *title, *summary, *notes, *calls;
+    char *title, *summary, *notes;
+    struct digest *digest;
     struct strings own_keys;
     struct bytes profile, baseline;
 };
 
-/* Also escapes what could end the script element that holds it. */
-static void write_string(const char *text, size_t size, struct writer *out) {
-    writer_add_char(out, '"');
-    for (const char *at = text; at < text + size; at++) {
-        if ((unsigned char)*at < 0x20 || strchr("\"\\<>&", *at))
-            writer_printf(out, "\\u%04x", (unsigned)*at);
-        else
-            writer_add_char(out, *at);
+static void write_listing(struct json *json, const struct listing *listing_or_null) {
+    json_open(json, "source", '[');
+    for (uint32_t i = 0; listing_or_null && i < listing_or_null->lines.count; i++) {
+        const struct listed_line *line = &listing_or_null->lines.items[i];
+        json_open(json, NULL, '[');
+        json_text(json, NULL, strings_get(&listing_or_null->texts, line->class_name));
+        json_integer(json, NULL, line->number);
+        json_text(json, NULL, strings_get(&listing_or_null->texts, line->text));
+        json_close(json, ']');
     }
-    writer_add_char(out, '"');
+    json_close(json, ']');
 }
 
 /* As PageOptions in page/state.js. */
-static void write_lines(const char *key, const char *lines, struct writer *out) {
-    writer_printf(out, ",\"%s\":[", key);
-    for (const char *line = lines, *end; (end = strchr(line, '\n')) != NULL; line = end + 1) {
-        writer_add_text(out, line == lines ? "" : ",");
-        write_string(line, (size_t)(end - line), out);
-    }
-    writer_add_char(out, ']');
-}
-
 static void write_options(const struct page *page, struct writer *out) {
     const struct report_settings *settings = page->settings;
     const struct {
@@ -44,34 +40,37 @@ static void write_options(const struct page *page, struct writer *out) {
     } switches[] = {{"reverse", settings->reverse},
                     {"inverted", settings->inverted},
                     {"total", settings->total},
+                    {"counts", settings->counts_asked},
                     {"threads", settings->threads},
+                    {"pools", settings->pools},
                     {"holders", settings->holders},
                     {"lines", settings->style.lines},
                     {"tree", settings->format == FORMAT_TREE},
                     {"heat", settings->format == FORMAT_HEATMAP}};
-    const char *search = settings->highlight ? settings->highlight : "";
-    writer_add_text(out, "{\"title\":");
-    write_string(page->title, strlen(page->title), out);
-    writer_add_text(out, ",\"search\":");
-    write_string(search, strlen(search), out);
-    const char *group = settings->all_labels ? "*" : settings->group_key ? settings->group_key : "";
-    writer_add_text(out, ",\"group\":");
-    write_string(group, strlen(group), out);
-    writer_add_text(out, ",\"ownKeys\":[\"\"");
-    for (uint32_t i = 1; i < strings_end(&page->own_keys); i++) {
-        writer_add_char(out, ',');
-        write_string(strings_get(&page->own_keys, i), strlen(strings_get(&page->own_keys, i)), out);
-    }
-    writer_add_char(out, ']');
+    struct json *const json = &(struct json){out, .is_in_page = true};
+    const locale_t locale = plain_numbers_begin();
+    json_open(json, NULL, '{');
+    json_text(json, "title", page->title);
+    json_text(json, "search", settings->highlight ? settings->highlight : "");
+    json_text(json, "group", settings->all_labels ? "*" : settings->group_key ? settings->group_key : "");
+    json_open(json, "ownKeys", '[');
+    for (uint32_t i = 0; i < strings_end(&page->own_keys); i++)
+        json_text(json, NULL, strings_get(&page->own_keys, i));
+    json_close(json, ']');
     for (size_t i = 0; i < COUNT_OF(switches); i++)
-        writer_printf(out, ",\"%s\":%s", switches[i].name, switches[i].on ? "true" : "false");
-    /* Not %f, which follows the application's locale. */
-    writer_printf(out, ",\"minWidth\":%" PRIu64 "e-6",
-                  (uint64_t)(settings->min_width * 2e6 + 1) / 2 /* to the nearest */);
-    write_lines("calls", page->calls, out);
-    write_lines("notes", page->notes, out);
-    write_lines("summary", page->summary, out);
-    writer_add_char(out, '}');
+        json_truth(json, switches[i].name, switches[i].on);
+    json_number(json, "minWidth", settings->min_width);
+    json_findings(json, page->digest);
+    json_calls(json, page->digest, MOST_LISTED_CALLS);
+    json_awaited_threads(json, "holderPlaces", &page->digest->holders);
+    json_awaited_threads(json, "lateThreads", &page->digest->late_threads);
+    if (settings->comparison)
+        json_comparison(json, settings->comparison);
+    write_listing(json, settings->listing);
+    json_lines(json, "notes", page->notes);
+    json_lines(json, "summary", page->summary);
+    json_close(json, '}');
+    plain_numbers_end(locale);
 }
 
 /* Only whole lines of comment and the indentation go, which needs no parser, and saves two fifths. */
@@ -107,13 +106,13 @@ bool write_page(const struct profile *profile, const struct report_settings *set
                         .title = report_title(profile, settings),
                         .summary = summary_text(profile, SUMMARY_OF_EVENTS),
                         .notes = summary_text(profile, SUMMARY_NOTES),
-                        .calls = summary_text(profile, SUMMARY_OF_CALLS)};
+                        .digest = digest_new(profile, settings, DIGEST_FOR_PAGE)};
     for (const struct label *label = profile->labels.items + 1;
          label < profile->labels.items + profile->labels.count; label++)
         if (label_is_own(profile, label))
             strings_add(&page.own_keys, profile_text(profile, label->key));
     const bool ready = !page.own_keys.out_of_memory && page.title && page.summary && page.notes &&
-                       page.calls && pack_profile(profile, settings, &page.profile) &&
+                       page.digest && pack_profile(profile, settings, &page.profile) &&
                        (!settings->baseline || pack_profile(settings->baseline, settings, &page.baseline));
     if (ready)
         fill_template(&page, out);
@@ -123,6 +122,6 @@ bool write_page(const struct profile *profile, const struct report_settings *set
     free(page.title);
     free(page.summary);
     free(page.notes);
-    free(page.calls);
+    digest_free(page.digest);
     return ready;
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/writer.h"
 #include "profile/merge.h"
+#include "profile/pools.h"
 #include "profile/within_calls.h"
 
 #include <stdlib.h>
@@ -37,7 +38,6 @@ static bool write_some(void *cookie, const void *data, size_t size) {
     return true;
 }
 
-/* Makes `plain` a writer whose output reaches `out` as gzip data. After success, call gzip_end. */
 /* What is written to `plain` goes compressed to `out`, which keeps its own errors. This and gzip_end are
  * false when memory runs out. */
 static bool gzip_begin(struct writer *plain, struct writer *out) {
@@ -93,23 +93,34 @@ static bool write_old_enough(const struct profile *profile, const struct report_
     return written;
 }
 
-static bool write_within_calls(const struct profile *profile, const struct report_settings *settings,
+static bool selects_calls(const struct profile *profile, const struct report_settings *settings) {
+    return report_selects_calls(settings) && !profile_fact(profile, FACT_SELECTION);
+}
+
+/* The other formats group threads as they name them. */
+static bool renames_threads(const struct report_settings *settings) {
+    return settings->pools && (settings->format == FORMAT_JFR || settings->format == FORMAT_PPROF ||
+                               settings->format == FORMAT_OTLP);
+}
+
+static bool write_changed_copy(const struct profile *profile, const struct report_settings *settings,
                                struct writer *out) {
     struct merger copy = {.profile = profile_new()};
     bool written = copy.profile && profile_merge(&copy, profile);
     merger_clear(&copy);
-    if (written) {
+    if (written && selects_calls(profile, settings))
         profile_keep_within_calls(copy.profile, settings);
-        written = profile_is_sound(copy.profile) && write_old_enough(copy.profile, settings, out);
-    }
+    if (written && renames_threads(settings))
+        profile_rename_by_pool(copy.profile);
+    written = written && profile_is_sound(copy.profile) && write_old_enough(copy.profile, settings, out);
     profile_free(copy.profile);
     return written;
 }
 
 bool report_write(const struct profile *profile, const struct report_settings *settings, struct writer *out,
                   struct error *error) {
-    const bool selects = report_selects_calls(settings) && !profile_fact(profile, FACT_SELECTION);
-    return (selects ? write_within_calls : write_old_enough)(profile, settings, out) || fail_memory(error);
+    const bool changes = selects_calls(profile, settings) || renames_threads(settings);
+    return (changes ? write_changed_copy : write_old_enough)(profile, settings, out) || fail_memory(error);
 }
 
 bool report_save(const struct profile *profile, const struct report_settings *settings, const char *path,

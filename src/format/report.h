@@ -19,7 +19,7 @@ bool report_save(const struct profile *profile, const struct report_settings *se
 typedef bool format_writer(const struct profile *profile, const struct report_settings *settings,
                            struct writer *out);
 format_writer write_page, write_svg, write_collapsed, write_jfr, write_pprof, write_otlp, write_speedscope,
-    write_text;
+    write_digest_text, write_digest_json, write_text;
 
 /* Whether the event is shown in nanoseconds or bytes, and not in samples. */
 static inline bool report_counts_value(const struct profile *profile, uint32_t event,

@@ -1,8 +1,10 @@
 /* speedscope's own JSON: a sampled profile for each event and thread, in order of time. */
 #include "base/text.h"
 #include "base/version.h"
+#include "format/json.h"
 #include "format/report.h"
 #include "profile/frame_name.h"
+#include "profile/pools.h"
 #include "profile/selection.h"
 
 #include <inttypes.h>
@@ -20,14 +22,7 @@ struct speedscope {
 };
 
 static void write_string(const char *text, struct writer *out) {
-    writer_add_char(out, '"');
-    for (; *text; text++) {
-        if ((unsigned char)*text < 0x20 || *text == '"' || *text == '\\')
-            writer_printf(out, "\\u%04x", (unsigned)*text);
-        else
-            writer_add_char(out, *text);
-    }
-    writer_add_char(out, '"');
+    json_text(&(struct json){.out = out}, NULL, text);
 }
 
 static uint32_t add_name(struct speedscope *writer, char *owned_or_null) {
@@ -50,7 +45,8 @@ static void write_stack(struct speedscope *writer, const struct sample *sample) 
     for (uint32_t at = sample->labels; at; at = profile->labels.items[at].previous) {
         if (!label_is_shown(profile, &profile->labels.items[at], writer->settings))
             continue;
-        const uint32_t name = add_name(writer, label_name(profile, &profile->labels.items[at]));
+        const uint32_t name =
+            add_name(writer, label_caption(profile, &profile->labels.items[at], writer->settings));
         writer->failed |= !ARRAY_PUSH(&writer->path, name);
     }
     for (char separator = '['; writer->path.count; separator = ',')
@@ -60,7 +56,9 @@ static void write_stack(struct speedscope *writer, const struct sample *sample) 
 
 static void write_name(struct speedscope *writer, uint32_t event, uint32_t thread) {
     const struct profile *profile = writer->profile;
-    char *shown = thread ? thread_name(profile, &profile->threads.items[thread], "") : NULL, *name;
+    char *shown =
+             thread ? thread_caption(profile, &profile->threads.items[thread], "", writer->settings) : NULL,
+         *name;
     if ((thread && !shown) ||
         asprintf(&name, "%s%s%s", profile_text(profile, profile->events.items[event].name), shown ? " " : "",
                  shown ? shown : "") < 0) {
@@ -105,12 +103,34 @@ static int by_event_thread_and_time(const void *left, const void *right) {
     return 0;
 }
 
+/* Gives each row the first thread of its pool. */
+static void join_pools(struct speedscope *writer, struct sample *rows, size_t count) {
+    const struct profile *profile = writer->profile;
+    struct strings pools = {0};
+    uint32_t *firsts = calloc(2 * (size_t)profile->threads.count, sizeof *firsts),
+             *by_pool = firsts ? firsts + profile->threads.count : NULL;
+    for (uint32_t i = 1; firsts && i < profile->threads.count; i++) {
+        char *caption = thread_caption(profile, &profile->threads.items[i], "", writer->settings);
+        const uint32_t pool = caption ? strings_add(&pools, caption) : 0;
+        writer->failed |= !pool;
+        firsts[i] = by_pool[pool] = by_pool[pool] ? by_pool[pool] : i;
+        free(caption);
+    }
+    writer->failed |= !firsts;
+    for (size_t i = 0; firsts && i < count; i++)
+        rows[i].thread = firsts[rows[i].thread];
+    strings_clear(&pools);
+    free(firsts);
+}
+
 static void write_profiles(struct speedscope *writer, struct sample *rows, size_t count) {
     /* speedscope cannot open a file that has no profile at all. */
     if (count == 0) {
         write_profile(writer, 0, NULL, 0);
         return;
     }
+    if (writer->settings->pools)
+        join_pools(writer, rows, count);
     qsort(rows, count, sizeof *rows, by_event_thread_and_time);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && rows[end].event == rows[first].event && rows[end].thread == rows[first].thread)

@@ -5,27 +5,51 @@
 #include "format/report.h"
 #include "profile/calltree.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <regex.h>
 #include <stdlib.h>
 
 /* In pixels. */
 enum { WIDTH = 1200, MARGIN = 10, ROW = 16, HEADING = 36, GLYPH = 7, PADDING = 3 };
 #define NARROWEST 0.1
+#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 struct graph {
     struct calltree tree;
     uint64_t *totals; /* by call */
     uint64_t least;   /* that is drawn */
     uint32_t rows;
+    const regex_t *highlight; /* or NULL */
 };
 
-static void write_escaped(const char *text, size_t characters, struct writer *out) {
-    for (const char *at = text; *at && (characters || (*at & 0xc0) == 0x80); at++) {
-        characters -= (*at & 0xc0) != 0x80;
+/* From U+1100 on, most characters take two columns. page/svg.js counts in the same way. */
+static size_t columns_of(const char *character) {
+    const unsigned char first = (unsigned char)character[0];
+    return (first & 0xc0) == 0x80                                                   ? 0
+           : first > 0xe1 || (first == 0xe1 && (unsigned char)character[1] >= 0x84) ? 2
+                                                                                    : 1;
+}
+
+/* A Java name that does not fit loses its package first. */
+static const char *label_of(const char *name, size_t room) {
+    size_t columns = 0;
+    for (const char *at = name; *at; at++)
+        columns += columns_of(at);
+    const char *rest = name;
+    for (size_t size; islower((unsigned char)*rest) &&
+                      (size = strspn(rest, WORD_CHARACTERS), rest[size] == '/' || rest[size] == '.');)
+        rest += size + 1;
+    return columns > room && isupper((unsigned char)*rest) ? rest : name;
+}
+
+static void write_escaped(const char *text, size_t columns, struct writer *out) {
+    for (const char *at = text; *at && columns >= columns_of(at); at++) {
+        columns -= columns_of(at);
         if (starts_with(at, "\xef\xbf\xbe") || starts_with(at, "\xef\xbf\xbf")) { /* XML forbids these two */
             writer_add_char(out, '?');
             at += 2;
-        } else if (strchr("<>&", *at)) {
+        } else if (strchr("<>&\"", *at)) {
             writer_printf(out, "&#%d;", *at);
         } else {
             writer_add_char(out, *at);
@@ -74,7 +98,8 @@ static void write_frame(const struct graph *graph, uint32_t id, uint64_t start, 
                  share = id ? (double)graph->totals[id] / whole : 1,
                  x = MARGIN + (double)start / whole * (WIDTH - 2 * MARGIN),
                  width = share * (WIDTH - 2 * MARGIN);
-    writer_add_text(out, "<g><title>");
+    const bool matches = id && graph->highlight && regexec(graph->highlight, name, 0, NULL, 0) == 0;
+    writer_add_text(out, matches ? "<g class=\"match\"><title>" : "<g><title>");
     write_escaped(name, SIZE_MAX, out);
     writer_printf(out,
                   " (%" PRIu64 " %s, %.2f%%)</title><rect x=\"%.4f\" y=\"%" PRIu64
@@ -83,7 +108,7 @@ static void write_frame(const struct graph *graph, uint32_t id, uint64_t start, 
                   graph->totals[id], unit, 100 * share, x, y, width, ROW - 1,
                   colour(id ? tree->captions.items[caption].kind : KIND_ROOT), x + PADDING, y + ROW - 4);
     const size_t room = (size_t)(width / GLYPH);
-    write_escaped(name, room > 3 ? room - 1 : 0, out);
+    write_escaped(label_of(name, room - 1), room > 3 ? room - 1 : 0, out);
     writer_add_text(out, "</text></g>\n");
 }
 
@@ -114,13 +139,22 @@ static bool write_picture(const struct profile *profile, const struct report_set
     uint64_t height = MARGIN, top = 0;
     for (uint32_t i = 0; i < profile->events.count; i++)
         height += HEADING + (uint64_t)ROW * graphs[i].rows;
-    writer_printf(out,
-                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" "
-                  "width=\"%d\" height=\"%" PRIu64 "\" "
-                  "font-family=\"monospace\" font-size=\"11.6\">\n<rect width=\"100%%\" height=\"100%%\" "
-                  "fill=\"#fff\"/>\n"
-                  "<text id=\"search\" x=\"%d\" y=\"24\" text-anchor=\"end\" cursor=\"pointer\"/>\n",
-                  WIDTH, height, WIDTH - MARGIN);
+    writer_printf(
+        out,
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" "
+        "width=\"%d\" height=\"%" PRIu64 "\" "
+        "font-family=\"monospace\" font-size=\"11.6\">\n<rect width=\"100%%\" height=\"100%%\" "
+        "fill=\"#fff\"/>\n<style>.match rect { fill: #ee66e2 }</style>\n"
+        "<text id=\"search\" x=\"%d\" y=\"24\" text-anchor=\"end\" cursor=\"pointer\" data-search=\"",
+        WIDTH, height, WIDTH - MARGIN);
+    char *search = text_to_utf8(settings->highlight ? settings->highlight : "",
+                                settings->highlight ? strlen(settings->highlight) : 0);
+    if (!search)
+        return false;
+    text_make_one_line(search);
+    write_escaped(search, SIZE_MAX, out);
+    free(search);
+    writer_add_text(out, "\"/>\n");
     bool written = true;
     for (uint32_t i = 0; written && i < profile->events.count; i++) {
         char *event =
@@ -147,8 +181,14 @@ bool write_svg(const struct profile *profile, const struct report_settings *sett
     struct graph *graphs = calloc(profile->events.count, sizeof *graphs);
     char *title = report_title(profile, settings);
     bool written = graphs && title;
-    for (uint32_t i = 0; written && i < profile->events.count; i++)
+    /* Where scripts run, they search again, with all that JavaScript's patterns can say. */
+    regex_t pattern;
+    const bool highlights =
+        settings->highlight && regcomp(&pattern, settings->highlight, REG_EXTENDED | REG_NOSUB) == 0;
+    for (uint32_t i = 0; written && i < profile->events.count; i++) {
+        graphs[i].highlight = highlights ? &pattern : NULL;
         written = measure(&graphs[i], profile, i, settings);
+    }
     if (written) {
         text_make_one_line(title);
         const locale_t locale = plain_numbers_begin();
@@ -159,6 +199,8 @@ bool write_svg(const struct profile *profile, const struct report_settings *sett
         calltree_clear(&graphs[i].tree);
         free(graphs[i].totals);
     }
+    if (highlights)
+        regfree(&pattern);
     free(graphs);
     free(title);
     return written;

@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { DEFAULT_DEPTH = 2048 };
 
@@ -31,6 +32,7 @@ void options_clear(struct options *options) {
     free(options->items.items);
     free(options->report.include.items);
     free(options->report.exclude.items);
+    free(options->report.sources.items);
     free(options->push.labels.items);
     options_init(options);
 }
@@ -164,7 +166,7 @@ static void choose_what_to_keep(struct options *options) {
                           options->sampling.events[EVENT_TRACE].is_wanted || report_selects_calls(report) ||
                           options->sampling.windows.is_ttsp;
     options->sampling.timed = detailed || options->sampling.window;
-    /* Pyroscope would make a series of each. */
+    /* A push to /ingest goes without them. */
     options->sampling.with_ids = (detailed || report->group_key || report->all_labels ||
                                   report->include.count || report->exclude.count) &&
                                  options->push.protocol != PUSH_PYROSCOPE;
@@ -216,6 +218,17 @@ static bool check_sampling(const struct options *options, struct error *error) {
     return check_windows_and_jfr(options, error);
 }
 
+bool options_check_report(const struct report_settings *report, struct error *error) {
+    if (report->method && !format_is_digest(report->format))
+        return fail(error, "--method needs -o report or -o json");
+    if (report->sources.count && !report->method && !format_is_page(report->format))
+        return fail(error, "--source needs a page, or --method");
+    for (uint32_t i = 0; i < report->sources.count; i++)
+        if (access(report->sources.items[i], R_OK) != 0)
+            return fail_errno(error, "Cannot read the source %s", report->sources.items[i]);
+    return true;
+}
+
 bool options_finish(struct options *options, struct error *error) {
     struct report_settings *report = &options->report;
     report_follow_file_name(report, options->file);
@@ -228,7 +241,11 @@ bool options_finish(struct options *options, struct error *error) {
     choose_call_intervals(&options->sampling);
     choose_events(&options->sampling, options->main_event_is_wall);
     choose_what_to_keep(options);
-    return finish_push(options, error) && (!samples || check_sampling(options, error));
+    if (report->sources.count && (options->action == ACTION_START || options->action == ACTION_RESUME))
+        return fail(error,
+                    "The agent reads no source code; give --source to stop or dump, or to sonde-convert");
+    return options_check_report(report, error) && finish_push(options, error) &&
+           (!samples || check_sampling(options, error));
 }
 
 static bool is_unknown_cstack(const struct option *option, const char *item) {

@@ -72,6 +72,9 @@ bool options_pass_on_codes(struct options *options, struct error *error);
 /* Applies the defaults that depend on other options, and refuses what cannot be done. */
 bool options_finish(struct options *options, struct error *error);
 
+/* The part of that which is about the output, once its format is known. */
+bool options_check_report(const struct report_settings *report, struct error *error);
+
 /* Says which items have no effect. */
 void options_warn(const struct options *options, const struct log *log);
 
@@ -82,7 +85,7 @@ static inline bool action_starts(enum action action) {
 /* Any other file is written in one piece. */
 static inline bool options_grow_jfr_file(const struct options *options) {
     return options->action != ACTION_COLLECT && options->file && options->report.format == FORMAT_JFR &&
-           !options->report.compressed && !options->sampling.window &&
+           !options->report.compressed && !options->report.pools && !options->sampling.window &&
            !report_selects_calls(&options->report) && !sampling_watches_growth(&options->sampling);
 }
 

@@ -8,7 +8,7 @@ option_setter set_event, set_event_interval, set_filter, add_thread_name, add_tr
 option_setter set_interval, set_depth, set_cstack, set_features, set_memory_limit, set_when, set_target_cpu,
     set_signal;
 option_setter set_format, set_text_format, set_samples, set_min_width, set_chunk_size, set_chunk_time,
-    set_min_age, set_latency;
+    set_min_age, set_latency, set_pools, set_method;
 
 option_setter set_function, set_process_interval, set_jdk_recording, set_jfr_options;
 

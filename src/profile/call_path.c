@@ -12,22 +12,39 @@ static const struct frame *frame_at(const struct profile *profile, uint32_t stac
     return &profile->frames.items[profile->stacks.items[stack].frame];
 }
 
+bool owner_starts_with(const char *owner, const char *prefix) {
+    for (; *prefix; owner++, prefix++)
+        if (*owner != *prefix && !(*owner == '.' && *prefix == '/'))
+            return false;
+    return true;
+}
+
+/* The JDK's tools, such as javac, are applications. */
 static bool is_of_jdk(const char *owner) {
     static const char *const packages[] = {"java/", "javax/", "jdk/", "sun/", "com/sun/"};
     for (size_t i = 0; i < COUNT_OF(packages); i++)
-        if (starts_with(owner, packages[i]))
-            return true;
+        if (owner_starts_with(owner, packages[i]))
+            return !owner_starts_with(owner, "com/sun/tools/");
     return false;
 }
 
-/* A native program's own frames are those outside the C library. */
-static bool is_own(const struct profile *profile, const struct frame *frame, bool has_java) {
+/* Not every file says which library a frame is of. */
+static bool is_of_runtime(const char *file, const char *name) {
+    static const char *const libraries[] = {"libc.",    "libc-",     "libpthread", "ld-musl",
+                                            "ld-linux", "libstdc++", "libgcc_s",   "[vdso"};
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        if (starts_with(file, libraries[i]))
+            return true;
+    return !*file && (starts_with(name, "__") || starts_with(name, "pthread_") ||
+                      starts_with(name, "futex") || ends_with(name, "_hook"));
+}
+
+bool frame_is_own(const struct profile *profile, const struct frame *frame, bool has_java) {
     const char *owner = profile_text(profile, frame->owner);
     if (has_java)
         return kind_is_java(frame->kind) && !is_of_jdk(owner);
     return (frame->kind == KIND_NATIVE || frame->kind == KIND_CPP) &&
-           !starts_with(file_name_of(owner), "libc.") && !starts_with(file_name_of(owner), "libpthread") &&
-           !starts_with(file_name_of(owner), "ld-musl");
+           !is_of_runtime(file_name_of(owner), profile_text(profile, frame->name));
 }
 
 static void write_frames(const struct profile *profile, const uint32_t *rows, unsigned count,
@@ -57,7 +74,7 @@ bool call_path_write(const struct profile *profile, uint32_t stack, const char *
     for (uint32_t at = stack; at && own < OWN_FRAMES;
          at = at == outermost ? 0 : profile->stacks.items[at].caller) {
         const struct frame *frame = frame_at(profile, at);
-        if (at == outermost || is_own(profile, frame, has_java)) {
+        if (at == outermost || frame_is_own(profile, frame, has_java)) {
             rows[has_callee + own++] = at;
         } else if (!own && (kind_is_java(frame->kind) || (!has_java && frame->kind != KIND_KERNEL))) {
             rows[0] = at;

@@ -3,6 +3,13 @@
 #include "base/writer.h"
 #include "profile/profile.h"
 
+/* Whether it is the application's: outside the JDK, or in a stack with no Java frame outside the C library.
+ */
+bool frame_is_own(const struct profile *profile, const struct frame *frame, bool has_java);
+
+/* A slash in the prefix also stands for a dot, which some files have in their packages. */
+bool owner_starts_with(const char *owner, const char *prefix);
+
 /* Writes the application's last few frames, and the frame of the JDK or of native code that they called. With
  * a method's name, it stops at that method, and is false if the stack does not have it. */
 bool call_path_write(const struct profile *profile, uint32_t stack, const char *method_or_null,

@@ -3,6 +3,7 @@
 #include "base/hash_table.h"
 #include "base/text.h"
 #include "profile/frame_name.h"
+#include "profile/pools.h"
 #include "profile/selection.h"
 
 #include <stdio.h>
@@ -59,16 +60,19 @@ static void make_captions(struct builder *builder) {
         builder->frames[i] = frame_caption(builder, &profile->frames.items[i]);
     for (uint32_t i = 1; i < profile->labels.count; i++) {
         const struct label *label = &profile->labels.items[i];
-        builder->labels[i] = label_is_shown(profile, label, builder->settings)
-                                 ? caption_for(builder, label_name(profile, label), KIND_ROOT)
-                                 : NO_CAPTION;
+        builder->labels[i] =
+            label_is_shown(profile, label, builder->settings)
+                ? caption_for(builder, label_caption(profile, label, builder->settings), KIND_ROOT)
+                : NO_CAPTION;
     }
     for (uint32_t i = 1; i < profile->threads.count; i++) {
         const struct thread *thread = &profile->threads.items[i];
         if (builder->settings->threads)
-            builder->threads[i] = caption_for(builder, thread_name(profile, thread, ""), KIND_ROOT);
+            builder->threads[i] =
+                caption_for(builder, thread_caption(profile, thread, "", builder->settings), KIND_ROOT);
         if (builder->settings->holders)
-            builder->holders[i] = caption_for(builder, thread_name(profile, thread, HELD_BY), KIND_ROOT);
+            builder->holders[i] =
+                caption_for(builder, thread_caption(profile, thread, HELD_BY, builder->settings), KIND_ROOT);
     }
 }
 

@@ -11,6 +11,20 @@ static bool starts_number(const char *separator) {
     return (*separator == '/' || *separator == '.') && isdigit((unsigned char)separator[1]);
 }
 
+/* Where a class's name stops saying the same in every run. page/names.js has the same rule. */
+static const char *end_of_stable_name(const char *name, const char *end) {
+    static const char *const marks[] = {
+        "$$Lambda", "$Proxy",       "/GeneratedMethodAccessor", "/GeneratedConstructorAccessor",
+        "CGLIB$$",  "$MockitoMock", "$HibernateProxy"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const char *mark = memmem(name, (size_t)(end - name), marks[i], strlen(marks[i])),
+                   *rest = mark ? mark + strlen(marks[i]) : NULL;
+        if (rest && (*rest == '$' || rest[-1] == '$' || isdigit((unsigned char)*rest)))
+            return rest;
+    }
+    return end;
+}
+
 /* A hidden class ends in a number that differs from run to run: Foo$$Lambda.0x00007f12. */
 static void write_class(const char *name, size_t size, const struct name_style *style, struct writer *out) {
     const char *end = name + size, *number = end;
@@ -18,8 +32,8 @@ static void write_class(const char *name, size_t size, const struct name_style *
         number--;
     number = starts_number(number) ? number : end;
     const char *package_end = memrchr(name, '/', (size_t)(number - name));
-    for (const char *at = style->simple && package_end ? package_end + 1 : name;
-         at < (style->normalised ? number : end); at++)
+    end = style->comparable ? end_of_stable_name(name, number) : style->normalised ? number : end;
+    for (const char *at = style->simple && package_end ? package_end + 1 : name; at < end; at++)
         writer_add_char(out, style->dotted && *at == '/' && at != number ? '.' : *at);
 }
 

@@ -4,7 +4,7 @@
 FUZZ_SECONDS ?= 120
 FUZZERS := $(patsubst test/fuzz/%_fuzz.c,build/test/fuzz/%,$(wildcard test/fuzz/*_fuzz.c))
 FUZZ_SEEDS := build/test/fuzz/seeds/made
-FUZZ_PRODUCT := $(call sources,sigsafe native $(SHARED_LAYERS)) \
+FUZZ_PRODUCT := $(call sources,sigsafe native $(SHARED_LAYERS) listing) \
 	$(addprefix src/cli/,attach/partial_profile.c target/counters.c target/process.c terminal/display.c) \
 	$(filter-out %/main.c,$(CONVERTER_SOURCES))
 
@@ -18,7 +18,7 @@ build/test/fuzz/product.a: $(FUZZ_PRODUCT:%.c=build/test/fuzz/obj/%.o)
 	@$(AR) qcs $@ $^
 
 $(FUZZERS): build/test/fuzz/%: build/test/fuzz/obj/test/fuzz/%_fuzz.o build/test/fuzz/product.a
-	@clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(ZLIB) $(LZMA) $(PCRE) -Wl,--gc-sections
+	@clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(MINIZIP) $(ZLIB) $(LZMA) $(PCRE) -lm -Wl,--gc-sections
 
 build/test/fuzz/write_seeds: $(patsubst %,build/test/fuzz/obj/test/%.o,fuzz/write_seeds unit/every_event unit/made_profile) \
 		build/test/fuzz/product.a

@@ -3,7 +3,7 @@
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst test/unit/%.c,build/test/unit/%,$(wildcard test/unit/*_test.c))
 UNIT_HELPERS := $(patsubst %.c,build/test/obj/%.o,$(filter-out %_test.c,$(wildcard test/unit/*.c)))
-UNIT_PRODUCT := $(patsubst %.c,build/test/obj/%.o,$(filter-out %/main.c %/entry.c src/agent/interpose/%,$(call sources,$(AGENT_LAYERS) outside cli) \
+UNIT_PRODUCT := $(patsubst %.c,build/test/obj/%.o,$(filter-out %/main.c %/entry.c src/agent/interpose/%,$(call sources,$(AGENT_LAYERS) listing outside cli) \
 	$(CONVERTER_SOURCES)))
 STACK_USE_TEST := build/test/unit/stack_use_test
 
@@ -19,7 +19,7 @@ build/test/product.a: $(UNIT_PRODUCT) $(UNIT_HELPERS)
 
 $(filter-out $(STACK_USE_TEST),$(UNIT_TESTS)): build/test/unit/%: build/test/obj/test/unit/%.o build/test/product.a
 	@mkdir -p $(@D)
-	@$(CC) $(SANITIZE) -o $@ $^ $(DEMANGLER) $(ZLIB) $(LZMA) $(PCRE) -lcmocka -pthread -ldl -lm
+	@$(CC) $(SANITIZE) -o $@ $^ $(DEMANGLER) $(MINIZIP) $(ZLIB) $(LZMA) $(PCRE) -lcmocka -pthread -ldl -lm
 
 # Sanitizers inflate frames, so this one takes the objects that ship, bound early as the library is.
 $(STACK_USE_TEST): test/unit/stack_use_test.c $(call objects,base sigsafe native jvm source)

@@ -8,6 +8,7 @@
 #include "cli/terminal/display.h"
 #include "cli/terminal/interrupt.h"
 #include "format/report.h"
+#include "listing/read_listing.h"
 #include "options/file_pattern.h"
 #include "profile/within_calls.h"
 
@@ -31,6 +32,16 @@ static void leave_out_young(struct profile *profile, uint64_t min_age) {
     profile_add_note(profile, bytes ? note : "");
 }
 
+static bool save_with_source(const struct profile *profile, struct report_settings settings,
+                             const struct log *log, const char *path, struct error *error) {
+    struct listing listing;
+    const bool listed = listing_read(&listing, profile, &settings.sources, log);
+    settings.listing = &listing;
+    const bool saved = (listed || fail_memory(error)) && report_save(profile, &settings, path, error);
+    listing_clear(&listing);
+    return saved;
+}
+
 bool save_profile(struct profile *profile, const struct options *options, const char *path, pid_t data_holder,
                   struct error *error) {
     leave_out_young(profile, options->report.min_age);
@@ -40,7 +51,10 @@ bool save_profile(struct profile *profile, const struct options *options, const 
         return fail_memory(error);
     if (output_can_block(path))
         interrupt_release();
-    if (!report_save(profile, &options->report, path, error)) {
+    struct report_settings settings = options->report;
+    const bool to_terminal = !path && isatty(STDOUT_FILENO);
+    settings.format = !settings.format && to_terminal ? FORMAT_REPORT : settings.format;
+    if (!save_with_source(profile, settings, LOG_TO_STDERR(options->log_level), path, error)) {
         const struct error cause = *error;
         if (!data_holder)
             return false;
@@ -48,8 +62,9 @@ bool save_profile(struct profile *profile, const struct options *options, const 
                     data_holder);
     }
     /* Text has the summary at its head. With calls it is the answer, and must not scroll away. */
-    const bool just_shown = !path && (!options->report.format || options->report.format == FORMAT_TEXT) &&
-                            progress_is_visible() && !profile->durations.count;
+    const bool just_shown =
+        !path && (settings.format == FORMAT_REPORT || ((!settings.format || settings.format == FORMAT_TEXT) &&
+                                                       progress_is_visible() && !profile->durations.count));
     char *summary =
         options->log_level <= LOG_INFO && !just_shown ? summary_text(profile, WHOLE_SUMMARY) : NULL;
     if (summary) {

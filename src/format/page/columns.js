@@ -1,87 +1,84 @@
 // The numbers of a row, as the table, the call tree and the method panel show them.
-/* global element, formatChange, formatPercent, formatValue, swatch */
-/* exported columnsOf, headingRow, nameCell, onActivate */
+/* global changeOf, element, formatChange, formatNumber, formatPercent, formatRatio, formatSide */
+/* exported cellsOf, columnsOf */
 "use strict";
 
 /**
  * @typedef {object} Column
- * @property {string} id
+ * @property {string} id What it sorts by has one column with a label.
  * @property {string} label
- * @property {(amounts: Amounts) => number} value What it sorts by.
- * @property {(amounts: Amounts) => HTMLElement} cell
+ * @property {boolean} isOfSelf
+ * @property {(amounts: Amounts, name: string) => number} value What it sorts by.
+ * @property {(amounts: Amounts, name: string) => HTMLElement} cell
  */
 
 /**
  * @param {Profile} profile
- * @returns {Column[]} The first is about self, and the last about the total.
+ * @returns {Column[]} The table is sorted by the first at the start.
  */
-function columnsOf({ isDiff, ownTotal, unit }) {
-  /** @type {(id: string, label: string, value: Column["value"]) => Column} */
-  const share = (id, label, value) => ({
-    id,
-    label,
-    value,
-    cell: (amounts) => {
-      const amount = isDiff ? "" : formatValue(value(amounts), unit).replace(/ (sample|event)s?$/, "");
-      const cell = element("td.amount", element("span", amount), element("span", formatPercent(value(amounts), ownTotal)));
-      cell.style.setProperty("--share", formatPercent(value(amounts), ownTotal));
-      return cell;
-    },
-  });
-  /** @type {typeof share} */
-  const change = (id, label, value) => ({
-    id,
-    label,
-    value: (amounts) => Math.abs(value(amounts)),
-    cell: (amounts) => element(`td.${value(amounts) > 0 ? "grown" : "shrunk"}`, formatChange(value(amounts), ownTotal)),
-  });
-  if (!isDiff) {
-    return [share("self", "Self", ({ self }) => self), share("total", "Total", ({ total }) => total)];
-  }
-  return [
-    change("self", "Self change", ({ self, selfBase }) => self - 2 * selfBase),
-    share("before", "Before", ({ base }) => base),
-    share("after", "After", ({ total, base }) => total - base),
-    change("total", "Total change", ({ total, base }) => total - 2 * base),
-  ];
+function columnsOf(profile) {
+  return profile.isDiff ? changeColumns(profile) : amountColumns(profile);
 }
 
 /**
- * @param {(Node | string)[]} labels
- * @returns {HTMLElement}
- */
-function headingRow(labels) {
-  return element("thead", element("tr", ...labels.map((label) => element("th", label))));
-}
-
-/**
+ * @param {Column[]} columns
+ * @param {Amounts} amounts
  * @param {string} name
- * @param {number} kind
- * @returns {HTMLElement}
  */
-function nameCell(name, kind) {
-  const cell = element("td.name", swatch(kind), name);
-  cell.title = name;
-  return cell;
+function cellsOf(columns, amounts, name) {
+  return columns.map(({ cell }) => cell(amounts, name));
 }
 
 /**
- * Makes a row work by pointer and by keyboard.
- * @param {HTMLElement} row
- * @param {() => void} action
- * @returns {HTMLElement} The row.
+ * @param {Profile} profile
+ * @returns {Column[]}
  */
-function onActivate(row, action) {
-  row.tabIndex = 0;
-  row.addEventListener("click", action);
-  row.addEventListener("keydown", (event) => {
-    const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[event.key];
-    if (event.key === "Enter") {
-      action();
-    } else if (next instanceof HTMLElement) {
-      event.preventDefault();
-      next.focus();
-    }
-  });
-  return row;
+function amountColumns({ ownTotal, unit }) {
+  /** @type {(id: "self" | "total", label: string) => Column[]} */
+  const pair = (id, label) => {
+    /** @type {Column["cell"]} */
+    const share = (amounts) => {
+      const cell = element("td.share", formatPercent(amounts[id], ownTotal));
+      cell.style.setProperty("--share", cell.textContent);
+      return cell;
+    };
+    /** @type {Column} */
+    const amount = { id, label, isOfSelf: id === "self", value: (amounts) => amounts[id], cell: (amounts) => element("td", formatNumber(amounts[id], unit)) };
+    return [amount, { ...amount, label: "", cell: share }];
+  };
+  return [...pair("self", "Self"), ...pair("total", "Total")];
+}
+
+/**
+ * @param {Profile} profile
+ * @returns {Column[]}
+ */
+function changeColumns(profile) {
+  /** @type {(id: string, label: string, value: (change: Change) => number, text: (change: Change) => string, isMarked?: boolean) => Column} */
+  const column = (id, label, value, text, isMarked = true) => {
+    /** @type {(amounts: Amounts, name: string) => Change} */
+    const change = (amounts, name) =>
+      id === "self" ? changeOf(profile, { total: amounts.self, base: amounts.selfBase, variance: amounts.selfVariance }, "") : changeOf(profile, amounts, name);
+    /** @param {Change} each */
+    const style = ({ before, after, exceedsNoise }) => (!isMarked ? "td" : !exceedsNoise ? "td.muted" : after > before ? "td.grown" : "td.shrunk");
+    return {
+      id,
+      label,
+      isOfSelf: id === "self",
+      value: (amounts, name) => value(change(amounts, name)),
+      cell: (amounts, name) => element(style(change(amounts, name)), text(change(amounts, name))),
+    };
+  };
+  /** @param {Change} change */
+  const size = ({ before, after }) => Math.abs(after - before);
+  /** @param {Change} change What may be chance comes last, the largest first. */
+  const sureness = (change) => (change.exceedsNoise ? size(change) / (change.noise || 1) : -1 / (1 + change.before + change.after));
+  return [
+    column("sure", "Verdict", sureness, ({ before, after, exceedsNoise }) => (!exceedsNoise ? "in noise" : after > before ? "grew" : "shrank")),
+    column("before", "Before", ({ before }) => before, ({ before }) => formatSide(profile, before), false),
+    column("after", "After", ({ after }) => after, ({ after }) => formatSide(profile, after), false),
+    column("total", "Change", size, (each) => formatChange(profile, each)),
+    column("ratio", "Ratio", ({ before, after }) => (before > 0 ? after / before : Number.MAX_VALUE), formatRatio),
+    column("self", "Of self", size, (each) => formatChange(profile, each)),
+  ];
 }

@@ -1,4 +1,5 @@
 // Paints boxes on a canvas. Geometry is in whole device pixels, which keeps edges sharp.
+/* global JAVA_PACKAGE, changeOf */
 /* exported drawBoxes */
 "use strict";
 
@@ -9,7 +10,6 @@ const MIN_WIDTH_FOR_GAP = 3;
 const NARROWEST_GLYPH = 2;
 
 const ANCESTOR_OPACITY = 0.45;
-const JAVA_PACKAGE = /^(?:[a-z]\w*[./])+(?=[A-Z])/;
 
 /**
  * A frame and its place on the canvas, including the gaps to its neighbours.
@@ -47,7 +47,7 @@ function drawBoxes(context, { boxes, hovered, profile, matches, palette, pixelRa
     const name = profile.names[frame.nameId];
     const isMatch = matches?.byNameId[frame.nameId];
     context.globalAlpha = isAncestor && !isMatch ? ANCESTOR_OPACITY : 1;
-    const color = profile.isDiff ? palette.changeColor(frame) : palette.frameColor(name, frame.kindTotals);
+    const color = profile.isDiff ? palette.changeColor(changeOf(profile, frame, name)) : palette.frameColor(name, frame.kindTotals);
     context.fillStyle = isMatch ? palette.match : color;
     context.fillRect(x, y, width >= MIN_WIDTH_FOR_GAP * pixelRatio ? width - gap : width, height - gap);
     context.globalAlpha = 1;

@@ -1,33 +1,45 @@
 // Numbers as text. The locale is fixed so that a page reads the same for everyone it is sent to.
-/* exported formatChange, formatPercent, formatTime, formatValue */
+/* exported formatClock, formatNumber, formatPercent, formatTime, formatValue */
 "use strict";
 
-/** @type {Record<"ns" | "bytes", {step: number, symbols: string[]}>} */
+/** @type {Record<"ns" | "bytes", {step: number, digits: number, symbols: string[]}>} */
 const SCALES = {
-  ns: { step: 1000, symbols: ["ns", "µs", "ms", "s"] },
-  bytes: { step: 1024, symbols: ["B", "KiB", "MiB", "GiB", "TiB"] },
+  ns: { step: 1000, digits: 2, symbols: ["ns", "µs", "ms", "s"] },
+  bytes: { step: 1024, digits: 1, symbols: ["B", "KB", "MB", "GB", "TB"] },
 };
 
 /**
  * @param {number} value
  * @param {Unit} unit
- * @returns {string} Such as "1,234 samples", "1.50 ms" or "2.00 MiB".
+ * @returns {string} Such as "1,234 samples", "1.50 ms" or "2.0 MB".
  */
 function formatValue(value, unit) {
   if (unit === "samples" || unit === "events") {
-    const count = Math.round(value);
-    return `${count.toLocaleString("en-US")} ${count === 1 ? unit.slice(0, -1) : unit}`;
+    const count = value >= 10 ? Math.round(value) : Number(value.toFixed(1));
+    return `${withCommas(String(count))} ${count === 1 ? unit.slice(0, -1) : unit}`;
   }
-  const { step, symbols } = SCALES[unit];
+  const { step, digits, symbols } = SCALES[unit];
   let scaled = value;
   let power = 0;
-  while (Number(scaled.toFixed(2)) >= step && power < symbols.length - 1) {
+  while (Number(scaled.toFixed(digits)) >= step && power < symbols.length - 1) {
     scaled /= step;
     power++;
   }
-  const digits = power === 0 ? 0 : 2;
-  const number = scaled.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits });
-  return `${number} ${symbols[power]}`;
+  return `${withCommas(scaled.toFixed(power === 0 ? 0 : digits))} ${symbols[power]}`;
+}
+
+/**
+ * For a column whose heading says what is counted.
+ * @param {number} value
+ * @param {Unit} unit
+ */
+function formatNumber(value, unit) {
+  return formatValue(value, unit).replace(/ (sample|event)s?$/, "");
+}
+
+/** @param {string} number */
+function withCommas(number) {
+  return number.replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
 }
 
 /**
@@ -40,21 +52,21 @@ function formatPercent(part, whole) {
 }
 
 /**
- * @param {number} change
- * @param {number} whole
- * @returns {string} In percentage points, such as "+1.50".
+ * @param {number} milliseconds
+ * @returns {string} Such as "1.25 s", "2:05" or "2:00:00".
  */
-function formatChange(change, whole) {
-  const points = formatPercent(Math.abs(change), whole).slice(0, -1);
-  return points === "0.00" ? points : `${change > 0 ? "+" : "\u2212"}${points}`;
+function formatTime(milliseconds) {
+  const whole = Math.round(milliseconds);
+  const [hours, minutes, seconds] = [Math.floor(whole / 36e5), Math.floor(whole / 6e4) % 60, (whole % 6e4) / 1000];
+  /** @param {number} number */
+  const padded = (number) => `${number < 10 ? "0" : ""}${number}`;
+  return hours > 0 ? `${hours}:${padded(minutes)}:${padded(seconds)}` : minutes > 0 ? `${minutes}:${padded(seconds)}` : `${seconds} s`;
 }
 
 /**
- * @param {number} milliseconds
- * @returns {string} Such as "1.25 s" or "2:05".
+ * @param {number} milliseconds Since the epoch.
+ * @returns {string} In the reader's zone, such as "14:30:05".
  */
-function formatTime(milliseconds) {
-  const seconds = Number(((milliseconds % 60000) / 1000).toFixed(3));
-  const minutes = Math.floor(milliseconds / 60000);
-  return minutes > 0 ? `${minutes}:${seconds < 10 ? "0" : ""}${seconds}` : `${seconds} s`;
+function formatClock(milliseconds) {
+  return new Date(milliseconds).toTimeString().slice(0, 8);
 }

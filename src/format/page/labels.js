@@ -1,4 +1,5 @@
 // The labels of a recording's samples. A row is one label, and also the set of it and those before it.
+/* global programOf */
 /* exported Labels */
 "use strict";
 
@@ -39,7 +40,7 @@ class Labels {
    * @returns {boolean} Whether the label is a root frame.
    */
   isShown(row, group) {
-    return this.#isOwn[row] || group === "*" || group === this.key[row];
+    return this.#isOwn[row] || (group === "*" && !this.key[row].startsWith("sonde.")) || group === this.key[row];
   }
 
   /**
@@ -56,6 +57,18 @@ class Labels {
     // A value may end in "=" too, and is then no key.
     const namesKey = this.key.some((key) => choice === `${key}=`);
     return !choice ? has.map(() => true) : namesKey ? lacks : has;
+  }
+
+  /**
+   * @param {string} choice A process, or a program for all its processes, or "" for all.
+   * @returns {boolean[]} For each set, whether the choice keeps it.
+   */
+  keptByProcess(choice) {
+    const kept = [!choice];
+    for (let row = 1; row < this.key.length; row++) {
+      kept[row] = kept[this.#previous[row]] || (this.key[row] === "process" && [this.value[row], programOf(this.value[row])].includes(choice));
+    }
+    return kept;
   }
 
   /**

@@ -1,8 +1,9 @@
 // Holds the reader's choices, and passes what follows from them on to the views.
-/* global FlameView, MethodTable, Model, Outline, Palette, Recording, Timeline */
-/* global defaultChoices, readChoices, writeChoices, frameAt, frameByPath, middleOf, neighbourOf, pathTo */
-/* global byId, showLegend, showMethod, showSearchResult, showSummary, showTooltip, showZoomStatus */
-/* global showChoices, showMenus, showTotal, watchToolbar */
+/* global FlameView, MethodTable, Model, Outline, Palette, Recording, TimePanel */
+/* global defaultChoices, readChoices, writeChoices, frameAt, followZoom, middleOf, neighbourOf, pathTo */
+/* global byId, focusRowIn, hideTooltip, pickBaseline, recallBaseline, watchExport, watchKeys, watchToolbar */
+/* global showAbout, showChoices, showFindings, showFrameTooltip, showLegend, showMenus, showMethod, showRange */
+/* global showSearchResult, showTotal, showZoomStatus */
 "use strict";
 
 const VIEWS = ["flame", "table", "tree"];
@@ -10,103 +11,159 @@ const DARK = matchMedia("(prefers-color-scheme: dark)");
 
 class App {
   #options;
-  #model;
+  /** The page's own model, and by their names those with a baseline that the reader has picked. */
+  #models;
   #defaults;
   #choices;
   #derived;
   #flame;
   #table;
-  #timeline;
-  /** @type {Frame | null} */
-  #zoom = null;
-  #choose = (/** @type {Partial<Choices>} */ changes) => this.#change(changes);
+  #time;
+  /** @type {Outline | undefined} */
+  #outline;
+  /** @type {Choose} */
+  #choose = (changes, isPassing) => this.#change(changes, isPassing ?? false);
 
   /**
    * @param {PageOptions} options
    * @param {Recording[]} recordings
+   * @param {Map<string, Recording>} picked
    */
-  constructor(options, recordings) {
-    const { events, samples } = recordings[0];
-    const first = events.find((_, event) => samples.event.includes(event, 1)) ?? events[0];
+  constructor(options, recordings, picked) {
+    const [recording] = recordings;
+    const first = recording.events.find((_, event) => recording.samples.event.includes(event, 1)) ?? recording.events[0];
     this.#options = options;
-    this.#model = new Model(recordings);
+    this.#models = new Map([["", new Model(recordings, options, options.comparison)]]);
+    picked.forEach((baseline, name) => this.#models.set(name, new Model([recording, baseline], options)));
+    this.#time = new TimePanel(recording, options, this.#choose);
     this.#defaults = defaultChoices(options, first.name);
+    this.#defaults.panel = this.#time.available(this.#defaults.panel);
     this.#choices = this.#readUrl();
     this.#derived = this.#model.derive(this.#choices);
     this.#table = new MethodTable(this.#choose);
-    this.#timeline = new Timeline((range) => this.#choose(range ?? { from: 0, to: 0 }));
     this.#flame = new FlameView(
       {
         canvas: /** @type {HTMLCanvasElement} */ (byId("graph")),
         scroller: byId("scroller"),
         spacer: byId("spacer"),
-        onHover: (hover) => showTooltip(this.#derived.profile, hover),
+        onHover: (hover) => showFrameTooltip(this.#derived.profile, hover),
         onSelect: (frame) => this.#zoomTo(frame),
       },
       this.#flameState(),
     );
     document.title = byId("title").textContent = byId("title").title = options.title;
+    showFindings(options.comparison ? [] : options.findings, this.#choose);
     this.#listen();
     this.#show();
-    byId("scroller").focus();
+  }
+
+  get #model() {
+    return /** @type {Model} */ (this.#models.get(this.#choices?.against) ?? this.#models.get(""));
+  }
+
+  focusView() {
+    focusRowIn(byId(this.#choices.view));
   }
 
   /** @returns {Choices} */
   #readUrl() {
     const choices = readChoices(this.#defaults);
     const isKnown = this.#model.recordings[0].events.some(({ name }) => name === choices.event);
-    return { ...choices, view: VIEWS.includes(choices.view) ? choices.view : "flame", event: isKnown ? choices.event : this.#defaults.event };
+    const view = VIEWS.includes(choices.view) ? choices.view : "flame";
+    return { ...choices, view, panel: this.#time.available(choices.panel), event: isKnown ? choices.event : this.#defaults.event };
   }
 
   #listen() {
     watchToolbar(this.#model.recordings[0], this.#choose);
+    watchKeys(
+      (key) => this.#actionFor(key),
+      (clears) => {
+        this.#choose(clears ? { search: "" } : {});
+        byId("search").blur();
+        this.focusView();
+      },
+    );
+    watchExport({
+      profile: () => this.#derived.zoomed(),
+      tableRows: () => this.#table.rowsOf(this.#derived.zoomed(), this.#derived.matches, this.#choices.sort),
+      picture: () => (this.#choose({ view: "flame" }), this.#flame.picture()),
+      frameName: () => this.#frameName(),
+    });
     const actions = {
       reset: () => this.#zoomTo(null),
-      range: () => this.#choose({ from: 0, to: 0 }),
-      callers: () => this.#showCallers(this.#zoom),
+      range: () => this.#choose(this.#withoutRange()),
+      callers: () => this.#showCallers(this.#derived.zoom),
       "method-close": () => this.#choose({ method: "" }),
-      theme: () => this.#choose({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" }),
+      theme: () => this.#choose({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" }, true),
       help: () => /** @type {HTMLDialogElement} */ (byId("keys")).showModal(),
-      compare: () => (this.#model.recordings.length > 1 ? this.#compareWith([]) : byId("file").click()),
+      compare: () => (this.#model !== this.#models.get("") ? this.#choose({ against: "" }) : byId("file").click()),
     };
     Object.entries(actions).forEach(([id, action]) => byId(id).addEventListener("click", action));
     byId("file").addEventListener("change", () => this.#openBaseline());
     byId("scroller").addEventListener("contextmenu", (event) => this.#showCallers(this.#flame.hoveredFrame()) && event.preventDefault());
-    document.addEventListener("keydown", (event) => this.#onKey(event));
     DARK.addEventListener("change", () => this.#show());
-    addEventListener("hashchange", () => {
+    addEventListener("popstate", () => {
       this.#choices = this.#readUrl();
       this.#show();
     });
   }
 
   /**
-   * The zoom follows its frame into the new tree, if that still has it.
+   * What a change makes meaningless goes with it, unless the change itself sets that.
    * @param {Partial<Choices>} changes
+   * @returns {Partial<Choices>}
    */
-  #change(changes) {
-    const { tree, profile } = this.#derived;
-    const isOtherEvent = changes.event !== undefined && changes.event !== this.#choices.event;
-    const isOtherShape = isOtherEvent || "reverse" in changes;
-    Object.assign(this.#choices, isOtherEvent ? { thread: 0, state: "" } : {}, changes);
+  #consequences(changes) {
+    /** @param {(keyof Choices)[]} names */
+    const isChanged = (...names) => names.some((name) => name in changes && changes[name] !== this.#choices[name]);
+    const { thread } = this.#choices;
+    const pool = this.#model.recordings[0].threads.pool[Number(thread || NaN)];
+    return {
+      ...(isChanged("event") && { state: "", otherWeight: false }),
+      ...(isChanged("from", "to", "thread") && { call: 0 }),
+      ...(isChanged("callName") && { ...this.#withoutRange(), call: 0, slowest: 0 }),
+      ...(isChanged("reverse") && { depth: 0, at: 0 }),
+      ...(isChanged("against") && pool && { thread: `[${pool}]` }),
+    };
+  }
+
+  /** @returns {Partial<Choices>} A call's thread goes with its time. */
+  #withoutRange() {
+    return { from: 0, to: 0, ...(this.#choices.call > 0 && { thread: "", label: "" }) };
+  }
+
+  /**
+   * The zoom follows its frame into the new tree.
+   * @param {Partial<Choices>} changes
+   * @param {boolean} isPassing
+   */
+  #change(changes, isPassing) {
+    const { tree, profile, zoom } = this.#derived;
+    const { view, method } = this.#choices;
+    const all = { ...this.#consequences(changes), ...changes };
+    this.#choices = { ...this.#choices, ...all };
     const next = this.#model.derive(this.#choices);
-    if (this.#zoom && next.tree !== tree) {
-      const isComparable = !isOtherShape && next.profile.names === profile.names;
-      this.#setZoom(isComparable ? frameByPath(next.tree, next.profile.grandTotal, pathTo(tree, this.#zoom)) : null);
+    if (next.tree !== tree) {
+      const keys = zoom && !("depth" in all) ? pathTo(tree, zoom).map((id) => profile.table.keyOf(id)) : [];
+      this.#choices = { ...this.#choices, toggled: "", ...App.#zoomOn(keys.length ? followZoom(keys, next.profile, next.tree, this.#choices) : null) };
     }
-    writeChoices(this.#choices, this.#defaults);
+    writeChoices(this.#choices, this.#defaults, isPassing);
     this.#show();
+    if (this.#choices.method && !method) {
+      focusRowIn(byId("method"));
+    } else if (this.#choices.view !== view || (method && !this.#choices.method) || document.activeElement === document.body) {
+      this.focusView();
+    }
   }
 
   /** @param {Frame | null} frame */
-  #setZoom(frame) {
-    Object.assign(this.#choices, frame?.depth ? { depth: frame.depth, at: middleOf(frame) } : { depth: 0, at: 0 });
+  static #zoomOn(frame) {
+    return frame?.depth ? { depth: frame.depth, at: middleOf(frame) } : { depth: 0, at: 0 };
   }
 
   /** @param {Frame | null} frame */
   #zoomTo(frame) {
-    this.#setZoom(frame);
-    this.#choose({});
+    this.#choose(App.#zoomOn(frame));
   }
 
   /**
@@ -115,30 +172,29 @@ class App {
    */
   #showCallers(frame) {
     if (frame?.depth) {
-      this.#choose({ method: this.#derived.profile.names[frame.nameId] });
+      this.#choose({ method: this.#derived.profile.table.methodOf(frame.nameId) });
     }
     return Boolean(frame?.depth);
   }
 
+  /** @returns {string} Of the frame under the pointer, the row in focus, the open method or the zoom. */
+  #frameName() {
+    const { profile, zoom } = this.#derived;
+    const hovered = this.#choices.view === "flame" ? this.#flame.hoveredFrame() : undefined;
+    const focused = document.activeElement?.closest("tr")?.querySelector(".name")?.getAttribute("title");
+    return (hovered && profile.names[hovered.nameId]) || focused || this.#choices.method || (zoom ? profile.names[zoom.nameId] : "");
+  }
+
   async #openBaseline() {
     const input = /** @type {HTMLInputElement} */ (byId("file"));
-    const file = input.files?.[0];
+    const [file] = input.files ?? [];
     try {
-      const data = /<script id="profile"[^>]*>([^<]+)/.exec((await file?.text()) ?? "");
-      if (!data) {
-        throw new Error("it is not one of sonde's pages; sonde-convert makes one from other files");
-      }
-      this.#compareWith([await Recording.unpack(data[1], this.#options.ownKeys)]);
+      this.#models.set(file.name, new Model([this.#model.recordings[0], await pickBaseline(file, this.#options.ownKeys)], this.#options));
+      this.#choose({ against: file.name });
     } catch (error) {
       byId("problem").textContent = `Cannot compare with ${file?.name}: ${/** @type {Error} */ (error).message}`;
     }
     input.value = "";
-  }
-
-  /** @param {Recording[]} baseline One or none. */
-  #compareWith(baseline) {
-    this.#model = new Model([this.#model.recordings[0], ...baseline]);
-    this.#zoomTo(null);
   }
 
   /** @returns {Palette} */
@@ -150,42 +206,56 @@ class App {
 
   /** @returns {ViewState} */
   #flameState() {
-    const { profile, tree, matches } = this.#derived;
+    const { profile, tree, zoom, matches } = this.#derived;
     const minTotal = (profile.grandTotal * this.#options.minWidth) / 100;
-    const topDown = this.#choices.reverse !== this.#choices.inverted;
-    return { profile, minTotal, tree, zoom: this.#zoom, topDown, matches, palette: this.#palette() };
+    return { profile, minTotal, tree, zoom, topDown: this.#choices.reverse !== this.#choices.inverted, matches, palette: this.#palette() };
+  }
+
+  #showComparison() {
+    const { recordings, comparison } = this.#model;
+    const { against, event } = this.#choices;
+    const runs = comparison && comparison.before.runs * comparison.after.runs > 1 ? `, as the means of ${comparison.before.runs} and ${comparison.after.runs} runs` : "";
+    showAbout(this.#options, recordings[0], event, comparison ? comparison.before.name + runs : recordings.length > 1 ? against : "");
+    byId("compare").textContent = this.#model !== this.#models.get("") ? "End comparison" : "Compare\u2026";
+    byId("compare").hidden = Boolean(this.#options.comparison);
+    byId("problem").textContent = !this.#models.has(against)
+      ? `To compare with ${against}, choose that page again`
+      : recordings.length > 1 && !this.#derived.profile.isDiff
+        ? `Not compared: the earlier profile has no samples of ${event}`
+        : "";
   }
 
   #show() {
     const model = this.#model;
     const choices = this.#choices;
-    const { view, event, total, depth, at, method } = choices;
-    const { set, range, profile, tree, found, matches } = (this.#derived = model.derive(choices));
-    this.#zoom = model.keep("zoom", [tree, depth, at], () => (depth ? frameAt(tree, Math.floor(depth), at) : null));
+    const derived = (this.#derived = model.derive(choices));
+    const { set, profile, zoom, matches } = derived;
+    // What is in the document belongs to no one model.
+    const page = /** @type {Model} */ (this.#models.get(""));
+    page.keep("menus", [set], () => showMenus(model, choices, set));
+    page.keep("legend", [profile], () => (showLegend(profile), showTotal(profile), showRange(derived)));
+    page.keep("method", [profile, choices.method], () => showMethod(choices.method ? derived.unfolded() : profile, choices.method, model.recordings[0], this.#options.source, this.#choose));
+    page.keep("search result", [matches, zoom, derived.searchError], () => showSearchResult(derived));
+    this.#showComparison();
+    showChoices(choices, this.#defaults);
+    showZoomStatus(derived);
+    VIEWS.forEach((id) => (byId(id).hidden = id !== choices.view));
+    hideTooltip();
 
-    model.keep("menus", [event, total, choices.label], () => showMenus(model.recordings, choices));
-    model.keep("legend", [profile], () => (showLegend(profile), showTotal(profile, set, range)));
-    model.keep("method", [profile, method], () => showMethod(profile, method, this.#choose));
-    showSummary(this.#options, model.recordings[0], event);
-    showChoices(choices);
-    showSearchResult(profile, found);
-    showZoomStatus(profile, view === "flame" ? this.#zoom : null);
-    const hasBaseline = model.recordings.length > 1;
-    byId("compare").textContent = hasBaseline ? "End comparison" : "Compare\u2026";
-    byId("problem").textContent = hasBaseline && !profile.isDiff ? `Not compared: the earlier profile has no ${event}` : "";
-    ["reset", "callers"].forEach((id) => byId(id).toggleAttribute("disabled", !this.#zoom));
-    document.body.dataset.view = view;
-    VIEWS.forEach((id) => (byId(id).hidden = id !== view));
-
-    this.#timeline.show(set, range, choices.heat, this.#palette());
-    if (view === "flame") {
+    this.#time.show({ model: page, choices, derived, palette: this.#palette() });
+    if (choices.view === "flame") {
       this.#flame.show(this.#flameState());
-    } else if (view === "table") {
-      showTooltip(profile, null);
-      this.#table.show(profile, matches, choices.sort);
+    } else if (choices.view === "table") {
+      this.#table.show(derived.zoomed(), matches, choices.sort);
     } else {
-      showTooltip(profile, null);
-      model.keep("outline", [tree], () => new Outline(profile, tree, this.#choose)).mark(matches);
+      this.#showOutline();
+    }
+  }
+
+  /** It opens and closes its own rows, so it is made anew only when something else has changed them. */
+  #showOutline() {
+    if (!this.#outline?.shows(this.#derived, this.#choices)) {
+      this.#outline = new Outline(this.#derived, this.#choices, this.#choose);
     }
   }
 
@@ -194,19 +264,19 @@ class App {
     const { method, search } = this.#choices;
     if (method) {
       this.#choose({ method: "" });
-    } else if (this.#zoom) {
+    } else if (this.#derived.zoom) {
       this.#zoomTo(null);
     } else {
-      this.#choose(search ? { search: "" } : { from: 0, to: 0 });
+      this.#choose(search ? { search: "" } : this.#derived.range ? this.#withoutRange() : { thread: "" });
     }
   }
 
   /** @param {string} key An arrow. */
   #moveZoom(key) {
-    const { tree, profile } = this.#derived;
+    const { tree, profile, zoom } = this.#derived;
     const outwards = this.#choices.reverse !== this.#choices.inverted ? "ArrowDown" : "ArrowUp";
     const sideways = key === "ArrowLeft" ? "left" : key === "ArrowRight" ? "right" : null;
-    const from = this.#zoom ?? frameAt(tree, 0, profile.grandTotal / 2);
+    const from = zoom ?? frameAt(tree, 0, profile.grandTotal / 2);
     this.#zoomTo(from && neighbourOf(tree, from, sideways ?? (key === outwards ? "child" : "parent")));
   }
 
@@ -215,7 +285,7 @@ class App {
     const { duration } = this.#model.recordings[0];
     const { from, to } = this.#derived.range ?? { from: -Math.ceil(duration / 10), to: 0 };
     const start = Math.max(0, from + direction * (to - from));
-    if (start < duration && !byId("timeline").hidden) {
+    if (start < duration && !byId("show-strip").hidden) {
       this.#choose({ from: start, to: start + to - from });
     }
   }
@@ -227,56 +297,35 @@ class App {
   #actionFor(key) {
     const { events } = this.#model.recordings[0];
     const { event, view } = this.#choices;
-    const button = [...document.querySelectorAll("button")].find((each) => each.dataset.key === key && each.offsetParent);
     const next = events[(events.findIndex(({ name }) => name === event) + 1) % events.length];
     /** @type {Record<string, (() => void) | undefined>} */
     const actions = {
       Escape: () => this.#backOut(),
       e: () => this.#choose({ event: next.name }),
-      c: view === "flame" ? () => this.#showCallers(this.#flame.hoveredFrame() ?? this.#zoom) : undefined,
+      c: view === "flame" ? () => this.#showCallers(this.#flame.hoveredFrame() ?? this.#derived.zoom) : undefined,
       "[": () => this.#moveRange(-1),
       "]": () => this.#moveRange(1),
     };
-    if (key.startsWith("Arrow") && view === "flame") {
-      return () => this.#moveZoom(key);
-    }
-    return button ? () => button.click() : actions[key];
-  }
-
-  /** @param {KeyboardEvent} event */
-  #onKey(event) {
-    const field = /** @type {HTMLInputElement} */ (byId("search"));
-    const isTyping = event.target === field;
-    const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
-    if (hasModifier ? event.key === "f" && !event.altKey : event.key === "/" && !isTyping) {
-      event.preventDefault();
-      field.focus();
-      field.select();
-    } else if (isTyping && (event.key === "Escape" || event.key === "Enter")) {
-      this.#choose(event.key === "Escape" ? { search: "" } : {});
-      field.blur();
-      byId("scroller").focus();
-    } else if (!isTyping && !hasModifier && !(event.target instanceof HTMLSelectElement) && !byId("keys").hasAttribute("open")) {
-      const action = this.#actionFor(event.key);
-      if (action) {
-        event.preventDefault();
-        action();
-      }
-    }
+    return key.startsWith("Arrow") && view === "flame" ? () => this.#moveZoom(key) : actions[key];
   }
 }
 
 async function start() {
+  let app;
   try {
-    const packed = ["profile", "baseline"].map((id) => byId(id).textContent ?? "").filter(Boolean);
+    const packed = ["profile", "baseline"].map((id) => byId(id)?.textContent ?? "").filter(Boolean);
     const options = JSON.parse(byId("options").textContent ?? "");
-    new App(options, await Promise.all(packed.map((data) => Recording.unpack(data, options.ownKeys))));
+    const against = new URLSearchParams(location.hash.slice(1)).get("against");
+    const picked = against && (await recallBaseline(against, options.ownKeys));
+    app = new App(options, await Promise.all(packed.map((data) => Recording.unpack(data, options.ownKeys))), new Map(picked ? [[against, picked]] : []));
   } catch (error) {
     byId("problem").textContent = `Cannot show this profile: ${/** @type {Error} */ (error).message}`;
     throw error;
   } finally {
     document.body.removeAttribute("aria-busy");
   }
+  // Nothing that is hidden can take the focus.
+  app.focusView();
 }
 
 start();

@@ -1,15 +1,24 @@
 // What follows from the reader's choices. Each part is worked out again only when one that it rests on changes.
-/* global ForwardTree, NameTable, Profile, ReversedTree, SampleSet, searchProfile */
+/* global ForwardTree, NameTable, Profile, ReversedTree, SampleSet, frameAt, matchNames, pathTo, searchProfile, withinZoom */
 /* exported Model */
 "use strict";
+
+/** @typedef {ReturnType<Model["derive"]>} Derived */
 
 class Model {
   /** @type {Map<string, {inputs: unknown[], value: unknown}>} */
   #kept = new Map();
+  #options;
 
-  /** @param {Recording[]} recordings The profile, and for a diff the baseline. */
-  constructor(recordings) {
+  /**
+   * @param {Recording[]} recordings The profile, and for a diff the baseline.
+   * @param {PageOptions} options
+   * @param {Comparison} [comparison] If the converter has compared just these.
+   */
+  constructor(recordings, options, comparison) {
     this.recordings = recordings;
+    this.comparison = comparison;
+    this.#options = options;
   }
 
   /**
@@ -27,39 +36,56 @@ class Model {
     return /** @type {T} */ (kept.value);
   }
 
+  /**
+   * Samples of the CPU all weigh about the same, so their number says most. Those of other events do not.
+   * @param {Pick<Choices, "event" | "otherWeight">} choices
+   * @returns {boolean} Whether samples weigh their time or bytes.
+   */
+  weighsValue({ event, otherWeight }) {
+    const units = this.recordings.map((each) => each.events[SampleSet.eventOf(each, event)]?.unit).filter(Boolean);
+    const isUsual = this.#options.total || (!this.#options.counts && units[0] !== "events" && (event !== "cpu" || units.length > 1));
+    return isUsual !== otherWeight && units.every((unit) => unit === units[0]);
+  }
+
   /** @param {Choices} choices */
   derive(choices) {
-    const { event, thread, state, label, total, lines, from, to } = choices;
-    const { group, threads, holders, native, jdk, fold, reverse, search } = choices;
-    const { recordings } = this;
+    const { event, process, thread, state, label, otherWeight, from, to, reverse, search, depth, at } = choices;
     const range = to > from ? { from, to } : null;
-    const sets = this.keep("sets", [event, thread, state, label, total], () =>
-      recordings
+    const sets = this.keep("sets", [event, process, thread, state, label, otherWeight], () =>
+      this.recordings
         .filter((recording) => SampleSet.eventOf(recording, event) >= 0)
-        .map((recording) => new SampleSet(recording, { ...choices, thread: recordings.length > 1 ? 0 : thread })),
+        .map((recording) => new SampleSet(recording, choices, this.weighsValue(choices)))
+        .filter((set, i) => i === 0 || set.recording.samples.event.includes(SampleSet.eventOf(set.recording, event), 1)),
     );
-    const table = this.keep("names", [lines], () => new NameTable(recordings, lines));
-    const inputs = [sets, table, from, to, group, threads, holders, native, jdk, fold];
-    const profile = this.keep("profile", inputs, () => new Profile(sets, table, choices, range));
+    const profile = this.#profile("", sets, choices);
     /** @type {Tree} */
     const tree = this.keep("tree", [profile, reverse], () => new (reverse ? ReversedTree : ForwardTree)(profile));
-    const found = this.keep("found", [profile, search], () => Model.#search(profile, search));
-    return { set: sets[0], range, profile, tree, found, matches: found instanceof SyntaxError ? null : found };
+    const zoom = this.keep("zoom", [tree, depth, at], () => (depth ? frameAt(tree, Math.floor(depth), at) : null));
+    const names = this.keep("found", [profile.names, search], () => (search ? matchNames(profile.names, search) : null));
+    const matches = this.keep("matches", [profile, names], () => (Array.isArray(names) ? searchProfile(profile, names) : null));
+    return {
+      set: sets[0],
+      range,
+      profile,
+      tree,
+      zoom,
+      matches,
+      searchError: names instanceof SyntaxError ? names : null,
+      zoomed: () => this.keep("zoomed", [profile, zoom], () => (zoom ? withinZoom(profile, pathTo(tree, zoom), reverse) : profile)),
+      /** A method's own lines and callers would be lost by those two choices. */
+      unfolded: () => (choices.lines || choices.fold ? this.#profile("plain ", sets, { ...choices, lines: false, fold: false }) : profile),
+    };
   }
 
   /**
-   * @param {Profile} profile
-   * @param {string} source
-   * @returns {Matches | SyntaxError | null}
+   * @param {string} use Keeps two profiles apart.
+   * @param {SampleSet[]} sets
+   * @param {Choices} choices
    */
-  static #search(profile, source) {
-    try {
-      return source === "" ? null : searchProfile(profile, new RegExp(source));
-    } catch (error) {
-      if (error instanceof SyntaxError) {
-        return error;
-      }
-      throw error;
-    }
+  #profile(use, sets, choices) {
+    const { lines, pools, from, to, group, threads, holders, native, jdk, fold, shares } = choices;
+    const table = this.keep(`${use}names`, [lines, pools], () => new NameTable(this.recordings, lines, pools));
+    const inputs = [sets, table, from, to, group, threads, holders, native, jdk, fold, shares];
+    return this.keep(`${use}profile`, inputs, () => new Profile(sets, table, { ...choices }, to > from ? { from, to } : null, this.comparison));
   }
 }

@@ -1,9 +1,6 @@
 // Moves among the frames of either tree.
-/* exported childrenOf, frameAt, middleOf, frameByPath, neighbourOf, pathTo */
+/* exported childrenOf, frameAt, middleOf, neighbourOf, pathTo */
 "use strict";
-
-/** Each step of a path is sought from the root, so a longer one would take too long. */
-const LONGEST_PATH = 2000;
 
 /** @param {Span} span */
 function middleOf({ start, total }) {
@@ -61,23 +58,4 @@ function pathTo(tree, frame) {
     .frames({ span: { start: middleOf(frame), total: 0 }, minTotal: 0 }, 1, frame.depth)
     .sort((a, b) => a.depth - b.depth)
     .map(({ nameId }) => nameId);
-}
-
-/**
- * @param {Tree} tree
- * @param {number} grandTotal
- * @param {number[]} path
- * @returns {Frame | null}
- */
-function frameByPath(tree, grandTotal, path) {
-  /** @type {Frame | null} */
-  let frame = null;
-  for (const nameId of path.length <= LONGEST_PATH ? path : []) {
-    const children = childrenOf(tree, frame ?? { start: 0, total: grandTotal, depth: 0 });
-    frame = children.find((child) => child.nameId === nameId) ?? null;
-    if (!frame) {
-      break;
-    }
-  }
-  return frame;
 }

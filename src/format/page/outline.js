@@ -1,10 +1,11 @@
 // The call tree as rows that open and close, heaviest first.
-/* global byId, childrenOf, columnsOf, element, headingRow, nameCell, onActivate */
+/* global byId, cellsOf, childrenOf, columnsOf, element, nameCell, onActivate, rowTable */
 /* exported Outline */
 "use strict";
 
 const CHILDREN_AT_ONCE = 100;
 const LEVELS_AT_ONCE = 100;
+const MATCHES_OPENED = 10;
 /** In CSS pixels. */
 const INDENT = 12;
 
@@ -12,128 +13,173 @@ class Outline {
   #profile;
   #tree;
   #choose;
-  /** @type {Map<Element, Frame>} */
-  #frames = new Map();
-  /** @type {Matches | null} */
-  #matches = null;
+  #columns;
+  /** The rows that are open although they would not be, and the other way round. */
+  #toggled;
+  /** The frames on the way to the heaviest matches, each as its depth and its name's id. */
+  #waysToMatches = new Set();
+  #matches;
+  #zoom;
 
   /**
-   * @param {Profile} profile
-   * @param {Tree} tree
-   * @param {(changes: Partial<Choices>) => void} choose
+   * @param {Derived} derived
+   * @param {Choices} choices
+   * @param {Choose} choose
    */
-  constructor(profile, tree, choose) {
+  constructor({ profile, tree, zoom, matches }, { toggled, reverse }, choose) {
     this.#profile = profile;
     this.#tree = tree;
     this.#choose = choose;
-    const roots = childrenOf(tree, { start: 0, total: profile.grandTotal, depth: 0 });
-    const body = element("tbody", ...this.#rows(roots, profile.grandTotal, LEVELS_AT_ONCE));
-    const labels = [...columnsOf(profile).map(({ label }) => label), "Method"];
-    byId("tree").replaceChildren(element("table.rows", headingRow(labels), body));
-  }
-
-  /** @param {Matches | null} matches */
-  mark(matches) {
     this.#matches = matches;
-    this.#frames.forEach(({ nameId }, row) => row.classList.toggle("match", Boolean(matches?.byNameId[nameId])));
+    this.#zoom = zoom;
+    this.#columns = columnsOf(profile);
+    this.#toggled = new Set(toggled.split(" ").filter(Boolean));
+    if (matches && !reverse) {
+      this.#findWays(matches);
+    }
+    const roots = zoom ? [zoom] : childrenOf(tree, { start: 0, total: profile.grandTotal, depth: 0 });
+    const rows = this.#rows(roots, { total: zoom?.total ?? profile.grandTotal, indent: -1 }, LEVELS_AT_ONCE);
+    byId("tree").replaceChildren(rowTable([...this.#columns.map(({ label }) => label), "Method"], rows));
+    rows.find((row) => row.classList.contains("match"))?.scrollIntoView({ block: "nearest" });
   }
 
   /**
-   * A frame that has most of its parent's weight opens with it.
+   * @param {Derived} derived
+   * @param {Choices} choices
+   */
+  shows({ tree, zoom, matches }, { toggled }) {
+    return tree === this.#tree && zoom === this.#zoom && matches === this.#matches && toggled === [...this.#toggled].join(" ");
+  }
+
+  /** @param {Matches} matches */
+  #findWays({ byNameId }) {
+    const { nameId, parent, depth, total, size } = this.#profile;
+    const isCovered = new Uint8Array(size);
+    const found = [];
+    for (let node = 1; node < size; node++) {
+      isCovered[node] = isCovered[parent[node]] | Number(byNameId[nameId[node]]);
+      if (isCovered[node] && !isCovered[parent[node]] && total[node] > 0) {
+        found.push(node);
+      }
+    }
+    for (const match of found.sort((a, b) => total[b] - total[a]).slice(0, MATCHES_OPENED)) {
+      for (let node = parent[match]; node; node = parent[node]) {
+        this.#waysToMatches.add(`${depth[node]} ${nameId[node]}`);
+      }
+    }
+  }
+
+  /**
+   * A frame that has most of its parent's weight opens with it. An only child is not indented, so that long chains fit.
    * @param {Frame[]} frames
-   * @param {number} parentTotal
+   * @param {{total: number, indent: number}} parent
    * @param {number} levels
    * @returns {HTMLElement[]}
    */
-  #rows(frames, parentTotal, levels) {
+  #rows(frames, parent, levels) {
+    const indent = Math.max(0, parent.indent + Number(frames.length > 1));
     frames.sort((a, b) => b.total - a.total);
     const rows = frames.slice(0, CHILDREN_AT_ONCE).flatMap((frame) => {
-      const row = this.#row(frame);
-      const opens = levels > 0 && frame.total > parentTotal / 2;
-      return opens ? [row, ...this.#open(row, frame, levels - 1)] : [row];
+      const opensItself = this.#waysToMatches.size ? this.#waysToMatches.has(`${frame.depth} ${frame.nameId}`) : levels > 0 && frame.total > parent.total / 2;
+      const row = this.#row(frame, indent + Number(frames.length === 1 && parent.indent >= 0) / 2, indent);
+      return opensItself !== this.#toggled.has(Outline.#keyOf(frame)) ? [row, ...this.#open(row, frame, indent, levels - 1)] : [row];
     });
     const rest = frames.slice(CHILDREN_AT_ONCE);
     if (rest.length > 0) {
-      const cell = element("td.name", `${rest.length.toLocaleString("en-US")} more`);
-      const more = element("tr.more", ...columnsOf(this.#profile).map(() => element("td")), cell);
-      this.#indent(more, cell, rest[0].depth);
-      rows.push(onActivate(more, () => more.replaceWith(...this.#rows(rest, Infinity, 0))));
+      const more = element("tr.more", ...this.#columns.map(() => element("td")), element("td", `${rest.length.toLocaleString("en-US")} more`));
+      Outline.#indent(more, rest[0].depth, indent);
+      const showMore = () => {
+        const added = this.#rows(rest, { total: Infinity, indent: parent.indent }, 0);
+        more.replaceWith(...added);
+        added[0].focus();
+      };
+      rows.push(onActivate(more, showMore));
     }
     return rows;
   }
 
+  /** @param {Frame} frame */
+  static #keyOf({ depth, start }) {
+    return `${depth}-${start}`;
+  }
+
   /**
    * @param {HTMLElement} row
-   * @param {HTMLElement} cell
    * @param {number} depth
+   * @param {number} indent
    */
-  #indent(row, cell, depth) {
+  static #indent(row, depth, indent) {
     row.setAttribute("aria-level", String(depth));
-    cell.style.paddingLeft = `${depth * INDENT}px`;
+    /** @type {HTMLElement} */ (row.lastChild).style.paddingLeft = `min(${(indent + 0.5) * INDENT}px, 30vw)`;
   }
 
   /**
    * @param {Frame} frame
+   * @param {number} shownIndent
+   * @param {number} indent For its children.
    * @returns {HTMLElement}
    */
-  #row(frame) {
-    const method = this.#profile.names[frame.nameId];
-    const cell = nameCell(method, frame.kindTotals.indexOf(Math.max(...frame.kindTotals)));
+  #row(frame, shownIndent, indent) {
+    const name = this.#profile.names[frame.nameId];
+    const showCallers = () => this.#choose({ method: this.#profile.table.methodOf(frame.nameId) });
+    const cell = nameCell(name, frame.kindTotals.indexOf(Math.max(...frame.kindTotals)));
     const button = element("button", "callers");
     button.addEventListener("click", (event) => {
       event.stopPropagation();
-      this.#choose({ method });
+      showCallers();
     });
     button.tabIndex = -1;
-    cell.append(button);
-    const row = element("tr", ...columnsOf(this.#profile).map((column) => column.cell(frame)), cell);
-    this.#indent(row, cell, frame.depth);
-    this.#frames.set(row, frame);
+    cell.firstElementChild?.append(button);
+    const row = element("tr", ...cellsOf(this.#columns, frame, name), cell);
+    Outline.#indent(row, frame.depth, shownIndent);
     row.classList.toggle("match", Boolean(this.#matches?.byNameId[frame.nameId]));
     if (frame.depth === 1 || frame.total - frame.self > frame.total * 1e-9) {
       row.setAttribute("aria-expanded", "false");
     }
     const toggle = () => {
       if (row.getAttribute("aria-expanded") === "true") {
-        this.#close(row, frame);
+        Outline.#close(row, frame);
       } else {
-        row.after(...this.#open(row, frame, LEVELS_AT_ONCE));
+        row.after(...this.#open(row, frame, indent, LEVELS_AT_ONCE));
       }
+      this.#toggled[this.#toggled.has(Outline.#keyOf(frame)) ? "delete" : "add"](Outline.#keyOf(frame));
+      this.#choose({ toggled: [...this.#toggled].join(" ") }, true);
     };
     row.addEventListener("keydown", ({ key }) => {
-      if (key === (row.getAttribute("aria-expanded") === "true" ? "ArrowLeft" : "ArrowRight")) {
+      if (key === { true: "ArrowLeft", false: "ArrowRight" }[row.getAttribute("aria-expanded") ?? ""]) {
         toggle();
       } else if (key === "c") {
-        this.#choose({ method });
+        showCallers();
       }
     });
-    return onActivate(row, toggle);
+    return onActivate(row, () => row.hasAttribute("aria-expanded") && toggle());
   }
 
   /**
    * @param {HTMLElement} row
    * @param {Frame} frame
+   * @param {number} indent
    * @param {number} levels
    * @returns {HTMLElement[]} To go after it.
    */
-  #open(row, frame, levels) {
+  #open(row, frame, indent, levels) {
     const children = childrenOf(this.#tree, frame);
     if (children.length > 0) {
       row.setAttribute("aria-expanded", "true");
     } else {
       row.removeAttribute("aria-expanded");
     }
-    return this.#rows(children, frame.total, levels);
+    return this.#rows(children, { total: frame.total, indent }, levels);
   }
 
   /**
    * @param {HTMLElement} row
    * @param {Frame} frame
    */
-  #close(row, { depth }) {
+  static #close(row, { depth }) {
     row.setAttribute("aria-expanded", "false");
-    for (let next; (next = row.nextElementSibling) && Number(next.getAttribute("aria-level")) > depth; next.remove()) {
-      this.#frames.delete(next);
+    while (Number(row.nextElementSibling?.getAttribute("aria-level")) > depth) {
+      row.nextElementSibling?.remove();
     }
   }
 }

@@ -1,5 +1,5 @@
 // Canvas colours, taken from the style sheet so that themes are defined in one place.
-/* global KINDS */
+/* global KINDS, STATES */
 /* exported Palette */
 "use strict";
 
@@ -28,6 +28,7 @@ class Palette {
   constructor() {
     const style = getComputedStyle(document.body);
     this.font = `12px ${style.fontFamily}`;
+    this.smallFont = `11px ${style.fontFamily}`;
     this.outline = style.getPropertyValue("--text");
     this.frameText = style.getPropertyValue("--frame-text");
     this.match = style.getPropertyValue("--match");
@@ -35,6 +36,12 @@ class Palette {
     this.muted = style.getPropertyValue("--muted");
     this.accent = style.getPropertyValue("--accent");
     this.background = style.getPropertyValue("--background");
+    this.border = style.getPropertyValue("--border");
+    this.unchanged = style.getPropertyValue("--unchanged");
+    this.call = style.getPropertyValue("--call");
+    this.series = style.getPropertyValue("--series").trim().split(" ");
+    /** By the number of the state. A sample of another event than the wall clock has none. */
+    this.states = STATES.map((state) => style.getPropertyValue(`--state-${state || "running"}`));
     this.#isDark = document.documentElement.dataset.theme === "dark";
     this.#kindHsl = KINDS.map(({ id }) => style.getPropertyValue(`--kind-${id}`).trim().split(" ").map(parseFloat));
   }
@@ -53,11 +60,14 @@ class Palette {
   }
 
   /**
-   * @param {Amounts} amounts
-   * @returns {string} Red for what has grown, blue for what has shrunk.
+   * @param {Change} change
+   * @returns {string} Red for what has grown, blue for what has shrunk, and grey for what may be chance.
    */
-  changeColor({ total, base }) {
-    const change = (total - 2 * base) / total;
+  changeColor({ before, after, exceedsNoise }) {
+    if (!exceedsNoise) {
+      return this.unchanged;
+    }
+    const change = (after - before) / (after + before);
     const strength = Math.sqrt(Math.abs(change));
     const lightness = this.#isDark ? 26 + 18 * strength : 91 - 27 * strength;
     return `hsl(${change > 0 ? 4 : 215} ${(this.#isDark ? 65 : 90) * Math.min(1, 2 * strength)}% ${lightness}%)`;

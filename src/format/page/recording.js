@@ -1,5 +1,5 @@
-// The embedded profile, unpacked into typed arrays. src/format/packed.c writes it.
-/* global Labels */
+// The embedded profile, unpacked into typed arrays. 
+/* global Labels, TableReader, poolName, unzigzag */
 /* exported KINDS, KIND, STATES, Recording */
 "use strict";
 
@@ -24,61 +24,17 @@ const STATES = ["", "running", "sleep", "park", "monitor", "wait", "io", "other"
 
 /** @typedef {"samples" | "ns" | "bytes" | "events"} Unit */
 
-class TableReader {
-  #bytes;
-  #at = 0;
+/**
+ * @typedef {object} Interval
+ * @property {string} kind
+ * @property {string} name
+ * @property {number} thread
+ * @property {number} labels
+ * @property {number} from
+ * @property {number} to
+ */
 
-  /** @param {Uint8Array} bytes */
-  constructor(bytes) {
-    this.#bytes = bytes;
-  }
-
-  /** @returns {number} */
-  number() {
-    let byte = this.#bytes[this.#at++];
-    let value = byte & 127;
-    for (let scale = 128; byte >= 128; scale *= 128) {
-      byte = this.#bytes[this.#at++];
-      value += (byte & 127) * scale;
-    }
-    return value;
-  }
-
-  /**
-   * @param {number} columns
-   * @returns {Float64Array[]} Rows count from 1, and row 0 is zeros.
-   */
-  table(columns) {
-    const rows = this.number();
-    return Array.from({ length: columns }, () => {
-      const column = new Float64Array(rows + 1);
-      for (let row = 1; row <= rows; row++) {
-        column[row] = this.number();
-      }
-      return column;
-    });
-  }
-
-  /**
-   * @param {Float64Array} sizes
-   * @returns {string[]}
-   */
-  strings(sizes) {
-    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-    const rest = this.#bytes.subarray(this.#at);
-    const whole = decoder.decode(rest);
-    let at = 0;
-    // One slice is much faster than one decoding, but only ASCII has a character for each byte.
-    return Array.from(sizes, (size) =>
-      whole.length === rest.length ? whole.slice(at, (at += size)) : decoder.decode(rest.subarray(at, (at += size))),
-    );
-  }
-}
-
-/** @param {number} code */
-function unzigzag(code) {
-  return code % 2 ? -(code + 1) / 2 : code / 2;
-}
+/** @typedef {{name: string, unit: string, process: string, times: number[], values: number[]}} Series */
 
 /** Times are milliseconds from the start. Rows of every table but `events` count from 1. */
 class Recording {
@@ -88,13 +44,7 @@ class Recording {
    * @returns {Promise<Recording>}
    */
   static async unpack(base64, ownKeys) {
-    const text = atob(base64);
-    const bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++) {
-      bytes[i] = text.charCodeAt(i);
-    }
-    const plain = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-    return new Recording(new TableReader(new Uint8Array(await new Response(plain).arrayBuffer())), ownKeys);
+    return new Recording(await TableReader.unpack(base64), ownKeys);
   }
 
   /**
@@ -109,8 +59,10 @@ class Recording {
     const [head, [sizes], frames, [callees], stacks, threads, labels, events, samples] = [
       7, 1, 7, 1, 2, 3, 3, 6, 10, 1,
     ].map((columns) => reader.table(columns));
-    // The facts lie between the series and the durations. A page that is chosen for a comparison may be of version 1.
-    const facts = version > 1 ? [9, 6, 3, 5].map((columns) => reader.table(columns))[2] : Array(3).fill(new Float64Array(1));
+    // A page that is chosen for a comparison may be of version 1, which lacks these.
+    const [intervals, series, facts, durations] = [9, 6, 3, 5].map((columns) =>
+      version > 1 ? reader.table(columns) : Array(columns).fill(new Float64Array(1)),
+    );
     const strings = reader.strings(sizes);
     /** @param {Float64Array} ids */
     const texts = (ids) => Array.from(ids, (id) => strings[id]);
@@ -118,9 +70,12 @@ class Recording {
     this.grain = head[3][1] / 1e6;
     this.start = head[5][1] / 1e6;
     this.duration = head[6][1] / 1e6;
+    /** The options count their times from here. */
+    this.runStart = (head[0][1] - head[5][1]) / 1e6;
     this.frames = Recording.#readFrames(frames, strings);
     this.stacks = Recording.#readStacks(stacks, callees, frames[0].length);
-    this.threads = { id: threads[0], name: texts(threads[1]), caption: texts(threads[2]) };
+    this.threads = { id: threads[0], name: texts(threads[1]), caption: texts(threads[2]), pool: [""] };
+    this.threads.pool = this.threads.name.map((name, row) => poolName(name, threads[0][row] === 0));
     this.labels = new Labels(labels[0], texts(labels[1]), texts(labels[2]), ownKeys);
     this.events = texts(events[0].subarray(1)).map((name, i) => ({
       name,
@@ -131,8 +86,47 @@ class Recording {
     this.facts = texts(facts[1].subarray(1)).map((key, i) => ({
       key,
       value: strings[facts[2][i + 1]],
-      process: facts[0][i + 1] ? strings[labels[2][facts[0][i + 1]]] : "",
+      process: this.labels.value[facts[0][i + 1]],
     }));
+    this.intervals = Recording.#readIntervals(intervals, strings);
+    this.series = Recording.#readSeries(series, strings, this.labels);
+    this.durations = texts(durations[1].subarray(1)).map((name, i) => ({ name, duration: durations[3][i + 1], count: durations[4][i + 1] }));
+  }
+
+  /**
+   * @param {Float64Array[]} columns
+   * @param {string[]} strings
+   * @returns {Interval[]}
+   */
+  static #readIntervals([kind, name, thread, , labels, , start, duration], strings) {
+    const intervals = [];
+    for (let row = 1, time = 0; row < kind.length; row++) {
+      time += unzigzag(start[row]);
+      const [from, to] = [time / 1e6, (time + duration[row]) / 1e6];
+      intervals.push({ kind: strings[kind[row]], name: strings[name[row]], thread: thread[row], labels: labels[row], from, to });
+    }
+    return intervals;
+  }
+
+  /**
+   * @param {Float64Array[]} columns
+   * @param {string[]} strings
+   * @param {Labels} labels
+   * @returns {Series[]} The points of each are in order.
+   */
+  static #readSeries([name, unit, , set, step, value], strings, labels) {
+    let time = 0;
+    const times = step.map((code) => (time += unzigzag(code)) / 1e6);
+    /** @type {Map<number, Series>} */
+    const all = new Map();
+    for (const row of [...times.keys()].slice(1).sort((a, b) => times[a] - times[b])) {
+      const key = set[row] * strings.length + name[row];
+      const series = all.get(key) ?? { name: strings[name[row]], unit: strings[unit[row]], process: labels.value[set[row]], times: [], values: [] };
+      series.times.push(times[row]);
+      series.values.push(value[row]);
+      all.set(key, series);
+    }
+    return [...all.values()];
   }
 
   /**
@@ -143,16 +137,18 @@ class Recording {
     /** @type {number[]} */
     const kindOfCode = [];
     KINDS.forEach(({ codes }, kind) => codes.forEach((each) => (kindOfCode[each] = kind)));
-    const kind = Uint8Array.from(code, (each) => kindOfCode[each]);
+    const kind = new Uint8Array(code).map((each) => kindOfCode[each]);
     /** @param {number} frame */
     const isJava = (frame) => kind[frame] <= KIND.inlined;
-    const caption = Array.from(shown, (id, frame) => {
+    const caption = [...shown].map((id, frame) => {
       const prefix = isJava(frame) && owner[frame] ? `${strings[owner[frame]]}.` : "";
       return id ? strings[id] : prefix + strings[name[frame]];
     });
     /** @param {number} frame */
     const isJdk = (frame) => isJava(frame) && /^(javax?|jdk|sun)[./]/.test(strings[owner[frame]]);
-    return { kind, line, caption, isJdk };
+    /** @param {number} frame */
+    const classOf = (frame) => (isJava(frame) ? strings[owner[frame]] : "");
+    return { kind, line, caption, isJdk, classOf };
   }
 
   /**

@@ -201,21 +201,23 @@ class ReversedTree {
     if (cached) {
       return cached;
     }
-    const { kind, nameId, self, firstBaseNode } = this.#profile;
+    const { kind, nameId, self, firstBaseNode, isDiff, selfVariance } = this.#profile;
     const kindTotals = KINDS.map(() => 0);
     let node = 0;
     let base = 0;
+    let variance = 0;
     for (let at = run.from; at < run.to; at++) {
       const stack = this.#order[at];
       node = this.#nodeAt(stack, depth);
       const leaf = this.#leaves[stack];
       kindTotals[kind[node]] += self[leaf];
       base += leaf >= firstBaseNode ? self[leaf] : 0;
+      variance += isDiff ? selfVariance[leaf] : 0;
     }
     // Self still means "spent in this method itself", which is true of the leaves alone.
     const { start, total } = run;
-    const [own, selfBase] = depth === 1 ? [total, base] : [0, 0];
-    const frame = { nameId: nameId[node], depth, start, total, self: own, base, selfBase, kindTotals };
+    const own = depth === 1 ? { self: total, selfBase: base, selfVariance: variance } : { self: 0, selfBase: 0, selfVariance: 0 };
+    const frame = { nameId: nameId[node], depth, start, total, base, variance, ...own, kindTotals };
     if (run.to - run.from >= MIN_STACKS_TO_CACHE) {
       (run.frames ??= new Map()).set(depth, frame);
     }

@@ -1,5 +1,5 @@
 // Finds frames by name.
-/* exported searchProfile */
+/* exported matchNames, matchedRows, searchProfile */
 "use strict";
 
 /**
@@ -10,14 +10,36 @@
  */
 
 /**
+ * The text is a regular expression, or else a piece of a name, with dots or slashes. Case counts if that finds anything.
+ * @param {string[]} names
+ * @param {string} text
+ * @returns {boolean[] | SyntaxError} For each name. The error comes only if nothing has the text in it.
+ */
+function matchNames(names, text) {
+  const literal = text.replace(/[\\^$*+?()[\]{}|]/g, "\\$&").replace(/[./]/g, "[./]");
+  let problem = null;
+  for (const [source, flags] of [[text], [literal], [text, "i"], [literal, "i"]]) {
+    try {
+      const pattern = new RegExp(source, flags);
+      const found = names.map((name, id) => id > 0 && pattern.test(name));
+      if (found.includes(true)) {
+        return found;
+      }
+    } catch (error) {
+      problem = /** @type {SyntaxError} */ (error);
+    }
+  }
+  return problem ?? names.map(() => false);
+}
+
+/**
  * Covers the whole profile, also frames too narrow to draw. The result holds for either tree.
  * @param {Profile} profile
- * @param {RegExp} pattern Neither global nor sticky.
+ * @param {boolean[]} byNameId
  * @returns {Matches}
  */
-function searchProfile(profile, pattern) {
+function searchProfile(profile, byNameId) {
   const { nameId, parent, size } = profile;
-  const byNameId = profile.names.map((name, id) => id > 0 && pattern.test(name));
   const matches = { byNameId, total: 0, base: 0 };
   const covered = new Uint8Array(size);
   for (let node = 1; node < size; node++) {
@@ -29,4 +51,19 @@ function searchProfile(profile, pattern) {
     }
   }
   return matches;
+}
+
+/**
+ * @param {SampleSet} set
+ * @param {Int32Array} nameIds Of the recording's frames.
+ * @param {boolean[]} byNameId
+ * @returns {Int32Array} The samples whose stacks hold a match.
+ */
+function matchedRows({ recording, rows }, nameIds, byNameId) {
+  const { caller, frame } = recording.stacks;
+  const covered = new Uint8Array(caller.length);
+  for (let stack = 1; stack < caller.length; stack++) {
+    covered[stack] = covered[caller[stack]] | Number(byNameId[nameIds[frame[stack]]]);
+  }
+  return rows.filter((row) => covered[recording.samples.stack[row]]);
 }

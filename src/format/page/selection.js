@@ -1,36 +1,45 @@
-// Picks a recording's samples by event, thread, state, label and time.
+// Picks a recording's samples by event, process, thread, state, label and time.
 /* global STATES */
 /* exported SampleSet */
 "use strict";
 
-/** The samples of one event that the thread, state and label menus keep. */
+/** @typedef {{from: number, to: number}} TimeRange */
+/** @typedef {Pick<Choices, "event" | "process" | "thread" | "state" | "label" | "otherWeight">} Filters */
+
+const WAITS = ["lock", "nativelock", "trace"];
+
+/** The samples of one event that the menus keep. */
 class SampleSet {
   #isWall;
+  #isWait;
   #interval;
 
   /**
    * @param {Recording} recording
-   * @param {Pick<Choices, "event" | "thread" | "state" | "label" | "total">} choices
+   * @param {Filters} filters
+   * @param {boolean} byValue Whether to weigh by time or bytes, and not by the number of samples.
    */
-  constructor(recording, { event: name, thread, state, label, total }) {
-    const { events, samples } = recording;
+  constructor(recording, { event: name, process, thread, state, label }, byValue) {
+    const { events, samples, labels, threads } = recording;
     const event = SampleSet.eventOf(recording, name);
-    /** @param {number} code */
-    const keepsState = (code) => !state || !code || (state === "off" ? code > 1 : STATES[code] === state);
-    const keepsLabels = recording.labels.kept(label);
-    this.recording = recording;
-    /** @type {number[]} */
-    this.rows = [];
+    const keepsState = STATES.map((each, code) => !state || !code || (state === "off" ? code > 1 : each === state));
+    const keepsProcess = labels.keptByProcess(process);
+    const keepsLabels = labels.kept(label).map((isKept, set) => isKept && keepsProcess[set]);
+    const keepsThread = threads.pool.map((pool, row) => !thread || (row > 0 && (thread === String(row) || thread === `[${pool}]`)));
+    const rows = new Int32Array(samples.end);
+    let count = 0;
     for (let row = 1; row < samples.end; row++) {
-      const isOfThread = !thread || samples.thread[row] === thread;
-      if (samples.event[row] === event && isOfThread && keepsState(samples.state[row]) && keepsLabels[samples.labels[row]]) {
-        this.rows.push(row);
+      if (samples.event[row] === event && keepsThread[samples.thread[row]] && keepsState[samples.state[row]] && keepsLabels[samples.labels[row]]) {
+        rows[count++] = row;
       }
     }
-    this.weights = total ? samples.value : samples.count;
+    this.recording = recording;
+    this.rows = rows.subarray(0, count);
+    this.weights = byValue ? samples.value : samples.count;
     /** @type {Unit} */
-    this.unit = total ? events[event].unit : "samples";
+    this.unit = byValue ? events[event].unit : "samples";
     this.#isWall = events[event].name === "wall";
+    this.#isWait = WAITS.includes(events[event].name) && events[event].unit === "ns";
     this.#interval = events[event].interval / 1e6;
   }
 
@@ -51,7 +60,8 @@ class SampleSet {
   lengthOf(row) {
     const { samples, threads, grain } = this.recording;
     const ticks = this.#isWall && threads.id[samples.thread[row]] ? samples.count[row] : 0;
-    return Math.max(grain, ticks * this.#interval);
+    const wait = this.#isWait ? samples.value[row] / Math.max(1, samples.count[row]) / 1e6 : 0;
+    return Math.max(grain, ticks * this.#interval, wait);
   }
 
   /**
@@ -71,21 +81,36 @@ class SampleSet {
   }
 
   /**
+   * Spreads samples over bins of time, in steps that do not depend on how many bins each covers.
+   * @param {Iterable<number>} rows
+   * @param {TimeRange} range Of all the bins.
    * @param {number} count
-   * @param {number} length Of each.
-   * @returns {Float64Array<ArrayBuffer>} The weight in each stretch of time from the start.
+   * @param {number} [shortest] The length that a sample has at least.
+   * @returns {Float64Array<ArrayBuffer>}
    */
-  histogram(count, length) {
-    const bins = new Float64Array(count);
-    for (const row of this.rows) {
-      const time = this.recording.samples.time[row];
-      const last = Math.min(count - 1, Math.floor((time + this.lengthOf(row)) / length));
-      for (let bin = Math.floor(time / length); bin <= last; bin++) {
-        bins[bin] += this.weightIn(row, { from: bin * length, to: (bin + 1) * length });
+  histogram(rows, { from, to }, count, shortest = 0) {
+    const { time } = this.recording.samples;
+    const bins = new Float64Array(count + 1);
+    const steps = new Float64Array(count + 1);
+    const scale = count / (to - from);
+    for (const row of rows) {
+      const start = (time[row] - from) * scale;
+      const end = start + Math.max(shortest, this.lengthOf(row)) * scale;
+      if (start >= 0 && start < count && end <= Math.floor(start) + 1) {
+        bins[Math.floor(start)] += this.weights[row];
+      } else if (end > 0 && start < count) {
+        const density = this.weights[row] / (end - start);
+        const [left, right] = [Math.max(start, 0), Math.min(end, count)];
+        steps[Math.floor(left)] += density;
+        steps[Math.floor(right)] -= density;
+        bins[Math.floor(left)] -= density * (left % 1);
+        bins[Math.floor(right)] += density * (right % 1);
       }
     }
-    return bins;
+    let density = 0;
+    return bins.subarray(0, count).map((weight, bin) => {
+      const sum = weight + (density += steps[bin]);
+      return sum > 1e-6 ? sum : 0;
+    });
   }
 }
-
-/** @typedef {{from: number, to: number}} TimeRange */

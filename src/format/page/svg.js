@@ -10,9 +10,20 @@
     const [title, rect, text] = group.children;
     const [x, y, width] = ["x", "y", "width"].map((name) => Number(rect.getAttribute(name)));
     const name = (title.textContent ?? "").replace(/ \([^(]*\)$/, "");
-    return { group, rect, text, x, y, width, name, fill: rect.getAttribute("fill") ?? "" };
+    return { group, rect, text, x, y, width, name };
   };
   /** @typedef {ReturnType<typeof readFrame>} SvgFrame */
+
+  /** As label_of and write_escaped in src/format/svg.c.
+   * @type {(name: string, room: number) => string} */
+  const labelOf = (name, room) => {
+    /** @param {string} text */
+    const cut = (text) => {
+      let used = 0;
+      return [...text].filter((character) => (used += character >= "\u1100" ? 2 : 1) <= room).join("");
+    };
+    return cut(name) === name ? name : cut(name.replace(/^(?:[a-z]\w*[./])+(?=[A-Z])/, ""));
+  };
 
   /** @type {(frames: SvgFrame[], target: SvgFrame) => void} */
   const zoom = (frames, target) => {
@@ -26,7 +37,7 @@
       rect.setAttribute("x", String(root.x + (left - target.x) * scale));
       rect.setAttribute("width", String(Math.max(0, overlap * scale)));
       text.setAttribute("x", String(root.x + (left - target.x) * scale + PADDING));
-      text.textContent = room > 3 ? [...name].slice(0, room - 1).join("") : "";
+      text.textContent = room > 3 ? labelOf(name, room - 1) : "";
     }
   };
 
@@ -35,9 +46,9 @@
   const highlight = (frames, pattern) => {
     let covered = 0;
     let end = 0;
-    for (const { rect, x, width, name, fill } of frames.slice(1)) {
-      const isMatch = pattern?.test(name);
-      rect.setAttribute("fill", isMatch ? "#ee66e2" : fill);
+    for (const { group, x, width, name } of frames.slice(1)) {
+      const isMatch = pattern?.test(name) ?? false;
+      group.classList.toggle("match", isMatch);
       if (isMatch && x + width > end) {
         covered += x + width - Math.max(x, end);
         end = x + width;
@@ -55,14 +66,19 @@
   }
 
   const button = /** @type {Element} */ (document.getElementById("search"));
-  button.textContent = "Search";
-  button.addEventListener("click", () => {
-    const source = prompt("Search by regular expression");
+  /** @param {string | null} source */
+  const search = (source) => {
     try {
       const shares = graphs.map((frames) => highlight(frames, source ? new RegExp(source) : null));
-      button.textContent = source ? `Matched ${shares.join(", ")} of what is drawn` : "Search";
+      button.textContent = source ? `Matched ${shares.join(", ")} of all` : "Search";
     } catch {
       button.textContent = "Invalid regex";
     }
-  });
+  };
+  search(button.getAttribute("data-search"));
+  button.addEventListener("click", () => search(prompt("Search by regular expression")));
+
+  // A few deep stacks can leave the top nearly empty, so it opens on the root, and the search stays in sight.
+  addEventListener("scroll", () => button.setAttribute("transform", `translate(0 ${scrollY})`));
+  addEventListener("load", () => scrollTo(0, Math.max(0, graphs[0][0].y + 30 - innerHeight)));
 }

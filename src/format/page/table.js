@@ -1,5 +1,5 @@
 // Every method with its self and total, in a sortable table.
-/* global byId, columnsOf, element, headingRow, nameCell, onActivate, tally */
+/* global byId, cellsOf, columnsOf, element, nameCell, onActivate, rowTable, tally */
 /* exported MethodTable */
 "use strict";
 
@@ -12,7 +12,7 @@ class MethodTable {
   /** @type {unknown[]} What the rows were made from. */
   #shown = [];
 
-  /** @param {(changes: Partial<Choices>) => void} choose */
+  /** @param {Choose} choose */
   constructor(choose) {
     this.#choose = choose;
   }
@@ -21,6 +21,24 @@ class MethodTable {
    * @param {Profile} profile
    * @param {Matches | null} matches Only these are listed.
    * @param {string} sort
+   * @returns {Sum[]}
+   */
+  rowsOf(profile, matches, sort) {
+    const sums = this.#sums.get(profile) ?? tally(profile, (node) => profile.nameId[node]);
+    this.#sums.set(profile, sums);
+    const { id, sign } = MethodTable.#orderOf(profile, sort);
+    const value = columnsOf(profile).find((column) => column.id === id)?.value;
+    return sums
+      .filter(({ key }) => !matches || matches.byNameId[key])
+      .map((sum) => ({ sum, value: value ? value(sum, profile.names[sum.key]) : sum.key }))
+      .sort((a, b) => sign * (a.value - b.value || a.sum.total - b.sum.total) || a.sum.key - b.sum.key)
+      .map(({ sum }) => sum);
+  }
+
+  /**
+   * @param {Profile} profile
+   * @param {Matches | null} matches
+   * @param {string} sort
    */
   show(profile, matches, sort) {
     const inputs = [profile, matches, sort];
@@ -28,49 +46,49 @@ class MethodTable {
       return;
     }
     this.#shown = inputs;
-    const sums = this.#sums.get(profile) ?? tally(profile, (node) => profile.nameId[node]);
-    this.#sums.set(profile, sums);
-
-    const columns = columnsOf(profile);
-    const sortId = sort.replace("+", "");
-    const sign = sort.startsWith("+") ? 1 : -1;
-    const value = columns.find(({ id }) => id === sortId)?.value;
-    const rows = sums.filter(({ key }) => !matches || matches.byNameId[key]);
-    rows.sort((a, b) => sign * (value ? value(a) - value(b) || a.total - b.total : a.key - b.key) || a.key - b.key);
-
-    const buttons = [...columns, { id: "name", label: "Method" }].map(({ id, label }) => {
+    const { id: sortId, sign } = MethodTable.#orderOf(profile, sort);
+    const headings = [...columnsOf(profile), { id: "name", label: "Method" }].map(({ id, label }) => {
       const button = element("button", label, id === sortId ? ` ${sign > 0 ? "\u25b4" : "\u25be"}` : "");
       const ascends = id === sortId ? sign < 0 : id === "name";
-      button.addEventListener("click", () => this.#choose({ sort: ascends ? `+${id}` : id }));
-      return button;
+      button.dataset.column = id;
+      button.addEventListener("click", () => {
+        this.#choose({ sort: ascends ? `+${id}` : id });
+        /** @type {HTMLElement | null} */ (byId("table").querySelector(`[data-column="${id}"]`))?.focus();
+      });
+      return label && button;
     });
-    const body = element("tbody");
-    byId("table").replaceChildren(element("table.rows", headingRow(buttons), body));
-    this.#addRows(body, profile, rows, 0);
+    byId("table").replaceChildren(rowTable(headings, this.#makeRows(profile, this.rowsOf(profile, matches, sort))));
+    byId("table").scrollTop = 0;
   }
 
   /**
-   * @param {HTMLElement} body
    * @param {Profile} profile
-   * @param {Sum[]} rows
-   * @param {number} first
+   * @param {string} sort
    */
-  #addRows(body, profile, rows, first) {
+  static #orderOf(profile, sort) {
+    const ids = [...columnsOf(profile).map(({ id }) => id), "name"];
+    return { id: ids.find((id) => id === sort.replace("+", "")) ?? ids[0], sign: sort.startsWith("+") ? 1 : -1 };
+  }
+
+  /**
+   * @param {Profile} profile
+   * @param {Sum[]} sums
+   * @returns {HTMLElement[]}
+   */
+  #makeRows(profile, sums) {
     const columns = columnsOf(profile);
-    const end = first + ROWS_AT_ONCE;
-    for (const sum of rows.slice(first, end)) {
-      const method = profile.names[sum.key];
-      const row = element("tr", ...columns.map(({ cell }) => cell(sum)), nameCell(method, sum.kind));
-      body.append(onActivate(row, () => this.#choose({ method })));
-    }
-    if (end < rows.length) {
-      const label = `${(rows.length - end).toLocaleString("en-US")} more`;
-      const more = element("tr.more", ...columns.map(() => element("td")), element("td.name", label));
-      const showMore = () => {
-        more.remove();
-        this.#addRows(body, profile, rows, end);
-      };
-      body.append(onActivate(more, showMore));
-    }
+    const rows = sums.slice(0, ROWS_AT_ONCE).map((sum) => {
+      const name = profile.names[sum.key];
+      const row = element("tr", ...cellsOf(columns, sum, name), nameCell(name, sum.kind));
+      return onActivate(row, () => this.#choose({ method: profile.table.methodOf(sum.key) }));
+    });
+    const rest = sums.slice(ROWS_AT_ONCE);
+    const more = element("tr.more", ...columns.map(() => element("td")), element("td", `${rest.length.toLocaleString("en-US")} more`));
+    const showMore = () => {
+      const added = this.#makeRows(profile, rest);
+      more.replaceWith(...added);
+      added[0].focus();
+    };
+    return rest.length > 0 ? [...rows, onActivate(more, showMore)] : rows;
   }
 }

@@ -3,8 +3,8 @@
 "use strict";
 
 /**
- * In a diff, `base` and `selfBase` are the parts that are the baseline's.
- * @typedef {{total: number, self: number, base: number, selfBase: number}} Amounts
+ * In a diff, `base` and `selfBase` are the parts that are the baseline's, and the variances are those of the differences.
+ * @typedef {{total: number, self: number, base: number, selfBase: number, variance: number, selfVariance: number}} Amounts
  * @typedef {Amounts & {key: number, kind: number}} Sum
  */
 
@@ -15,26 +15,28 @@
  * @returns {Sum[]}
  */
 function tally(profile, keyOf) {
-  const { firstChild, nextSibling, parent, total, self, kind, firstBaseNode } = profile;
+  const { firstChild, nextSibling, parent, total, self, kind, firstBaseNode, isDiff, variance, selfVariance } = profile;
   /** @type {Map<number, Sum & {openAt: number}>} */
   const sums = new Map();
   /** By depth, the sum that the node there has opened. */
   const opened = [];
   for (let node = firstChild[0], depth = 0; node; ) {
-    const key = keyOf(node);
+    const key = total[node] > 0 ? keyOf(node) : -1;
     opened[depth] = null;
     if (key >= 0) {
       let sum = sums.get(key);
       if (!sum) {
-        sums.set(key, (sum = { key, kind: kind[node], total: 0, self: 0, base: 0, selfBase: 0, openAt: 0 }));
+        sums.set(key, (sum = { key, kind: kind[node], total: 0, self: 0, base: 0, selfBase: 0, variance: 0, selfVariance: 0, openAt: 0 }));
       }
       const isBase = Number(node >= firstBaseNode);
       sum.self += self[node];
       sum.selfBase += isBase * self[node];
+      sum.selfVariance += isDiff ? selfVariance[node] : 0;
       if (!sum.openAt) {
         sum.openAt = node;
         sum.total += total[node];
         sum.base += isBase * total[node];
+        sum.variance += isDiff ? variance[node] : 0;
         opened[depth] = sum;
       }
     }

@@ -1,162 +1,221 @@
-// The time strip and the heat map. Dragging over either chooses a range.
-/* global byId, formatTime */
+// The tracks on one axis. Only the rows in sight have a name in the document, and are painted.
+/* global AXIS_HEIGHT, STATES, TRACK_HEIGHT, TrackPainter, Tracks, byId, describeMoment, drawAxis, drawRange, element */
+/* global hideTooltip, paintingOf, showTooltip, swatch, watchDrag */
 /* exported Timeline */
 "use strict";
 
+/** In milliseconds. */
+const SHORTEST_SIGHT = 10;
 /** In CSS pixels. */
-const BAR_WIDTH = 4;
-const AXIS_HEIGHT = 14;
-const LABEL_DISTANCE = 90;
+const WIDEST_NAMES = 230;
 
-/** A column of the heat map is a second or more, from top to bottom in this many cells. */
-const CELLS_PER_COLUMN = 50;
-const SHORTEST_BAR = 20;
-const TIME_STEPS = [10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 3e4, 6e4, 12e4, 3e5, 6e5, 18e5, 36e5];
-
-/** @param {number} least */
-function roundStep(least) {
-  return TIME_STEPS.find((step) => step >= least) ?? Math.ceil(least / 36e5) * 36e5;
-}
+/** @typedef {PanelState & {tracks: Tracks, rows: ReturnType<Tracks["visible"]>, sight: TimeRange}} TimelineState */
 
 class Timeline {
-  #canvas = /** @type {HTMLCanvasElement} */ (byId("times"));
-  #onRange;
-  /** @type {{set: SampleSet, range: TimeRange | null, heat: boolean, palette: Palette} | undefined} */
+  #scroller = byId("track-scroller");
+  #canvas = byId("tracks");
+  #choose;
+  /** @type {TimelineState | undefined} */
   #state;
-  /** Bins run down each column, and the strip has one row. `span` is the time of the whole width. */
-  #grid = { set: /** @type {SampleSet | null} */ (null), key: "", rows: 1, length: 1, span: 1, bins: new Float64Array() };
-  /** @type {{first: number, last: number} | null} Bins. */
-  #drag = null;
+  /** @type {TimeRange | null} */
+  #dragged = null;
 
-  /** @param {(range: TimeRange | null) => void} onRange */
-  constructor(onRange) {
-    this.#onRange = onRange;
-    const canvas = this.#canvas;
-    canvas.addEventListener("pointerdown", (event) => {
-      canvas.setPointerCapture(event.pointerId);
-      this.#drag = { first: this.#binAt(event), last: this.#binAt(event) };
+  /** @param {Choose} choose */
+  constructor(choose) {
+    this.#choose = choose;
+    const scroller = this.#scroller;
+    watchDrag(scroller, {
+      accepts: (event) => this.#isOverTracks(event),
+      rangeOf: (...ends) => ({ from: Math.min(...ends.map((end) => this.#timeAt(end))), to: Math.max(...ends.map((end) => this.#timeAt(end))) }),
+      onMove: (range) => {
+        this.#dragged = range;
+        this.#paint();
+      },
+      onDrop: ({ from, to }) => choose({ from: Math.floor(from), to: Math.ceil(to) }),
+      onClick: (event) => this.#pick(event),
     });
-    canvas.addEventListener("pointermove", (event) => {
-      const bin = this.#binAt(event);
-      canvas.title = formatTime(bin * this.#grid.length);
-      if (this.#drag) {
-        this.#drag.last = bin;
-        this.#draw();
-      }
-    });
-    canvas.addEventListener("pointerup", () => this.#drop());
-    new ResizeObserver(() => this.#draw()).observe(canvas);
+    scroller.addEventListener("pointermove", (event) => this.#describe(event));
+    scroller.addEventListener("pointerleave", hideTooltip);
+    scroller.addEventListener("scroll", () => this.#layOut());
+    scroller.addEventListener("wheel", (event) => this.#onWheel(event), { passive: false });
+    scroller.addEventListener("keydown", (event) => this.#onKey(event));
+    byId("zoom-in").addEventListener("click", () => this.#zoomIn());
+    byId("zoom-out").addEventListener("click", () => this.#zoom(2));
+    new ResizeObserver(() => this.#layOut()).observe(scroller);
+  }
+
+  /** @param {PanelState} state */
+  show(state) {
+    const { model, choices, palette } = state;
+    const [recording] = model.recordings;
+    const tracks = model.keep("tracks", [choices.event, choices.process], () => new Tracks(recording, choices));
+    const rows = model.keep("track rows", [tracks, choices.openTracks], () => tracks.visible(choices.openTracks));
+    const sight = choices.right > choices.left ? { from: choices.left, to: choices.right } : { from: 0, to: recording.duration || 1 };
+    this.#state = { ...state, tracks, rows, sight };
+    byId("timeline").style.setProperty("--wanted-height", `${AXIS_HEIGHT + rows.length * TRACK_HEIGHT}px`);
+    byId("track-names").style.height = `${rows.length * TRACK_HEIGHT}px`;
+    byId("scale").replaceChildren(...tracks.states.map((name) => element("span", swatch(palette.states[STATES.indexOf(name)]), name)));
+    this.#layOut();
+  }
+
+  /** @param {Pointer} pointer */
+  #isOverTracks({ clientX }) {
+    const { left, right } = this.#canvas.getBoundingClientRect();
+    return clientX >= left && clientX < right;
+  }
+
+  /** @param {Pointer} pointer */
+  #timeAt({ clientX }) {
+    const { left, width } = this.#canvas.getBoundingClientRect();
+    const { from, to } = this.#state?.sight ?? { from: 0, to: 0 };
+    return from + Math.min(Math.max((clientX - left) / width, 0), 1) * (to - from);
+  }
+
+  /** @param {Pointer} pointer */
+  #trackAt({ clientY }) {
+    return this.#state?.rows[Math.floor((clientY - byId("track-names").getBoundingClientRect().top) / TRACK_HEIGHT)]?.track;
+  }
+
+  #painter() {
+    const { model, tracks, sight } = /** @type {TimelineState} */ (this.#state);
+    const width = this.#canvas.clientWidth;
+    return model.keep("painter", [tracks, sight.from, sight.to, width], () => new TrackPainter(tracks, sight, width));
   }
 
   /**
-   * @param {SampleSet} set
-   * @param {TimeRange | null} range
-   * @param {boolean} heat
-   * @param {Palette} palette
+   * A pause or a call becomes the range. Elsewhere a click chooses the track's threads, or gives all up.
+   * @param {PointerEvent} event
    */
-  show(set, range, heat, palette) {
-    this.#state = { set, range, heat, palette };
-    this.#canvas.classList.toggle("heat", heat);
-    this.#draw();
-  }
-
-  /** A click without a drag gives up the range, if there is one. */
-  #drop() {
-    const isClick = this.#drag?.first === this.#drag?.last;
-    const range = this.#draggedRange();
-    this.#drag = null;
-    if (range) {
-      this.#onRange(isClick && this.#state?.range ? null : range);
+  #pick(event) {
+    const track = this.#trackAt(event);
+    const interval = track && this.#painter().intervalAt(track, this.#timeAt(event));
+    const isCall = interval && ["trace", "span"].includes(interval.kind);
+    if (interval) {
+      this.#choose({ from: interval.from, to: interval.to, thread: isCall && interval.thread ? String(interval.thread) : "" });
+    } else {
+      this.#choose(track?.thread && track.thread !== this.#state?.choices.thread ? { thread: track.thread } : { thread: "", from: 0, to: 0 });
     }
-  }
-
-  /** @returns {TimeRange | null} */
-  #draggedRange() {
-    const { length } = this.#grid;
-    const drag = this.#drag;
-    return drag && { from: Math.min(drag.first, drag.last) * length, to: (Math.max(drag.first, drag.last) + 1) * length };
   }
 
   /** @param {PointerEvent} event */
-  #binAt({ clientX, clientY }) {
-    const { left, top, width, height } = this.#canvas.getBoundingClientRect();
-    const { rows, bins } = this.#grid;
-    /** @type {(share: number, count: number) => number} */
-    const index = (share, count) => Math.min(Math.max(Math.floor(share * count), 0), count - 1);
-    return index((clientX - left) / width, bins.length / rows) * rows + index((clientY - top) / (height - AXIS_HEIGHT), rows);
-  }
-
-  /**
-   * @param {SampleSet} set
-   * @param {boolean} heat
-   */
-  #measure(set, heat) {
-    const { duration } = set.recording;
-    const least = (duration * BAR_WIDTH) / this.#canvas.clientWidth;
-    const column = heat ? roundStep(Math.max(least, 1000)) : Math.ceil(Math.max(least, SHORTEST_BAR) / 10) * 10;
-    const rows = heat ? CELLS_PER_COLUMN : 1;
-    const key = `${rows} ${column}`;
-    if (set !== this.#grid.set || key !== this.#grid.key) {
-      const columns = Math.max(1, Math.ceil(duration / column));
-      const length = column / rows;
-      this.#grid = { set, key, rows, length, span: columns * column, bins: set.histogram(columns * rows, length) };
+  #describe(event) {
+    const track = this.#isOverTracks(event) && this.#trackAt(event);
+    if (track && this.#state) {
+      const time = this.#timeAt(event);
+      const moment = [describeMoment(this.#state.model.recordings[0], time)];
+      showTooltip(event, track.name, [moment, ...this.#painter().describe(track, time, this.#state.palette)]);
+    } else {
+      hideTooltip();
     }
   }
 
-  #draw() {
-    const canvas = this.#canvas;
-    if (!this.#state || !canvas.clientWidth) {
+  /**
+   * @param {number} from
+   * @param {number} length
+   * @param {boolean} isPassing
+   */
+  #look(from, length, isPassing) {
+    const duration = this.#state?.model.recordings[0].duration ?? 0;
+    const size = Math.max(length, SHORTEST_SIGHT);
+    const left = Math.min(Math.max(from, 0), duration - size);
+    this.#choose(size >= duration ? { left: 0, right: 0 } : { left, right: left + size }, isPassing);
+  }
+
+  /**
+   * @param {number} factor By which the sight gets longer.
+   * @param {number} [anchor] The time that stays in its place.
+   */
+  #zoom(factor, anchor) {
+    const { from, to } = this.#state?.sight ?? { from: 0, to: 0 };
+    const fixed = anchor ?? (from + to) / 2;
+    this.#look(fixed - (fixed - from) * factor, (to - from) * factor, anchor !== undefined);
+  }
+
+  #zoomIn() {
+    const { derived, sight } = /** @type {TimelineState} */ (this.#state);
+    const length = derived.range ? derived.range.to - derived.range.from : Infinity;
+    if (derived.range && 1.5 * length < sight.to - sight.from) {
+      this.#look(derived.range.from - length / 10, 1.2 * length, false);
+    } else {
+      this.#zoom(1 / 2);
+    }
+  }
+
+  /** @param {WheelEvent} event */
+  #onWheel(event) {
+    const { from, to } = this.#state?.sight ?? { from: 0, to: 0 };
+    const sideways = event.shiftKey ? event.deltaX || event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) ? event.deltaX : 0;
+    if (event.ctrlKey || event.metaKey) {
+      event.preventDefault();
+      this.#zoom(Math.exp(event.deltaY / 300), this.#timeAt(event));
+    } else if (sideways) {
+      event.preventDefault();
+      this.#look(from + (sideways * (to - from)) / this.#canvas.clientWidth, to - from, true);
+    }
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    const line = /** @type {HTMLElement} */ (event.target).closest("[data-row]");
+    const row = Number(/** @type {HTMLElement | null} */ (line)?.dataset.row) + ({ ArrowDown: 1, ArrowUp: -1 }[event.key] ?? 0);
+    if (line && event.key.startsWith("Arrow")) {
+      event.preventDefault();
+      event.stopPropagation();
+      /** @type {HTMLElement | null} */ (line.querySelector(`.opener[aria-expanded="${{ ArrowLeft: true, ArrowRight: false }[event.key]}"]`))?.click();
+      /** @type {HTMLElement | null} */ (this.#scroller.querySelector(`[data-row="${row}"] .label`))?.focus();
+    }
+  }
+
+  /**
+   * @param {ReturnType<Tracks["visible"]>[number]} row
+   * @param {number} index
+   * @param {Choices} choices
+   */
+  #nameOf({ track, isMember, isOpen }, index, { thread, openTracks }) {
+    const toggle = () => this.#choose({ openTracks: isOpen ? `\n${openTracks}`.replace(`\n${track.name}\n`, "\n").slice(1) : `${openTracks}${track.name}\n` });
+    const label = Object.assign(element("button.label", Object.assign(element("bdi", track.name), { dir: "ltr" })), { title: track.name });
+    const opener = Object.assign(element("button.opener", isOpen ? "\u25be" : "\u25b8"), { tabIndex: -1, ariaLabel: `Open or close ${track.name}` });
+    opener.setAttribute("aria-expanded", String(isOpen));
+    opener.addEventListener("click", toggle);
+    label.setAttribute("aria-pressed", String(Boolean(thread) && thread === track.thread));
+    label.addEventListener("click", () => (track.thread ? this.#choose({ thread: thread === track.thread ? "" : track.thread }) : track.members && toggle()));
+    const line = element(`div${isMember ? ".member" : ""}${track.rows ? "" : ".fixed"}`, ...(track.members ? [opener] : []), label);
+    line.dataset.row = String(index);
+    line.style.top = `${index * TRACK_HEIGHT}px`;
+    return line;
+  }
+
+  /** @returns {number[]} The rows in sight, and one more on each side for the keyboard to reach. */
+  #rowsInSight() {
+    const { scrollTop, clientHeight } = this.#scroller;
+    const first = Math.max(0, Math.floor(scrollTop / TRACK_HEIGHT) - 1);
+    const end = Math.min(this.#state?.rows.length ?? 0, Math.ceil((scrollTop + clientHeight) / TRACK_HEIGHT) + 1);
+    return Array.from({ length: end - first }, (_, i) => first + i);
+  }
+
+  #layOut() {
+    const state = this.#state;
+    const { clientWidth } = this.#scroller;
+    if (!state || !clientWidth) {
       return;
     }
-    const { set, heat, palette } = this.#state;
-    this.#measure(set, heat);
-    canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
-    canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
-    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    const { rows, length, bins } = this.#grid;
-    const range = this.#draggedRange() ?? this.#state.range;
-    const height = canvas.height - Math.round(AXIS_HEIGHT * devicePixelRatio);
-    const width = (canvas.width * rows) / bins.length;
-    const gap = width >= 3 * devicePixelRatio ? Math.floor(devicePixelRatio) : 0;
-    const peak = bins.reduce((most, weight) => Math.max(most, weight), Number.MIN_VALUE);
-
-    bins.forEach((weight, bin) => {
-      const isChosen = range !== null && (bin + 1) * length > range.from && bin * length < range.to;
-      const column = Math.floor(bin / rows);
-      const x = Math.round(column * width);
-      const right = Math.round((column + 1) * width);
-      const top = Math.round(((bin % rows) * height) / rows);
-      const bottom = Math.round((((bin % rows) + 1) * height) / rows);
-      context.fillStyle = palette.accent;
-      context.globalAlpha = isChosen ? 0.18 : 0;
-      context.fillRect(x, top, right - x, bottom - top);
-      context.globalAlpha = weight === 0 ? 0 : isChosen || !range ? (heat ? 1 : 0.8) : 0.25;
-      if (heat) {
-        context.fillStyle = palette.heatColor(weight / peak);
-        context.fillRect(x, top, right - x - gap, bottom - top);
-      } else {
-        context.fillRect(x, height, right - x - gap, -Math.ceil((height * weight) / peak));
-      }
-    });
-    this.#drawAxis(context, palette);
+    const nameWidth = Math.min(WIDEST_NAMES, Math.round(clientWidth / 4));
+    byId("timeline").style.setProperty("--name-width", `${nameWidth}px`);
+    this.#canvas.style.width = `${clientWidth - nameWidth}px`;
+    const focused = /** @type {HTMLElement | null | undefined} */ (document.activeElement?.closest("#track-names [data-row]"))?.dataset.row;
+    const lines = this.#rowsInSight().map((index) => this.#nameOf(state.rows[index], index, state.choices));
+    byId("track-names").replaceChildren(...lines);
+    /** @type {HTMLElement | undefined} */ (lines.find((line) => line.dataset.row === focused)?.lastChild)?.focus({ preventScroll: true });
+    this.#paint();
   }
 
-  /**
-   * @param {CanvasRenderingContext2D} context
-   * @param {Palette} palette
-   */
-  #drawAxis(context, palette) {
-    const { clientWidth, clientHeight } = this.#canvas;
-    const { span, rows, length } = this.#grid;
-    const step = roundStep(Math.max((span * LABEL_DISTANCE) / clientWidth, rows > 1 ? rows * length : 0));
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.globalAlpha = 1;
-    context.fillStyle = palette.muted;
-    context.font = palette.font.replace("12px", "10px");
-    for (let time = 0; time < span; time += step) {
-      const x = Math.round((time / span) * clientWidth);
-      context.fillRect(x, clientHeight - AXIS_HEIGHT, 1, 5);
-      context.fillText(formatTime(time), x + 3, clientHeight - 2);
-    }
+  #paint() {
+    const { palette, rows, sight, derived, model } = /** @type {TimelineState} */ (this.#state);
+    const painting = paintingOf(this.#canvas, palette);
+    const painter = this.#painter();
+    this.#rowsInSight().forEach((index) => painter.paint(painting, rows[index].track, AXIS_HEIGHT + index * TRACK_HEIGHT - Math.round(this.#scroller.scrollTop)));
+    drawRange(painting, sight, this.#dragged ?? derived.range, AXIS_HEIGHT, painting.height);
+    painting.context.clearRect(0, 0, painting.width, AXIS_HEIGHT);
+    drawAxis(painting, model.recordings[0], sight, 0);
   }
 }

@@ -18,6 +18,8 @@
  * @property {number} self
  * @property {number} base In a diff, the part of the total that is the baseline's.
  * @property {number} selfBase
+ * @property {number} variance
+ * @property {number} selfVariance
  * @property {number[]} kindTotals The total, split by kind.
  */
 
@@ -149,10 +151,14 @@ class ForwardTree {
     const { start, total, nodes } = branch;
     const profile = this.#profile;
     const kindTotals = KINDS.map(() => 0);
-    const frame = { nameId: profile.nameId[nodes[0]], depth, start, total, self: 0, base: 0, selfBase: 0, kindTotals };
+    const frame = { nameId: profile.nameId[nodes[0]], depth, start, total, self: 0, base: 0, selfBase: 0, variance: 0, selfVariance: 0, kindTotals };
     for (const node of nodes) {
       kindTotals[profile.kind[node]] += profile.total[node];
       frame.self += profile.self[node];
+      if (profile.isDiff) {
+        frame.variance += profile.variance[node];
+        frame.selfVariance += profile.selfVariance[node];
+      }
       if (node >= profile.firstBaseNode) {
         frame.base += profile.total[node];
         frame.selfBase += profile.self[node];

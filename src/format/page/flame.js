@@ -5,6 +5,8 @@
 
 /** In CSS pixels. */
 const ROW_HEIGHT = 18;
+/** In device pixels. */
+const TALLEST_PICTURE = 16_000;
 
 /**
  * @typedef {object} ViewState
@@ -73,6 +75,18 @@ class FlameView {
   /** @returns {Frame | undefined} */
   hoveredFrame() {
     return this.#hovered?.frame;
+  }
+
+  /** @returns {HTMLCanvasElement} The graph as it is zoomed, with the rows that are scrolled out of sight, up to what a canvas can hold. */
+  picture() {
+    const rows = Math.min(this.#state.tree.maxDepth(this.#region()) + 1, Math.floor(TALLEST_PICTURE / this.#rowHeight()));
+    const canvas = Object.assign(document.createElement("canvas"), { width: this.#options.canvas.width, height: rows * this.#rowHeight() });
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    drawBoxes(context, { ...this.#state, boxes: this.#boxesOn(canvas, 0), hovered: undefined, pixelRatio: devicePixelRatio });
+    context.globalCompositeOperation = "destination-over";
+    context.fillStyle = this.#state.palette.background;
+    context.fillRect(0, 0, canvas.width, canvas.height);
+    return canvas;
   }
 
   #watchInput() {
@@ -144,19 +158,28 @@ class FlameView {
   }
 
   #layOut() {
-    const { canvas } = this.#options;
+    this.#boxes = this.#boxesOn(this.#options.canvas, Math.round(this.#offsetFromRoot() * devicePixelRatio));
+    this.#updateHover();
+    this.#draw();
+  }
+
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {number} offset How far the root is scrolled out of it.
+   * @returns {Box[]}
+   */
+  #boxesOn(canvas, offset) {
     const { tree, zoom, topDown } = this.#state;
     const region = this.#region();
     const { span } = region;
     const height = this.#rowHeight();
-    const offset = Math.round(this.#offsetFromRoot() * devicePixelRatio);
     const firstDepth = Math.floor(offset / height);
     const lastDepth = Math.floor((offset + canvas.height) / height);
     /** @param {number} value */
     const toPixel = (value) => Math.round(Math.min(Math.max((value - span.start) / span.total, 0), 1) * canvas.width);
 
     const frames = span.total > 0 ? tree.frames(region, firstDepth, lastDepth) : [];
-    this.#boxes = frames.map((frame) => {
+    return frames.map((frame) => {
       const x = toPixel(frame.start);
       const fromRoot = frame.depth * height - offset;
       return {
@@ -168,8 +191,6 @@ class FlameView {
         height,
       };
     });
-    this.#updateHover();
-    this.#draw();
   }
 
   /**
@@ -190,18 +211,13 @@ class FlameView {
     const previous = this.#hovered;
     this.#hovered = pointer ? this.#boxAt(pointer) : undefined;
     scroller.classList.toggle("on-frame", this.#hovered !== undefined);
-    onHover(pointer && this.#hovered ? { frame: this.#hovered.frame, pointer } : null);
+    if (pointer || previous) {
+      onHover(pointer && this.#hovered ? { frame: this.#hovered.frame, pointer } : null);
+    }
     return this.#hovered !== previous;
   }
 
   #draw() {
-    drawBoxes(this.#context, {
-      boxes: this.#boxes,
-      hovered: this.#hovered,
-      profile: this.#state.profile,
-      matches: this.#state.matches,
-      palette: this.#state.palette,
-      pixelRatio: devicePixelRatio,
-    });
+    drawBoxes(this.#context, { ...this.#state, boxes: this.#boxes, hovered: this.#hovered, pixelRatio: devicePixelRatio });
   }
 }

@@ -1,0 +1,16 @@
+/* Works out what has changed between two sets of runs, and how much of that may be chance. */
+#pragma once
+#include "analysis/comparison.h"
+#include "converter/arguments.h"
+
+/* The profiles of one side. */
+struct runs {
+    const char *name;
+    ARRAY(struct profile *) list; /* at least one */
+};
+
+/* Events go together by their names and units. False when memory runs out. Call comparison_clear either way.
+ */
+bool compare(struct comparison *comparison, const struct runs sides[SIDES],
+             const struct conversion *conversion);
+void comparison_clear(struct comparison *comparison);

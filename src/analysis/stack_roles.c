@@ -1,0 +1,157 @@
+#include "analysis/stack_roles.h"
+
+#include "base/text.h"
+#include "profile/call_path.h"
+
+#include <stdlib.h>
+
+/* `owner` is how a Java class begins, or NULL for a native function. A name may have a * first or last. */
+static const struct sign {
+    uint16_t role;
+    const char *owner, *name;
+} signs[] = {
+    {ROLE_JVM, NULL, "thread_native_entry"},
+    {ROLE_JVM, NULL, "java_start"},
+    {ROLE_JVM, NULL, "JavaMain"},
+    {ROLE_COMPILER, NULL, "CompileBroker::compiler_thread_loop"},
+    {ROLE_COLLECTOR, NULL, "ConcurrentGCThread::run"},
+    {ROLE_COLLECTOR, NULL, "WorkerThread::run"},
+    {ROLE_COLLECTOR, NULL, "GangWorker::*"},
+    {ROLE_COLLECTOR, NULL, "GCTaskThread::run"},
+    {ROLE_COLLECTOR, NULL, "VM_G1*"},
+    {ROLE_COLLECTOR, NULL, "VM_Gen*"},
+    {ROLE_COLLECTOR, NULL, "VM_Parallel*"},
+    {ROLE_COLLECTOR, NULL, "VM_Serial*"},
+    {ROLE_COLLECTOR, NULL, "VM_Z*"},
+    {ROLE_COLLECTOR, NULL, "VM_Shenandoah*"},
+
+    {ROLE_AWAITS_WORK, "", "getTask"},
+    {ROLE_AWAITS_WORK, "java/util/concurrent/", "take"},
+    {ROLE_AWAITS_WORK, "java/util/concurrent/", "awaitWork"},
+    {ROLE_AWAITS_WORK, "java/lang/ref/ReferenceQueue", "remove"},
+    {ROLE_AWAITS_WORK, "sun/nio/ch/SelectorImpl", "select"},
+    {ROLE_AWAITS_WORK, "sun/nio/ch/ServerSocket", "accept"},
+    {ROLE_AWAITS_WORK, "java/net/ServerSocket", "accept"},
+    {ROLE_AWAITS_WORK, "io/netty/channel/", "epollWait*"},
+    {ROLE_AWAITS_WORK, "org/eclipse/jetty/util/thread/", "idleJobPoll"},
+    {ROLE_AWAITS_WORK, NULL, "epoll_wait"},
+    {ROLE_AWAITS_WORK, NULL, "epoll_pwait"},
+    {ROLE_AWAITS_WORK, NULL, "accept"},
+    {ROLE_AWAITS_WORK, NULL, "accept4"},
+    {ROLE_AWAITS_WORK, NULL, "sigwait*"},
+    {ROLE_AWAITS_WORK, NULL, "sigsuspend"},
+
+    {ROLE_INITIALISES, "", "<clinit>"},
+
+    {ROLE_THROWS, "java/lang/Throwable", "fillInStackTrace"},
+    {ROLE_THROWS, "java/lang/Throwable", "<init>"},
+    {ROLE_THROWS, NULL, "OptoRuntime::handle_exception_C*"},
+    {ROLE_THROWS, NULL, "OptoRuntime::rethrow_C"},
+    {ROLE_THROWS, NULL, "Runtime1::exception_handler_for_pc"},
+    {ROLE_THROWS, NULL, "InterpreterRuntime::exception_handler_for_exception"},
+    {ROLE_THROWS, NULL, "__cxa_throw"},
+    {ROLE_THROWS, NULL, "_Unwind_Resume"},
+
+    {ROLE_COMPILES_PATTERN, "java/util/regex/Pattern", "compile"},
+    {ROLE_COMPILES_PATTERN, NULL, "regcomp"},
+    {ROLE_COMPILES_PATTERN, NULL, "pcre2_compile*"},
+    {ROLE_COMPILES_PATTERN, NULL, "std::__detail::_Compiler<*"},
+
+    {ROLE_LOGS, "java/util/logging/", "*"},
+    {ROLE_LOGS, "org/apache/logging/log4j/", "*"},
+    {ROLE_LOGS, "org/apache/log4j/", "*"},
+    {ROLE_LOGS, "org/apache/commons/logging/", "*"},
+    {ROLE_LOGS, "org/apache/juli/logging/", "*"},
+    {ROLE_LOGS, "org/jboss/logmanager/", "*"},
+    {ROLE_LOGS, "org/slf4j/", "*"},
+    {ROLE_LOGS, "ch/qos/logback/classic/Logger", "*"},
+    {ROLE_LOGS, "ch/qos/logback/core/", "*"},
+    {ROLE_LOGS, NULL, "spdlog::logger::*"},
+
+    {ROLE_GROWS_COLLECTION, "java/util/", "grow"},
+    {ROLE_GROWS_COLLECTION, "java/util/", "resize"},
+    {ROLE_GROWS_COLLECTION, "java/util/", "rehash"},
+    {ROLE_GROWS_COLLECTION, "java/util/ArrayDeque", "doubleCapacity"},
+    {ROLE_GROWS_COLLECTION, "java/util/concurrent/ConcurrentHashMap", "transfer"},
+
+    {ROLE_BOXES, "java/lang/Integer", "valueOf"},
+    {ROLE_BOXES, "java/lang/Long", "valueOf"},
+    {ROLE_BOXES, "java/lang/Double", "valueOf"},
+    {ROLE_BOXES, "java/lang/Float", "valueOf"},
+    {ROLE_BOXES, "java/lang/Short", "valueOf"},
+    {ROLE_BOXES, "java/lang/Character", "valueOf"},
+};
+
+static uint16_t roles_of(const struct profile *profile, const struct frame *frame) {
+    const char *owner = profile_text(profile, frame->owner), *name = profile_text(profile, frame->name);
+    const bool is_java = kind_is_java(frame->kind);
+    unsigned roles = is_java ? ROLE_JAVA : strcmp(file_name_of(owner), "libjvm.so") == 0 ? ROLE_JVM : 0;
+    for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++)
+        if (is_java == (sign->owner != NULL) && (*sign->name == *name || *sign->name == '*') &&
+            (!is_java || owner_starts_with(owner, sign->owner)) && pattern_fits(sign->name, name))
+            roles |= sign->role;
+    if (starts_with(profile_text(profile, frame->signature), "(Ljava"))
+        roles &= ~(unsigned)ROLE_BOXES; /* that valueOf parses */
+    return (uint16_t)roles;
+}
+
+bool stack_roles_find(struct stack_roles *roles, const struct profile *profile) {
+    enum { IS_OWN = 1 << 15 };
+    *roles = (struct stack_roles){profile, calloc(profile->frames.count, sizeof *roles->of_frames),
+                                  calloc(profile->stacks.count, sizeof *roles->of_stacks), false};
+    if (!roles->of_frames || !roles->of_stacks)
+        return false;
+    for (uint32_t i = 1; i < profile->frames.count; i++) {
+        const struct frame *frame = &profile->frames.items[i];
+        roles->of_frames[i] =
+            roles_of(profile, frame) | (frame_is_own(profile, frame, kind_is_java(frame->kind)) ? IS_OWN : 0);
+    }
+    for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        const struct stack_role caller = roles->of_stacks[profile->stacks.items[i].caller];
+        const uint16_t added = roles->of_frames[profile->stacks.items[i].frame];
+        const bool is_first_java = added & ~caller.roles & ROLE_JAVA,
+                   is_own = added & IS_OWN &&
+                            (added & ROLE_JAVA || !((caller.roles | added) & (ROLE_JAVA | ROLE_JVM)));
+        roles->of_stacks[i] = (struct stack_role){
+            is_own                                                               ? i
+            : is_first_java || (added & ROLE_JVM && !(caller.roles & ROLE_JAVA)) ? 0
+                                                                                 : caller.own,
+            caller.roles | added};
+    }
+    for (uint32_t i = 0; i < profile->samples.count && !roles->has_java; i++)
+        roles->has_java = roles->of_stacks[profile->samples.items[i].stack].roles & ROLE_JAVA;
+    return true;
+}
+
+void stack_roles_clear(struct stack_roles *roles) {
+    free(roles->of_frames);
+    free(roles->of_stacks);
+}
+
+/* A libjvm without symbols leaves the names of its threads. */
+const char *work_of_jvm(const struct stack_roles *roles, const struct sample *sample) {
+    const unsigned found = roles->of_stacks[sample->stack].roles;
+    if (!roles->has_java || found & ROLE_JAVA || !(found & (ROLE_JVM | ROLE_COMPILER | ROLE_COLLECTOR)))
+        return NULL;
+    const char *thread = profile_text(roles->profile, roles->profile->threads.items[sample->thread].name);
+    if (found & ROLE_COMPILER || pattern_fits("* CompilerThre*", thread))
+        return NAME_COMPILER;
+    return found & ROLE_COLLECTOR || starts_with(thread, "GC ") || starts_with(thread, "G1 ") ? NAME_COLLECTOR
+                                                                                              : NAME_JVM;
+}
+
+bool sample_awaits_lock(const struct profile *profile, const struct sample *sample) {
+    return sample->state == STATE_MONITOR ||
+           (sample->state == STATE_PARK && stack_takes_lock(profile, sample->stack));
+}
+
+uint32_t stack_site(const struct profile *profile, uint32_t stack) {
+    for (; profile->stacks.items[stack].caller; stack = profile->stacks.items[stack].caller) {
+        const struct frame *frame = top_frame_of(profile, stack);
+        const bool is_hook = frame->kind == KIND_NATIVE && !frame->owner &&
+                             ends_with(profile_text(profile, frame->name), "_hook");
+        if (!kind_is_class(frame->kind) && frame->kind != KIND_NOTE && !is_hook)
+            break;
+    }
+    return stack;
+}

@@ -1,0 +1,23 @@
+/* Writes JSON. Each function takes the member's key, or NULL within an array and at the top. Call
+ * plain_numbers_begin first. */
+#pragma once
+#include "base/writer.h"
+
+struct json {
+    struct writer *out;
+    bool is_in_page; /* then it also escapes what could end the script element that holds it */
+    bool needs_comma;
+};
+
+/* `bracket` is one of { [ ] }. */
+void json_open(struct json *json, const char *key, char bracket);
+void json_close(struct json *json, char bracket);
+
+void json_text(struct json *json, const char *key, const char *text);
+void json_bytes(struct json *json, const char *key, const char *text, size_t size);
+void json_integer(struct json *json, const char *key, uint64_t number);
+void json_number(struct json *json, const char *key, double number);
+void json_truth(struct json *json, const char *key, bool truth);
+
+/* An array with a string for each line. */
+void json_lines(struct json *json, const char *key, const char *lines);
