@@ -60,10 +60,13 @@ static bool walk_unmoved(const struct sampler *sampler, const struct unmounted *
         walk_frozen(&capture->recording->walker, object, &capture->trace);
         const bool unchanged = opened && chunk_open(vm, object, &after) &&
                                before.frame.sp == after.frame.sp && before.parent == after.parent;
-        if (unchanged && heap_is_sure(&(struct reading){vm, collections, false}) &&
+        const bool is_sure = unchanged && heap_is_sure(&(struct reading){vm, collections, false});
+        /* Waits for a collection. ZGC moves objects within a cycle too, and tells our references only in such
+         * a call. */
+        (*jni)->IsSameObject(jni, found->thread, NULL);
+        if (is_sure && object_at(found->top_chunk) == object &&
             capture->key.labels == labels_of(sampler, found, capture->recording->store))
             return true;
-        (*jni)->IsSameObject(jni, found->thread, NULL); /* waits for the collection */
     }
     return false;
 }

@@ -55,6 +55,8 @@ public class CheckCalls {
             boolean anyChecked = false, falseCall = false, falseInline = false;
             for (int i = 1; i < frames.length; i++) {
                 if (!isInJar(frames[i - 1]) || !isInJar(frames[i])) continue;
+                // The JVM calls these from any instruction that first uses a class.
+                if (frames[i].matches(".*\\.(<clinit>|loadClass).*")) continue;
                 anyChecked = true;
                 String site = frames[i - 1].replaceAll("_\\[.]$", "");
                 if (calls.contains(site + " " + frames[i].replaceAll(".*\\.|(:\\d+)?_\\[.]$", ""))) continue;

@@ -82,14 +82,17 @@ static void with_name(jclass type, void (*use)(jclass type, const char *name, vo
     (*tool)->Deallocate(tool, (unsigned char *)signature);
 }
 
-/* The references end with the caller's frame. */
-static void each_class(void (*visit)(jclass type, const char *name, void *context), void *context) {
+/* Each reference ends after its visit, since -Xcheck:jni would count them against the class file hook. */
+static void each_class(JNIEnv *jni, void (*visit)(jclass type, const char *name, void *context),
+                       void *context) {
     jint count;
     jclass *all;
     if ((*tool)->GetLoadedClasses(tool, &count, &all) != JVMTI_ERROR_NONE)
         return;
-    for (jint i = 0; i < count; i++)
+    for (jint i = 0; i < count; i++) {
         with_name(all[i], visit, context);
+        (*jni)->DeleteLocalRef(jni, all[i]);
+    }
     (*tool)->Deallocate(tool, (unsigned char *)all);
 }
 
@@ -114,9 +117,11 @@ static void gather(jclass type, const char *name, void *context) {
         return;
     (*sweep->jni)->DeleteLocalRef(sweep->jni, loader);
     (*tool)->IsModifiableClass(tool, type, &is_modifiable);
-    if (!is_modifiable || !ARRAY_PUSH(&sweep->classes, type))
-        matching_note_refusal(name, NULL,
-                              is_modifiable ? "out of memory" : "the JVM does not let it be changed");
+    jclass kept = is_modifiable ? (*sweep->jni)->NewGlobalRef(sweep->jni, type) : NULL;
+    if (kept && ARRAY_PUSH(&sweep->classes, kept))
+        return;
+    (*sweep->jni)->DeleteGlobalRef(sweep->jni, kept);
+    matching_note_refusal(name, NULL, is_modifiable ? "out of memory" : "the JVM does not let it be changed");
 }
 
 static void name_refusal(jclass type, const char *name, void *refusal) {
@@ -169,8 +174,10 @@ static void leave(const struct java *java, struct java_visit visit) {
 /* Retransforms the loaded classes that have this fate, and gives their number. */
 static uint32_t sweep(JNIEnv *jni, enum class_fate fate) {
     struct sweep sweep = {jni, .fate = fate};
-    each_class(gather, &sweep);
+    each_class(jni, gather, &sweep);
     retransform(sweep.classes.items, sweep.classes.count);
+    for (uint32_t i = 0; i < sweep.classes.count; i++)
+        (*jni)->DeleteGlobalRef(jni, sweep.classes.items[i]);
     free(sweep.classes.items);
     return sweep.classes.count;
 }
@@ -187,7 +194,7 @@ static void describe(struct source *source, bool seeks_nearest) {
     const struct java_visit visit =
         seeks_nearest && matching_lacks_class() ? enter(methods->java) : (struct java_visit){0};
     if (visit.jni)
-        each_class(offer, NULL);
+        each_class(visit.jni, offer, NULL);
     leave(methods->java, visit);
     struct writer out = {0};
     matching_describe(&out);

@@ -66,7 +66,7 @@ load ../control
 @test "list, check, version and metrics" {
     start_java Idle
     sonde list "$PID"
-    expect_match "$output" $'^Basic events:\n  cpu\n  alloc\n  nativemem\n  rss\n  lock\n  wall\n  itimer\n  ctimer\nJava method calls:\n  ClassName.methodName\nPerf events:'
+    expect_match "$output" $'^Basic events:\n  cpu\n  alloc\n  nativemem\n  rss\n  lock\n  nativelock\n  wall\n  itimer\n  ctimer\nJava method calls:\n  ClassName.methodName\nPerf events:'
     mapfile -t events < <(sed -n 's/^  //p' <<<"$output")
     for event in "${events[@]}"; do
         sonde check -e "$event" "$PID"

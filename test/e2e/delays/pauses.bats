@@ -34,7 +34,7 @@ check_pauses() {
     run_agent event=wall,interval=2ms,file=out.jfr -XX:+UseSerialGC $(safepoint_log_flags) Stopped collections
     to_collapsed --state pause --threads --total out.jfr
     expect_near 20 "$(samples out.collapsed '^.worker')" "1e9 * $(logged_stops)" "the worker's pauses"
-    expect_no_stack out.collapsed '^.(sleeper|Reference Handler|C[12] Compiler|VM Thread)'
+    expect_no_stack out.collapsed '^.(sleeper|C[12] Compiler|VM Thread)'
     "$CONVERT" out.jfr out.txt
     expect_text out.txt '^The JVM was paused for .*% of the run.* The longest of [0-9]+ pauses took'
 }

@@ -58,7 +58,7 @@ NATIVE_CALLS='JniFrames\.descend;Java_JniFrames_descend;plain_middle;shapes::Mil
 
 @test "Java, JNI without frame pointers, the JVM and Java again are one stack, JDK 8+" {
     profile '' JniFrames
-    local upcall='JniFrames\.callBack;Java_JniFrames_callBack;call_java;(.*;)?JavaCalls::call_helper;(call_stub;)?'
+    local upcall='JniFrames\.callBack;Java_JniFrames_callBack;call_java;(JNIEnv_::CallStaticLongMethod;)?'
     expect_share 100 'grind' "^JniFrames\.main;(${upcall}JniFrames\.calledBack;)?$NATIVE_CALLS"
     expect_share 40 'grind' 'calledBack'
     expect_share 40 'grind' '^JniFrames\.main;JniFrames\.descend'
