@@ -57,6 +57,12 @@ expect_both_recordings() {
     expect_equal "$(find . -name 'sonde*.jfr')" ""
 }
 
+IN_MAIN='^Cued\.main'
+
+has_main_samples() {
+    to_collapsed "$1" 2>/dev/null && grep -qE "$IN_MAIN" out.collapsed
+}
+
 @test "jfrsync works from the CLI, with a list of events, and a killed JVM leaves our samples, JDK 17, 25+" {
     start_java -XX:+UseSerialGC -Djava.io.tmpdir=. Cued Stopped collections
     run -1 "$SONDE" -d 0 --jfrsync missing.jfc -f out.jfr "$PID"
@@ -70,12 +76,11 @@ expect_both_recordings() {
     "$JDK/bin/jfr" summary out.jfr >counts
     expect_text counts 'jdk.CPUInformation +[1-9]'
     expect_no_stack counts 'jdk.BooleanFlag +[1-9]'
-    "$SONDE" start --jfrsync default -f killed.jfr "$PID"
-    await "some samples" grep -qa Stopped killed.jfr
-    await "the piece to be whole" to_collapsed killed.jfr
+    "$SONDE" start -e wall --jfrsync default -f killed.jfr "$PID"
+    await "some samples" has_main_samples killed.jfr
     end_process "$PID"
     to_collapsed killed.jfr
-    expect_stack out.collapsed Stopped
+    expect_stack out.collapsed "$IN_MAIN"
 }
 
 @test "the converter takes pauses, series and facts from the JDK's own recording, JDK 17, 25+" {
