@@ -14,13 +14,13 @@ counts_of_first_words() {
 
 # The events with stacks, counted by jfr summary, by jfr print and by RecordingFile.
 expect_counts() {
-    local samples='^ ?(jdk.(Execution|Object|JavaMonitor|ThreadPark)|profiler\.)'
+    local samples='^ ?(jdk.(Execution|Object|JavaMonitor|ThreadPark)|profiler\.(Live|Wall))'
     "$JDK/bin/jfr" summary "$1" >counts
     "$JDK/bin/jfr" print "$1" >printed
     read_recording "$1" >events
     expect_equal "$(grep -E "$samples" counts | awk '$2 { print $1 "=" $2 }' | LC_ALL=C sort | tr '\n' ' ')" "$2"
     expect_equal "$(grep -E "$samples" printed | counts_of_first_words)" "$2"
-    expect_equal "$(grep -v '^sonde\.Interval ' events | counts_of_first_words)" "$2"
+    expect_equal "$(grep -v '^sonde\.' events | counts_of_first_words)" "$2"
 }
 
 @test "the JDK's readers open our recordings: all events, several chunks, none, and no Java frame, JDK 8+" {

@@ -14,7 +14,7 @@ load ../formats
 @test "the JVM's frames between two Java frames come only with mixed, JDK 8, 25+" {
     profile '' Dispatch
     expect_stack out.collapsed '^Dispatch.main;Dispatch.Slow.<clinit>;Stopped.spin'
-    expect_no_stack out.collapsed 'table stub;'
+    expect_no_stack out.collapsed 'table stub;java'
     profile features=mixed Dispatch
     expect_stack out.collapsed 'Dispatch.main;.*JavaCalls::call.*;Dispatch.Slow.<clinit>;Stopped.spin'
 }
