@@ -35,6 +35,13 @@ typedef uint64_t event_set;
 #define EVENT_BIT(event) ((event_set)1 << (event))
 _Static_assert(EVENT_COUNT <= 8 * sizeof(event_set), "a set has a bit for each event");
 
+/* How a server files the event's samples. */
+struct pushed_names {
+    const char *kind, *column; /* NULL for the event's own name */
+    const char *period; /* that Grafana expects of one of its standard kinds; NULL for any other kind */
+    bool counts_each;   /* the period is one wait or call, and not the interval */
+};
+
 struct event_type {
     const char *name, *title;
     enum unit unit;
@@ -46,6 +53,7 @@ struct event_type {
     const char *jfr_type;      /* NULL for sonde.CounterSample, which can stand for any event */
     const char *pprof_name;    /* the column of other tools' files that means the same, or NULL */
     const char *when_empty;    /* the likely reason for a run without samples, or NULL */
+    struct pushed_names pushed;
 };
 
 /* The row for EVENT_PERF stands for every other name. */

@@ -1,8 +1,10 @@
 /* Where the CLI sends its profiles, and under which names. */
 #include "base/text.h"
+#include "options/push_limits.h"
 #include "options/setters.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum { DEFAULT_PERIOD_SECONDS = 10 };
 
@@ -31,6 +33,15 @@ static bool has_only(const char *text, size_t size, const char *punctuation) {
     return true;
 }
 
+static bool check_utf8(const char *label, int key_size, struct error *error) {
+    char *repaired = text_to_utf8(label, strlen(label));
+    if (!repaired)
+        return fail_memory(error);
+    const bool same = strcmp(repaired, label) == 0;
+    free(repaired);
+    return same || fail(error, "The value of the label %.*s is not UTF-8", key_size, label);
+}
+
 /* Pyroscope reads all labels from one string, which has no escapes. */
 static bool check_label(const struct push_settings *push, uint32_t index, struct error *error) {
     const char *label = push->labels.items[index];
@@ -44,8 +55,15 @@ static bool check_label(const struct push_settings *push, uint32_t index, struct
             (label_names_service(label) && label_names_service(push->labels.items[i])))
             return fail(error, "The label %.*s is given twice", (int)key_size, label);
     const char *value = label + key_size + 1;
+    if (!check_utf8(label, (int)key_size, error))
+        return false;
     if (push->protocol != PUSH_PYROSCOPE)
         return true;
+    if (index == MAX_PUSH_LABELS)
+        return fail(error, "Give Pyroscope at most %d labels", MAX_PUSH_LABELS);
+    if (key_size > MAX_PUSH_KEY_BYTES || strlen(value) > MAX_PUSH_VALUE_BYTES)
+        return fail(error, "Pyroscope takes at most %d bytes in a key and %d in a value", MAX_PUSH_KEY_BYTES,
+                    MAX_PUSH_VALUE_BYTES);
     if (label_names_service(label) && !has_only(value, strlen(value), "_.-/"))
         return fail(error, "Invalid label '%s': Pyroscope takes letters, digits and _.-/ in that name",
                     label);

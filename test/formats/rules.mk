@@ -1,11 +1,11 @@
-# What the tests of the formats and of the converter need.
+# What the tests of the formats, of the converter and of pushing need.
 
-FORMAT_PROGRAMS := build/test/formats/write_example build/test/formats/ReadRecording.class \
-	build/test/formats/ReadUserEvents.class
+FORMAT_PROGRAMS := build/test/formats/write_example build/test/push/push_example \
+	build/test/formats/ReadRecording.class build/test/formats/ReadUserEvents.class
 
-build/test/formats/write_example: build/test/obj/test/formats/write_example.o build/test/product.a
+build/test/formats/write_example build/test/push/push_example: build/test/%: build/test/obj/test/%.o build/test/product.a
 	@mkdir -p $(@D)
-	@$(CC) $(SANITIZE) -o $@ $^ $(ZLIB) -lcmocka -lm
+	@$(CC) $(SANITIZE) -o $@ $^ $(ZLIB) -lcmocka -pthread -ldl -lm
 
 build/test/formats/%.class: test/formats/%.java
 	@mkdir -p $(@D)

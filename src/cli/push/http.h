@@ -9,7 +9,7 @@ struct http;
 
 struct http_request {
     char *url;
-    const char *content_headers; /* lines */
+    char content_headers[128]; /* lines */
     char *body;
     size_t size;
 };

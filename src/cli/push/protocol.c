@@ -1,15 +1,20 @@
 #include "cli/push/protocol.h"
 
+#include "base/writer.h"
 #include "format/proto/protobuf.h"
-#include "format/report.h"
-#include "profile/selection.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_BODY_BYTES = 64 << 20, MAX_QUOTED_BYTES = 200 };
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum { MAX_QUOTED_BYTES = 200 };
+enum { STATUS_CODE = 1, STATUS_MESSAGE };
 enum { RESPONSE_PARTIAL_SUCCESS = 1 };
 enum { PARTIAL_REJECTED = 1, PARTIAL_MESSAGE };
 
@@ -20,21 +25,25 @@ static const char *service_of(const pattern_list *labels) {
     return "unknown_service";
 }
 
-static bool write_body(const struct profile *profile, struct report_settings settings,
-                       struct push_request *upload, struct error *error) {
-    struct http_request *request = &upload->request;
-    settings.compressed = true;
-    struct writer body = {0}, *const out = &body;
-    const bool written = report_write(profile, &settings, out, error);
-    request->body = writer_take_text(out);
-    request->size = body.buffer.size;
-    if (!request->body || !written || !request->url)
-        return fail_memory(error);
-    return request->size <= MAX_BODY_BYTES || fail(error, "the request would be larger than 64 MB");
+/* Frees the message. */
+static struct bytes gzipped(struct bytes message) {
+    enum { WITH_GZIP_HEADER = 16, MEMORY_LEVEL = 8 };
+    struct bytes packed = {.out_of_memory = true};
+    z_stream stream = {.next_in = message.data, .avail_in = (uInt)message.size};
+    if (!message.out_of_memory && message.size <= INT32_MAX &&
+        deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + WITH_GZIP_HEADER, MEMORY_LEVEL,
+                     Z_DEFAULT_STRATEGY) == Z_OK) {
+        stream.avail_out = (uInt)deflateBound(&stream, message.size);
+        stream.next_out = packed.data = malloc(stream.avail_out);
+        packed.out_of_memory = !packed.data || deflate(&stream, Z_FINISH) != Z_STREAM_END;
+        packed.size = packed.capacity = stream.total_out;
+        deflateEnd(&stream);
+    }
+    free(message.data);
+    return packed;
 }
 
-/* Pyroscope gets pprof, which unlike JFR gives it labels, and the true weight of each sample. It files a
- * whole request under one kind of profile, so each event has its own. */
+/* Pyroscope gets pprof, which unlike JFR gives it labels, and the true weight of each sample. */
 
 static void write_escaped(const char *text, struct writer *out) {
     for (; *text; text++)
@@ -49,6 +58,7 @@ static bool has_java(const struct profile *profile) {
     return false;
 }
 
+/* It names no format, since Pyroscope would then not look for a form. */
 static char *pyroscope_url(const struct push_settings *push, const struct profile *profile) {
     struct writer url = {0}, *const out = &url;
     writer_printf(out, "%s?name=", push->url);
@@ -61,80 +71,89 @@ static char *pyroscope_url(const struct push_settings *push, const struct profil
         }
     }
     write_escaped("}", out);
-    const struct event *event = profile->events.items;
     const uint64_t from = profile->times.start / SECOND,
                    until = (profile->times.start + profile->times.duration) / SECOND;
-    writer_printf(
-        out, "&from=%" PRIu64 "&until=%" PRIu64 "&format=pprof&spyName=%s&units=samples&aggregationType=sum",
-        from, until > from ? until : from + 1, has_java(profile) ? "javaspy" : "sonde");
-    if (event->unit == UNIT_NANOSECONDS && event->interval && event->interval <= SECOND)
-        writer_printf(out, "&sampleRate=%" PRIu64, SECOND / event->interval);
+    writer_printf(out, "&from=%" PRIu64 "&until=%" PRIu64 "&spyName=%s", from,
+                  until > from ? until : from + 1, has_java(profile) ? "javaspy" : "sonde");
     return writer_take_text(out);
 }
 
-/* Every thread that a sample names would become a series of its own. */
-static bool pack_for_pyroscope(const struct options *options, struct profile *view, uint32_t event,
-                               struct push_request *upload, struct error *error) {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < view->samples.count; i++) {
-        struct sample sample = view->samples.items[i];
-        if (sample.event != event)
-            continue;
-        sample.event = 0;
-        sample.thread = options->report.threads ? sample.thread : 0;
-        sample.holder = options->report.holders ? sample.holder : 0;
-        view->samples.items[kept++] = sample;
-    }
-    view->samples.count = kept;
-    view->events.items += event;
-    view->events.count = 1;
-    upload->request = (struct http_request){.url = pyroscope_url(&options->push, view),
-                                            .content_headers = "Content-Type: application/octet-stream"};
-    return write_body(view, (struct report_settings){.format = FORMAT_PPROF, .style = options->report.style},
-                      upload, error);
+static void begin_form_file(const char *boundary, const char *name, struct writer *out) {
+    writer_printf(out, "--%s\r\nContent-Disposition: form-data; name=\"%s\"; filename=\"%s\"\r\n\r\n",
+                  boundary, name, name);
 }
 
-static bool pack_for_otlp(const struct options *options, const struct profile *view,
-                          struct push_request *upload, struct error *error) {
+/* Pyroscope looks for words such as "mutex_" in a column's display name. Without any, that name is the kind.
+ */
+static void write_type_config(const struct profile_type *type, struct writer *out) {
+    writer_printf(out, "{\"%s\":{\"display-name\":\"%s", type->column, type->kind);
+    if (type->is_standard)
+        writer_printf(out, "_%s", type->column);
+    writer_add_text(out, "\"}}");
+}
+
+static bool pack_for_pyroscope(const struct options *options, const struct part *part,
+                               struct http_request *request) {
+    const struct proto_types types = profile_type_fields(&part->type);
+    struct bytes message = {0};
+    pprof_encode(&part->view, options->report.style, &types, &message);
+    const struct bytes file = gzipped(message);
+    if (file.out_of_memory) {
+        free(file.data);
+        return false;
+    }
+    char boundary[32]; /* that the file cannot contain, whatever its names */
+    snprintf(boundary, sizeof boundary, "sonde%016" PRIx64, (uint64_t)XXH3_64bits(file.data, file.size));
+    snprintf(request->content_headers, sizeof request->content_headers,
+             "Content-Type: multipart/form-data; boundary=%s", boundary);
+    struct writer form = {0}, *const out = &form;
+    begin_form_file(boundary, "profile", out);
+    writer_add(out, file.data, file.size);
+    free(file.data);
+    writer_add_text(out, "\r\n");
+    begin_form_file(boundary, "sample_type_config", out);
+    write_type_config(&part->type, out);
+    writer_printf(out, "\r\n--%s--\r\n", boundary);
+    request->body = writer_take_text(out);
+    request->size = form.buffer.size;
+    request->url = pyroscope_url(&options->push, &part->view);
+    return request->body && request->url;
+}
+
+static bool pack_for_otlp(const struct options *options, const struct part *part,
+                          struct http_request *request) {
     const pattern_list *labels = &options->push.labels;
-    struct report_settings settings = {.format = FORMAT_OTLP, .total = true, .style = options->report.style};
-    upload->request = (struct http_request){
-        .url = strdup(options->push.url),
-        .content_headers = "Content-Type: application/x-protobuf\nContent-Encoding: gzip"};
     char *service;
     if (asprintf(&service, "service.name=%s", service_of(labels)) < 0)
-        return fail_memory(error);
-    bool listed = ARRAY_PUSH(&settings.resource, service);
+        return false;
+    pattern_list resource = {0};
+    bool listed = ARRAY_PUSH(&resource, service);
     for (uint32_t i = 0; listed && i < labels->count; i++)
-        listed = label_names_service(labels->items[i]) || ARRAY_PUSH(&settings.resource, labels->items[i]);
-    const bool packed = listed ? write_body(view, settings, upload, error) : fail_memory(error);
-    free(settings.resource.items);
+        listed = label_names_service(labels->items[i]) || ARRAY_PUSH(&resource, labels->items[i]);
+    const struct proto_types types = profile_type_fields(&part->type);
+    struct bytes message = {0};
+    otlp_encode(&part->view, options->report.style, &types, &resource, &message);
+    free(resource.items);
     free(service);
-    return packed;
+    const struct bytes body = gzipped(message);
+    *request = (struct http_request){strdup(options->push.url),
+                                     "Content-Type: application/x-protobuf\nContent-Encoding: gzip",
+                                     (char *)body.data, body.size};
+    return listed && !body.out_of_memory && request->url;
 }
 
-uint32_t protocol_parts(const struct options *options, const struct profile *period) {
-    return options->push.protocol == PUSH_PYROSCOPE ? period->events.count : 1;
+bool protocol_pack(const struct options *options, const struct part *part, struct http_request *request,
+                   struct error *error) {
+    *request = (struct http_request){0};
+    return (options->push.protocol == PUSH_OTLP ? pack_for_otlp : pack_for_pyroscope)(options, part,
+                                                                                      request) ||
+           fail_memory(error);
 }
 
-bool protocol_pack(const struct options *options, const struct profile *period, uint32_t part,
-                   struct push_request *upload, struct error *error) {
-    struct profile view;
-    *upload = (struct push_request){0};
-    const bool packed = !profile_select(period, &options->report, NULL, &view) ? fail_memory(error)
-                        : options->push.protocol == PUSH_OTLP
-                            ? pack_for_otlp(options, &view, upload, error)
-                            : pack_for_pyroscope(options, &view, part, upload, error);
-    upload->samples = profile_sample_count(&view);
-    upload->is_empty = !view.samples.count;
-    free(view.samples.items);
-    return packed;
-}
-
-void push_request_clear(struct push_request *upload) {
-    free(upload->request.url);
-    free(upload->request.body);
-    *upload = (struct push_request){0};
+void protocol_clear(struct http_request *request) {
+    free(request->url);
+    free(request->body);
+    *request = (struct http_request){0};
 }
 
 /* Answers */
@@ -155,6 +174,12 @@ static struct cursor field_of(struct cursor message, unsigned id) {
         if (field.id == id)
             return field.body;
     return (struct cursor){0};
+}
+
+/* The Collector explains a failure in a google.rpc.Status, and Pyroscope in plain text. */
+static struct cursor words_of_otlp_failure(struct cursor body) {
+    const bool is_status = cursor_left(&body) && *body.at == STATUS_CODE << 3;
+    return is_status ? field_of(body, STATUS_MESSAGE) : body;
 }
 
 /* What the server rejects in a 200 must not be sent again. */
@@ -185,7 +210,7 @@ enum verdict protocol_judge(const struct push_settings *settings, const struct h
         return is_otlp ? judge_otlp_success(response, body, reason) : VERDICT_ACCEPTED;
     char what[64];
     snprintf(what, sizeof what, "the server answered %ld", status);
-    explain(reason, what, response, body);
+    explain(reason, what, response, is_otlp ? words_of_otlp_failure(body) : body);
     return status == 429 || (is_otlp ? status >= 502 && status <= 504 : status >= 500) ? VERDICT_AGAIN
                                                                                        : VERDICT_REFUSED;
 }

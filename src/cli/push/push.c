@@ -13,6 +13,7 @@ enum { QUEUE_LENGTH = 8, MAX_TRIES = 8, MAX_NOTES = 100 };
 #define FIRST_BACKOFF SECOND
 #define MAX_BACKOFF (30 * SECOND)
 #define EXIT_PATIENCE (10 * SECOND)
+#define LONG_PERIOD (55 * 60 * SECOND)
 
 struct count {
     uint64_t periods, samples;
@@ -36,13 +37,21 @@ struct push {
 
     /* The sender's */
     struct http *http;
-    uint32_t part;
-    struct push_request upload; /* of that part, once it has been tried */
+    struct parts parts;
+    struct part part; /* once it has been tried */
+    struct http_request request;
     unsigned tries;
     uint64_t backoff_until, barred_until; /* by our choice, and by the server's */
     bool is_whole, was_failing;
     unsigned short seed[3];
 };
+
+static uint64_t profile_sample_count(const struct profile *profile) {
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < profile->samples.count; i++)
+        count += profile->samples.items[i].count;
+    return count;
+}
 
 static struct profile *take_oldest(struct push *push) {
     struct profile *oldest = push->queue[0];
@@ -95,31 +104,58 @@ void push_add(struct push *push, struct profile *period_or_null) {
     sem_post(&push->wakeup);
 }
 
-static bool has_period_in_hand(struct push *push) {
+static bool take_period(struct push *push) {
     pthread_mutex_lock(&push->lock);
-    if (!push->period && push->queued) {
+    if (push->queued) {
         push->period = take_oldest(push);
         push->unsettled = profile_sample_count(push->period);
-        push->part = 0;
-        push->is_whole = true;
     }
     pthread_mutex_unlock(&push->lock);
     return push->period != NULL;
 }
 
-static void end_part(struct push *push, bool accepted) {
+static void end_period(struct push *push) {
+    parts_end(&push->parts);
     pthread_mutex_lock(&push->lock);
-    (accepted ? &push->sent : &push->dropped)->samples += push->upload.samples;
-    push->unsettled -= push->upload.samples;
-    push->is_whole &= accepted;
-    if (++push->part == protocol_parts(push->options, push->period)) {
-        (push->is_whole ? &push->sent : &push->dropped)->periods++;
-        profile_free(push->period);
-        push->period = NULL;
-    }
+    (push->is_whole ? &push->sent : &push->dropped)->periods++;
+    push->dropped.samples += push->unsettled;
+    profile_free(push->period);
+    push->period = NULL;
     pthread_mutex_unlock(&push->lock);
-    push_request_clear(&push->upload);
+}
+
+static void begin_period(struct push *push) {
+    push->is_whole = parts_begin(&push->parts, push->period);
+    if (push->is_whole) {
+        pthread_mutex_lock(&push->lock);
+        push->unsettled = profile_sample_count(&push->parts.view);
+        pthread_mutex_unlock(&push->lock);
+    } else {
+        log_line(&push->log, LOG_WARN, "Dropped a period: out of memory");
+    }
+    if (!push->is_whole || !parts_remain(&push->parts))
+        end_period(push);
+}
+
+static bool has_period_in_hand(struct push *push) {
+    while (!push->period && take_period(push))
+        begin_period(push);
+    return push->period != NULL;
+}
+
+static void end_part(struct push *push, bool accepted) {
+    const uint64_t samples = profile_sample_count(&push->part.view);
+    pthread_mutex_lock(&push->lock);
+    (accepted ? &push->sent : &push->dropped)->samples += samples;
+    push->unsettled -= samples;
+    pthread_mutex_unlock(&push->lock);
+    push->is_whole &= accepted;
+    if (accepted) /* so that the next one is within the server's rate */
+        push->backoff_until = clock_now() + push->part.size * SECOND / SERVER_BYTES_PER_SECOND;
+    protocol_clear(&push->request);
     push->tries = 0;
+    if (!parts_remain(&push->parts))
+        end_period(push);
 }
 
 /* At random up to a limit that doubles, so that a fleet does not come back all at once. */
@@ -129,14 +165,13 @@ static uint64_t backoff(struct push *push) {
 }
 
 static enum verdict try_part(struct push *push, struct error *reason) {
-    if (!push->tries && !protocol_pack(push->options, push->period, push->part, &push->upload, reason))
-        return VERDICT_REFUSED;
-    if (push->upload.is_empty)
-        return VERDICT_ACCEPTED;
-    if (push->given_up)
+    if (!push->tries)
+        push->part = parts_take(&push->parts);
+    if (push->given_up ||
+        (!push->tries && !protocol_pack(push->options, &push->part, &push->request, reason)))
         return VERDICT_REFUSED;
     struct http_response response;
-    http_post(push->http, &push->upload.request, &response);
+    http_post(push->http, &push->request, &response);
     const enum verdict verdict = protocol_judge(&push->options->push, &response, reason);
     push->tries++;
     if (verdict == VERDICT_AGAIN) {
@@ -167,8 +202,8 @@ static uint64_t send_what_is_due(struct watcher *watcher, void *context, bool re
         if (verdict == VERDICT_ACCEPTED && *reason.text)
             log_line(&push->log, LOG_WARN, "Pushed, but %s", reason.text);
         else if (verdict == VERDICT_REFUSED && *reason.text)
-            log_line(&push->log, LOG_WARN, "Dropped %" PRIu64 " samples: %s", push->upload.samples,
-                     reason.text);
+            log_line(&push->log, LOG_WARN, "Dropped %" PRIu64 " samples: %s",
+                     profile_sample_count(&push->part.view), reason.text);
         if (verdict != VERDICT_AGAIN)
             end_part(push, verdict == VERDICT_ACCEPTED);
     }
@@ -189,6 +224,10 @@ struct push *push_start(const struct options *options, struct error *error) {
     }
     *push = (struct push){
         .options = options, .log = *LOG_TO_STDERR(options->log_level), .lock = PTHREAD_MUTEX_INITIALIZER};
+    push->parts = (struct parts){.options = options, .log = &push->log};
+    if (when_span(options->push.period) > LONG_PERIOD)
+        log_line(&push->log, LOG_WARN,
+                 "By default, Pyroscope refuses a period that began more than an hour ago");
     memcpy(push->seed, &(uint64_t){clock_now()}, sizeof push->seed);
     sem_init(&push->wakeup, 0, 0);
     const struct watcher_job job = {

@@ -1,6 +1,7 @@
 /* ProfilesData of opentelemetry-proto 1.10.0, with one Profile for each event. */
 #include "base/version.h"
 #include "format/proto/dictionary.h"
+#include "format/proto/encode.h"
 #include "format/report.h"
 #include "profile/selection.h"
 
@@ -52,7 +53,7 @@ struct otlp {
     struct dictionary dictionary;
     struct numbering stacks, attributes, links;
     attribute_list listed;
-    struct bytes out, own_tables;
+    struct bytes *out, own_tables;
 };
 
 static uint32_t stack_number(struct otlp *otlp, uint32_t stack) {
@@ -124,7 +125,7 @@ static uint32_t take_link(struct otlp *otlp) {
 
 /* The rows differ only in time. */
 static void add_sample(struct otlp *otlp, const struct sample *first, const struct sample *end) {
-    struct bytes *out = &otlp->out;
+    struct bytes *out = otlp->out;
     const size_t start = proto_begin(out, PROFILE_SAMPLE);
     proto_add_number(out, SAMPLE_STACK, stack_number(otlp, first->stack));
     dictionary_list_attributes(&otlp->dictionary, first, &otlp->listed);
@@ -160,14 +161,12 @@ static int by_identity_and_time(const void *left, const void *right) {
 }
 
 /* Takes the rows of this event from `*next` on. */
-static void add_profile(struct otlp *otlp, uint32_t event, uint32_t *next) {
+static void add_profile(struct otlp *otlp, uint32_t event, const struct proto_types *types, uint32_t *next) {
     const struct profile *profile = otlp->profile;
-    const struct event *described = &profile->events.items[event];
-    const char *name = profile_text(profile, described->name);
-    struct bytes *out = &otlp->out;
+    struct bytes *out = otlp->out;
     const size_t start = proto_begin(out, SCOPE_PROFILE);
-    dictionary_add_value_type(&otlp->dictionary, PROFILE_SAMPLE_TYPE, name,
-                              otlp->total ? described->unit : UNIT_EVENTS, out);
+    dictionary_add_value_type(&otlp->dictionary, PROFILE_SAMPLE_TYPE, types->sample.name, types->sample.unit,
+                              out);
     const struct sample *rows = profile->samples.items;
     while (*next < profile->samples.count && rows[*next].event == event) {
         const struct sample *first = &rows[*next];
@@ -178,8 +177,9 @@ static void add_profile(struct otlp *otlp, uint32_t event, uint32_t *next) {
     proto_add_tag(out, PROFILE_TIME, PROTO_FIXED64);
     proto_add_fixed_element(out, otlp->span.start);
     proto_add_number(out, PROFILE_DURATION, otlp->span.duration);
-    dictionary_add_value_type(&otlp->dictionary, PROFILE_PERIOD_TYPE, name, described->unit, out);
-    proto_add_number(out, PROFILE_PERIOD, described->interval);
+    dictionary_add_value_type(&otlp->dictionary, PROFILE_PERIOD_TYPE, types->period.name, types->period.unit,
+                              out);
+    proto_add_number(out, PROFILE_PERIOD, types->period_length);
     proto_end(out, start);
 }
 
@@ -197,8 +197,16 @@ static void add_resource(const pattern_list *labels, struct bytes *out) {
     proto_end(out, start);
 }
 
-static void add_profiles(struct otlp *otlp, const pattern_list *resource_labels) {
-    struct bytes *out = &otlp->out;
+static struct proto_types types_of_event(const struct otlp *otlp, uint32_t event) {
+    const struct event *described = &otlp->profile->events.items[event];
+    const struct value_type own = {profile_text(otlp->profile, described->name), (enum unit)described->unit};
+    return (struct proto_types){
+        {own.name, otlp->total ? own.unit : UNIT_EVENTS}, own, .period_length = described->interval};
+}
+
+static void add_profiles(struct otlp *otlp, const struct proto_types *types_or_null,
+                         const pattern_list *resource_labels) {
+    struct bytes *out = otlp->out;
     const size_t resource = proto_begin(out, DATA_RESOURCE_PROFILES);
     if (resource_labels->count)
         add_resource(resource_labels, out);
@@ -207,8 +215,13 @@ static void add_profiles(struct otlp *otlp, const pattern_list *resource_labels)
     proto_add_text(out, IDENTITY_NAME, "sonde");
     proto_add_text(out, IDENTITY_VERSION, SONDE_VERSION);
     proto_end(out, identity);
-    for (uint32_t event = 0, next = 0; event < otlp->profile->events.count; event++)
-        add_profile(otlp, event, &next);
+    uint32_t next = 0;
+    if (types_or_null && otlp->profile->samples.count)
+        add_profile(otlp, otlp->profile->samples.items->event, types_or_null, &next);
+    for (uint32_t event = 0; !types_or_null && event < otlp->profile->events.count; event++) {
+        const struct proto_types types = types_of_event(otlp, event);
+        add_profile(otlp, event, &types, &next);
+    }
     proto_end(out, scope);
     proto_end(out, resource);
 }
@@ -218,7 +231,7 @@ static void add_dictionary(struct otlp *otlp) {
     static const unsigned tables[] = {TABLE_MAPPING, TABLE_LOCATION, TABLE_FUNCTION, TABLE_ATTRIBUTE,
                                       TABLE_STACK};
     static const uint8_t no_trace[16], no_span[8];
-    struct bytes *out = &otlp->out;
+    struct bytes *out = otlp->out;
     const size_t start = proto_begin(out, DATA_DICTIONARY), link = proto_begin(out, TABLE_LINK);
     proto_add_bytes(out, LINK_TRACE, no_trace, sizeof no_trace);
     proto_add_bytes(out, LINK_SPAN, no_span, sizeof no_span);
@@ -230,26 +243,37 @@ static void add_dictionary(struct otlp *otlp) {
     proto_end(out, start);
 }
 
+/* Frees what `otlp` has gathered. */
+static void add_data(struct otlp *otlp, struct name_style style, const struct proto_types *types_or_null,
+                     const pattern_list *resource) {
+    otlp->dictionary = (struct dictionary){.profile = otlp->profile, .layout = &layout, .style = style};
+    add_profiles(otlp, types_or_null, resource);
+    add_dictionary(otlp);
+    otlp->out->out_of_memory |= otlp->own_tables.out_of_memory;
+    idmap_clear(&otlp->stacks.numbers);
+    idmap_clear(&otlp->attributes.numbers);
+    idmap_clear(&otlp->links.numbers);
+    free(otlp->listed.items);
+    free(otlp->own_tables.data);
+}
+
+void otlp_encode(const struct profile *profile, struct name_style style, const struct proto_types *types,
+                 const pattern_list *resource, struct bytes *out) {
+    struct otlp otlp = {.profile = profile, .span = profile_span(profile), .total = true, .out = out};
+    add_data(&otlp, style, types, resource);
+}
+
 bool write_otlp(const struct profile *profile, const struct report_settings *settings, struct writer *out) {
     struct profile selected;
-    struct otlp otlp = {.profile = &selected,
-                        .span = profile_span(profile),
-                        .total = settings->total,
-                        .dictionary = {.profile = &selected, .layout = &layout, .style = settings->style}};
-    otlp.out.out_of_memory = !profile_select(profile, settings, NULL, &selected);
+    struct bytes message = {.out_of_memory = !profile_select(profile, settings, NULL, &selected)};
+    struct otlp otlp = {
+        .profile = &selected, .span = profile_span(profile), .total = settings->total, .out = &message};
     if (selected.samples.count)
         qsort(selected.samples.items, selected.samples.count, sizeof(struct sample), by_identity_and_time);
-    add_profiles(&otlp, &settings->resource);
-    add_dictionary(&otlp);
-    const bool complete = !otlp.out.out_of_memory && !otlp.own_tables.out_of_memory;
-    if (complete)
-        writer_add(out, otlp.out.data, otlp.out.size);
-    idmap_clear(&otlp.stacks.numbers);
-    idmap_clear(&otlp.attributes.numbers);
-    idmap_clear(&otlp.links.numbers);
-    free(otlp.listed.items);
-    free(otlp.own_tables.data);
-    free(otlp.out.data);
+    add_data(&otlp, settings->style, NULL, &settings->resource);
+    if (!message.out_of_memory)
+        writer_add(out, message.data, message.size);
+    free(message.data);
     profile_view_free(&selected);
-    return complete;
+    return !message.out_of_memory;
 }

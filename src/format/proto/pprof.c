@@ -2,6 +2,7 @@
 #include "format/proto/pprof.h"
 
 #include "format/proto/dictionary.h"
+#include "format/proto/encode.h"
 #include "format/report.h"
 #include "profile/merge.h"
 #include "profile/selection.h"
@@ -23,7 +24,7 @@ static const struct dictionary_layout layout = {
     .maps_everything = true, /* pprof takes the first mapping for the program */
 };
 
-static void add_heading(struct dictionary *dictionary, struct bytes *out) {
+static void add_event_types(struct dictionary *dictionary, struct bytes *out) {
     const struct profile *profile = dictionary->profile;
     for (uint32_t i = 0; i < profile->events.count; i++) {
         const char *name = profile_text(profile, profile->events.items[i].name);
@@ -39,6 +40,19 @@ static void add_heading(struct dictionary *dictionary, struct bytes *out) {
     proto_add_number(out, PPROF_PERIOD, first->interval);
     proto_add_number(out, PPROF_DEFAULT_TYPE,
                      strings_add(&dictionary->strings, profile_text(profile, first->name)));
+}
+
+static void add_given_types(struct dictionary *dictionary, const struct proto_types *types,
+                            struct bytes *out) {
+    if (types->with_counts)
+        dictionary_add_value_type(dictionary, PPROF_SAMPLE_TYPE, "samples", UNIT_EVENTS, out);
+    dictionary_add_value_type(dictionary, PPROF_SAMPLE_TYPE, types->sample.name, types->sample.unit, out);
+    dictionary_add_value_type(dictionary, PPROF_PERIOD_TYPE, types->period.name, types->period.unit, out);
+    proto_add_number(out, PPROF_PERIOD, types->period_length);
+}
+
+static void add_times_and_notes(struct dictionary *dictionary, struct bytes *out) {
+    const struct profile *profile = dictionary->profile;
     proto_add_number(out, PPROF_TIME, profile->times.start);
     proto_add_number(out, PPROF_DURATION, profile->times.duration);
     for (uint32_t i = 0; i < profile->notes.count; i++)
@@ -46,17 +60,28 @@ static void add_heading(struct dictionary *dictionary, struct bytes *out) {
                          strings_add(&dictionary->strings, profile_text(profile, profile->notes.items[i])));
 }
 
-static void add_sample(struct dictionary *dictionary, const struct sample *sample, attribute_list *attributes,
-                       struct bytes *out) {
+static void add_values(const struct profile *profile, const struct proto_types *types_or_null,
+                       const struct sample *sample, struct bytes *out) {
+    if (types_or_null) {
+        if (types_or_null->with_counts)
+            proto_add_element(out, sample->count);
+        proto_add_element(out, sample->value);
+        return;
+    }
+    for (uint32_t event = 0; event < profile->events.count; event++) {
+        proto_add_element(out, event == sample->event ? sample->count : 0);
+        proto_add_element(out, event == sample->event ? sample->value : 0);
+    }
+}
+
+static void add_sample(struct dictionary *dictionary, const struct proto_types *types_or_null,
+                       const struct sample *sample, attribute_list *attributes, struct bytes *out) {
     const size_t start = proto_begin(out, PPROF_SAMPLE);
     size_t part = proto_begin(out, PPROF_SAMPLE_LOCATIONS);
     dictionary_add_locations(dictionary, sample->stack, out);
     proto_end(out, part);
     part = proto_begin(out, PPROF_SAMPLE_VALUES);
-    for (uint32_t event = 0; event < dictionary->profile->events.count; event++) {
-        proto_add_element(out, event == sample->event ? sample->count : 0);
-        proto_add_element(out, event == sample->event ? sample->value : 0);
-    }
+    add_values(dictionary->profile, types_or_null, sample, out);
     proto_end(out, part);
     dictionary_list_attributes(dictionary, sample, attributes);
     for (uint32_t i = attributes->count; i-- > 0;) {
@@ -69,23 +94,31 @@ static void add_sample(struct dictionary *dictionary, const struct sample *sampl
     proto_end(out, start);
 }
 
+void pprof_encode(const struct profile *profile, struct name_style style, const struct proto_types *types,
+                  struct bytes *out) {
+    struct dictionary dictionary = {.profile = profile, .layout = &layout, .style = style};
+    attribute_list attributes = {0};
+    if (types)
+        add_given_types(&dictionary, types, out);
+    else
+        add_event_types(&dictionary, out);
+    add_times_and_notes(&dictionary, out);
+    for (uint32_t i = 0; i < profile->samples.count; i++)
+        add_sample(&dictionary, types, &profile->samples.items[i], &attributes, out);
+    dictionary_finish(&dictionary, out);
+    free(attributes.items);
+}
+
 bool write_pprof(const struct profile *profile, const struct report_settings *settings, struct writer *out) {
     struct profile selected;
     struct bytes message = {.out_of_memory = !profile_select(profile, settings, NULL, &selected)};
     struct merger merger = {.profile = &selected};
     merger_set_grain(&merger, GRAIN_UNTIMED);
     merger_clear(&merger);
-
-    struct dictionary dictionary = {.profile = &selected, .layout = &layout, .style = settings->style};
-    attribute_list attributes = {0};
-    add_heading(&dictionary, &message);
-    for (uint32_t i = 0; i < selected.samples.count; i++)
-        add_sample(&dictionary, &selected.samples.items[i], &attributes, &message);
-    dictionary_finish(&dictionary, &message);
+    pprof_encode(&selected, settings->style, NULL, &message);
     const bool complete = !message.out_of_memory && !selected.out_of_memory;
     if (complete)
         writer_add(out, message.data, message.size);
-    free(attributes.items);
     profile_view_free(&selected);
     free(message.data);
     return complete;

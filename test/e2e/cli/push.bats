@@ -17,7 +17,7 @@ serve() {
     need_reader otlp/bin/python
     rm -f port ./*.collapsed
     : >requests
-    "$READER" "$ROOT/test/push/server.py" "$pprof" "$@" 3>&- &
+    "$READER" -B "$ROOT/test/push/server.py" "$pprof" "$@" 3>&- &
     SERVER=$!
     STARTED+=("$SERVER")
     await "the server" test -e port
@@ -38,6 +38,18 @@ end_pushing() {
 # push_once STATUS URL: one period of a short command.
 push_once() {
     run "-$1" --separate-stderr "$SONDE" --push "$2" -i 1ms -- "$NATIVE/shapes" leaf 30
+}
+
+# push_example URL KIND [OPTIONS]: see test/push/push_example.c. It leaves its stacks in the file "made".
+push_example() {
+    rm -f ./*.collapsed
+    "$ROOT/build/test/push/push_example" "collect,push=$1${3:+,$3}" "$2" >made 2>cli.err || fail "$(cat cli.err)"
+}
+
+# Each type that the server holds, with its total.
+totals() {
+    local file
+    for file in *.collapsed; do echo "${file%.collapsed} $(samples "$file")"; done | LC_ALL=C sort
 }
 
 statuses() {
@@ -62,21 +74,135 @@ pushes_a_jvm() {
     expect_near 3 "$(samples cpu.collapsed 'Idle\.main;Idle\.first')" 600e6 "the CPU time"
     expect_stack wall.collapsed 'sleep.*Idle\.main'
     expect_no_stack requests '^[^2]'
+    expect_no_stack cpu.collapsed 'thread\.(id|name)'
     expect_nothing_left
 }
 
 @test "a JVM's periods reach Pyroscope, each sample once, until the CLI is stopped" {
     serve
     pushes_a_jvm "$PYROSCOPE"
-    expect_text requests 'name=shop\{zone=eu 1&2\} from=[0-9]+ until=[0-9]+ format=pprof spyName=javaspy .* sampleRate=1000$'
-    expect_text requests 'sampleRate=50$'
-    expect_no_stack cpu.collapsed 'thread\.(id|name)'
+    expect_text requests 'name=shop\{zone=eu 1&2\} from=[0-9]+ until=[0-9]+ spyName=javaspy$'
 }
 
 @test "a JVM's periods go by OTLP, with the labels as its resource" {
     serve
     pushes_a_jvm "$OTLP"
     expect_text requests ' service\.name=shop zone=eu 1&2$'
+}
+
+@test "every event has the type that Grafana knows, or a valid one of its own" {
+    serve
+    push_example "$PYROSCOPE" events
+    diff - <(totals) <<EOF
+block:delay:nanoseconds:contentions:count 9000
+calls:calls:count:calls:count 10000
+cpu 30000000
+memory:alloc_space:bytes:space:bytes 3000
+memory:inuse_space:bytes:space:bytes 4000
+mutex:delay:nanoseconds:contentions:count 5000
+nativemem:alloc_space:bytes:nativemem:bytes 6000
+nativemem:inuse_space:bytes:nativemem:bytes 7000
+perf:alloc_pages:count:perf:count 16000
+perf:cpu_clock:nanoseconds:perf:nanoseconds 15000
+perf:page_faults:count:perf:count 12000
+perf:page_faults_2:count:perf:count 13000
+perf:sched_sched_switch:count:perf:count 14000
+process_cpu:samples:count:cpu:nanoseconds 2
+rss:inuse_space:bytes:rss:bytes 8000
+trace:duration:nanoseconds:trace:count 11000
+wall 2000
+EOF
+    # By OTLP, the server makes the type's first part of its fourth.
+    totals | sed -E '/^process_cpu/d; s/^([a-z]+)(:[^:]+:[^:]+):[^:]+/\1\2:\1/' >expected
+    push_example "$OTLP" events
+    diff expected <(totals)
+}
+
+@test "a perf event and native memory of a real run reach their types" {
+    need_outside
+    serve
+    sonde --push "$OTLP" -e page-faults --nativemem 0 -- sort -o sorted "$ROOT/README.md"
+    expect_stack perf:page_faults:count:perf:count.collapsed .
+    expect_stack nativemem:alloc_space:bytes:nativemem:bytes.collapsed alloc
+}
+
+# splits URL KIND: every stack arrives once, with its value, and no request is turned away.
+splits() {
+    : >requests
+    push_example "$@"
+    cmp <(LC_ALL=C sort made) <(LC_ALL=C sort cpu.collapsed)
+    expect_no_stack requests '^[^2]'
+    has_more_lines 1 ^200 requests
+    expect_text cli.err "Pushed $(wc -l <made) samples in 1 periods"
+}
+
+@test "a period with too many stacks for one request is split" {
+    serve
+    splits "$PYROSCOPE" many
+}
+
+@test "a period with too many bytes is split, and sent no faster than the server allows" {
+    serve
+    splits "$PYROSCOPE" long
+}
+
+@test "OTLP is split by the size that Pyroscope converts it to" {
+    serve
+    splits "$OTLP" libraries
+}
+
+@test "a part that fails is sent again or dropped by itself" {
+    serve --answers 200,503,200,400,200
+    local result=0
+    "$ROOT/build/test/push/push_example" "collect,push=$OTLP" long >made 2>cli.err || result=$?
+    expect_match "$result $(statuses)" '^1 200 503 200 400( 200)+$'
+    read_counts
+    expect_equal "$(sort -u cpu.collapsed | wc -l) $(wc -l <cpu.collapsed)" "$SENT $SENT"
+    expect_equal $((SENT + DROPPED)) "$(wc -l <made)"
+    ((DROPPED > 0))
+}
+
+@test "periods that begin in the same millisecond are both kept" {
+    serve
+    push_example "$PYROSCOPE" twice
+    expect_equal "$(samples cpu.collapsed)" 140000000
+}
+
+@test "weights that are no whole number of samples add up by OTLP" {
+    serve
+    push_example "$OTLP" uneven
+    expect_equal "$(samples cpu.collapsed)" "$(samples made)"
+}
+
+@test "threads are sent with -t, and labels as far as a series has room" {
+    serve
+    local url
+    for url in "$PYROSCOPE" "$OTLP"; do
+        push_example "$url" labels threads,label=zone=a
+        expect_equal "$(samples cpu.collapsed 'thread\.name:\[main\]')" 10000000
+        expect_stack cpu.collapsed 'key0:.*key20:|key20:.*key0:'
+        expect_no_stack cpu.collapsed key39
+        expect_text cli.err 'at most 30 labels.* key39'
+    done
+}
+
+@test "--minage and --latency apply to a push" {
+    serve
+    push_example "$PYROSCOPE" events minage=1500ms
+    expect_equal "$(samples rss:inuse_space:bytes:rss:bytes.collapsed)" 4000
+    push_example "$OTLP" events latency=100ms
+    expect_equal "$(samples cpu.collapsed)" 10000000
+}
+
+@test "labels that a server would turn away are refused at the start, and a long period gets a warning" {
+    serve
+    refused 'at most 1024 bytes in a key and 2048' --push "$PYROSCOPE" --label "a=$(printf %2049s a)" -- true
+    local labels=() i
+    for i in {0..20}; do labels+=(--label "key$i=a"); done
+    refused 'at most 20 labels' --push "$PYROSCOPE" "${labels[@]}" -- true
+    refused 'not UTF-8' --push "$OTLP" --label $'a=\xff' -- true
+    push_example "$PYROSCOPE" uneven period=1h
+    expect_text cli.err 'began more than an hour ago'
 }
 
 @test "a killed JVM's last period is pushed too, and -d ends a push" {
@@ -162,14 +288,16 @@ pushes_a_jvm() {
 }
 
 @test "what is refused is dropped at once, with the server's reason as plain text" {
-    serve --answers 400,408,413,422,307,partial
+    serve --answers 400,408,413,422,307,partial,status
     for code in 400 408 413 422 307; do
         push_once 1 "$PYROSCOPE"
         expect_match "$stderr" "Dropped [0-9]+ samples: the server answered $code: as  .31mplanned.*Dropped [0-9]+ samples in 1 periods"
     done
     push_once 1 "$OTLP"
     expect_match "$stderr" 'rejected 1 of its profiles: too old'
-    expect_equal "$(statuses)" "400 408 413 422 307 partial"
+    push_once 1 "$OTLP"
+    expect_match "$stderr" $'the server answered 400: no pipeline\n'
+    expect_equal "$(statuses)" "400 408 413 422 307 partial status"
 }
 
 @test "Retry-After is obeyed, in seconds and as a date" {
