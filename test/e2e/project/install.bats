@@ -4,6 +4,9 @@
 load ../sampling
 load ../control
 
+SPINNER='#include <time.h>
+    void spin(void) { while (clock() < CLOCKS_PER_SEC / 5) {} } int main(void) { spin(); }'
+
 has_old_glibc() {
     [[ -x $("$ROOT/scripts/old_glibc.sh")/cc ]]
 }
@@ -70,8 +73,7 @@ runs_main_command() {
         expect_equal "$file $({ readelf -V "$TOP/$file" | grep -oE 'GLIBC_[0-9A-Z_.]+' && echo GLIBC_2.17; } | sort -V | tail -n 1)" "$file GLIBC_2.17"
     done
     old=$("$ROOT/scripts/old_glibc.sh")
-    echo '#include <time.h>
-        void spin(void) { while (clock() < CLOCKS_PER_SEC / 5) {} } int main(void) { spin(); }' | "$old/cc" -x c -o program -
+    echo "$SPINNER" | "$old/cc" -x c -o program -
     cp "$TOP/lib/libsonde.so" .
     old=$(echo "$old"/*/sysroot/lib64)
     # Only the old loader may see the variable.
@@ -87,6 +89,40 @@ runs_main_command() {
     dpkg-deb -x "${package[0]}" root
     for folder in bin lib include share/java; do diff -r "root/usr/$folder" "$TOP/$folder"; done
     ls root/usr/share/{man/man1/sonde.1.gz,doc/sonde/copyright}
+}
+
+# A root that has the machine's C library and nothing else, with a database of packages that says so.
+make_scratch_root() {
+    mkdir -p root/{proc,tmp,var/lib/dpkg}
+    # shellcheck disable=SC2016 # for dpkg-query
+    dpkg-query -W -f 'Package: libc6\nStatus: install ok installed\nArchitecture: ${Architecture}\nVersion: ${Version}
+Maintainer: ${Maintainer}\nDescription: C library\n' "libc6:$(dpkg --print-architecture)" >root/var/lib/dpkg/status
+    dpkg-query -L "libc6:$(dpkg --print-architecture)" | grep -E '/(ld-|lib)[^/]*\.so\.[0-9]+$' | xargs cp --parents -t root
+    cp --parents "$(loader_of /bin/sh)" root
+}
+
+scratch_dpkg() {
+    PATH=$PATH:/usr/sbin:/sbin dpkg --root="$PWD/root" --log="$PWD/dpkg.log" --force-not-root "$@"
+}
+
+in_scratch_root() {
+    unshare --pid --fork --root=root --wd=/tmp --mount-proc "$@"
+}
+
+@test "dpkg installs the package where there is only the C library, and it works there and can be removed" {
+    need_optional "glibc 2.17" has_old_glibc
+    need_namespaces
+    make_scratch_root
+    echo "$SPINNER" | cc -x c -o root/tmp/program -
+    find root ! -type d ! -path 'root/var/*' ! -path 'root/tmp/*' | sort >before
+    scratch_dpkg --install "$PLACE"/sonde_*.deb
+    expect_equal "$(scratch_dpkg --status sonde | grep ^Status)" "Status: install ok installed"
+    in_scratch_root /usr/bin/asprof -i 1ms -f out.html -- ./program
+    in_scratch_root /usr/bin/jfrconv out.html out.collapsed
+    expect_stack root/tmp/out.collapsed 'main;spin'
+    runs_main_command root/usr/bin/sonde "$PWD/root/usr/lib"
+    scratch_dpkg --purge sonde
+    find root ! -type d ! -path 'root/var/*' ! -path 'root/tmp/*' | sort | diff before -
 }
 
 @test "an installation works where it is put, with pkg-config, and can be removed" {
