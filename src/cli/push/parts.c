@@ -99,6 +99,7 @@ bool parts_begin(struct parts *parts, struct profile *period) {
         profile_keep_within_calls(period, report);
     if (period->out_of_memory || !profile_select(period, report, NULL, view))
         return false;
+    view->notes.count = 0; /* they are logged, and every part would repeat them */
     sum_rows(parts);
     for (uint32_t event = 0; event < view->events.count; event++) {
         const struct profile_type type = profile_type_of(&parts->options->push, view, event);

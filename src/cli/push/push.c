@@ -13,7 +13,7 @@ enum { QUEUE_LENGTH = 8, MAX_TRIES = 8, MAX_NOTES = 100 };
 #define FIRST_BACKOFF SECOND
 #define MAX_BACKOFF (30 * SECOND)
 #define EXIT_PATIENCE (10 * SECOND)
-#define LONG_PERIOD (55 * 60 * SECOND)
+#define LONG_PERIOD (SECOND * 60 * 55)
 
 struct count {
     uint64_t periods, samples;
@@ -190,6 +190,11 @@ static uint64_t send_what_is_due(struct watcher *watcher, void *context, bool re
     (void)watcher, (void)readable;
     struct push *push = context;
     while (has_period_in_hand(push)) {
+        if (push->given_up && !push->tries) {
+            push->is_whole = false;
+            end_period(push);
+            continue;
+        }
         const uint64_t now = clock_now();
         if (push->is_ending && push->backoff_until > now + FIRST_BACKOFF)
             push->backoff_until = now;
