@@ -16,13 +16,14 @@ static struct duration_text text_of_value(double value, uint64_t unit, bool is_s
 static void write_change(const struct change *change, const char *name, uint64_t unit, bool is_share,
                          struct writer *out) {
     const double before = change->means[BEFORE], after = change->means[AFTER];
-    char difference[40], ratio[16];
+    char difference[40], ratio[16] = "new";
     snprintf(difference, sizeof difference, "%s%s",
              after > before   ? "+"
              : after < before ? "-"
                               : "",
              text_of_value(change_size(change), unit, is_share).text);
-    snprintf(ratio, sizeof ratio, before > 0 ? "%.2fx" : after > 0 ? "new" : "", share_of(after, before));
+    if (before > 0)
+ snprintf(ratio, sizeof ratio, "%.2fx", after / before);
     writer_printf(out, "%9s %9s %10s %8s %9s  %-11s  ", text_of_value(before, unit, is_share).text,
                   text_of_value(after, unit, is_share).text, difference, ratio,
                   text_of_value(change->noise, unit, is_share).text,

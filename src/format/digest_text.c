@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { MOST_ROWS = 14 };
+enum { MOST_ROWS = 14, ROWS_WITH_GAPS = 5 };
 
 static uint32_t part_of(uint32_t rows, uint32_t divisor) {
     return (rows + divisor - 1) / divisor;
@@ -86,7 +86,6 @@ static void write_event_line(const struct profile *profile, const struct event_d
     const double total = breakdown_total(&event->breakdown), idle = event->breakdown.idle_total.value,
                  seconds = (double)profile->times.duration / SECOND;
     const enum event_id id = profile_event_id(profile, event->event);
-    writer_add_char(out, '\n');
     write_line(profile_text(profile, row->name), out);
     writer_printf(out, ": %" PRIu64 " samples", event->health.samples);
     if (total > 0 && (row->unit != UNIT_EVENTS || total != (double)event->health.samples))
@@ -140,7 +139,8 @@ static void write_events(const struct digest *digest, uint32_t rows, struct writ
         const bool is_first = event == digest->events.items;
         if (digest->calls.count && !is_first && profile_event_id(profile, event->event) == EVENT_TRACE)
             continue;
-        write_event_line(profile, event, out);
+        writer_add_text(out, event < digest->events.items + 2 || rows > ROWS_WITH_GAPS ? "\n" : "");
+write_event_line(profile, event, out);
         write_self_table(event, unit,
                          !is_first            ? ""
                          : unit == UNIT_BYTES ? "By the application's frame"

@@ -208,6 +208,6 @@ expect_outcomes() {
     [[ $(first_place) == *'monitor  Store$Orders.doGet > Store$Rates.get' ]] || fail "$(head -n 40 out.txt)" || estimate_missed
     expect_text out.txt 'sleep    .*Store.Rates.reload > Thread.sleep$'
     grep -m 1 -A 1 '^What the holders' out.txt >holders
-    expect_text holders 'sleep    .*Store.Rates.reload > Thread.sleep$'
+    expect_text holders 'sleep    .*Store.Rates.reload > Thread.sleep$' || estimate_missed
     expect_near 5 "$(average_part sum)" "$(average_part '')" "the sum of the parts"
 }

@@ -101,7 +101,7 @@ last_point() {
     expect_estimate "$load / 2" "$(last_point userload)" "2.3 * $load" "the load of one"
 }
 
-@test "the summary tells of throttling" {
+@test "the summary and the report tell of throttling" {
     local own group
     own=$(sed -nE 's/^[0-9]+:cpu(,cpuacct)?://p' /proc/self/cgroup)
     group=/sys/fs/cgroup/cpu$own/sonde-$$
@@ -112,7 +112,8 @@ last_point() {
         skip "a new cgroup has no quota here"
     fi
     # shellcheck disable=SC2016 # for the inner shell
-    run "$SONDE" -f out.html -- bash -c 'echo $$ >"$0/cgroup.procs"; while ((SECONDS < 3)); do :; done' "$group"
+    run "$SONDE" -f out.report.txt -- bash -c 'echo $$ >"$0/cgroup.procs"; while ((SECONDS < 3)); do :; done' "$group"
     rmdir "$group"
     [[ $output =~ throttled\ for\ [12]\.[0-9]+\ s,.*quota\ of\ 0.2\ cores ]] || fail "$output" || estimate_missed
+    expect_text out.report.txt '^\* The cgroup was throttled for '
 }

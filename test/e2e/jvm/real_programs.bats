@@ -43,6 +43,14 @@ expect_whole() {
     expect_few "$all - $(samples unbroken "$thread$roots")" "$all" "$MOST_BROKEN" "stop short in the main thread"
     all=$(samples out.collapsed)
     expect_few "$all - $(samples unbroken)" "$all" "$MOST_BROKEN" "are broken in any thread"
+    expect_no_finding
+}
+
+# But for what holds of any short run, and the rules in TRUE_FINDINGS.
+expect_no_finding() {
+    "$ROOT/build/bin/sonde-convert" -o json out.collapsed >report.json
+    node "$ROOT/test/formats/query_report.js" report.json "findings.map(({ rule, statement }) => rule + ': ' + statement).join('\n')" >findings
+    ! grep -vE "^(warm-up|${TRUE_FINDINGS:-thin}): |^$" findings
 }
 
 # expect_true_calls JAR
@@ -88,12 +96,12 @@ attach_to() {
 
 @test "stacks are whole while exceptions unwind them, JDK 8, 17, 25+" {
     profile "interval=$INTERVAL,threads" Throwing "${RUN_SECONDS}000"
-    expect_whole Throwing.main
+    TRUE_FINDINGS=exceptions expect_whole Throwing.main
 }
 
 @test "stacks are whole under -Xint, JDK 8, 17, 25+" {
     attach_to -Xint H2Queries 1000000
-    expect_whole H2Queries.main
+    TRUE_FINDINGS=interpreted expect_whole H2Queries.main
 }
 
 # The JVM shows no native frames, and ends a hidden class's name with its address. JDK 8 makes up lines for hidden
