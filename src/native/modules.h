@@ -50,13 +50,19 @@ struct modules {
     struct module items[MODULES_MAX];
 };
 
-/* Another process's code. `to_copy` leads from one of its addresses to that in our copy, or to 0. */
+/* Another process's code. `to_copy` leads from one of its addresses to that in our copy, or to 0.
+ * Code that a JIT wrote has no copy, and is left to another walker. */
 struct foreign_code {
     uintptr_t (*to_copy)(struct foreign_code *code, uintptr_t address);
+    bool (*is_generated)(struct foreign_code *code, uintptr_t address);
 };
 
 static inline uintptr_t code_in_reach(struct foreign_code *foreign_or_null, uintptr_t address) {
     return foreign_or_null ? foreign_or_null->to_copy(foreign_or_null, address) : address;
+}
+
+static inline bool code_is_generated(struct foreign_code *foreign_or_null, uintptr_t address) {
+    return foreign_or_null && foreign_or_null->is_generated(foreign_or_null, address);
 }
 
 /* All functions need the peek guard. The first five are not signal-safe. */

@@ -172,15 +172,21 @@ static bool ends_chain(const struct step_site *site, const struct registers *reg
            (links > 1 || (!registers->interrupted && !follows_call(site->pc + 1)));
 }
 
+static bool is_generated(const struct unwinder *unwinder, const struct registers *registers) {
+    const uintptr_t pc = registers->value[DWARF_PC];
+    return (pc >= unwinder->generated_low && pc < unwinder->generated_high) ||
+           code_is_generated(unwinder->foreign, pc - !registers->interrupted);
+}
+
 enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stack_memory *stack,
                               struct registers *registers, struct trace *trace) {
     const struct module *module = NULL;
     for (unsigned i = 0, linked = 0; i < MAX_FRAMES && !trace->overrun; i++) {
-        uintptr_t pc = registers->value[DWARF_PC];
-        if (pc >= unwinder->generated_low && pc < unwinder->generated_high)
+        if (is_generated(unwinder, registers))
             return UNWIND_GENERATED;
-        pc -= !registers->interrupted; /* a call can be the last instruction of its function */
-        pc = code_in_reach(unwinder->foreign, pc);
+        /* A call can be the last instruction of its function. */
+        const uintptr_t pc =
+            code_in_reach(unwinder->foreign, registers->value[DWARF_PC] - !registers->interrupted);
         module = module_at(unwinder->modules, module, pc, trace);
         struct step_site site = {stack, unwinder->foreign, module, pc, NULL, unwinder, trace->workspace};
         if (!module && step_out_of_handler(&site, registers))

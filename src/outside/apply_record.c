@@ -21,6 +21,7 @@ static bool take_sample(struct remote_process *process, struct remote_thread *th
                             (settings->target_cpu < 0 || (uint32_t)settings->target_cpu == record->cpu);
     const bool is_for_wall = settings->events[EVENT_WALL].is_wanted && !record->event;
     struct capture capture;
+    process->sampled_time += record->event ? 0 : period.real;
     if (!(is_counted || is_for_wall) ||
         !remote_capture(process, &capture, event_of(process->settings, record), thread))
         return false;
@@ -65,8 +66,10 @@ bool remote_apply_record(const struct perf_record *record, struct remote_process
                take_sample(process, thread, record, period);
     case RECORD_MAPPING:
         space_add(&process->space, &record->mapping);
-        process->has_agent =
+        process->is_left =
             agent_name_or_null && strcmp(file_name_of(record->mapping.path), agent_name_or_null) == 0;
+        break;
+    case RECORD_FORK:
         break;
     case RECORD_THREAD:
         remote_add_thread(process, record->tid, thread ? thread->name : process->name);
@@ -79,7 +82,7 @@ bool remote_apply_record(const struct perf_record *record, struct remote_process
     case RECORD_EXEC:
         process->awaits_exec = false;
         *process->facts.command = '\0';
-        space_forget_regions(&process->space);
+        space_begin_program(&process->space, record->time);
         while (process->threads.count)
             remote_remove_thread(process, process->threads.items[0].tid);
         rename_thread(process, record);

@@ -31,7 +31,11 @@ struct outside {
     struct rings *rings;
     ARRAY(struct remote_process *) processes;
     struct idmap process_by_pid;
+    struct idmap unwanted; /* by pid: processes that have inherited our events, and are not sampled */
     uint64_t samples;
+    uint64_t unsampled_cpu;  /* of children that had no sample; it is added to the next profile */
+    uint64_t brief_children; /* that ended without one, since all profiles were last handed over */
+    uint64_t samples_before; /* at that time */
 };
 
 static struct remote_process *process_with(const struct outside *outside, pid_t pid) {
@@ -40,15 +44,73 @@ static struct remote_process *process_with(const struct outside *outside, pid_t 
                                                                       : NULL;
 }
 
+/* NULL when memory runs out. */
+static struct remote_process *add_forked(struct outside *outside, pid_t pid, struct remote_process *parent,
+                                         const struct perf_record *record) {
+    struct remote_process *child = remote_new_forked(pid, parent, record->tid, record->time);
+    if (child && ARRAY_PUSH(&outside->processes, child)) {
+        if (idmap_put(&outside->process_by_pid, (uint64_t)pid, outside->processes.count - 1))
+            return child;
+        outside->processes.count--;
+    }
+    remote_free(child);
+    return NULL;
+}
+
+static bool is_sampled_by(const struct remote_process *process_or_null, const struct perf_record *record) {
+    return process_or_null && !process_or_null->is_left && event_set_wrote(process_or_null->events, record);
+}
+
+/* The record of its fork may have been lost. */
+static struct remote_process *meet_stranger(struct outside *outside, const struct perf_record *record) {
+    const uint64_t key = (uint64_t)record->pid;
+    uint32_t ignored;
+    if (record->kind == RECORD_THREAD_END && record->tid == record->pid)
+        idmap_remove(&outside->unwanted, key);
+    if (record->kind != RECORD_SAMPLE || idmap_get(&outside->unwanted, key, &ignored))
+        return NULL;
+    struct remote_process *parent = process_with(outside, proc_parent(record->pid)),
+                          *child = is_sampled_by(parent, record) && proc_living_thread(record->pid) > 0
+                                       ? add_forked(outside, record->pid, parent, record)
+                                       : NULL;
+    if (!child) {
+        idmap_put(&outside->unwanted, key, 0);
+        return NULL;
+    }
+    proc_read_name(child->pid, child->pid, child->name);
+    space_read(&child->space);
+    return child;
+}
+
+/* The kernel does not say whose records did not fit, and they may have been mappings. */
+static void take_loss(struct outside *outside, struct remote_process *writer_or_null,
+                      const struct perf_record *record) {
+    if (outside->processes.count)
+        remote_apply_record(record, writer_or_null ? writer_or_null : outside->processes.items[0],
+                            outside->plan.period, NULL);
+    for (uint32_t i = 0; i < outside->processes.count; i++)
+        outside->processes.items[i]->space.is_stale = true;
+}
+
 static void take_record(const struct perf_record *record, void *context) {
     struct outside *outside = context;
     struct remote_process *process = process_with(outside, record->pid);
-    if (!process || process->has_agent)
+    if (!process && outside->plan.with_children)
+        process = meet_stranger(outside, record);
+    if (record->kind == RECORD_LOSS)
+        take_loss(outside, process, record);
+    else if (!is_sampled_by(process, record))
         return;
-    outside->samples += remote_apply_record(record, process, outside->plan.period, outside->agent_name);
-    /* The kernel does not say whose records did not fit, and they may have been mappings. */
-    for (uint32_t i = 0; record->kind == RECORD_LOSS && i < outside->processes.count; i++)
-        outside->processes.items[i]->space.is_stale = true;
+    else if (record->kind != RECORD_FORK)
+        outside->samples += remote_apply_record(record, process, outside->plan.period, outside->agent_name);
+    else if (outside->plan.with_children && !process_with(outside, record->child))
+        add_forked(outside, record->child, process, record);
+}
+
+static void drain(struct outside *outside) {
+    for (uint32_t i = 0; i < outside->processes.count; i++)
+        space_expire_generated(&outside->processes.items[i]->space);
+    rings_drain(outside->rings, take_record, outside);
 }
 
 /* Each costs some files a second. */
@@ -117,7 +179,7 @@ struct outside *outside_new(const struct sampling_settings *settings, const char
         .plan = {period_new(period > SHORTEST_PERIOD ? period : SHORTEST_PERIOD), settings->user_only,
                  settings->kernel_only,
                  (settings->engine || settings->perf.count) && settings->cstack != CSTACK_NONE,
-                 settings->perf.count > 0},
+                 settings->perf.count > 0, !agent_name_or_null},
         .agent_name = agent_name_or_null,
         .epoll = epoll_create1(EPOLL_CLOEXEC),
         .timer = -1,
@@ -139,6 +201,7 @@ void outside_free(struct outside *outside_or_null) {
         remote_free(outside->processes.items[i]);
     free(outside->processes.items);
     idmap_clear(&outside->process_by_pid);
+    idmap_clear(&outside->unwanted);
     rings_free(outside->rings);
     close(outside->timer);
     close(outside->epoll);
@@ -158,15 +221,16 @@ static void drop_process(struct outside *outside, uint32_t index) {
 static bool watch_thread(const struct outside *outside, struct remote_process *process, pid_t tid,
                          unsigned how) {
     const struct thread_filter *filter = &outside->settings.filter;
-    const descriptor_list *events = &process->events;
+    const struct event_set *events = process->events;
     const bool is_wanted = *filter->names || filter_has_id(filter, remote_own_id(process, tid));
     const bool with_clock =
         is_wanted && (outside->settings.engine || outside->settings.events[EVENT_WALL].is_wanted);
     errno = EMFILE;
-    if ((events->count &&
-         (rlim_t)events->items[events->count - 1] + SPARE_DESCRIPTORS > outside->descriptor_limit) ||
+    if ((events->descriptors.count &&
+         (rlim_t)events->descriptors.items[events->descriptors.count - 1] + SPARE_DESCRIPTORS >
+             outside->descriptor_limit) ||
         !rings_watch(outside->rings, tid, how | (with_clock ? WATCH_SAMPLES : 0),
-                     is_wanted && process->counters ? &process->counters->settings : NULL, &process->events))
+                     is_wanted && process->counters ? &process->counters->settings : NULL, process->events))
         return false;
     char name[16];
     proc_read_name(process->pid, tid, name);
@@ -181,7 +245,7 @@ static int watch_threads(struct outside *outside, struct remote_process *process
     for (unsigned listings = 0, added = 1; added && listings < MAX_LISTINGS; listings++) {
         pid_list tids = {0};
         proc_list_ids(proc_path(process->pid, "task").text, &tids);
-        rings_drain(outside->rings, take_record, outside);
+        drain(outside);
         added = process->unwatched = 0;
         for (uint32_t i = 0; i < tids.count; i++) {
             if (remote_thread(process, tids.items[i]))
@@ -199,6 +263,9 @@ static int watch_threads(struct outside *outside, struct remote_process *process
 }
 
 bool outside_add(struct outside *outside, pid_t pid, bool from_exec, struct error *error) {
+    drain(outside);
+    if (outside_has(outside, pid))
+        return true;
     struct remote_process *process = remote_new(pid, &outside->settings);
     if (!process)
         return fail_memory(error);
@@ -214,7 +281,7 @@ bool outside_add(struct outside *outside, pid_t pid, bool from_exec, struct erro
     const int cause = idmap_put(&outside->process_by_pid, (uint64_t)pid, index)
                           ? watch_threads(outside, process, from_exec ? WATCH_FROM_EXEC : 0)
                           : ENOMEM;
-    if (process->events.count) {
+    if (process->events->descriptors.count) {
         remote_read_facts(process); /* only now would we hear of an exec */
         remote_update_rss(process, true);
         return true;
@@ -228,6 +295,30 @@ bool outside_add(struct outside *outside, pid_t pid, bool from_exec, struct erro
 
 bool outside_has(const struct outside *outside, pid_t pid) {
     return process_with(outside, pid) != NULL;
+}
+
+void outside_leave(struct outside *outside, pid_t pid) {
+    drain(outside);
+    struct remote_process *process = process_with(outside, pid);
+    if (!process)
+        return;
+    process->is_left = true;
+    if (process->threads.count)
+        idmap_put(&outside->unwanted, (uint64_t)pid, 0);
+}
+
+void outside_list_forked(const struct outside *outside, pid_list *pids) {
+    for (uint32_t i = 0; i < outside->processes.count; i++)
+        if (outside->processes.items[i]->is_forked && !ARRAY_PUSH(pids, outside->processes.items[i]->pid))
+            return;
+}
+
+void outside_list_new_jvms(struct outside *outside, pid_list *pids) {
+    for (uint32_t i = 0; i < outside->processes.count; i++) {
+        struct remote_process *process = outside->processes.items[i];
+        if (process->space.has_new_jvm && ARRAY_PUSH(pids, process->pid))
+            process->space.has_new_jvm = false;
+    }
 }
 
 int outside_descriptor(const struct outside *outside) {
@@ -259,27 +350,59 @@ static void tick_if_due(struct outside *outside) {
                     NULL);
 }
 
-static void hand_over(const struct outside *outside, struct remote_process *process,
-                      struct outside_sink sink) {
-    sink.take(remote_take_profile(process, &outside->plan), process->pid, process->name,
-              process->space.modules, sink.context);
+static bool has_nothing(const struct profile *profile) {
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        if (profile->events.items[i].lost)
+            return false;
+    return !profile->samples.count;
+}
+
+/* Each child may begin a whole interval away from its first sample. */
+static bool misses_brief_children(const struct outside *outside) {
+    enum { FEWEST_TO_TELL = 20, SAMPLES_PER_CHILD = 2 };
+    return outside->settings.engine && outside->brief_children >= FEWEST_TO_TELL &&
+           outside->brief_children * SAMPLES_PER_CHILD > outside->samples - outside->samples_before;
+}
+
+static void hand_over(struct outside *outside, struct remote_process *process, struct outside_sink sink) {
+    struct profile *profile = remote_take_profile(process, &outside->plan);
+    if (profile && process->is_forked && has_nothing(profile)) {
+        outside->unsampled_cpu += profile->times.cpu;
+        profile_free(profile);
+        return;
+    }
+    if (profile) {
+        profile->times.cpu += outside->unsampled_cpu;
+        outside->unsampled_cpu = 0;
+    }
+    if (profile && !process->is_forked && misses_brief_children(outside))
+        profile_add_note(profile,
+                         "Many children ended before their first sample, so short processes count for "
+                         "too little. A shorter interval with -i sees more of them");
+    sink.take(profile,
+              &(struct outside_origin){process->pid, process->name, process->cgroup, process->space.modules},
+              sink.context);
 }
 
 bool outside_work(struct outside *outside, struct outside_sink sink) {
     epoll_wait(outside->epoll, (struct epoll_event[64]){0}, 64, 0); /* a ring is readable until asked */
-    for (uint32_t i = 0; i < outside->processes.count; i++)
+    uint32_t with_gauges = 0;
+    for (uint32_t i = 0; i < outside->processes.count; i++) {
         remote_read_clocks(outside->processes.items[i]);
-    rings_drain(outside->rings, take_record, outside);
+        with_gauges += !outside->processes.items[i]->is_forked;
+    }
+    drain(outside);
     for (uint32_t i = outside->processes.count; i-- > 0;) {
         struct remote_process *process = outside->processes.items[i];
-        if (process->has_ended || process->has_agent || !process->threads.count) {
+        if (process->has_ended || process->is_left || !process->threads.count) {
+            outside->brief_children += process->is_forked && !process->sampled_time;
             hand_over(outside, process, sink);
             drop_process(outside, i);
             continue;
         }
         remote_read_facts(process);
         remote_update_rss(process, false);
-        if (outside->processes.count <= MOST_WITH_GAUGES)
+        if (!process->is_forked && with_gauges <= MOST_WITH_GAUGES)
             remote_read_environment(process);
         if (process->space.is_stale)
             space_read(&process->space);
@@ -292,7 +415,11 @@ void outside_hand_over(struct outside *outside, struct outside_sink sink) {
     outside_work(outside, sink);
     for (uint32_t i = 0; i < outside->processes.count; i++) {
         remote_update_rss(outside->processes.items[i], true);
+        if (!outside->processes.items[i]->has_ended)
+            cgroup_name_read(outside->processes.items[i]->pid, outside->processes.items[i]->cgroup);
         hand_over(outside, outside->processes.items[i], sink);
         remote_renew(outside->processes.items[i]);
     }
+    outside->brief_children = 0;
+    outside->samples_before = outside->samples;
 }

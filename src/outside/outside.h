@@ -2,6 +2,7 @@
  * the top of a thread's stack, and we walk that. */
 #pragma once
 #include "base/error.h"
+#include "base/proc.h"
 #include "base/settings.h"
 #include "profile/profile.h"
 
@@ -10,22 +11,39 @@
 struct modules;
 struct outside;
 
-/* Gets each process's profile, and owns it. It is NULL if memory ran out. */
+/* Whom a profile is of. It is borrowed for the call. */
+struct outside_origin {
+    pid_t pid;
+    const char *name, *cgroup;
+    const struct modules *modules; /* or NULL */
+};
+
+/* Gets each process's profile, and owns it. It is NULL if memory ran out. A child that was forked during the
+ * run has a profile only if it has samples. */
 struct outside_sink {
-    void (*take)(struct profile *profile, pid_t pid, const char *name, const struct modules *modules_or_null,
-                 void *context);
+    void (*take)(struct profile *profile, const struct outside_origin *origin, void *context);
     void *context;
 };
 
-/* The caller owns the result, if not NULL. A process that maps a file named `agent_name`, unless that is
- * NULL, is left to its agent from then on. */
+/* The caller owns the result, if not NULL. Without `agent_name`, each process brings the children that it
+ * forks. With it they may have agents, so it brings none, and one that maps a file of that name is left to
+ * its agent from then on. */
 struct outside *outside_new(const struct sampling_settings *settings, const char *agent_name_or_null,
                             struct error *error);
 void outside_free(struct outside *outside_or_null);
 
-/* `from_exec` is for a child that waits to call it. */
+/* `from_exec` is for a child that waits to call it. A process that is there already is no error. */
 bool outside_add(struct outside *outside, pid_t pid, bool from_exec, struct error *error);
 bool outside_has(const struct outside *outside, pid_t pid);
+
+/* Stops sampling a process. What it has so far is handed over. */
+void outside_leave(struct outside *outside, pid_t pid);
+
+/* Appends the processes that came as the children of others. */
+void outside_list_forked(const struct outside *outside, pid_list *pids);
+
+/* Appends those that have been seen to load a JVM since the last call. */
+void outside_list_new_jvms(struct outside *outside, pid_list *pids);
 
 /* When this can be read, and several times a second, call outside_work. */
 int outside_descriptor(const struct outside *outside);

@@ -44,7 +44,7 @@ static struct perf_event_attr attributes_for(const struct ring_plan *plan) {
     };
 }
 
-/* Before Linux 5.13, child processes inherit the events too, and their records are passed over. */
+/* Before Linux 5.13, child processes always inherit the events. */
 bool records_choose_clock(struct perf_event_attr *clock, struct ring_plan *plan, struct error *error) {
     for (;;) {
         *clock = attributes_for(plan);
@@ -114,8 +114,8 @@ bool records_read(const struct idmap *event_by_id, const struct perf_event_heade
     const bool is_sample = header->type == PERF_RECORD_SAMPLE;
     const struct stamp *stamp = is_sample ? (const void *)(header + 1)
                                           : (const struct stamp *)((const char *)header + header->size) - 1;
-    *record =
-        (struct perf_record){.pid = stamp->pid, .tid = stamp->tid, .time = stamp->time, .cpu = stamp->cpu};
+    *record = (struct perf_record){
+        .pid = stamp->pid, .tid = stamp->tid, .time = stamp->time, .id = stamp->id, .cpu = stamp->cpu};
     uint32_t event = 0;
     idmap_get(event_by_id, stamp->id, &event);
     record->event = event % HAS_GROUP_COUNTS;
@@ -132,6 +132,13 @@ bool records_read(const struct idmap *event_by_id, const struct perf_event_heade
         return true;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT: /* pid, its parent, tid, its parent */
+        if (header->type == PERF_RECORD_FORK && id[0] != id[1]) {
+            record->kind = RECORD_FORK;
+            record->pid = id[1];
+            record->tid = id[3];
+            record->child = id[0];
+            return true;
+        }
         record->kind = header->type == PERF_RECORD_FORK ? RECORD_THREAD : RECORD_THREAD_END;
         record->pid = id[0];
         record->tid = id[2];
@@ -149,4 +156,25 @@ bool records_read(const struct idmap *event_by_id, const struct perf_event_heade
     default:
         return false;
     }
+}
+
+/* A sample ends with the size of the room, the room, and how much of that is filled. A word of room stays
+ * empty, since a full one means that the stack goes on. */
+void records_append(struct bytes *to, const struct perf_event_header *header,
+                    const struct perf_record *record) {
+    const struct stack_memory *stack = &record->sample.stack;
+    if (record->kind != RECORD_SAMPLE || stack->high == stack->low || record->sample.stack_goes_on) {
+        bytes_add(to, header, header->size);
+        return;
+    }
+    const char *copy = (const char *)(stack->low + stack->shift), *fields = (const char *)(header + 1);
+    const uint64_t filled = stack->high - stack->low, room = (filled / sizeof room + 1) * sizeof room;
+    const size_t fields_size = (size_t)(copy - fields) - sizeof room;
+    struct perf_event_header shorter = *header;
+    shorter.size = (uint16_t)(sizeof shorter + fields_size + sizeof room + room + sizeof filled);
+    bytes_add(to, &shorter, sizeof shorter);
+    bytes_add(to, fields, fields_size);
+    bytes_add(to, &room, sizeof room);
+    bytes_add(to, copy, room);
+    bytes_add(to, &filled, sizeof filled);
 }

@@ -13,11 +13,13 @@ struct ring_plan {
     struct period period;
     bool user_only, kernel_only, kernel_frames;
     bool with_counters; /* which may come far more often than the period says */
+    bool with_children; /* child processes inherit the events, as threads do */
 };
 
 enum record_kind {
     RECORD_SAMPLE,
     RECORD_MAPPING,
+    RECORD_FORK,
     RECORD_THREAD,
     RECORD_THREAD_END,
     RECORD_NAME,
@@ -30,6 +32,7 @@ struct perf_record {
     enum record_kind kind;
     pid_t pid, tid;
     uint64_t time; /* by clock_now */
+    uint64_t id;   /* of the event that we opened, also if a copy of it wrote the record */
     uint32_t cpu;
     uint32_t event; /* which of the counters wrote it, plus one; 0 for the clock */
     union {
@@ -44,6 +47,7 @@ struct perf_record {
         } sample;
         struct mapping mapping; /* executable */
         pid_t parent_tid;
+        pid_t child; /* the process that this thread has forked */
         const char *name;
         uint64_t lost;
     };
@@ -73,3 +77,7 @@ enum { HAS_GROUP_COUNTS = 1 << 8 };
  * record of no interest. */
 bool records_read(const struct idmap *event_by_id, const struct perf_event_header *header,
                   struct perf_record *record);
+
+/* Appends a record that has been read, without the room that its stack did not need. */
+void records_append(struct bytes *to, const struct perf_event_header *header,
+                    const struct perf_record *record);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/proc.h"
 #include "native/debug_frame.h"
+#include "outside/jit_walk.h"
 #include "source/environment/facts.h"
 
 #include <sched.h>
@@ -25,7 +26,7 @@ void remote_read_clocks(struct remote_process *process) {
                    cpu = read_process_clock(process->pid, CLOCK_OF_RUN_TIME);
     struct process_clocks *latest = &process->latest;
     latest->wall = clock_now();
-    process->has_ended |= cpu < latest->cpu;
+    process->has_ended |= cpu < latest->cpu || (!cpu && process->is_forked && !proc_parent(process->pid));
     if (cpu < latest->cpu)
         return;
     latest->cpu = cpu;
@@ -38,7 +39,7 @@ void remote_read_clocks(struct remote_process *process) {
     }
 }
 
-struct remote_process *remote_new(pid_t pid, const struct sampling_settings *settings) {
+static struct remote_process *allocate(pid_t pid, const struct sampling_settings *settings) {
     struct remote_process *process = malloc(sizeof *process);
     struct segment *segment = segment_new();
     if (!process || !segment) {
@@ -53,16 +54,53 @@ struct remote_process *remote_new(pid_t pid, const struct sampling_settings *set
                                        .gauges.pid = pid,
                                        .segment = segment,
                                        .is_nested = proc_inner_id(pid, pid) != pid};
-    proc_read_name(pid, pid, process->name);
-    space_init(&process->space, pid);
-    remote_read_clocks(process);
-    segment_start_clocks(segment, process->latest);
     return process;
 }
 
+struct remote_process *remote_new(pid_t pid, const struct sampling_settings *settings) {
+    struct remote_process *process = allocate(pid, settings);
+    if (!process)
+        return NULL;
+    proc_read_name(pid, pid, process->name);
+    space_init(&process->space, pid);
+    remote_read_clocks(process);
+    segment_start_clocks(process->segment, process->latest);
+    if ((process->events = event_set_new()) != NULL)
+        return process;
+    remote_free(process);
+    return NULL;
+}
+
+struct remote_process *remote_new_forked(pid_t pid, struct remote_process *parent, pid_t parent_tid,
+                                         uint64_t time) {
+    struct remote_process *process = allocate(pid, parent->settings);
+    if (!process)
+        return NULL;
+    const struct remote_thread *forker = remote_thread(parent, parent_tid);
+    memcpy(process->name, forker ? forker->name : parent->name, sizeof process->name);
+    memcpy(process->cgroup, parent->cgroup, sizeof process->cgroup);
+    process->is_forked = true;
+    process->events = parent->events;
+    process->events->users++;
+    space_init_forked(&process->space, pid, &parent->space);
+    process->latest.wall = time;
+    process->segment->start = process->segment->epoch + time;
+    segment_start_clocks(process->segment, process->latest);
+    if (parent->counters && (process->counters = malloc(sizeof *process->counters)) != NULL)
+        *process->counters = *parent->counters;
+    for (uint32_t i = 0; process->counters && i < process->counters->settings.count; i++)
+        process->counters->indexes[i] = period_first_index();
+    if ((process->counters || !parent->counters) && remote_add_thread(process, pid, process->name))
+        return process;
+    remote_free(process);
+    return NULL;
+}
+
 void remote_read_facts(struct remote_process *process) {
-    if (!*process->facts.command)
+    if (!*process->facts.command) {
         process_facts_read(&process->facts, process->pid);
+        cgroup_name_read(process->pid, process->cgroup);
+    }
     if (process->awaits_exec)
         *process->facts.command = '\0';
 }
@@ -99,10 +137,8 @@ void remote_free(struct remote_process *process_or_null) {
     struct remote_process *process = process_or_null;
     if (!process)
         return;
-    while (process->events.count)
-        close(process->events.items[--process->events.count]);
-    free(process->events.items);
-    for (uint32_t i = 0; i < process->threads.count; i++)
+    event_set_release(process->events);
+    for (uint32_t i = 0; process->threads.items && i < process->threads.count; i++)
         release_thread(&process->threads.items[i]);
     free(process->threads.items);
     free(process->counters);
@@ -196,16 +232,33 @@ static enum unwind_end unwind(const struct unwinder *unwinder, const struct stac
     }
 }
 
+/* A stack may pass between native and generated code any number of times. */
+static bool walk_to_root(struct remote_process *process, const struct stack_memory *stack,
+                         struct registers *registers, struct trace *trace) {
+    const struct recording *recording = process->segment->recording;
+    const struct jit_walk walk = {&process->space, recording->store, stack, &process->has_nameless_code};
+    enum unwind_end end;
+    while ((end = unwind(&recording->walker.native, stack, registers, trace)) == UNWIND_GENERATED)
+        if (!jit_walk(&walk, registers, trace))
+            return trace->overrun;
+    return end == UNWIND_ROOT;
+}
+
 void remote_walk(struct remote_process *process, struct capture *capture, struct registers registers,
                  const struct stack_memory *stack, bool goes_on) {
-    const struct unwinder *unwinder = &process->segment->recording->walker.native;
-    if (unwinder->frames == NATIVE_HIDDEN)
-        trace_push(&capture->trace, raw_marker(MARKER_NO_JAVA_FRAME));
-    else if (unwind(unwinder, stack, &registers, &capture->trace) != UNWIND_ROOT)
-        trace_push(&capture->trace, raw_marker(goes_on && (registers.value[DWARF_SP] >= stack->high ||
-                                                           (unwinder->frames == NATIVE_BY_FRAME_POINTER &&
-                                                            registers.value[DWARF_FP] >= stack->high))
-                                                   ? MARKER_BREAK_COPY
-                                                   : MARKER_UNKNOWN));
+    const enum native_frames frames = process->segment->recording->walker.native.frames;
+    struct trace *trace = &capture->trace;
+    if (frames == NATIVE_HIDDEN) {
+        trace_push(trace, raw_marker(MARKER_NO_JAVA_FRAME));
+    } else if (!walk_to_root(process, stack, &registers, trace)) {
+        const bool by_frame_pointer = frames == NATIVE_BY_FRAME_POINTER ||
+                                      code_is_generated(&process->space.code, registers.value[DWARF_PC]);
+        const bool is_cut =
+            goes_on && (registers.value[DWARF_SP] >= stack->high ||
+                        (by_frame_pointer && registers.value[DWARF_FP] + sizeof(uintptr_t) >= stack->high));
+        const raw_frame marker = raw_marker(is_cut ? MARKER_BREAK_COPY : MARKER_UNKNOWN);
+        if (!trace->depth || trace->frames[trace->depth - 1] != marker)
+            trace_push(trace, marker);
+    }
     capture_keep_trace(capture);
 }

@@ -1,5 +1,6 @@
 /* One process that is sampled from outside, and its samples so far. Needs the peek guard. */
 #pragma once
+#include "base/cgroup_name.h"
 #include "base/hash_table.h"
 #include "outside/address_space.h"
 #include "outside/rings.h"
@@ -43,19 +44,24 @@ struct tick_times {
 struct remote_process {
     pid_t pid;
     char name[16];
+    char cgroup[CGROUP_NAME_BYTES];
     const struct sampling_settings *settings;
     struct remote_counters *counters; /* owned; NULL if only the clock is wanted */
-    descriptor_list events;
+    struct event_set *events;
     uint64_t clock_index; /* see period.h */
     ARRAY(struct remote_thread) threads;
     struct idmap thread_by_tid;
     struct space space;
     bool is_nested; /* in another PID namespace */
-    bool has_ended, has_agent;
+    bool is_forked; /* during the run, by a process whose events it has inherited */
+    bool has_ended;
+    bool is_left; /* to its agent, or no longer wanted */
+    uint64_t sampled_time;
     struct process_clocks latest;
     struct tick_times at_last_tick;
     uint32_t unwatched; /* threads for which no event could be opened */
     bool hides_blocked_threads;
+    bool has_nameless_code; /* in a sample, and written by a JIT */
 
     bool awaits_exec; /* until then its command line is that of its launcher */
     struct process_facts facts;
@@ -69,6 +75,10 @@ struct remote_process {
 
 /* The caller owns the result, if not NULL. It borrows the settings. */
 struct remote_process *remote_new(pid_t pid, const struct sampling_settings *settings);
+
+/* The same for a child that a thread has forked at that time. It may be gone already. */
+struct remote_process *remote_new_forked(pid_t pid, struct remote_process *parent, pid_t parent_tid,
+                                         uint64_t time);
 void remote_free(struct remote_process *process_or_null);
 
 /* What the process calls a thread, which is what is shown and filtered by. */
@@ -79,8 +89,8 @@ struct remote_thread *remote_thread(const struct remote_process *process, pid_t 
 struct remote_thread *remote_add_thread(struct remote_process *process, pid_t tid, const char *name);
 void remote_remove_thread(struct remote_process *process, pid_t tid);
 
-/* Reads the command if it is not known. Call it repeatedly: the kernel reports an exec before the new command
- * can be read. */
+/* Reads the command and the cgroup, if the first is not known. Call it repeatedly: the kernel reports an exec
+ * before the new command can be read. */
 void remote_read_facts(struct remote_process *process);
 
 /* If that is wanted, and due or `now`. */

@@ -39,6 +39,8 @@ static void add_notes(struct profile *profile, const struct remote_process *proc
              process->unwatched, process->pid);
     if (process->unwatched)
         profile_add_note(profile, note);
+    if (process->has_nameless_code)
+        profile_add_note(profile, jit_names_trouble(&process->space.jit));
     snprintf(note, sizeof note, "Stacks end at %s, which could not be read", process->space.unreadable);
     if (*process->space.unreadable)
         profile_add_note(profile, note);
@@ -65,6 +67,10 @@ struct profile *remote_take_profile(struct remote_process *process, const struct
     for (uint32_t i = 0; i < process->threads.count; i++)
         outside_wall_write_off(process, &process->threads.items[i]);
     segment_drain(segment, settings);
+    /* Its clock went with it, and may never have been read. */
+    if (process->is_forked && (process->has_ended || !process->threads.count) &&
+        process->latest.cpu < process->sampled_time)
+        process->latest.cpu = process->sampled_time;
     segment_advance_clocks(segment, process->latest);
     const struct run_description run = describe(process, plan);
     const uint64_t system_time = segment->used.system, period = plan->period.asked;

@@ -8,7 +8,22 @@
 
 struct rings;
 
-typedef ARRAY(int) descriptor_list;
+/* The events that were opened for one process. Closing them also ends the copies that its descendants have
+ * inherited, so those share the set. */
+struct event_set {
+    ARRAY(int) descriptors;
+    uint64_t first_id, last_id; /* the kernel counts up, and we fill one set at a time */
+    uint32_t users;
+};
+
+/* With one user, or NULL. The last to release it closes the events. */
+struct event_set *event_set_new(void);
+void event_set_release(struct event_set *set_or_null);
+
+/* A process that has both its own events and inherited ones is reported twice. */
+static inline bool event_set_wrote(const struct event_set *set, const struct perf_record *record) {
+    return record->id >= set->first_id && record->id <= set->last_id;
+}
 
 /* The caller owns the result, if not NULL. The epoll descriptor is to wake when a ring
  * fills. The plan may change, as in records_choose_clock. */
@@ -17,10 +32,11 @@ void rings_free(struct rings *rings_or_null);
 
 enum { WATCH_SAMPLES = 1, WATCH_FROM_EXEC = 2 };
 
-/* Watches a thread and those that it starts, until the caller closes the descriptors that this adds. Without
- * WATCH_SAMPLES the clock brings only the other records. Sets errno on failure, and adds none. */
+/* Watches a thread and those that it starts, for as long as the set lasts. Without WATCH_SAMPLES the clock
+ * brings only the other records. Sets errno on failure, and adds nothing. */
 bool rings_watch(struct rings *rings, pid_t tid, unsigned how, const struct perf_settings *counters_or_null,
-                 descriptor_list *descriptors);
+                 struct event_set *set);
 
+/* If this is not called in time, as during an attach, a thread moves the records to a backlog. */
 void rings_drain(struct rings *rings, void (*take)(const struct perf_record *record, void *context),
                  void *context);
