@@ -73,6 +73,17 @@ static void try_build_id(struct search *search) {
         try_path(search, path);
 }
 
+static debug_file_source *last_source;
+
+void binary_set_last_source(debug_file_source *source) {
+    last_source = source;
+}
+
+static void try_last_source(struct search *search, const char *path) {
+    if (search->found.fd < 0 && last_source && search->id->build_id_size)
+        try_file(search, last_source(search->id, path));
+}
+
 static bool same_build(const struct binary_id *one, const struct binary_id *other) {
     return one->build_id_size == other->build_id_size &&
            memcmp(one->build_id, other->build_id, one->build_id_size) == 0;
@@ -157,6 +168,7 @@ struct elf_file binary_open_debug(const struct binary *binary, const struct elf_
         try_beside(&search, DEBUG_FOLDER, binary->path, "", name);
     }
     free(name);
+    try_last_source(&search, binary->path);
     return search.found;
 }
 
@@ -175,6 +187,7 @@ struct elf_file binary_open_supplement(const struct binary *binary, const struct
         if (*path == '/' ||
             readlink(descriptor_path(debug->fd, NULL).text, own_path, sizeof own_path - 1) > 0)
             try_beside(&search, "", own_path, "", path);
+        try_last_source(&search, path);
     }
     free(path);
     return search.found;

@@ -25,6 +25,12 @@ struct checksums {
     unsigned count;
 };
 
+/* Opens the debug file with this build id, or gives -1. The path only says whose it is. */
+typedef int debug_file_source(const struct binary_id *id, const char *path);
+
+/* Adds a last place to look for debug files. The agent has none. */
+void binary_set_last_source(debug_file_source *source);
+
 /* The caller closes what these give: ELF_FILE_NONE if nothing is found. */
 struct elf_file binary_open(const struct binary *binary);
 

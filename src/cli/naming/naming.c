@@ -1,6 +1,7 @@
 #include "cli/naming/naming.h"
 
 #include "base/text.h"
+#include "cli/naming/debug_files.h"
 #include "resolve/raw_names.h"
 
 #include <stdlib.h>
@@ -35,7 +36,14 @@ static void name_in_file(struct profile *profile, const struct native_file *row,
     elf_file_close(&file);
 }
 
-/* We may reach more than the agent did: a deleted library, or a debug file outside its container. */
+/* From outside, the cache has been searched already. */
+static bool may_find_more(const struct native_file *file, const struct lines_origin *origin) {
+    return origin->root >= 0 || debug_files_may_download(&file->id) ||
+           (!origin->modules && debug_files_are_cached(&file->id));
+}
+
+/* We may reach more than the agent did: a deleted library, or a debug file outside its container or from
+ * debuginfod. */
 static void name_the_nameless(struct profile *profile, const struct lines_origin *origin) {
     query_list list = {0};
     for (uint32_t i = 0; i < profile->addresses.count; i++) {
@@ -50,7 +58,8 @@ static void name_the_nameless(struct profile *profile, const struct lines_origin
         const uint64_t file = list.items[first].address >> ADDRESS_BITS;
         for (; end < list.count && list.items[end].address >> ADDRESS_BITS == file; end++)
             list.items[end].address &= UINT32_MAX;
-        name_in_file(profile, &profile->files.items[file], origin, list.items + first, end - first);
+        if (may_find_more(&profile->files.items[file], origin))
+            name_in_file(profile, &profile->files.items[file], origin, list.items + first, end - first);
     }
     free(list.items);
 }
@@ -58,9 +67,11 @@ static void name_the_nameless(struct profile *profile, const struct lines_origin
 bool naming_finish(struct profile *profile, bool with_lines, const struct lines_origin *origin) {
     static struct symbol_cache kernel = {.users = 1}; /* kept for the next process */
     kernel_names_add(profile, &kernel);
-    if (origin->root >= 0)
-        name_the_nameless(profile, origin);
+    debug_files_begin_downloads();
+    name_the_nameless(profile, origin);
     if (!with_lines)
         profile->addresses.count = 0;
-    return !profile->out_of_memory && lines_add(profile, origin);
+    const bool finished = !profile->out_of_memory && lines_add(profile, origin);
+    debug_files_end_downloads(profile);
+    return finished;
 }
