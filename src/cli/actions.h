@@ -3,12 +3,13 @@
 #include "base/error.h"
 #include "base/proc.h"
 #include "cli/arguments.h"
+#include "cli/select.h"
 #include "options/options.h"
 
 #include <sys/types.h>
 
 /* Profiles running processes for a time: JVMs from inside, and the others from outside. */
-bool collect_run(const struct arguments *arguments, const pid_list *pids, struct error *error);
+bool collect_run(struct selector *selector, const pid_list *pids, struct error *error);
 
 /* Runs a command with the agent preloaded, and saves one profile of it and its descendants. Returns when the
  * command has ended, and gives its status as wait does; 0 if it was not run. */

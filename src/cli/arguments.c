@@ -52,6 +52,10 @@ static bool take_flag(struct arguments *arguments, const char *flag, char *const
     const struct option *option = option_with_flag(flag);
     if (strcmp(flag, "--system") == 0)
         return arguments->whole_system = true;
+    if (strcmp(flag, "--children") == 0)
+        return arguments->with_children = true;
+    if (strcmp(flag, "--debuginfod") == 0)
+        return arguments->with_downloads = true;
     if (!option && !list_has_word("-d -o --libpath --uid --cgroup", flag))
         return fail(error, "Unrecognized option: %s", flag);
     if (option && !option->value)
@@ -95,14 +99,25 @@ static bool anchor_file(struct options *options, struct error *error) {
     return anchored;
 }
 
+static uint64_t time_until(struct when when) {
+    if (when.of_day)
+        return schedule_new(when, (struct when){0}).end - clock_now();
+    return when_is_set(when) ? when_span(when) : UNTIL_THE_END;
+}
+
 static bool finish(struct arguments *arguments, struct error *error) {
     struct options *options = &arguments->options;
     const bool collects = options->action == ACTION_NONE || options->action == ACTION_COLLECT;
     const bool keeps_for_later = options->sampling.window && !options->action && !arguments->command &&
                                  arguments->duration == UNTIL_THE_END;
     const bool detaches = when_is_set(options->timeout) || when_is_set(options->loop) || keeps_for_later;
-    if (collects && !options_add(options, detaches ? "start" : "collect", error))
+    const bool loops = collects && when_is_set(options->loop) && !arguments->command;
+    arguments->loops_in_cli |= loops && arguments_select_several(arguments);
+    arguments->may_loop_in_cli = loops && !arguments->loops_in_cli;
+    if (collects && !options_add(options, detaches && !arguments->loops_in_cli ? "start" : "collect", error))
         return false;
+    if (arguments->loops_in_cli && time_until(options->timeout) < arguments->duration)
+        arguments->duration = time_until(options->timeout);
     const bool target_writes = options->action == ACTION_START || options->action == ACTION_RESUME;
     options->find_vendor_event = vendor_event_find;
     return (!target_writes || anchor_file(options, error)) && options_finish(options, error) &&
@@ -117,12 +132,14 @@ static bool check_targets(struct arguments *arguments, struct error *error) {
         return fail(error, "No command follows --");
     if (arguments->command && has_target)
         return fail(error, "Give either a process or a command to launch, not both");
-    if ((arguments->command || arguments_select_several(arguments)) && !collects)
-        return fail(
-            error,
-            "%s can only be collected, for -d seconds: no other action applies, nor --timeout or --loop",
-            arguments->command ? "A launched command" : "Several processes");
-    if (!arguments->command && !options->push.url && arguments->duration == UNTIL_THE_END)
+    if (arguments->command && !collects)
+        return fail(error, "A launched command can only be collected, for -d seconds: no other action "
+                           "applies, nor --timeout or --loop");
+    if (!arguments->command && arguments_select_several(arguments) && !collects)
+        return fail(error, "Several processes can only be collected, for -d seconds or in a --loop: no other "
+                           "action applies");
+    if (!arguments->command && !options->push.url && !arguments->loops_in_cli &&
+        arguments->duration == UNTIL_THE_END)
         arguments->duration = DEFAULT_SECONDS * SECOND;
     return has_target || arguments->command ||
            fail(error, "No target: give a pid, jps, an application's name, or -- and a command; see --help");
@@ -133,8 +150,10 @@ void arguments_clear(struct arguments *arguments) {
     free(arguments->targets.items);
 }
 
-bool arguments_parse(struct arguments *arguments, int argc, char *const argv[], struct error *error) {
-    *arguments = (struct arguments){.duration = UNTIL_THE_END};
+static bool parse(struct arguments *arguments, int argc, char *const argv[], bool loops_in_cli,
+                  struct error *error) {
+    *arguments = (struct arguments){
+        .duration = UNTIL_THE_END, .loops_in_cli = loops_in_cli, .argc = argc, .argv = argv};
     options_init(&arguments->options);
     char *const *rest = argv + 1;
     while (rest < argv + argc && *rest && !(arguments->jvm_command && arguments->targets.count)) {
@@ -154,6 +173,16 @@ bool arguments_parse(struct arguments *arguments, int argc, char *const argv[], 
     }
     arguments->jvm_arguments = rest;
     return (arguments->jvm_command || finish(arguments, error)) && check_targets(arguments, error);
+}
+
+bool arguments_parse(struct arguments *arguments, int argc, char *const argv[], struct error *error) {
+    return parse(arguments, argc, argv, false, error);
+}
+
+/* Many defaults depend on the action, so all is read again. */
+bool arguments_loop_in_cli(struct arguments *arguments, struct error *error) {
+    arguments_clear(arguments);
+    return parse(arguments, arguments->argc, arguments->argv, true, error);
 }
 
 static void write_option(const struct option *option, FILE *out) {
@@ -182,6 +211,8 @@ void write_usage(FILE *out) {
         "ends it sooner\n"
         "  -o FORMAT                    The output format, if not by the extension of -f\n"
         "  --libpath PATH               The agent library, as the target or you see it\n"
+        "  --children                   Also sample the descendants that the processes have already\n"
+        "  --debuginfod                 Download missing debug files from the servers in DEBUGINFOD_URLS\n"
         "  -h --help, -v --version\n",
         out);
     for (enum option_group group = 0; group < GROUP_COUNT; group++)

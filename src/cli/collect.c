@@ -1,106 +1,116 @@
 #include "cli/actions.h"
+#include "cli/busy_children.h"
 #include "cli/collect/collection.h"
-#include "cli/collect/collector.h"
+#include "cli/intake.h"
 #include "cli/output/saving.h"
-#include "cli/target/readiness.h"
+#include "options/file_pattern.h"
 #include "profile/no_samples.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-struct additions {
-    const struct arguments *arguments;
-    struct collection *collection;
-    uint32_t count;
-    struct error *error;
+struct collecting {
+    const struct options *options;
+    pid_t first_pid;
+    struct collection collection;
+    struct intake intake;
+    struct busy_children children;
+
+    /* Of a loop */
+    unsigned long files, files_lost;
+    struct loop_name last_name;
 };
 
-/* Among several processes, one that cannot be profiled only gets a note. */
-static void record(struct additions *additions, pid_t pid, bool added) {
-    additions->count += added;
-    if (!added && additions->collection->merged.by_process)
-        merged_profile_note(&additions->collection->merged, "Left out: %s pid=%d. %s", origin_of(pid).name,
-                            pid, additions->error->text);
+static void each_round(void *context) {
+    struct collecting *collecting = context;
+    intake_go_on(&collecting->intake);
+    busy_children_read(&collecting->children);
 }
 
-static void add_native(struct additions *additions, const pid_list *pids) {
-    struct collector *outside =
-        pids->count ? from_outside_start(&additions->arguments->options.sampling, NULL, additions->error)
-                    : NULL;
-    const uint32_t before = additions->count;
-    for (uint32_t i = 0; i < pids->count; i++)
-        record(additions, pids->items[i],
-               outside && from_outside_add(outside, pids->items[i], false, additions->error));
-    if (additions->count > before && !collection_add(additions->collection, outside, additions->error))
-        additions->count = before;
-    else if (additions->count == before && outside)
-        outside->release(outside);
+static void suggest_children(void *context) {
+    struct collecting *collecting = context;
+    if (busy_children_found(&collecting->children))
+        merged_profile_note(
+            &collecting->collection.merged,
+            "Children that were there before the run did more work than their parent, and were not "
+            "sampled. Add --children");
 }
 
-/* The JVMs come first: an attach can take long, and nobody would empty perf's rings meanwhile. */
-static bool add_processes(struct additions *additions, const pid_list *pids) {
-    const struct arguments *arguments = additions->arguments;
-    struct error *error = additions->error;
-    pid_list native = {0};
-    for (uint32_t i = 0; i < pids->count; i++) {
-        const pid_t pid = pids->items[i];
-        if (!readiness_is_native(pid))
-            record(additions, pid,
-                   collection_add(additions->collection,
-                                  attached_start(pid, arguments->library, &arguments->options, error),
-                                  error));
-        else if (!ARRAY_PUSH(&native, pid))
-            record(additions, pid, fail_memory(error));
+/* As in the agent, a JFR file is named by its start, and any other by its end. */
+static char *name_period(struct collecting *collecting, const struct profile *profile, struct error *error) {
+    const struct options *options = collecting->options;
+    struct loop_name *last = &collecting->last_name;
+    const time_t start = (time_t)(profile->times.start / SECOND);
+    if (options->report.format == FORMAT_JFR)
+        last->time = start > last->time ? start : last->time + 1;
+    return file_name_for(options->file, collecting->first_pid,
+                         options->report.format == FORMAT_JFR ? last->time
+                                                              : file_pattern_time(last, collecting->files),
+                         collecting->files, error);
+}
+
+static bool save_file_of_loop(struct collecting *collecting, struct profile *profile, struct error *error) {
+    profile_explain_no_samples(profile, &collecting->options->sampling);
+    char *path = name_period(collecting, profile, error);
+    const bool saved = path && save_profile(profile, collecting->options, path, 0, error);
+    free(path);
+    return saved;
+}
+
+/* A period in which there was no process has no event, and gets no file. The loop outlasts a full disk. */
+static void save_period(struct profile *profile_or_null, void *context) {
+    struct collecting *collecting = context;
+    struct profile *profile = profile_or_null;
+    const bool is_due = !profile || profile->events.count;
+    struct error error;
+    if (is_due && !(profile ? save_file_of_loop(collecting, profile, &error) : fail_memory(&error))) {
+        fprintf(stderr, "%s\n", error.text);
+        collecting->files_lost++;
     }
-    add_native(additions, &native);
-    free(native.items);
-    return additions->count > 0;
+    collecting->files += is_due;
+    profile_free(profile);
 }
 
-/* A server's first process often leaves all the work to its children. */
-static void suggest_children(struct profile *profile, pid_t parent) {
-    enum { MAX_LISTED = 32 };
-    pid_list all = {0};
-    proc_list_ids("/proc", &all);
-    char ids[MAX_LISTED * 12] = "", note[sizeof ids + 160];
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < all.count; i++)
-        if (all.items[i] != getpid() && proc_parent(all.items[i]) == parent && count++ < MAX_LISTED)
-            snprintf(ids + strlen(ids), sizeof ids - strlen(ids), " %d", all.items[i]);
-    free(all.items);
-    snprintf(note, sizeof note,
-             "The children of process %d were not sampled. To sample them, give their ids:%s%s", parent, ids,
-             count > MAX_LISTED ? " ..." : "");
-    if (count)
-        profile_add_note(profile, note);
+static bool begin(struct collecting *collecting, const pid_list *pids, struct error *error) {
+    const struct arguments *arguments = collecting->intake.selector->arguments;
+    if (!intake_begin(&collecting->intake, pids, error))
+        return false;
+    if (!arguments_select(arguments) && !arguments->with_children && intake_outside(&collecting->intake))
+        busy_children_watch(&collecting->children, pids);
+    if (when_is_set(arguments->options.loop) && arguments->duration == UNTIL_THE_END)
+        fputs("Profiling in a loop. Ctrl-C ends it\n", stderr);
+    return true;
 }
 
-static void explain_no_samples(struct profile *profile, const struct arguments *arguments,
-                               const pid_list *pids) {
-    profile_explain_no_samples(profile, &arguments->options.sampling);
-    if (!profile->samples.count && !arguments_select_several(arguments))
-        suggest_children(profile, pids->items[0]);
-}
-
-bool collect_run(const struct arguments *arguments, const pid_list *pids, struct error *error) {
+bool collect_run(struct selector *selector, const pid_list *pids, struct error *error) {
+    const struct arguments *arguments = selector->arguments;
     const struct options *options = &arguments->options;
     const bool several = arguments_select_several(arguments);
-    struct collection collection = {
-        .merged = {.by_process = several, .by_cgroup = several, .with_lines = options->report.style.lines},
-        .duration = arguments->duration};
+    struct collecting collecting = {
+        options, pids->items[0],
+        .collection = {.merged = {.by_process = several,
+                                  .by_cgroup = several,
+                                  .with_lines = options->report.style.lines,
+                                  .sole = origin_of(pids->items[0])},
+                       .hooks = {each_round, suggest_children, save_period, &collecting},
+                       .duration = arguments->duration,
+                       .awaits_processes = arguments_select(arguments)},
+        .intake = {selector, &collecting.collection}};
+    struct collection *collection = &collecting.collection;
     char *path = NULL;
     struct profile *profile = NULL;
-    bool done = collection_prepare(&collection, options, error) &&
-                saving_prepare(options, pids->items[0], &path, error) &&
-                add_processes(&(struct additions){arguments, &collection, 0, error}, pids) &&
-                collection_run(&collection, &profile, error);
-    collection_clear(&collection);
+    bool done = collection_prepare(collection, options, error) &&
+                saving_prepare(options, pids->items[0], &path, error) && begin(&collecting, pids, error) &&
+                collection_run(collection, &profile, error);
+    collection_clear(collection);
+    intake_clear(&collecting.intake);
+    busy_children_clear(&collecting.children);
     if (profile) {
-        explain_no_samples(profile, arguments, pids);
-        done = save_profile(profile, options, path, collection.data_holder, error);
+        profile_explain_no_samples(profile, &options->sampling);
+        done = save_profile(profile, options, path, collection->data_holder, error);
     }
     profile_free(profile);
     free(path);
-    return done;
+    return done && (!collecting.files_lost || fail(error, "%lu of the loop's %lu files could not be written",
+                                                   collecting.files_lost, collecting.files));
 }

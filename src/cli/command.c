@@ -21,6 +21,8 @@ static bool start_detached(const struct arguments *arguments, pid_t pid, struct 
     free(options.items.items);
     if (!started)
         return !listed && fail_memory(error);
+    if (arguments->with_downloads)
+        log_line(&log, LOG_WARN, "--debuginfod has no effect on a detached run: give it to dump or stop");
     const pid_t relay =
         writer == WRITTEN_BY_RELAY ? relay_start(&client.connection, &arguments->options, error) : 0;
     if (relay > 0)

@@ -1,23 +1,31 @@
 #include "cli/actions.h"
 #include "cli/arguments.h"
 #include "cli/launch/child.h"
+#include "cli/naming/debug_files.h"
 #include "cli/select.h"
 #include "cli/target/readiness.h"
 #include "cli/terminal/interrupt.h"
 
 #include <stdlib.h>
 
-static bool act_on(const struct arguments *arguments, const pid_list *pids, struct error *error) {
+static bool act_on(struct selector *selector, const pid_list *pids, struct error *error) {
+    const struct arguments *arguments = selector->arguments;
     interrupt_catch();
     if (arguments->task == TASK_JVM_COMMAND)
         return jvm_command_run(pids->items[0], arguments->jvm_command, arguments->jvm_arguments, error);
     if (arguments->options.action == ACTION_LIST && readiness_is_native(pids->items[0]))
         return native_list(&arguments->options, pids->items[0], error);
-    return arguments->options.action == ACTION_COLLECT ? collect_run(arguments, pids, error)
+    return arguments->options.action == ACTION_COLLECT ? collect_run(selector, pids, error)
                                                        : command_run(arguments, pids->items[0], error);
 }
 
-static bool carry_out(const struct arguments *arguments, const char *program, int *child_status,
+/* A process without an agent cannot keep a loop going by itself. */
+static bool choose_who_loops(struct arguments *arguments, pid_t pid, struct error *error) {
+    return !arguments->may_loop_in_cli || !readiness_is_native(pid) ||
+           arguments_loop_in_cli(arguments, error);
+}
+
+static bool carry_out(struct arguments *arguments, const char *program, int *child_status,
                       struct error *error) {
     if (arguments->task == TASK_HELP || arguments->task == TASK_VERSION) {
         if (arguments->task == TASK_HELP)
@@ -27,10 +35,16 @@ static bool carry_out(const struct arguments *arguments, const char *program, in
         return (fflush(stdout) == 0 && !ferror(stdout)) || fail_errno(error, "Cannot write standard output");
     }
     options_warn(&arguments->options, LOG_TO_STDERR(arguments->options.log_level));
+    if (arguments->with_downloads && !debug_files_allow_downloads(interrupt_is_waiting, error))
+        return false;
+    debug_files_use_cache();
     if (arguments->task == TASK_LAUNCH)
         return launch_run(arguments, child_status, error);
     pid_list pids = {0};
-    const bool done = select_processes(arguments, &pids, error) && act_on(arguments, &pids, error);
+    struct selector selector;
+    const bool done = select_processes(&selector, arguments, &pids, error) &&
+                      choose_who_loops(arguments, pids.items[0], error) && act_on(&selector, &pids, error);
+    selector_clear(&selector);
     free(pids.items);
     return done;
 }

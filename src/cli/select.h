@@ -3,6 +3,23 @@
 #include "base/proc.h"
 #include "cli/arguments.h"
 
-/* Those that it names, and those that fit all of --uid and --cgroup. At least one, and none twice. The caller
- * frees the list, also on failure. */
-bool select_processes(const struct arguments *arguments, pid_list *pids, struct error *error);
+struct selector {
+    const struct arguments *arguments;
+    pid_list named;
+    uid_t uid;
+};
+
+/* Those that it names, those that fit all of --uid and --cgroup, and with --children their descendants. At
+ * least one, and none twice. The caller frees the list and clears the selector, also on failure. */
+bool select_processes(struct selector *selector, const struct arguments *arguments, pid_list *pids,
+                      struct error *error);
+void selector_clear(struct selector *selector);
+
+/* The same for the present moment. To stay cheap, it leaves select_is_program to the caller. */
+bool select_again(struct selector *selector, pid_list *pids, struct error *error);
+
+/* False for a kernel thread, and for a process that has ended. */
+bool select_is_program(pid_t pid);
+
+/* The roots come first. sonde itself is left out. */
+bool select_with_descendants(const pid_list *roots, pid_list *pids, struct error *error);

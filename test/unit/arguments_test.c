@@ -66,6 +66,20 @@ TEST(a_timeout_detaches_and_anchors_the_file_here) {
     assert_true(options->file[0] == '/' && ends_with(options->file, "/%p.html"));
 }
 
+TEST(a_loop_stays_in_the_cli_for_several_processes_or_one_without_an_agent) {
+    assert_true(ACCEPTS("--loop", "5", "-f", "%n.html", "--children", "1"));
+    assert_int_equal(options->action, ACTION_COLLECT);
+    assert_int_equal(arguments.duration, UNTIL_THE_END);
+    char *const argv[] = {"sonde", "--loop", "5", "--timeout", "20", "-f", "%n.html", "1", NULL};
+    assert_true(accepts(argv) && arguments.may_loop_in_cli);
+    assert_int_equal(options->action, ACTION_START);
+    assert_true(arguments_loop_in_cli(&arguments, &error));
+    assert_int_equal(options->action, ACTION_COLLECT);
+    assert_int_equal(arguments.duration, 20 * SECOND);
+    CHECK_REFUSED("Several processes can only be collected", "start", "--children", "1");
+    CHECK_REFUSED("No target", "--children");
+}
+
 TEST(what_follows_the_target_of_a_jvm_command_is_not_ours) {
     char *const argv[] = {"sonde", "jcmd", "1", "-h", NULL};
     assert_true(accepts(argv));
@@ -96,6 +110,7 @@ int main(void) {
         cmocka_unit_test(a_name_is_a_target_only_at_the_end),
         cmocka_unit_test(what_async_profiler_accepts_works),
         cmocka_unit_test(a_timeout_detaches_and_anchors_the_file_here),
+        cmocka_unit_test(a_loop_stays_in_the_cli_for_several_processes_or_one_without_an_agent),
         cmocka_unit_test(what_follows_the_target_of_a_jvm_command_is_not_ours),
         cmocka_unit_test(mistakes_are_named),
     };

@@ -16,47 +16,78 @@
 enum { ROUNDS_PER_PROGRESS = 8 };
 
 bool collection_prepare(struct collection *collection, const struct options *options, struct error *error) {
-    collection->period = when_span(options->push.period);
+    collection->period = options->push.url ? options->push.period : options->loop;
+    if ((collection->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0)
+        return fail_errno(error, "Cannot wait for the samples");
     return !options->push.url || (collection->push = push_start(options, error)) != NULL;
 }
 
 bool collection_add(struct collection *collection, struct collector *collector_or_null, struct error *error) {
-    if (!collector_or_null || ARRAY_PUSH(&collection->collectors, collector_or_null))
-        return collector_or_null != NULL;
-    collector_or_null->release(collector_or_null);
-    return fail_memory(error);
+    struct collector *collector = collector_or_null;
+    if (!collector)
+        return false;
+    uint32_t index = 0;
+    while (index < collection->collectors.count && collection->collectors.items[index])
+        index++;
+    if ((index < collection->collectors.count || ARRAY_PUSH(&collection->collectors, NULL)) &&
+        epoll_ctl(collection->epoll, EPOLL_CTL_ADD, collector->descriptor,
+                  &(struct epoll_event){EPOLLIN, {.u32 = index}}) == 0) {
+        collection->collectors.items[index] = collector;
+        return true;
+    }
+    fail_errno(error, "Cannot wait for the samples");
+    collector->release(collector);
+    return false;
+}
+
+static void release_collector(struct collection *collection, uint32_t index) {
+    struct collector **slot = &collection->collectors.items[index];
+    epoll_ctl(collection->epoll, EPOLL_CTL_DEL, (*slot)->descriptor, NULL);
+    collection->ended_samples += (*slot)->samples;
+    (*slot)->release(*slot);
+    *slot = NULL;
 }
 
 /* False if the collection cannot go on without it. */
 static bool drop_collector(struct collection *collection, uint32_t index, const struct error *error) {
-    struct collector **slot = &collection->collectors.items[index];
-    (*slot)->release(*slot);
-    *slot = NULL;
+    release_collector(collection, index);
     merged_profile_note(&collection->merged, "%s", error->text);
-    return collection->collectors.count > 1;
+    return collection->collectors.count > 1 || collection->awaits_processes;
 }
 
-static bool serve(struct collection *collection, uint32_t index, int epoll, struct error *error) {
+static bool serve(struct collection *collection, uint32_t index, struct error *error) {
     struct collector *collector = collection->collectors.items[index];
-    const bool served = collector->serve(collector, &collection->merged, error);
-    if (!served || collector->ending)
-        epoll_ctl(epoll, EPOLL_CTL_DEL, collector->descriptor, NULL);
-    return served || drop_collector(collection, index, error);
+    return collector->ending || collector->serve(collector, &collection->merged, error) ||
+           drop_collector(collection, index, error);
+}
+
+/* While the others go on, so that its last samples are in their own period. */
+static void retire_ended(struct collection *collection) {
+    for (uint32_t i = 0; i < collection->collectors.count; i++) {
+        struct collector *collector = collection->collectors.items[i];
+        struct error error;
+        if (!collector || !collector->ending)
+            continue;
+        if (collector->finish(collector, &collection->merged, &error))
+            release_collector(collection, i);
+        else
+            drop_collector(collection, i, &error);
+    }
 }
 
 /* A perf ring is readable only to the first that asks, which was the wait that woke us. */
-static bool serve_ready(struct collection *collection, int epoll, struct error *error) {
+static bool serve_ready(struct collection *collection, struct error *error) {
     for (uint32_t i = 0; i < collection->collectors.count; i++) {
         const struct collector *collector = collection->collectors.items[i];
-        if (collector && collector->has_rings && !collector->ending && !serve(collection, i, epoll, error))
+        if (collector && collector->has_rings && !collector->ending && !serve(collection, i, error))
             return false;
     }
     struct epoll_event ready;
-    return epoll_wait(epoll, &ready, 1, 0) != 1 || serve(collection, ready.data.u32, epoll, error);
+    return epoll_wait(collection->epoll, &ready, 1, 0) != 1 || serve(collection, ready.data.u32, error);
 }
 
 static uint64_t maintain_all(struct collection *collection) {
-    uint64_t samples = 0;
+    uint64_t samples = collection->ended_samples;
     for (uint32_t i = 0; i < collection->collectors.count; i++) {
         struct collector *collector = collection->collectors.items[i];
         if (collector && !collector->ending)
@@ -66,29 +97,51 @@ static uint64_t maintain_all(struct collection *collection) {
     return samples;
 }
 
-/* The agents of several processes get a moment to send their periods, which then go as one. */
-static void end_period_if_due(struct collection *collection) {
-    const uint64_t now = clock_now(), period = collection->period;
-    struct merged_profile *merged = &collection->merged;
-    if (now >= collection->period_end) {
-        for (uint32_t i = 0; i < collection->collectors.count; i++) {
-            struct collector *collector = collection->collectors.items[i];
-            if (collector && !collector->ending && collector->end_period)
-                collector->end_period(collector, merged);
-        }
-        collection->push_due = now + (period < 2 * SECOND ? period / 2 : SECOND);
-        collection->period_end += ((now - collection->period_end) / period + 1) * period;
+static struct profile *take_merged(struct collection *collection) {
+    if (collection->hooks.before_profile)
+        collection->hooks.before_profile(collection->hooks.context);
+    return merged_profile_take(&collection->merged);
+}
+
+static void deliver_period(struct collection *collection) {
+    if (collection->push)
+        push_add(collection->push, take_merged(collection));
+    else
+        collection->hooks.save_period(take_merged(collection), collection->hooks.context);
+}
+
+/* Gives the moment that agents get to send their periods, which then go as one. */
+static uint64_t end_period(struct collection *collection) {
+    const uint64_t period = collection->period.of_day ? UINT64_MAX : when_span(collection->period);
+    bool has_agents = collection->is_silent; /* as a launched command does */
+    for (uint32_t i = 0; i < collection->collectors.count; i++) {
+        struct collector *collector = collection->collectors.items[i];
+        if (collector && !collector->ending && collector->end_period)
+            collector->end_period(collector, &collection->merged);
+        has_agents |= collector && !collector->end_period;
     }
-    const bool is_due =
-        !merged->by_process || now >= collection->push_due || period <= 2 * MAINTENANCE_PERIOD;
-    if (is_due)
-        collection->push_due = UINT64_MAX;
-    if (is_due && (merged->merger.profile || merged->out_of_memory))
-        push_add(collection->push, merged_profile_take(merged));
+    return !has_agents || period <= 2 * MAINTENANCE_PERIOD ? 0 : period < 2 * SECOND ? period / 2 : SECOND;
+}
+
+/* The periods of one process are pushed as they come. */
+static void end_period_if_due(struct collection *collection) {
+    const uint64_t now = clock_now();
+    const struct merged_profile *merged = &collection->merged;
+    if (schedule_take_due(&collection->schedule, now) == DUE_LOOP) {
+        const uint64_t due = now + end_period(collection);
+        collection->delivery_due = due < collection->delivery_due ? due : collection->delivery_due;
+    }
+    if (now < collection->delivery_due && (merged->by_process || !collection->push))
+        return;
+    collection->delivery_due = UINT64_MAX;
+    if (merged->merger.profile || merged->out_of_memory)
+        deliver_period(collection);
 }
 
 /* NULL while any of them goes on. */
 static const char *ending_of_all(const struct collection *collection) {
+    if (collection->awaits_processes)
+        return NULL;
     const char *ending = "No process is left";
     for (uint32_t i = 0; i < collection->collectors.count; i++) {
         const struct collector *collector = collection->collectors.items[i];
@@ -99,23 +152,29 @@ static const char *ending_of_all(const struct collection *collection) {
 }
 
 /* Returns the word for how the time ended, or NULL on failure. */
-static const char *collect_until_end(struct collection *collection, int epoll, struct error *error) {
+static const char *collect_until_end(struct collection *collection, struct error *error) {
     const uint64_t began = clock_now(),
                    end = collection->duration != UNTIL_THE_END ? began + collection->duration : UINT64_MAX;
-    collection->period_end = began + collection->period;
-    collection->push_due = UINT64_MAX;
+    collection->schedule = schedule_new((struct when){0}, collection->period);
+    collection->delivery_due = UINT64_MAX;
     const char *ending;
     for (uint64_t next_round = began, rounds = 0; (ending = ending_of_all(collection)) == NULL;) {
-        const enum woken woken = wait_for(epoll, -1, next_round < end ? next_round : end);
+        retire_ended(collection);
+        const enum woken woken = wait_for(
+            collection->epoll, -1, schedule_next(&collection->schedule, next_round < end ? next_round : end));
         if (woken == WOKEN_BY_INTERRUPT || clock_now() >= end)
             return woken == WOKEN_BY_INTERRUPT ? "Interrupted" : "Done";
-        if (woken == WOKEN_BY_FIRST && !serve_ready(collection, epoll, error))
+        if (woken == WOKEN_BY_FIRST && !serve_ready(collection, error))
             return NULL;
-        if (collection->push)
+        if (when_is_set(collection->period))
             end_period_if_due(collection);
         if (clock_now() < next_round)
             continue;
         const uint64_t samples = maintain_all(collection);
+        if (collection->hooks.each_round)
+            collection->hooks.each_round(collection->hooks.context);
+        if (!collection->is_silent && interrupt_was_taken()) /* by an attach */
+            return "Interrupted";
         if (rounds++ % ROUNDS_PER_PROGRESS == 0 && !collection->is_silent &&
             collection->duration != UNTIL_THE_END && progress_is_visible())
             progress_show(clock_now() - began, collection->duration, samples);
@@ -133,25 +192,13 @@ static bool finish_all(struct collection *collection, struct error *error) {
         if (collectors[i] && !collectors[i]->finish(collectors[i], &collection->merged, error) &&
             !drop_collector(collection, i, error))
             return false;
-    collection->data_holder = collection->collectors.count == 1 ? collectors[0]->data_holder : 0;
+    collection->data_holder =
+        collection->collectors.count == 1 && collectors[0] ? collectors[0]->data_holder : 0;
     return true;
 }
 
-static int open_epoll(const struct collection *collection, struct error *error) {
-    const int epoll = epoll_create1(EPOLL_CLOEXEC);
-    bool opened = epoll >= 0;
-    for (uint32_t i = 0; opened && i < collection->collectors.count; i++)
-        opened = epoll_ctl(epoll, EPOLL_CTL_ADD, collection->collectors.items[i]->descriptor,
-                           &(struct epoll_event){EPOLLIN, {.u32 = i}}) == 0;
-    if (opened)
-        return epoll;
-    fail_errno(error, "Cannot wait for the samples");
-    close(epoll);
-    return -1;
-}
-
 static struct profile *take_profile(struct collection *collection, struct error *error) {
-    struct profile *profile = merged_profile_take(&collection->merged);
+    struct profile *profile = take_merged(collection);
     if (profile && profile_is_sound(profile))
         return profile;
     if (profile && profile->notes.count)
@@ -163,13 +210,9 @@ static struct profile *take_profile(struct collection *collection, struct error 
 }
 
 static bool collect(struct collection *collection, struct error *error) {
-    const int epoll = open_epoll(collection, error);
-    if (epoll < 0)
-        return false;
     if (!collection->is_silent && collection->duration != UNTIL_THE_END)
         fprintf(stderr, "Profiling for %.12g seconds\n", (double)collection->duration / SECOND);
-    const char *ending = collect_until_end(collection, epoll, error);
-    close(epoll);
+    const char *ending = collect_until_end(collection, error);
     if (!collection->is_silent)
         progress_clear();
     if (!ending || !finish_all(collection, error))
@@ -182,9 +225,9 @@ static bool collect(struct collection *collection, struct error *error) {
 static bool collect_and_push(struct collection *collection, struct error *error) {
     set_disposition(SIGPIPE, SIG_IGN);
     if (!collection->is_silent)
-        fprintf(stderr, "Pushing every %g seconds\n", (double)collection->period / SECOND);
+        fprintf(stderr, "Pushing every %g seconds\n", (double)when_span(collection->period) / SECOND);
     const bool collected = collect(collection, error);
-    push_add(collection->push, merged_profile_take(&collection->merged));
+    deliver_period(collection);
     struct error dropped;
     const bool whole = push_finish(collection->push, collected ? error : &dropped);
     collection->push = NULL;
@@ -196,6 +239,11 @@ static bool collect_and_push(struct collection *collection, struct error *error)
 bool collection_run(struct collection *collection, struct profile **profile, struct error *error) {
     if (collection->push)
         return collect_and_push(collection, error);
+    if (when_is_set(collection->period)) {
+        const bool collected = collect(collection, error);
+        deliver_period(collection);
+        return collected;
+    }
     return collect(collection, error) && (*profile = take_profile(collection, error)) != NULL;
 }
 
@@ -204,6 +252,7 @@ void collection_clear(struct collection *collection) {
         if (collection->collectors.items[i])
             collection->collectors.items[i]->release(collection->collectors.items[i]);
     free(collection->collectors.items);
+    close(collection->epoll);
     push_cancel(collection->push);
     profile_free(merged_profile_take(&collection->merged));
 }

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "cli/collect/merged_profile.h"
 #include "options/options.h"
+#include "outside/outside.h"
 
 struct collector {
     int descriptor; /* `serve` is due when it can be read */
@@ -39,5 +40,5 @@ struct collector *attached_start(pid_t pid, const char *library, const struct op
 struct collector *from_outside_start(const struct sampling_settings *settings, const char *agent_name_or_null,
                                      struct error *error);
 
-bool from_outside_add(struct collector *collector, pid_t pid, bool from_exec, struct error *error);
-bool from_outside_has(const struct collector *collector, pid_t pid);
+/* Borrowed from such a collector, to add processes to. */
+struct outside *from_outside_sampler(const struct collector *collector);

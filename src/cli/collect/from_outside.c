@@ -8,34 +8,23 @@
 struct from_outside {
     struct collector collector;
     struct outside *outside;
-    ARRAY(struct origin) origins;
-    struct merged_profile *merged; /* of the present call */
 };
 
-static void take(struct profile *profile, pid_t pid, const char *name, const struct modules *modules_or_null,
-                 void *context) {
-    struct from_outside *self = context;
-    struct origin *origin = self->origins.items;
-    while (origin->pid != pid)
-        origin++;
-    snprintf(origin->name, sizeof origin->name, "%s", name);
-    merged_profile_add_unnamed(self->merged, profile, origin,
-                               &(struct lines_origin){-1, -1, modules_or_null});
+static void take(struct profile *profile, const struct outside_origin *from, void *merged) {
+    struct origin origin = {.pid = from->pid};
+    snprintf(origin.name, sizeof origin.name, "%s", from->name);
+    snprintf(origin.cgroup, sizeof origin.cgroup, "%s", from->cgroup);
+    merged_profile_add_unnamed(merged, profile, &origin, &(struct lines_origin){-1, -1, from->modules});
 }
 
-static void forget_those_that_ended(struct from_outside *self) {
-    for (uint32_t i = self->origins.count; i-- > 0;)
-        if (!outside_has(self->outside, self->origins.items[i].pid))
-            self->origins.items[i] = self->origins.items[--self->origins.count];
+struct outside *from_outside_sampler(const struct collector *collector) {
+    return ((const struct from_outside *)collector)->outside;
 }
 
 static void maintain(struct collector *collector, struct merged_profile *merged) {
-    struct from_outside *self = (struct from_outside *)collector;
-    self->merged = merged;
-    collector->ending =
-        outside_work(self->outside, (struct outside_sink){take, self}) ? NULL : "Process exited";
-    collector->samples = outside_samples(self->outside);
-    forget_those_that_ended(self);
+    struct outside *outside = from_outside_sampler(collector);
+    collector->ending = outside_work(outside, (struct outside_sink){take, merged}) ? NULL : "Process exited";
+    collector->samples = outside_samples(outside);
 }
 
 static bool serve(struct collector *collector, struct merged_profile *merged, struct error *error) {
@@ -45,9 +34,7 @@ static bool serve(struct collector *collector, struct merged_profile *merged, st
 }
 
 static void hand_over(struct collector *collector, struct merged_profile *merged) {
-    struct from_outside *self = (struct from_outside *)collector;
-    self->merged = merged;
-    outside_hand_over(self->outside, (struct outside_sink){take, self});
+    outside_hand_over(from_outside_sampler(collector), (struct outside_sink){take, merged});
 }
 
 static bool finish(struct collector *collector, struct merged_profile *merged, struct error *error) {
@@ -57,10 +44,8 @@ static bool finish(struct collector *collector, struct merged_profile *merged, s
 }
 
 static void release(struct collector *collector) {
-    struct from_outside *self = (struct from_outside *)collector;
-    outside_free(self->outside);
-    free(self->origins.items);
-    free(self);
+    outside_free(from_outside_sampler(collector));
+    free(collector);
 }
 
 struct collector *from_outside_start(const struct sampling_settings *settings, const char *agent_name_or_null,
@@ -80,17 +65,4 @@ struct collector *from_outside_start(const struct sampling_settings *settings, c
                                          .end_period = hand_over,
                                          .release = release};
     return &self->collector;
-}
-
-bool from_outside_add(struct collector *collector, pid_t pid, bool from_exec, struct error *error) {
-    struct from_outside *self = (struct from_outside *)collector;
-    if (!ARRAY_PUSH(&self->origins, origin_of(pid)))
-        return fail_memory(error);
-    const bool added = outside_add(self->outside, pid, from_exec, error);
-    self->origins.count -= !added;
-    return added;
-}
-
-bool from_outside_has(const struct collector *collector, pid_t pid) {
-    return outside_has(((const struct from_outside *)collector)->outside, pid);
 }

@@ -1,6 +1,7 @@
 #include "cli/collect/merged_profile.h"
 
 #include "base/proc.h"
+#include "profile/missing_names.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,20 +10,10 @@
 
 enum { SAMPLE_LIMIT = 1 << 21 };
 
-/* The unified hierarchy's path, or else that of the first line. */
-static void read_cgroup(struct origin *origin) {
-    char *lines = read_whole_file(proc_path(origin->pid, "cgroup").text, NULL);
-    const char *unified = lines ? strstr(lines, "0::/") : NULL;
-    const char *path = lines ? strchr(unified ? unified : lines, '/') : NULL;
-    if (path)
-        snprintf(origin->cgroup, sizeof origin->cgroup, "%.*s", (int)strcspn(path, "\n"), path);
-    free(lines);
-}
-
 struct origin origin_of(pid_t pid) {
     struct origin origin = {.pid = pid};
     proc_read_name(pid, pid, origin.name);
-    read_cgroup(&origin);
+    cgroup_name_read(pid, origin.cgroup);
     return origin;
 }
 
@@ -49,7 +40,22 @@ static void merge_labelled(struct merged_profile *merged, const struct profile *
     merged->out_of_memory |= !profile_merge(merger, profile);
 }
 
+/* What is there so far is of the sole process, or only notes. */
+static void begin_labelling(struct merged_profile *merged) {
+    struct profile *so_far = merged->merger.profile;
+    merger_finish(&merged->merger);
+    merged->merger = (struct merger){0};
+    merged->by_process = true;
+    if (so_far && has_sum(merged))
+        merge_labelled(merged, so_far, &merged->sole);
+    profile_free(so_far);
+}
+
 void merged_profile_add(struct merged_profile *merged, struct profile *profile, const struct origin *origin) {
+    if (!merged->by_process && origin->pid == merged->sole.pid)
+        merged->sole = *origin;
+    else if (!merged->by_process)
+        begin_labelling(merged);
     if (!merged->by_process && !merged->merger.profile) {
         merged->merger.profile = profile;
         return;
@@ -63,10 +69,12 @@ void merged_profile_add_unnamed(struct merged_profile *merged, struct profile *p
                                 const struct origin *origin, const struct lines_origin *files) {
     const bool named = profile_or_null && naming_finish(profile_or_null, merged->with_lines, files);
     merged->out_of_memory |= !named;
-    if (named)
-        merged_profile_add(merged, profile_or_null, origin);
-    else
+    if (!named) {
         profile_free(profile_or_null);
+        return;
+    }
+    profile_explain_missing_names(profile_or_null, origin->name);
+    merged_profile_add(merged, profile_or_null, origin);
 }
 
 void merged_profile_add_event(struct merged_profile *merged, const char *name, enum unit unit) {

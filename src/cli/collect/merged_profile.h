@@ -1,5 +1,6 @@
 /* The profiles of a collection's processes, on their way to being one. */
 #pragma once
+#include "base/cgroup_name.h"
 #include "cli/naming/naming.h"
 #include "profile/merge.h"
 
@@ -9,16 +10,17 @@
 struct origin {
     pid_t pid;
     char name[16];
-    char cgroup[512]; /* empty if it is not known */
+    char cgroup[CGROUP_NAME_BYTES]; /* empty if it is not known */
 };
 
 /* Read it while the process lives. */
 struct origin origin_of(pid_t pid);
 
-/* Set the first three, and zero the rest. */
+/* Set the first three, and `sole` unless by_process is set. Zero the rest. */
 struct merged_profile {
-    bool by_process, by_cgroup; /* label each sample so. Without the first, one profile is expected */
+    bool by_process, by_cgroup; /* label each sample so. A profile of a second process sets the first */
     bool with_lines;            /* collectors are to add those of native frames */
+    struct origin sole;         /* the one process, until then */
     struct merger merger;
     bool out_of_memory;
 };

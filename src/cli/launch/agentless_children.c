@@ -3,19 +3,17 @@
 #include "base/proc.h"
 #include "cli/collect/collector.h"
 #include "cli/launch/child.h"
+#include "cli/target/process.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* Any other verdict is the program that the process was running when it was judged. */
 enum { STRANGER, SUSPECT, FIRST_PROGRAM };
 
 static uint32_t program_of(pid_t pid) {
-    struct stat file;
-    return stat(proc_path(pid, "exe").text, &file) == 0 ? (uint32_t)(file.st_ino % INT32_MAX) + FIRST_PROGRAM
-                                                        : FIRST_PROGRAM;
+    return process_program(pid) + FIRST_PROGRAM;
 }
 
 /* One that is ending has no mappings at all. */
@@ -37,7 +35,8 @@ static bool is_cut_off(pid_t pid) {
 /* It may have the agent's file mapped, but no run. */
 static bool is_fork_of_agentless(pid_t pid, uint32_t program, const struct collector *outside_or_null) {
     const pid_t parent = outside_or_null ? proc_parent(pid) : 0;
-    return parent && from_outside_has(outside_or_null, parent) && program_of(parent) == program;
+    return parent && outside_has(from_outside_sampler(outside_or_null), parent) &&
+           program_of(parent) == program;
 }
 
 static uint32_t judge(const struct agentless_children *agentless, pid_t pid, const char *agent_name,

@@ -47,8 +47,7 @@ static bool sample_from_outside(struct launched *launched, pid_t pid, bool from_
         if (!launched->outside || !wait_on(launched, launched->outside->descriptor, error))
             return false;
     }
-    return from_outside_has(launched->outside, pid) ||
-           from_outside_add(launched->outside, pid, from_exec, error);
+    return outside_add(from_outside_sampler(launched->outside), pid, from_exec, error);
 }
 
 /* The news comes first, since it may end the sampling of the program that the process ran before. */

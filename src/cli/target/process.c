@@ -111,6 +111,11 @@ bool process_has_ended(pid_t pid) {
     return !alive;
 }
 
+uint32_t process_program(pid_t pid) {
+    struct stat file;
+    return stat(proc_path(pid, "exe").text, &file) == 0 ? (uint32_t)(file.st_ino % INT32_MAX) : 0;
+}
+
 bool process_read(struct process *process, pid_t pid, struct error *error) {
     char *status = pid > 0 ? read_whole_file(proc_path(pid, "status").text, NULL) : NULL;
     const char *state = status ? proc_status_field(status, "State") : NULL;

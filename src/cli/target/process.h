@@ -38,6 +38,9 @@ bool process_read(struct process *process, pid_t pid, struct error *error);
 /* Also if its parent has not waited for it yet. */
 bool process_has_ended(pid_t pid);
 
+/* A number below 2^31 that changes when it runs another executable. 0 if that cannot be seen. */
+uint32_t process_program(pid_t pid);
+
 /* Whether one of its threads has this name, which the kernel may keep shortened. */
 bool process_has_thread(const struct process *process, const char *name);
 

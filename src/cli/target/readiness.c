@@ -153,6 +153,18 @@ bool readiness_is_native(pid_t pid) {
     return false;
 }
 
+enum readiness readiness_now(pid_t pid) {
+    struct process process;
+    struct error ignored;
+    if (!process_read(&process, pid, &ignored))
+        return READINESS_NATIVE;
+    if (has_started(&process))
+        return READINESS_ATTACH;
+    if (may_yet_start(&process))
+        return READINESS_TOO_EARLY;
+    return process.inspectable && !looks_like_jvm(&process) ? READINESS_NATIVE : READINESS_ATTACH;
+}
+
 /* For a JVM with no counters. The last mention wins, and the command line comes after the environment. */
 static bool flag_disables_attach(pid_t pid) {
     static const char *const sources[] = {"environ", "cmdline"};
