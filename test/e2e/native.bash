@@ -52,3 +52,23 @@ expect_shapes() {
     done
     expect_callers 99.5 . "$FROM_START"
 }
+
+# need_installed WHAT PATTERN: sets INSTALLED to a program that scripts/setup.sh readers puts beside the JDKs.
+need_installed() {
+    INSTALLED=$(compgen -G "$(dirname "$("$ROOT/scripts/jdks.sh" cache)")/$2" | tail -n 1) || true
+    need_optional "$1" test -x "$INSTALLED"
+}
+
+free_port() {
+    /usr/bin/python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
+# is_listening PORT
+is_listening() {
+    grep -q " 0100007F:$(printf %04X "$1") 00000000:0000 0A " /proc/net/tcp
+}
+
+# The names in the root frames of a file's processes.
+roots() {
+    cut -d';' -f1 "$1" | sed 's/ pid=.*//' | sort -u | tr -d '[' | xargs
+}

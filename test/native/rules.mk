@@ -1,7 +1,7 @@
 # Native programs whose right stacks are known, built as distributions build them.
 
 NATIVE := build/test/native
-NATIVE_PROGRAMS := $(addprefix $(NATIVE)/,shapes shapes_fp shapes_static habits dispositions own_calls endings eventful storms periodic masks lock_waits embedder differential)
+NATIVE_PROGRAMS := $(addprefix $(NATIVE)/,shapes shapes_fp shapes_static habits family dispositions own_calls endings eventful storms periodic masks lock_waits embedder differential)
 
 $(NATIVE)/shapes: test/native/shapes.cpp test/native/shapes.h test/targets/burn.h
 	@mkdir -p $(@D)

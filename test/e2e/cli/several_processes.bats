@@ -10,7 +10,7 @@ in_own_world() {
     use_jdk
     export SONDE NATIVE JAVA CLASSES
     cp "$NATIVE/shapes" other && chmod 755 . other
-    timeout -s KILL 100 unshare --pid --fork --kill-child --mount-proc bash -ec "$(declare -f await fail start_three "$1"); $1" 3>&-
+    timeout -s KILL 100 unshare --pid --fork --kill-child --mount-proc bash -ec "$(declare -f await fail start_three holds_file "$1"); $1" 3>&-
 }
 
 # A JVM, a native program, and another user's native program.
@@ -25,8 +25,9 @@ start_three() {
     printf 'fact %s\n' "java $java" "native $native" "other $other" >target.out
 }
 
-roots() {
-    cut -d';' -f1 "$1" | sed 's/ pid=.*//' | sort -u | tr -d '[' | xargs
+# holds_file PID FILE: sonde maps a program's file at its first sample.
+holds_file() {
+    grep -q "$2" "/proc/$1/maps"
 }
 
 select_all_ways() {
@@ -64,6 +65,15 @@ select_by_cgroup() {
     "$SONDE" -d 1 -f group.jfr --cgroup "$group"
     "${SONDE%/*}/build/bin/sonde-convert" --group-by cgroup group.jfr group.collapsed
     "$SONDE" -d 1 -f both.collapsed --cgroup "$group" --uid 54321
+    kill "$java"
+    "$SONDE" -d 60 -f later.collapsed --cgroup "$group" --group-by cgroup 2>later.txt &
+    await "the run" grep -q '^Profiling for' later.txt
+    kill "$other"
+    mkdir "$group/later"
+    echo "$native" >"$group/later/cgroup.procs"
+    await "the process to be taken in" holds_file $! "$NATIVE/shapes"
+    kill $!
+    wait $!
 }
 
 @test "--cgroup takes the cgroups below it too, and labels each process with its own" {
@@ -76,5 +86,78 @@ select_by_cgroup() {
     expect_stack group.collapsed "^.(cgroup=)?/$GROUP/inner.;.other pid=$(fact other).;_start"
     expect_no_stack group.collapsed 'shapes pid'
     expect_equal "$(roots both.collapsed)" other
+    expect_stack later.collapsed "^.(cgroup=)?/$GROUP/later.;.shapes pid=$(fact native).;_start"
     refused 'Cannot list the processes of cgroup' --cgroup "$PWD/missing"
+}
+
+# None of the later processes is a child of one that is sampled.
+start_later_as_user() {
+    as_user=(setpriv --reuid 54321 --regid 54321 --clear-groups)
+    cp "$NATIVE/family" .
+    "${as_user[@]}" sleep 60 &
+    first=$!
+    await "the first process" grep -qx sleep "/proc/$first/comm"
+    "$SONDE" -d 60 -i 1ms --total -f out.collapsed --uid 54321 2>out.txt &
+    sampler=$!
+    await "the run" grep -q '^Profiling for' out.txt
+    kill "$first"
+    "$NATIVE/shapes" qsort 100
+    "${as_user[@]}" ./other vdso 60000 &
+    await "the process to be taken in" holds_file "$sampler" "$PWD/other"
+    kill $!
+    "${as_user[@]}" --inh-caps +setuid --ambient-caps +setuid ./family other 1500 >family.out &
+    await "the parent to be taken in" sh -c "ls -l /proc/$sampler/fd | grep -q perf_event && sleep 0.5"
+    touch go
+    wait $!
+    kill "$sampler"
+    wait "$sampler"
+}
+
+@test "--uid outlasts its first processes, takes in later ones, and lets go of a child that changes its user" {
+    in_own_world start_later_as_user
+    expect_stack out.collapsed '^.other pid=[0-9]+.;_start;.*;in_vdso'
+    expect_no_stack out.collapsed in_qsort
+    expect_estimate 0 "$(samples out.collapsed in_child)" 900e6 "the time of the other user's child"
+}
+
+push_later_processes() {
+    /usr/bin/python3 -c '
+import http.server, zlib
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        start = body.find(b"\x1f\x8b\x08")
+        with open("pushed", "ab") as out:
+            out.write(body if start < 0 else zlib.decompressobj(31).decompress(body[start:]))
+        self.send_response(200)
+        self.end_headers()
+server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+print(server.server_port, flush=True)
+server.serve_forever()' >port 2>server.out &
+    await "the server" test -s port
+    no_proxy='*' "$SONDE" --push "http://127.0.0.1:$(<port)/ingest" --period 0.3 --system 2>out.txt &
+    sampler=$!
+    await "the push" grep -q '^Pushing every' out.txt
+    start_three
+    for name in stepHash in_qsort in_vdso; do await "$name to be pushed" grep -qsa $name pushed; done
+    kill "$sampler"
+    wait "$sampler"
+}
+
+@test "--system takes in later programs and JVMs while it pushes" {
+    in_own_world push_later_processes
+    expect_no_stack out.txt 'Left out|Dropped'
+}
+
+loop_over_several() {
+    start_three
+    "$SONDE" --loop 400ms -d 1400ms -f 'loop-%n.collapsed' "$java" "$native"
+    "$SONDE" status "$java" >status.txt
+}
+
+@test "--loop writes a JVM and a native program into the same files" {
+    in_own_world loop_over_several
+    expect_equal "$(roots loop-0.collapsed)" "java shapes"
+    expect_equal "$(roots loop-1.collapsed)" "java shapes"
+    expect_equal "$(<status.txt)" "Profiler is not active"
 }

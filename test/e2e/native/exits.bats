@@ -115,11 +115,12 @@ seconds_in_summary() {
     expect_equal "$(grep -c '^No lock was contended' <<<"$output")" 1
 }
 
-@test "an idle parent's summary names its children" {
+@test "an idle parent's summary does not point to children that are idle too" {
     need_outside
     launch sh -c 'sleep 60 & echo $! >child; wait'
     await "the child" test -s child
     sonde -d 200ms -f out.txt "$PID"
     kill "$(<child)"
-    expect_match "$stderr" "idle or waiting.*children of process $PID were not sampled.*: $(<child)"$'\n'
+    expect_match "$stderr" "idle or waiting"
+    [[ $stderr != *--children* ]]
 }
