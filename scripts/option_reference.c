@@ -36,7 +36,8 @@ int main(void) {
          "java -agentpath:libsonde.so=start,option,option=value ...\n"
          "```\n\n"
          "The CLI also has `-d SECONDS` (60), `-o FORMAT`, `--libpath PATH` and `--version`, and for\n"
-         "[other targets](native.md) `--uid`, `--cgroup`, `--system` and `-- COMMAND`.\n"
+         "[other targets](native.md) `--children`, `--uid`, `--cgroup`, `--system`, `--debuginfod` and `-- "
+         "COMMAND`.\n"
          "[Usage](usage.md) has the syntax of values and the replies.");
     for (enum option_group group = 0; group < GROUP_COUNT; group++)
         write_group(group);

@@ -161,6 +161,26 @@ install_readers() {
     micromamba create -q -y -p "$home/otlp" -c conda-forge opentelemetry-proto=1.44 >/dev/null
 }
 
+# Programs to profile, and a server of debug files. The packages are only unpacked, so that no service starts.
+install_real_programs() {
+    local home postgres servers library
+    home=$(dirname "$(scripts/jdks.sh cache)")
+    [[ -x $home/python/bin/python ]] || micromamba create -q -y -p "$home/python" -c conda-forge python=3.12 >/dev/null
+    [[ ! -d $home/servers ]] || return 0
+    packages=(libdebuginfod1) && install_packages
+    postgres=$(apt-cache depends postgresql | sed -n 's/.*Depends: \(postgresql-[0-9]*\)$/\1/p')
+    servers=(nginx debuginfod "$postgres" "${postgres/-/-client-}")
+    packages=()
+    for library in $(apt-cache depends "${servers[@]}" | awk '$1 == "Depends:" && /: lib/ && !/llvm/ { print $2 }'); do
+        need "$library" dpkg -s "$library"
+    done
+    ((${#packages[@]} == 0)) || install_packages
+    echo "Unpacking ${servers[*]} into $home/servers"
+    rm -rf "$home/servers.new" && mkdir -p "$home/servers.new"
+    (cd "$home/servers.new" && apt-get download -qq "${servers[@]}" 2>/dev/null && for file in *.deb; do dpkg -x "$file" . && rm "$file"; done)
+    mv "$home/servers.new" "$home/servers"
+}
+
 # Only its jars and scripts are used, so it needs no Python.
 install_spark() {
     local home
@@ -189,7 +209,10 @@ for purpose; do
     case $purpose in
     test | lint | bench) install_node_modules ;;
     jdks) install_jdks ;;
-    readers) install_readers ;;
+    readers)
+        install_readers
+        install_real_programs
+        ;;
     dist) scripts/old_glibc.sh install ;;
     spark) install_spark ;;
     matrix) install_matrix ;;

@@ -1,9 +1,9 @@
 /* All that the library knows, and the run that is on. */
 #pragma once
 #include "agent/feed.h"
-#include "agent/schedule.h"
 #include "base/fair_lock.h"
 #include "base/watcher.h"
+#include "options/schedule.h"
 
 #include <unistd.h>
 

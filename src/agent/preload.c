@@ -3,6 +3,7 @@
 #include "agent/control.h"
 #include "agent/fatal_signals.h"
 #include "agent/next_program.h"
+#include "agent/perf_map_flags.h"
 #include "agent/program.h"
 #include "agent/request_parse.h"
 #include "agent/startup.h"
@@ -100,13 +101,15 @@ static struct request *request_in_environment(void) {
     return request_from_preload(command, in_descendant, getenv(FOLDER_VARIABLE));
 }
 
-/* A launching CLI samples a program from outside if we could hurt it, or would not see how it ends. */
+/* A launching CLI samples a program from outside if we could hurt it, would not see how it ends, or could
+ * not walk its stacks. */
 static bool runs_inside(struct request *request, bool is_go) {
     const char *obstacle = program_obstacle();
     if (request->origin == FROM_LAUNCHER) {
         struct outside_request outside = {0};
         snprintf(outside.reason, sizeof outside.reason, "%s", obstacle ? obstacle : "");
-        return !((obstacle || is_go || program_bypasses_libc()) &&
+        return !((obstacle || is_go || program_bypasses_libc() ||
+                  perf_map_is_wanted(&request->options.sampling)) &&
                  launcher_request_outside(&request->launcher, &outside)) &&
                !obstacle;
     }

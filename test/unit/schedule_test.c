@@ -1,5 +1,5 @@
-#include "agent/schedule.h"
 #include "base/clock.h"
+#include "options/schedule.h"
 #include "unit/unit.h"
 
 TEST(without_a_timeout_or_loop_nothing_is_ever_due) {

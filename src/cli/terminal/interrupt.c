@@ -47,6 +47,10 @@ bool interrupt_is_waiting(void) {
     return poll(&(struct pollfd){interrupts, POLLIN, 0}, 1, 0) > 0;
 }
 
+bool interrupt_was_taken(void) {
+    return echoes_until != 0;
+}
+
 static bool take_interrupt(void) {
     struct signalfd_siginfo consumed;
     if (read(interrupts, &consumed, sizeof consumed) <= 0 || clock_now() < echoes_until)

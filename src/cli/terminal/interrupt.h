@@ -11,6 +11,9 @@ void interrupt_release(void);
 /* Without consuming it. */
 bool interrupt_is_waiting(void);
 
+/* Whether any wait has ended with one. */
+bool interrupt_was_taken(void);
+
 enum woken { WOKEN_BY_FIRST, WOKEN_BY_SECOND, WOKEN_BY_INTERRUPT, WOKEN_BY_TIME };
 
 /* Waits until one of two descriptors, either of which may be -1, can be read. Consumes an interrupt;

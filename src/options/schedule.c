@@ -1,4 +1,4 @@
-#include "agent/schedule.h"
+#include "options/schedule.h"
 
 #include "base/clock.h"
 
