@@ -33,6 +33,7 @@ ZLIB := $(shell $(CC) $(LDFLAGS) -print-file-name=libz.a)
 LZMA := $(shell $(CC) $(LDFLAGS) -print-file-name=liblzma.a)
 ASM_JAR ?= /usr/share/java/asm.jar
 PCRE := $(shell $(CC) $(LDFLAGS) -print-file-name=libpcre2-8.a)
+JANSSON := $(shell $(CC) $(LDFLAGS) -print-file-name=libjansson.a)
 
 LIBRARY := $(BUILD)/lib/libsonde.so
 MUSL_LIBRARY := $(BUILD)/lib/musl/libsonde.so
@@ -63,7 +64,7 @@ $(PROGRAM): $(call objects,$(CLI_LAYERS))
 $(CONVERTER): $(CONVERTER_SOURCES:%.c=$(BUILD)/obj/%.o) $(call objects,$(SHARED_LAYERS))
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(LDFLAGS) -o $@ $^ $(ZLIB) $(PCRE) -Wl,--gc-sections
+	@$(CC) $(LDFLAGS) -o $@ $^ $(ZLIB) $(PCRE) $(JANSSON) -Wl,--gc-sections
 
 $(BUILD)/include/%.h: include/%.h
 	@install -D -m 644 $< $@

@@ -3,7 +3,11 @@
 
 enum {
     MAX_LINE_BYTES = 16 << 20, /* also of an event that we use, and of a chunk's metadata */
-    MAX_WHOLE_BYTES = 1 << 30, /* of what must be in memory at once: a pprof file, a page, a chunk's pools */
+    MAX_WHOLE_BYTES =
+        1 << 30, /* of what must be in memory at once: protobuf, JSON, a page, a chunk's pools */
+    MAX_JSON_VALUE_BYTES = 4 << 20, /* of a part that is parsed at once, such as a frame or a stack */
+    MAX_JSON_NESTING = 2048,
+    MAX_REVERSED_FRAMES = 1 << 24, /* in all the stacks of a flame graph that must be turned round */
     MAX_STACK_DEPTH = 100000,
     MAX_INLINE_DEPTH = 1000,
     MAX_NESTING = 32, /* of JFR's types, and of its metadata */

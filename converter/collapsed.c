@@ -1,11 +1,13 @@
-/* Frames joined by semicolons, blanks, and a count. An event and a thread may stand before the frames. */
+/* Frames joined by semicolons, blanks, and a count, or two counts for a comparison. An event and a thread may
+ * stand before the frames. */
 #include "base/hash_table.h"
 #include "base/text.h"
+#include "converter/fractions.h"
+#include "converter/lines.h"
 #include "converter/readers.h"
 #include "perf/parse.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -56,41 +58,12 @@ static uint32_t unknown_event(struct collapsed *reader) {
     return reader->unknown_event - 1;
 }
 
-static bool take_thread(struct merger *merger, const char *text, size_t size, struct step *step) {
-    const char *end = text + size, *digits = end;
-    while (digits > text && isdigit((unsigned char)digits[-1]))
-        digits--;
-    const char *label = digits - text >= 4 ? digits - 4 : NULL;
-    if (!label || digits == end || end - digits > 9 || *digits == '0' || memcmp(label, "tid=", 4) != 0 ||
-        (label > text && (label == text + 1 || label[-1] != ' ')))
-        return false;
-    const uint32_t name =
-        strings_add_bytes(&merger->profile->strings, text, label > text ? (size_t)(label - 1 - text) : 0);
-    step->sample.thread =
-        merge_thread(merger, (struct thread){(uint32_t)strtoul(digits, NULL, 10), .name = name});
-    return merger->profile->threads_asked = true;
-}
-
-/* A launched command's stacks begin with the like of [java pid=12]. */
-static bool take_process(struct merger *merger, const char *text, size_t size, struct step *step) {
-    const char *pid = memmem(text, size, " pid=", strlen(" pid="));
-    if (!pid || step->sample.labels ||
-        pid + strlen(" pid=") + strspn(pid + strlen(" pid="), "0123456789") != text + size)
-        return false;
-    const struct label label = {0, merge_text(merger, "process"),
-                                strings_add_bytes(&merger->profile->strings, text, size)};
-    step->sample.labels = merge_label(merger, label);
-    return true;
-}
-
 /* The last frame of a line is always a frame. */
 static void take(struct collapsed *reader, const char *text, size_t size, bool is_last, struct step *step) {
     struct merger *merger = &reader->loader->merger;
-    const bool may_be_root = !is_last && !step->sample.stack && !step->sample.thread && size > 2 &&
-                             *text == '[' && text[size - 1] == ']';
-    if (may_be_root &&
+    if (!is_last && may_be_root(text, size, &step->sample) &&
         ((!step->has_event && take_event(reader->loader, text + 1, size - 2, step)) ||
-         take_thread(merger, text + 1, size - 2, step) || take_process(merger, text + 1, size - 2, step)))
+         take_root(merger, text, size, &step->sample)))
         return;
     step->sample.stack = merge_stack(merger, step->sample.stack, frame_row(reader, text, size));
 }
@@ -128,40 +101,103 @@ static bool add_stack(struct collapsed *reader, const char *line, size_t size, u
     return true;
 }
 
-/* What is wrong with it, or NULL. */
-static const char *read_line(struct collapsed *reader, char *line, size_t size) {
-    if (*line == '#' && (!line[1] || line[1] == ' ' || line[1] == '#'))
+/* Takes a number, and the blanks before it, off the end of the text. */
+static bool take_count(const char *text, size_t *size, long double *count) {
+    size_t start = *size;
+    while (start && !isblank((unsigned char)text[start - 1]))
+        start--;
+    if (!start || !weight_parse(text + start, *size - start, count))
+        return false;
+    for (*size = start; *size && isblank((unsigned char)text[*size - 1]);)
+        --*size;
+    return true;
+}
+
+static bool is_comment(const char *line, size_t size) {
+    return !size || (*line == '#' && (size == 1 || line[1] == ' ' || line[1] == '#'));
+}
+
+/* A name can end in a number too, so nearly all the first lines must agree. */
+static bool has_two_counts(const struct input *input) {
+    uint64_t with_count = 0, with_two = 0;
+    struct cursor head = head_of(input);
+    for (struct cursor line; head_next(&head, &line);) {
+        const char *text = (const char *)line.at;
+        size_t size = cursor_left(&line);
+        long double count;
+        if (!is_comment(text, size) && take_count(text, &size, &count)) {
+            with_count++;
+            with_two += take_count(text, &size, &count);
+        }
+    }
+    return with_two && 10 * with_two >= 9 * with_count;
+}
+
+enum { LATER, EARLIER, SIDES };
+
+struct collapsed_file {
+    struct lines lines;
+    struct collapsed sides[SIDES]; /* the earlier one has no loader unless it is wanted */
+    unsigned counts;               /* on each line */
+    uint64_t numbered_leaves;
+};
+
+static void add_to_side(struct collapsed_file *file, unsigned side, const char *line, size_t size,
+                        const long double counts[SIDES]) {
+    struct collapsed *reader = &file->sides[side];
+    for (unsigned i = 0; i < file->counts; i++)
+        weight_admit(reader->loader, counts[i]);
+    const uint64_t count = weight_scaled(reader->loader, counts[side]);
+    /* Some tools write a sample that has no frames. */
+    if (count && !add_stack(reader, size ? line : NAME_UNKNOWN, size ? size : strlen(NAME_UNKNOWN), count))
+        file->lines.fault = FAULT_TOO_DEEP;
+}
+
+/* Why it is not a stack, or NULL. */
+static const char *read_line(struct collapsed_file *file, const char *line, size_t size) {
+    long double counts[SIDES] = {0};
+    if (is_comment(line, size))
         return NULL;
-    const char *digits = line + size, *end;
-    while (digits > line && isdigit((unsigned char)digits[-1]))
-        digits--;
-    for (end = digits; end > line && (end[-1] == ' ' || end[-1] == '\t');)
-        end--;
-    if (digits == line + size || end == digits)
-        return *line == '#' ? NULL : "it does not end in a space and a whole number";
-    errno = 0;
-    const uint64_t count = strtoull(digits, NULL, 10);
-    if (errno == ERANGE)
-        return "its count is too large";
+    if (!take_count(line, &size, &counts[LATER]))
+        return *line == '#' ? NULL : "it does not end in a space and a count";
+    const bool has_two = take_count(line, file->counts == SIDES ? &size : &(size_t){size}, &counts[EARLIER]);
+    if (file->counts == SIDES && !has_two)
+        return "it has one count, and the others have two";
     if (memchr(line, '\r', size))
-        return "it has a carriage return inside; end lines with LF or CRLF";
-    /* Some tools write a sample that has no frames in this way. */
-    const char *stack = end > line ? line : NAME_UNKNOWN;
-    return !count || add_stack(reader, stack, end > line ? (size_t)(end - line) : strlen(stack), count)
-               ? NULL
-               : "its stack is too deep";
+        return "it has a carriage return inside";
+    file->numbered_leaves += has_two;
+    file->lines.used++;
+    for (unsigned side = 0; side < file->counts; side++)
+        if (counts[side] > (long double)INT64_MAX)
+            file->lines.fault = "has a count that is too large";
+        else if (file->sides[side].loader)
+            add_to_side(file, side, line, size, counts);
+    return NULL;
 }
 
 bool read_collapsed(struct input *input, struct loader *loader, struct error *error) {
-    struct collapsed reader = {.loader = loader};
-    const char *fault = NULL;
+    struct collapsed_file file = {.lines = {.input = input, .loader = loader},
+                                  .sides = {{.loader = loader}, {.loader = loader->earlier}},
+                                  .counts = has_two_counts(input) ? SIDES : 1};
     size_t size;
-    for (char *line; !fault && (line = input_line(input, &size)) != NULL;)
-        fault = size ? read_line(&reader, line, size) : NULL;
-    idmap_clear(&reader.frames);
-    free(reader.previous.data);
-    free(reader.steps.items);
-    if (fault)
-        return fail(error, "line %" PRIu64 " is not a collapsed stack: %s", input->line_number, fault);
-    return !input->failed || fail(error, "%s", input->failure.text);
+    for (const char *line; (line = lines_next(&file.lines, &size)) != NULL;)
+        lines_skip_if(&file.lines, read_line(&file, line, size));
+    for (unsigned side = 0; side < SIDES; side++) {
+        idmap_clear(&file.sides[side].frames);
+        free(file.sides[side].previous.data);
+        free(file.sides[side].steps.items);
+    }
+    if (!lines_finish(&file.lines, "collapsed stacks, nor any other format that can be read", error))
+        return false;
+    loader->has_earlier = file.counts == SIDES;
+    if (loader->has_earlier && !loader->earlier)
+        reader_warn(input, loader,
+                    "its lines have two counts, as in a comparison; only the second, later one is read");
+    else if (!loader->has_earlier && 2 * file.numbered_leaves > file.lines.used)
+        reader_warn(input, loader,
+                    "%" PRIu64 " of its %" PRIu64
+                    " stacks end in two numbers. That is too few for a comparison, so "
+                    "the first is read as part of a name",
+                    file.numbered_leaves, file.lines.used);
+    return true;
 }

@@ -1,6 +1,8 @@
 #include "converter/load.h"
 
 #include "base/text.h"
+#include "converter/common_time.h"
+#include "converter/fractions.h"
 #include "converter/leaks.h"
 #include "converter/readers.h"
 #include "converter/reshape.h"
@@ -74,36 +76,63 @@ static void keep_latest_state(struct merger *sum, struct profile *input) {
     row_index_clear(&sum->durations);
 }
 
-static bool add_input(struct loading *loading, const struct conversion *conversion, const char *path,
-                      struct error *error) {
-    struct loader loader;
-    bool done = loader_init(&loader, conversion, error) && read_any(path, &loader, error);
-    if (done) {
-        writer_printf(&loading->contents, "%s%s holds ", loading->sum.profile ? "; " : "", path);
-        loader_describe(&loader, &loading->contents);
-        warn_if_unnamed(&loader, path);
-        warn_if_thinned(&loader, path);
-        times_cover(&loading->blocks, loader.blocks);
-        loading->wants_trace |= loader.trace_row_after && loader.wanted[loader.trace_row_after - 1];
-        for (unsigned i = 0; i < MAX_EVENT_KINDS; i++)
-            loading->any_samples |= loader.held[i] != 0;
-    }
-    struct profile *input = loader.merger.profile;
-    if (done && !loading->sum.profile) {
+static void match_scales(struct loading *loading, const struct loader *loader, const char *path) {
+    const uint64_t scale = scale_share(loading->sum.profile, loader->merger.profile);
+    if (!scale)
+        return;
+    row_index_clear(&loading->sum.facts);
+    if (loading->sum.profile->samples.count)
+        log_line(LOG_TO_STDERR(loader->conversion->options.log_level), LOG_WARN,
+                 "To merge %s, all counts are multiplied by %" PRIu64, path, scale);
+}
+
+/* It may take the loader's profile. */
+static bool add_input(struct loading *loading, struct loader *loader, const char *path, struct error *error) {
+    const struct conversion *conversion = loader->conversion;
+    writer_printf(&loading->contents, "%s%s holds ", loading->sum.profile ? "; " : "", path);
+    loader_describe(loader, &loading->contents);
+    warn_if_unnamed(loader, path);
+    warn_if_thinned(loader, path);
+    times_cover(&loading->blocks, loader->blocks);
+    loading->wants_trace |= loader->trace_row_after && loader->wanted[loader->trace_row_after - 1];
+    loading->any_samples |= loader_has_samples(loader);
+    struct profile *input = loader->merger.profile;
+    if (!loading->sum.profile) {
         loading->sum = (struct merger){.profile = conversion->by_process ? profile_new() : input,
-                                       .grain = loader.merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0,
-                                       .sample_limit = loader.merger.sample_limit,
+                                       .grain = loader->merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0,
+                                       .sample_limit = loader->merger.sample_limit,
                                        .may_lack_frees = true};
-        loader.merger.profile = conversion->by_process ? input : NULL;
-        done = loading->sum.profile || fail_memory(error);
+        loader->merger.profile = conversion->by_process ? input : NULL;
+        if (!loading->sum.profile)
+            return fail_memory(error);
     }
-    if (done && conversion->by_process)
+    if (conversion->by_process)
         loading->sum.outer_labels = process_label(&loading->sum, path, input->pid);
-    if (done && loading->sum.profile != input) {
-        keep_latest_state(&loading->sum, input);
-        done = profile_merge(&loading->sum, input) || fail_memory(error);
-    }
+    if (loading->sum.profile == input)
+        return true;
+    keep_latest_state(&loading->sum, input);
+    match_scales(loading, loader, path);
+    return profile_merge(&loading->sum, input) || fail_memory(error);
+}
+
+static bool read_input(struct loading *later, struct loading *earlier_or_null,
+                       const struct conversion *conversion, const char *path, FILE *copy_or_null,
+                       struct error *error) {
+    struct loader loader = {0}, earlier = {0};
+    bool done = loader_init(&loader, conversion, error) &&
+                (!earlier_or_null || loader_init(&earlier, conversion, error));
+    loader.earlier = earlier_or_null ? &earlier : NULL;
+    done = done && read_copy(path, copy_or_null, &loader, error);
+    if (done && earlier_or_null && later->sum.profile &&
+        loader.has_earlier != (earlier_or_null->sum.profile != NULL))
+        done = fail(error,
+                    "%s cannot be merged with the inputs before it: a comparison can be merged only with "
+                    "other comparisons",
+                    path);
+    done = done && add_input(later, &loader, path, error) &&
+           (!earlier_or_null || !loader.has_earlier || add_input(earlier_or_null, &earlier, path, error));
     loader_clear(&loader);
+    loader_clear(&earlier);
     return done;
 }
 
@@ -134,25 +163,23 @@ static bool has_percentiles(const struct profile *profile, const struct conversi
     return profile->durations.count && conversion->options.report.format == FORMAT_TEXT;
 }
 
-struct profile *load_inputs(const struct conversion *conversion, const char *const *paths, uint32_t count,
-                            struct error *error) {
-    struct loading loading = {0};
-    bool done = true;
-    for (uint32_t i = 0; done && i < count; i++)
-        done = add_input(&loading, conversion, paths[i], error);
-    char *contents = writer_take_text(&loading.contents);
-    const bool has_blocks = conversion->leak && loading.sum.profile && loading.sum.profile->samples.count;
-    const uint64_t tail = (uint64_t)((double)loading.blocks.duration * conversion->tail);
-    done = done && (!has_blocks ||
-                    leaks_find(&loading.sum, loading.blocks.start + loading.blocks.duration - tail, error));
-    merger_finish(&loading.sum);
-    struct profile *profile = loading.sum.profile;
+/* Frees what it holds, unless that becomes the result. `done` says whether all has gone well so far. */
+static struct profile *finish(struct loading *loading, const struct conversion *conversion, bool done,
+                              struct error *error) {
+    char *contents = writer_take_text(&loading->contents);
+    const bool has_blocks = conversion->leak && loading->sum.profile && loading->sum.profile->samples.count;
+    const uint64_t tail = (uint64_t)((double)loading->blocks.duration * conversion->tail);
+    done =
+        done && (!has_blocks ||
+                 leaks_find(&loading->sum, loading->blocks.start + loading->blocks.duration - tail, error));
+    merger_finish(&loading->sum);
+    struct profile *profile = loading->sum.profile;
     done = done && (contents || fail_memory(error)) && profile &&
-           select_by_calls(&loading, conversion, contents, error) && reshape(profile, conversion, error);
+           select_by_calls(loading, conversion, contents, error) && reshape(profile, conversion, error);
     if (done && !profile->samples.count && has_blocks)
         log_line(LOG_TO_STDERR(conversion->options.log_level), LOG_WARN,
                  "No block that matches the selection was left unfreed");
-    else if (done && !profile->samples.count && loading.any_samples && !has_percentiles(profile, conversion))
+    else if (done && !profile->samples.count && loading->any_samples && !has_percentiles(profile, conversion))
         done = fail(error, "No sample matches the selection: %s", contents);
     else if (done && !profile->samples.count)
         log_line(LOG_TO_STDERR(conversion->options.log_level), LOG_WARN, "%.800s", contents);
@@ -161,4 +188,28 @@ struct profile *load_inputs(const struct conversion *conversion, const char *con
         return profile;
     profile_free(profile);
     return NULL;
+}
+
+struct profile *load_with_baseline(const struct conversion *conversion, const char *const *paths,
+                                   uint32_t count, struct profile **baseline_or_null, struct error *error) {
+    struct loading later = {0}, earlier = {0};
+    struct common_time common;
+    bool done = common_time_find(&common, conversion, paths, count, error);
+    for (uint32_t i = 0; done && i < count; i++)
+        done = read_input(&later, baseline_or_null ? &earlier : NULL, &common.conversion, paths[i],
+                          common.copies ? common.copies[i] : NULL, error);
+    const bool has_baseline = earlier.sum.profile != NULL;
+    struct profile *baseline = finish(&earlier, conversion, done && has_baseline, error),
+                   *profile = finish(&later, conversion, done && (baseline || !has_baseline), error);
+    common_time_clear(&common);
+    if (baseline_or_null)
+        *baseline_or_null = profile ? baseline : NULL;
+    if (!profile)
+        profile_free(baseline);
+    return profile;
+}
+
+struct profile *load_inputs(const struct conversion *conversion, const char *const *paths, uint32_t count,
+                            struct error *error) {
+    return load_with_baseline(conversion, paths, count, NULL, error);
 }

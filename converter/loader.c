@@ -38,6 +38,7 @@ static uint64_t grain_while_reading(const struct conversion *conversion) {
 
 bool loader_init(struct loader *loader, const struct conversion *conversion, struct error *error) {
     *loader = (struct loader){.conversion = conversion,
+                              .scale = 1,
                               .merger = {.profile = profile_new(),
                                          .sample_limit = needs_exact_times(conversion) ? 0 : SAMPLE_LIMIT,
                                          .may_lack_frees = true}};
@@ -70,10 +71,21 @@ uint32_t loader_event(struct loader *loader, const char *name, struct event even
     loader->too_many_events |= row >= MAX_EVENT_KINDS;
     if (loader->too_many_events)
         return 0;
-    loader->wanted[row] = is_wanted(loader, name);
+    loader->wanted[row] = is_wanted(loader, name) || (strcmp(name, EVENT_NAME_CPU_TIME) == 0 &&
+                                                      is_wanted(loader, event_types[EVENT_CPU].name));
     if (event_named(name) == EVENT_TRACE)
         loader->trace_row_after = row + 1;
     return row;
+}
+
+void loader_drop_event(struct loader *loader, uint32_t event) {
+    struct profile *profile = loader->merger.profile;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < profile->samples.count; i++)
+        if (profile->samples.items[i].event != event)
+            profile->samples.items[kept++] = profile->samples.items[i];
+    profile->samples.count = kept;
+    row_index_clear(&loader->merger.samples);
 }
 
 void loader_set_span(struct loader *loader, struct profile_times span) {
@@ -86,6 +98,8 @@ void loader_set_span(struct loader *loader, struct profile_times span) {
     const uint64_t end = saturated_sum(span.start, span.duration), last = loader->to < end ? loader->to : end;
     times->start = loader->from > span.start ? loader->from : span.start;
     times->duration = last > times->start ? last - times->start : 0;
+    if (conversion_has_window(conversion) && (loader->from > end || loader->to <= span.start))
+        times->start = 0; /* or it would stretch the time of a merge */
     if (conversion_has_window(conversion) && !times->grain && !loader->merger.profile->samples.count)
         merger_set_grain(&loader->merger, grain_while_reading(conversion));
 }
@@ -194,6 +208,25 @@ static bool sums_fit(const struct profile *profile, struct error *error) {
     return (count <= INT64_MAX && value <= INT64_MAX) || fail(error, "its counts add up to more than 2^63");
 }
 
+/* Unless they are asked for, the JDK's CPU-time samples only stand in where there are no other CPU samples.
+ */
+static void drop_second_cpu_event(struct loader *loader) {
+    const struct profile *profile = loader->merger.profile;
+    bool has_cpu = false;
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        has_cpu |= loader->held[i] && profile_event_id(profile, i) == EVENT_CPU;
+    for (uint32_t i = 0; has_cpu && !is_wanted(loader, EVENT_NAME_CPU_TIME) && i < profile->events.count; i++)
+        if (strcmp(profile_text(profile, profile->events.items[i].name), EVENT_NAME_CPU_TIME) == 0)
+            loader_drop_event(loader, i);
+}
+
+bool loader_has_samples(const struct loader *loader) {
+    for (unsigned i = 0; i < MAX_EVENT_KINDS; i++)
+        if (loader->held[i])
+            return true;
+    return false;
+}
+
 bool loader_finish(struct loader *loader, struct error *error) {
     struct profile *profile = loader->merger.profile;
     merger_finish(&loader->merger);
@@ -203,8 +236,9 @@ bool loader_finish(struct loader *loader, struct error *error) {
         return fail(error, "it has more than %d kinds of event", MAX_EVENT_KINDS);
     if (!profile_is_sound(profile))
         return fail_memory(error);
-    if (conversion_has_window(loader->conversion) && !loader->has_times && loader->held[0])
+    if (conversion_has_window(loader->conversion) && !loader->has_times && loader_has_samples(loader))
         return fail(error, "its samples have no times, so --from and --to cannot apply");
+    drop_second_cpu_event(loader);
     if (!loader->window_known) {
         loader_set_span(loader, profile_span(profile));
         uint32_t kept = 0;
@@ -216,6 +250,8 @@ bool loader_finish(struct loader *loader, struct error *error) {
     if (conversion_has_window(loader->conversion)) {
         profile->times.cpu = 0; /* it was that of the whole run */
         profile_cut_intervals_and_series(profile, loader->from, loader->to);
+        for (uint32_t i = 0; !profile->times.start && i < profile->events.count; i++)
+            profile->events.items[i].lost = 0;
     }
     round_unless_calls(loader);
     if (!loader->has_times)

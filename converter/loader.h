@@ -14,6 +14,11 @@ struct loader {
     struct merger merger; /* readers add every other kind of row through this */
     /* A reader may set it: with no event chosen, take CPU, wall and perf samples only. */
     bool only_executions;
+    bool only_span; /* a reader may stop once it has set the span */
+    /* For the first counts of an input that has two for each stack, if they are wanted. Borrowed. */
+    struct loader *earlier;
+    bool has_earlier;
+    uint64_t scale; /* see fractions.h */
     bool wanted[MAX_EVENT_KINDS], too_many_events;
     uint32_t trace_row_after;       /* that event's row plus one */
     uint64_t held[MAX_EVENT_KINDS]; /* how many samples the input has */
@@ -30,6 +35,9 @@ void loader_clear(struct loader *loader);
 
 uint32_t loader_event(struct loader *loader, const char *name, struct event event);
 
+/* Takes back the samples of an event that has turned out to be of no use. */
+void loader_drop_event(struct loader *loader, uint32_t event);
+
 /* A reader that knows the input's span before its samples says so. Call it at most once. */
 void loader_set_span(struct loader *loader, struct profile_times span);
 
@@ -42,6 +50,9 @@ void loader_add_free(struct loader *loader, struct block_free freed);
 void loader_add_interval(struct loader *loader, struct interval interval);
 void loader_add_durations(struct loader *loader, struct duration_count row);
 
+/* Whether the input has any, kept or not. */
+bool loader_has_samples(const struct loader *loader);
+
 /* Checks the profile, which stays the loader's, and applies the window if that is still to do. */
 bool loader_finish(struct loader *loader, struct error *error);
 
@@ -51,4 +62,9 @@ void loader_describe(const struct loader *loader, struct writer *out);
 static inline uint32_t loader_marker(struct loader *loader, const char *name) {
     return merge_frame(&loader->merger,
                        (struct frame){.kind = KIND_MARKER, .name = merge_text(&loader->merger, name)});
+}
+
+static inline uint64_t saturated_product(uint64_t a, uint64_t b) {
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }

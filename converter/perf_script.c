@@ -1,65 +1,57 @@
 /* What perf script prints: a heading for each sample, and under it a line for each frame, the leaf first.
  *   java 1234/1240 [002] 5071.204513:     250000 cpu-clock:pppH:
  *           7f01a2c3 Monitor::wait+0x1c (/usr/lib/libjvm.so) */
-#include "base/clock.h"
 #include "base/text.h"
+#include "converter/lines.h"
+#include "converter/perf_heading.h"
 #include "converter/readers.h"
 
 #include <ctype.h>
-#include <inttypes.h>
-#include <regex.h>
 #include <stdlib.h>
 
-enum { COMMAND = 1, THREAD = 3, SECONDS = 6, FRACTION, PERIOD = 9, EVENT, REST, GROUPS };
-enum { MAX_HEADING_BYTES = 256 }; /* up to its event; that keeps a search short */
-static const char heading_pattern[] = "^ *([^\t;]*[^ ]) +(-?[0-9]+/)?(-?[0-9]+) +(\\[[0-9]+\\] +)?"
-                                      "(([0-9]+)\\.([0-9]+): +)(([0-9]+) +)?([^ ]+):( .*)?$";
+#define HEX_DIGITS "0123456789abcdef"
 
 struct perf {
-    struct loader *loader;
-    regex_t heading;
-    bool in_sample;
+    struct lines lines;
+    struct merger *merger;
+    enum { BETWEEN_SAMPLES, IN_SAMPLE, IN_RECORD } place;
+    bool has_headings, has_sure_headings, has_ids; /* so far; a file keeps to one choice of fields */
+    bool has_chain;                                /* else `frames` has what the heading gave */
     struct sample sample;
-    uint32_t own_frame; /* from the heading, for a sample with no call chain */
-    ARRAY(uint32_t) frames;
+    frame_list frames;
+    uint32_t first_clock; /* a string */
 };
 
-static bool match_heading(const regex_t *pattern, const char *line, size_t size, regmatch_t groups[GROUPS]) {
-    char head[MAX_HEADING_BYTES] = "";
-    memcpy(head, line, size < sizeof head ? size : sizeof head - 1);
-    return regexec(pattern, head, GROUPS, groups, 0) == 0;
+/* An address, and perhaps more. */
+static bool is_frame(const char *text) {
+    text += indent_of(text);
+    const size_t digits = strspn(text, HEX_DIGITS);
+    return digits && digits <= 16 && (!text[digits] || text[digits] == ' ');
 }
 
-bool looks_like_perf_script(const char *text, size_t size) {
-    const char *end = text + size, *newline;
-    text += size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    for (; (newline = memchr(text, '\n', (size_t)(end - text))) && strchr("#\r\n", *text);)
-        text = newline + 1;
-    end = newline ? newline : end;
-    end -= end > text && end[-1] == '\r';
-    regex_t pattern;
-    if (regcomp(&pattern, heading_pattern, REG_EXTENDED) != 0)
-        return false;
-    const bool found = match_heading(&pattern, text, (size_t)(end - text), (regmatch_t[GROUPS]){0});
-    regfree(&pattern);
-    return found;
+/* Without its indent or its library, it could be any word or number. */
+static bool is_sure_frame(const char *text) {
+    return is_frame(text) && (*text == '\t' || ends_with(text, ")"));
 }
 
-/* A JVM's perf map has lines such as "int java.lang.String.hashCode()", or "Ljava/lang/String;::hashCode". */
-static struct frame jit_frame(struct merger *merger, char *name, size_t size) {
-    char *colons = *name == 'L' ? memmem(name, size, ";::", 3) : NULL;
-    if (colons) {
-        const uint32_t owner =
-            strings_add_bytes(&merger->profile->strings, name + 1, (size_t)(colons - name - 1));
-        return (struct frame){.kind = KIND_JAVA,
-                              .owner = owner,
-                              .name = strings_add_bytes(&merger->profile->strings, colons + 3,
-                                                        (size_t)(name + size - colons - 3))};
+bool looks_like_perf_script(const struct input *input) {
+    enum { FIRST_LINES = 50 };
+    struct cursor head = head_of(input);
+    char line[HEAD_LINE_BYTES];
+    bool follows_heading = false;
+    for (unsigned seen = 0; seen < FIRST_LINES && head_next_text(&head, line); seen += *line != '#') {
+        struct perf_heading heading;
+        const bool is_sure = perf_heading_parse(line, &heading);
+        if (*line == '#')
+            continue;
+        if ((is_sure && heading.has_id && (heading.has_time || heading.is_record)) ||
+            (is_sure && is_sure_frame(heading.rest)) ||
+            (is_sure_frame(line) &&
+             (follows_heading || starts_with(line, "\t  ") || starts_with(line, "\tffff"))))
+            return true;
+        follows_heading = is_sure;
     }
-    const char *bracket = memchr(name, '(', size),
-               *space = bracket ? memchr(name, ' ', (size_t)(bracket - name)) : NULL;
-    return space ? frame_from_text(merger, space + 1, (size_t)(bracket - space - 1))
-                 : frame_from_text(merger, name, size);
+    return false;
 }
 
 /* Where the brackets that end the text open, or NULL. */
@@ -73,116 +65,166 @@ static char *last_brackets(const char *text, char *end) {
     return NULL;
 }
 
-/* 0 if it is not a frame. */
-static uint32_t read_frame(struct merger *merger, char *text) {
-    char *name;
-    const uint64_t address = strtoull(text, &name, 16);
-    if (name == text || (*name && *name != ' '))
-        return 0;
-    name += strspn(name, " ");
-    char *end = name + strlen(name);
-    const char *library = "";
-    char *bracket = last_brackets(name, end);
-    if (bracket && (bracket == name || bracket[-1] == ' ')) {
-        end[-1] = '\0';
-        library = bracket + 1;
-        end = bracket - (bracket > name);
-    }
-    char *plus = memrchr(name, '+', (size_t)(end - name));
-    const size_t size = (size_t)((plus && starts_with(plus, "+0x") ? plus : end) - name);
-    struct frame frame = ends_with(library, ".map") ? jit_frame(merger, name, size)
-                                                    : frame_from_text(merger, size ? name : NAME_UNKNOWN,
-                                                                      size ? size : strlen(NAME_UNKNOWN));
+static char *before_offset(char *text, char *end) {
+    char *plus = memrchr(text, '+', (size_t)(end - text));
+    return plus && starts_with(plus, "+0x") && plus + 3 + strspn(plus + 3, HEX_DIGITS) >= end ? plus : end;
+}
+
+static bool is_kernel(uint64_t address, const char *library) {
+    return address >> 63 || starts_with(library, "[kernel") ||
+           starts_with(file_name_of(library), "vmlinux") || ends_with(library, ".ko");
+}
+
+static struct frame native_frame(struct merger *merger, uint64_t address, struct word name,
+                                 const char *library) {
+    struct frame frame = frame_from_text(merger, name.at, name.size);
     if (frame.kind == KIND_MARKER && *library == '/') { /* the stack is whole, and only the name is missing */
         char place[300];
         snprintf(place, sizeof place, "[%.255s]", file_name_of(library));
         frame = (struct frame){.kind = KIND_NATIVE, .name = merge_text(merger, place)};
+    } else if (frame.kind != KIND_MARKER && is_kernel(address, library)) {
+        return frame_of_kind(merger, name.at, name.size, KIND_KERNEL);
     }
-    if (frame.kind != KIND_MARKER && (address >> 63 || starts_with(library, "[kernel")))
-        frame = (struct frame){.kind = KIND_KERNEL,
-                               .name = strings_add_bytes(&merger->profile->strings, name, size)};
-    else if (frame.kind == KIND_NATIVE || frame.kind == KIND_CPP)
+    if ((frame.kind == KIND_NATIVE || frame.kind == KIND_CPP) && strcmp(library, "inlined") != 0)
         frame.owner = merge_text(merger, library);
-    return merge_frame(merger, frame);
+    return frame;
+}
+
+static void add_frames(struct perf *perf, char *text) {
+    char *name, number[24];
+    const uint64_t address = strtoull(text, &name, 16);
+    name += strspn(name, " ");
+    char *end = name + strlen(name), *bracket = last_brackets(name, end);
+    const char *library = "";
+    if (bracket && (bracket == name || bracket[-1] == ' ')) {
+        *before_offset(bracket, end - 1) = '\0';
+        library = bracket + 1;
+        end = bracket - (bracket > name);
+    }
+    snprintf(number, sizeof number, "0x%llx", (unsigned long long)address);
+    const struct word word = end > name ? (struct word){name, (size_t)(before_offset(name, end) - name)}
+                                        : (struct word){number, strlen(number)};
+    if ((ends_with(library, ".map") || starts_with(file_name_of(library), "jitted-")) &&
+        !starts_with(word.at, NAME_UNKNOWN))
+        add_jit_frames(perf->merger, word.at, word.size, &perf->frames);
+    else
+        perf->merger->profile->out_of_memory |= !ARRAY_PUSH(
+            &perf->frames, merge_frame(perf->merger, native_frame(perf->merger, address, word, library)));
+    if (perf->frames.count > MAX_STACK_DEPTH)
+        perf->lines.fault = FAULT_TOO_DEEP;
 }
 
 static void end_sample(struct perf *perf) {
-    struct merger *merger = &perf->loader->merger;
-    if (!perf->in_sample)
-        return;
-    while (perf->frames.count)
-        perf->sample.stack =
-            merge_stack(merger, perf->sample.stack, perf->frames.items[--perf->frames.count]);
-    if (!perf->sample.stack)
-        perf->sample.stack = merge_stack(merger, 0, perf->own_frame);
-    merge_times(merger, (struct profile_times){.start = perf->sample.time});
-    loader_add(perf->loader, perf->sample);
-    perf->in_sample = false;
+    if (perf->place == IN_SAMPLE) {
+        perf->sample.stack = stack_from_frames(perf->merger, 0, &perf->frames);
+        merge_times(perf->merger, (struct profile_times){.start = perf->sample.time});
+        loader_add(perf->lines.loader, perf->sample);
+    }
+    perf->place = BETWEEN_SAMPLES;
 }
 
-/* The clocks count nanoseconds. Modifiers such as :u say nothing of what is counted. */
-static uint32_t event_row(struct loader *loader, char *name) {
+/* The clocks count nanoseconds, and each counts all the time. Modifiers such as :u say nothing of what is
+ * counted. */
+static uint32_t event_row(struct perf *perf, const struct perf_heading *heading) {
+    char name[PERF_TEXT_BYTES] = EVENT_NAME_UNKNOWN;
+    if (heading->event.size)
+        snprintf(name, sizeof name, "%.*s", (int)heading->event.size, heading->event.at);
     char *colon = strrchr(name, ':');
     if (colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")])
         *colon = '\0';
     const bool is_clock = starts_with(name, "cpu-clock") || starts_with(name, "task-clock");
+    if (is_clock && !perf->first_clock)
+        perf->first_clock = merge_text(perf->merger, name);
+    const bool is_cpu =
+        is_clock ? strcmp(name, profile_text(perf->merger->profile, perf->first_clock)) == 0
+                 : list_has_word("cycles cpu-cycles cpu/cycles/ cpu_core/cycles/ cpu_atom/cycles/", name);
     return loader_event(
-        loader,
-        is_clock || list_has_word("cycles cpu-cycles cpu/cycles/ cpu_core/cycles/ cpu_atom/cycles/", name)
-            ? event_types[EVENT_CPU].name
-            : name,
-        (struct event){.unit = is_clock ? UNIT_NANOSECONDS : UNIT_EVENTS});
+        perf->lines.loader, is_cpu ? event_types[EVENT_CPU].name : name,
+        (struct event){.unit = is_clock && heading->has_period ? UNIT_NANOSECONDS : UNIT_EVENTS});
 }
 
-static bool begin_sample(struct perf *perf, char *line, size_t size) {
-    struct merger *merger = &perf->loader->merger;
-    regmatch_t at[GROUPS];
-    if (!match_heading(&perf->heading, line, size, at))
-        return false;
+static void begin_sample(struct perf *perf, const struct perf_heading *heading) {
     end_sample(perf);
-    uint64_t time = strtoull(line + at[SECONDS].rm_so, NULL, 10) * SECOND, place = SECOND;
-    for (regoff_t digit = at[FRACTION].rm_so; digit < at[FRACTION].rm_eo; digit++)
-        time += (place /= 10) * (uint64_t)(line[digit] - '0');
-    const uint32_t name = strings_add_bytes(&merger->profile->strings, line + at[COMMAND].rm_so,
-                                            (size_t)(at[COMMAND].rm_eo - at[COMMAND].rm_so));
-    const long id = strtol(line + at[THREAD].rm_so, NULL, 10);
-    perf->own_frame = at[REST].rm_so >= 0 ? read_frame(merger, line + at[REST].rm_so) : 0;
-    line[at[EVENT].rm_eo] = '\0';
+    const uint32_t name =
+        heading->command.size
+            ? strings_add_bytes(&perf->merger->profile->strings, heading->command.at, heading->command.size)
+            : 0;
     perf->sample = (struct sample){
-        .thread = id > 0 ? merge_thread(merger, (struct thread){(uint32_t)id, .name = name}) : 0,
-        .time = time,
+        .event = event_row(perf, heading),
+        .thread =
+            heading->thread ? merge_thread(perf->merger, (struct thread){heading->thread, .name = name}) : 0,
+        .time = heading->time,
         .count = 1,
-        .value = at[PERIOD].rm_so >= 0 ? strtoull(line + at[PERIOD].rm_so, NULL, 10) : 1};
-    perf->sample.event = event_row(perf->loader, line + at[EVENT].rm_so);
-    return perf->in_sample = true;
+        .value = heading->has_period ? heading->period : 1};
+    perf->place = IN_SAMPLE;
+    perf->has_chain = false;
 }
 
-static bool read_line(struct perf *perf, char *line, size_t size) {
-    if (!size)
+/* What -F +srcline puts under a frame: "  shop.c:12", or "  libc.so.6[4f2a]" if it has no line. */
+static bool take_source_line(struct perf *perf, const char *line) {
+    if (!perf->frames.count || !starts_with(line, "  ") || isblank((unsigned char)line[2]))
+        return false;
+    const char *colon = strrchr(line, ':'), *end = colon ? after_digits(colon + 1) : NULL;
+    if (!colon || end == colon + 1 || (*end && !starts_with(end, " (")))
+        return strchr(line, '[') && (ends_with(line, "]") || ends_with(line, "] (inlined)"));
+    uint32_t *row = &perf->frames.items[perf->frames.count - 1];
+    struct frame frame = perf->merger->profile->frames.items[*row];
+    frame.line = (uint32_t)strtoul(colon + 1, NULL, 10);
+    *row = merge_frame(perf->merger, frame);
+    return true;
+}
+
+static bool take_frame(struct perf *perf, char *line) {
+    if (perf->place == BETWEEN_SAMPLES && !perf->has_headings && is_sure_frame(line))
+        begin_sample(perf, &(struct perf_heading){0});
+    /* One that is not indented must be told from other lines by its library. */
+    if (perf->place != IN_SAMPLE || !(isblank((unsigned char)*line) ? is_frame(line) : is_sure_frame(line)))
+        return false;
+    perf->frames.count = perf->has_chain ? perf->frames.count : 0;
+    perf->has_chain = true;
+    add_frames(perf, line);
+    return true;
+}
+
+static bool take_heading(struct perf *perf, char *line) {
+    struct perf_heading heading;
+    const bool is_sure = perf_heading_parse(line, &heading);
+    if (heading.is_record) {
         end_sample(perf);
-    if (!size || *line == '#')
+        perf->place = IN_RECORD;
         return true;
-    if ((*line != '\t' || !perf->in_sample) && begin_sample(perf, line, size))
-        return true;
-    const uint32_t frame =
-        perf->in_sample && isblank((unsigned char)*line) ? read_frame(&perf->loader->merger, line) : 0;
-    return frame && perf->frames.count <= MAX_STACK_DEPTH && ARRAY_PUSH(&perf->frames, frame);
+    }
+    if (!(is_sure && (heading.has_id || heading.has_time || !perf->has_ids)) &&
+        !(heading.has_id && perf->place != IN_SAMPLE && !perf->has_sure_headings && !is_sure_frame(line)))
+        return false;
+    begin_sample(perf, &heading);
+    perf->has_headings = true;
+    perf->has_sure_headings |= is_sure;
+    perf->has_ids |= heading.has_id;
+    if (is_frame(heading.rest))
+        add_frames(perf, line + (heading.rest - line));
+    return true;
+}
+
+/* Why it is stray, or NULL. A blank line may come between a heading and its frames. */
+static const char *read_line(struct perf *perf, char *line) {
+    if (!*line && (perf->has_chain || !perf->has_sure_headings))
+        end_sample(perf);
+    if (!*line || *line == '#' || *line == '|' || (perf->place == IN_RECORD && *line == '\t'))
+        return NULL;
+    if ((*line == '\t' || !take_heading(perf, line)) && !take_frame(perf, line) &&
+        !take_source_line(perf, line))
+        return "it is neither a sample nor a frame of perf script";
+    perf->lines.used++;
+    return NULL;
 }
 
 bool read_perf_script(struct input *input, struct loader *loader, struct error *error) {
-    struct perf perf = {.loader = loader};
-    if (regcomp(&perf.heading, heading_pattern, REG_EXTENDED) != 0)
-        return fail_memory(error);
-    bool valid = true;
+    struct perf perf = {{.input = input, .loader = loader}, .merger = &loader->merger};
     size_t size;
-    for (char *line; valid && (line = input_line(input, &size)) != NULL;)
-        valid = read_line(&perf, line, size);
-    const bool too_deep = perf.frames.count > MAX_STACK_DEPTH;
+    for (char *line; (line = lines_next(&perf.lines, &size)) != NULL;)
+        lines_skip_if(&perf.lines, read_line(&perf, line));
     end_sample(&perf);
-    regfree(&perf.heading);
     free(perf.frames.items);
-    if (!valid)
-        return fail(error, "line %" PRIu64 " %s", input->line_number,
-                    too_deep ? "makes its stack too deep" : "is neither a sample nor a frame of perf script");
-    return !input->failed || fail(error, "%s", input->failure.text);
+    return lines_finish(&perf.lines, "the output of perf script", error);
 }

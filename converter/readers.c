@@ -1,87 +1,94 @@
 #include "converter/readers.h"
 
-#include "base/text.h"
+#include "converter/fractions.h"
+#include "converter/other_formats.h"
 #include "format/jfr/schema.h"
 
-#include <ctype.h>
+#include <inttypes.h>
+#include <stdarg.h>
 
-static bool begins(const struct input *input, const char *bytes, size_t size) {
-    return (size_t)(input->end - input->at) >= size && memcmp(input->at, bytes, size) == 0;
+enum { HEAD_BYTES = 512 };
+
+void reader_warn(struct input *input, const struct loader *loader, const char *format, ...) {
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    input_clear_progress(input);
+    log_line(LOG_TO_STDERR(loader->conversion->options.log_level), LOG_WARN, "%s: %s", input->name, text);
 }
 
-static format_reader *choose(const struct input *input, struct error *error) {
-    enum { HEAD_OF_PAGE = 512 };
-    const size_t size = (size_t)(input->end - input->at), head = size < HEAD_OF_PAGE ? size : HEAD_OF_PAGE;
-    if (begins(input, JFR_MAGIC, sizeof JFR_MAGIC))
+static size_t head_size(const struct input *input) {
+    return input_left(input) < HEAD_BYTES ? input_left(input) : HEAD_BYTES;
+}
+
+static bool looks_like_page(const struct input *input) {
+    return memmem(input->at, head_size(input), "<!DOCTYPE html", strlen("<!DOCTYPE html")) ||
+           memmem(input->at, head_size(input), "<!doctype html", strlen("<!doctype html"));
+}
+
+static format_reader *choose_text(const struct input *input, struct error *error) {
+    /* The more distinctive come first. */
+    static const struct {
+        format_test *fits;
+        format_reader *read;
+    } formats[] = {{looks_like_flame_graph, read_flame_graph},
+                   {looks_like_page, read_page},
+                   {looks_like_json, read_json},
+                   {looks_like_thread_dumps, read_thread_dumps},
+                   {looks_like_bpftrace, read_bpftrace},
+                   {looks_like_dtrace, read_dtrace},
+                   {looks_like_perf_script, read_perf_script}};
+    const char *other = other_text_format(input);
+    if (other || memchr(input->at, 0, head_size(input))) {
+        fail(error, "it is %s", other ? other : "not JFR, pprof, OTLP or text");
+        return NULL;
+    }
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i].fits(input))
+            return formats[i].read;
+    return read_collapsed;
+}
+
+static format_reader *choose(struct input *input, struct error *error) {
+    const char *other = other_binary_format(input);
+    if (other) {
+        fail(error, "it is %s", other);
+        return NULL;
+    }
+    if (input_begins(input, JFR_MAGIC, sizeof JFR_MAGIC))
         return read_jfr;
-    if (begins(input, "\xff\xfe", 2) || begins(input, "\xfe\xff", 2))
-        fail(error, "it is in UTF-16; save it as UTF-8");
-    else if (begins(input, "PERFILE2", 8))
-        fail(error, "it is perf's own file; pipe the output of perf script here");
-    else if (looks_like_pprof(input->at, size))
-        return read_pprof;
-    else if (memchr(input->at, 0, head))
-        fail(error, "it is not JFR, pprof, a page of sonde's, or text");
-    else if (memmem(input->at, head, "<!DOCTYPE html", 14))
-        return read_page;
-    else
-        return looks_like_perf_script((const char *)input->at, size) ? read_perf_script : read_collapsed;
-    return NULL;
+    if (looks_like_protobuf(input))
+        return read_protobuf;
+    input_begin_text(input);
+    return choose_text(input, error);
 }
 
-bool read_any(const char *path, struct loader *loader, struct error *error) {
+static bool finish(struct input *input, struct loader *loader, struct error *error) {
+    if (loader->scale > 1)
+        reader_warn(input, loader, "its counts have fractions, so all are multiplied by %" PRIu64 "%s",
+                    loader->scale, loader->scale == MAX_SCALE ? " and rounded" : "");
+    scale_state(loader);
+    if (!loader_finish(loader, error))
+        return false;
+    if (!loader->has_earlier || !loader->earlier)
+        return true;
+    scale_state(loader->earlier);
+    return loader_finish(loader->earlier, error);
+}
+
+bool read_copy(const char *path, FILE *copy_or_null, struct loader *loader, struct error *error) {
     struct input input;
     struct error cause;
-    format_reader *read = input_open(&input, path, &cause) ? choose(&input, &cause) : NULL;
-    const bool done = read && read(&input, loader, &cause) && loader_finish(loader, &cause);
+    const bool is_open =
+        copy_or_null ? input_open_copy(&input, path, copy_or_null, &cause) : input_open(&input, path, &cause);
+    format_reader *read = is_open ? choose(&input, &cause) : NULL;
+    const bool done = read && read(&input, loader, &cause) && finish(&input, loader, &cause);
     input_close(&input);
     return done || fail(error, "%s: %s", input.name, cause.text);
 }
 
-static uint32_t kind_by_suffix(const char *text, size_t size) {
-    static const char letters[] = "01jik";
-    static const uint32_t kinds[] = {KIND_INTERPRETED, KIND_C1, KIND_COMPILED, KIND_INLINED, KIND_KERNEL};
-    const char *letter = size > 4 && memcmp(text + size - 4, "_[", 2) == 0 && text[size - 1] == ']'
-                             ? memchr(letters, text[size - 2], sizeof letters - 1)
-                             : NULL;
-    return letter ? kinds[letter - letters] : KIND_COUNT;
-}
-
-static bool is_marker(const char *text, size_t size) {
-    char name[32] = "";
-    memcpy(name, text, size < sizeof name ? size : 0);
-    return starts_with(name, "[break_") ||
-           (*name && list_has_word(NAME_UNKNOWN " " NAME_TRUNCATED " " NAME_OVERFLOW " " NAME_NO_JAVA_FRAME
-                                                " [not_sampled] [stale_jmethodID]",
-                                   name));
-}
-
-/* As pkg/Class.method or pkg.Class.method, but not libc.so.6 or Go's net/http.serve. */
-static bool has_java_class(const char *text, const char *dot) {
-    const char *name = dot;
-    while (name > text && name[-1] != '/' && name[-1] != '.')
-        name--;
-    return *text != '/' && (isupper((unsigned char)*name) ||
-                            (isdigit((unsigned char)*name) && memchr(text, '$', (size_t)(name - text))));
-}
-
-struct frame frame_from_text(struct merger *merger, const char *text, size_t size) {
-    struct strings *strings = &merger->profile->strings;
-    uint32_t kind = kind_by_suffix(text, size);
-    size -= kind == KIND_COUNT ? 0 : strlen("_[j]");
-    const char *bracket = memchr(text, '(', size),
-               *dot = memrchr(text, '.', bracket ? (size_t)(bracket - text) : size);
-    dot = dot == text ? NULL : dot;
-    if (kind == KIND_COUNT)
-        kind = size && *text == '[' && text[size - 1] == ']'
-                   ? (is_marker(text, size) ? KIND_MARKER : KIND_NOTE)
-               : memmem(text, size, "::", 2)      ? KIND_CPP
-               : dot && has_java_class(text, dot) ? KIND_JAVA
-                                                  : KIND_NATIVE;
-    if (!kind_is_java(kind) || !dot)
-        return (struct frame){.kind = kind, .name = strings_add_bytes(strings, text, size)};
-    const uint32_t owner = strings_add_bytes(strings, text, (size_t)(dot - text));
-    return (struct frame){.kind = kind,
-                          .owner = owner,
-                          .name = strings_add_bytes(strings, dot + 1, (size_t)(text + size - dot - 1))};
+bool read_any(const char *path, struct loader *loader, struct error *error) {
+    return read_copy(path, NULL, loader, error);
 }

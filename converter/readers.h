@@ -2,21 +2,28 @@
 #pragma once
 #include "converter/input.h"
 #include "converter/loader.h"
+#include "converter/names.h"
 #include "profile/merge.h"
 
 typedef bool format_reader(struct input *input, struct loader *loader, struct error *error);
-format_reader read_jfr, read_collapsed, read_perf_script, read_pprof, read_page;
+format_reader read_jfr, read_protobuf, read_page, read_flame_graph, read_json, read_collapsed,
+    read_perf_script, read_thread_dumps, read_bpftrace, read_dtrace;
 
-/* Each looks at the first bytes. */
-bool looks_like_perf_script(const char *text, size_t size);
-bool looks_like_pprof(const uint8_t *bytes, size_t size);
+/* Each looks at the first bytes, and takes none. */
+typedef bool format_test(const struct input *input);
+format_test looks_like_protobuf, looks_like_flame_graph, looks_like_json, looks_like_perf_script,
+    looks_like_thread_dumps, looks_like_bpftrace, looks_like_dtrace;
 
 /* What read_page does once it has undone the base64 and the compression. */
 bool read_packed(const uint8_t *bytes, size_t size, struct loader *loader, struct error *error);
 
-/* Chooses by content, reads, and finishes the loader. Its errors name the file. */
+/* Chooses by content, reads, and finishes the loader, and its `earlier` if that was filled. Its errors name
+ * the file. */
 bool read_any(const char *path, struct loader *loader, struct error *error);
 
-/* Makes a frame from a name alone, as text formats and pprof give it. Written in the plain or the annotated
- * style, it reads as it did. The kind is a guess if the name has no suffix. */
-struct frame frame_from_text(struct merger *merger, const char *text, size_t size);
+/* Likewise, from what input_copy made of that path, if not NULL. */
+bool read_copy(const char *path, FILE *copy_or_null, struct loader *loader, struct error *error);
+
+/* Puts the input's name before the text. */
+void reader_warn(struct input *input, const struct loader *loader, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));

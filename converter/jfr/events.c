@@ -81,7 +81,11 @@ void events_begin_chunk(struct events *events, struct constants *constants, stru
         informational_mark_types(constants->types, USES, events->has_had_ours);
     events->source_count = events->label_count = 0;
     events->detail_left = 0;
-    events->has_next_span = false;
+    events->has_next_span = events->has_in_tlab = events->has_outside_tlab = events->has_allocation_samples =
+        false;
+    /* async-profiler may state its settings only in its first chunk. Only the JDK has this type. */
+    if (events->is_ours || type_named(constants->types, names[USE_NATIVE]))
+        events->main_event_is_wall = false;
 }
 
 static const char *text(const struct events *events, const struct record *record, enum role role) {
@@ -110,18 +114,24 @@ static uint32_t event_row(struct events *events, enum stream stream) {
     const char *name = stream == STREAM_NATIVE     ? "native"
                        : stream == STREAM_CPU_TIME ? EVENT_NAME_CPU_TIME
                                                    : type->name;
-    if (!events->rows_after[stream])
-        events->rows_after[stream] =
-            1 + loader_event(events->loader, name, (struct event){.unit = type->unit});
-    return events->rows_after[stream] - 1;
+    if (events->rows_after[stream])
+        return events->rows_after[stream] - 1;
+    const uint64_t interval = events->is_ours ? 0 : events->intervals[stream];
+    const uint32_t row =
+        loader_event(events->loader, name,
+                     (struct event){.unit = type->unit, .asked_interval = interval, .interval = interval});
+    events->rows_after[stream] = row + 1;
+    return row;
 }
 
 static enum stream describe_state(const struct events *events, enum use use, const struct record *record,
                                   struct sample *sample) {
     const char *state =
         profile_text(events->loader->merger.profile, constant_state(events->constants, record));
+    /* Before 3.0, async-profiler told the two clocks apart only by its settings. */
     if (use == USE_EXECUTION &&
-        (!events->constants->has_default_state || strcmp(state, jfr_state_names[JFR_STATE_DEFAULT]) == 0))
+        (events->constants->has_default_state ? strcmp(state, jfr_state_names[JFR_STATE_DEFAULT]) == 0
+                                              : !events->main_event_is_wall))
         return STREAM_CPU;
     sample->count = use == USE_WALL ? record_number(record, ROLE_SAMPLES) : 1;
     sample->state = strcmp(state, jfr_state_names[JFR_STATE_SLEEPING]) == 0 ? STATE_OTHER : STATE_RUNNING;
@@ -191,7 +201,17 @@ static void complete_call(struct events *events, const struct record *record, st
                                               .duration = sample->value});
 }
 
+/* The JDK's samples of allocation stand for all of it, and so do its two events for TLABs together. */
+static bool repeats_allocation(const struct events *events, enum use use) {
+    if (!events->has_allocation_samples)
+        return false;
+    return events->has_in_tlab && events->has_outside_tlab ? use == USE_ALLOCATION_SAMPLE
+                                                           : use == USE_IN_TLAB || use == USE_OUTSIDE_TLAB;
+}
+
 static void read_sample(struct events *events, enum use use, const struct record *record) {
+    if (repeats_allocation(events, use))
+        return;
     struct loader *loader = events->loader;
     struct merger *merger = &loader->merger;
     struct sample sample = {.time = chunk_time(&events->clock, record_number(record, ROLE_TIME)), .count = 1};
@@ -208,6 +228,8 @@ static void read_sample(struct events *events, enum use use, const struct record
         sample.event = event_row(events, stream);
         if (events->is_ours && stream <= STREAM_WALL && merger->profile->events.count)
             sample.value = sample.count * merger->profile->events.items[sample.event].interval;
+        else if (!events->is_ours && stream <= STREAM_NATIVE)
+            sample.value = sample.count * events->intervals[stream];
     }
     if (loader_needs(loader, sample.event)) {
         sample.thread = constant_thread(events->constants, record, ROLE_THREAD);
@@ -242,19 +264,21 @@ static uint64_t period_of(const char *value) {
 static void read_setting(struct events *events, const struct record *record) {
     const char *name = text(events, record, ROLE_NAME);
     const struct chunk_type *about = type_with_id(events->constants->types, record_number(record, ROLE_ID));
-    if (strcmp(name, "pid") == 0)
+    const bool is_of_recording = about && strcmp(about->name, "jdk.ActiveRecording") == 0;
+    if (strcmp(name, "pid") == 0 && (events->is_ours || is_of_recording))
         events->constants->loader->merger.profile->pid =
             (uint32_t)strtoul(text(events, record, ROLE_VALUE), NULL, 10);
     if (events->is_ours || !*name || !list_has_word("period event interval wall", name))
         return;
     const char *value = text(events, record, ROLE_VALUE);
-    if (strcmp(name, "period") == 0 && about && (about->use == USE_EXECUTION || about->use == USE_NATIVE) &&
-        period_of(value)) {
+    /* Any event can have a setting of one of these names. */
+    const bool is_of_samples = about && (about->use == USE_EXECUTION || about->use == USE_NATIVE);
+    if (strcmp(name, "period") == 0 && is_of_samples && period_of(value)) {
         events->intervals[about->use == USE_NATIVE ? STREAM_NATIVE : STREAM_CPU] = period_of(value);
-    } else if (strcmp(name, "event") == 0) {
+    } else if (strcmp(name, "event") == 0 && is_of_recording) {
         events->main_event_is_wall = strcmp(value, "wall") == 0;
         events->counts_no_time = *value && !list_has_word("cpu cpu-clock ctimer itimer wall", value);
-    } else if (strcmp(name, "period") != 0) { /* 0 stands for the default */
+    } else if (list_has_word("interval wall", name) && is_of_samples) { /* 0 stands for the default */
         const bool of_wall = strcmp(name, "wall") == 0 || events->main_event_is_wall;
         const uint64_t given = strtoull(value, NULL, 10), usual = (of_wall ? 50 : 10) * MILLISECOND;
         uint64_t *interval = &events->intervals[of_wall ? STREAM_WALL : STREAM_CPU];
@@ -343,6 +367,22 @@ static void keep_notes(struct events *events) {
     events->notes.count = 0;
 }
 
+bool events_survey(struct events *events, struct cursor event) {
+    const uint64_t id = jfr_number(&event);
+    const struct chunk_type *type = id > JFR_CHECKPOINT ? type_with_id(events->constants->types, id) : NULL;
+    const unsigned use = type ? type->use : USE_NONE;
+    events->has_in_tlab |= use == USE_IN_TLAB;
+    events->has_outside_tlab |= use == USE_OUTSIDE_TLAB;
+    events->has_allocation_samples |= use == USE_ALLOCATION_SAMPLE;
+    if (use == USE_SETTING) {
+        struct record record;
+        value_read(events->constants->types, type, &event, &record);
+        if (!event.failed)
+            read_setting(events, &record);
+    }
+    return !event.failed;
+}
+
 bool events_read(struct events *events, struct cursor event) {
     struct constants *constants = events->constants;
     struct merger *merger = &events->loader->merger;
@@ -359,7 +399,8 @@ bool events_read(struct events *events, struct cursor event) {
     } else if (type->use < USE_SETTING) {
         read_sample(events, type->use, &record);
     } else if (type->use == USE_SETTING) {
-        read_setting(events, &record);
+        if (events->is_ours)
+            read_setting(events, &record);
     } else if (type->use == USE_FREE) {
         loader_add_free(events->loader,
                         (struct block_free){record_number(&record, ROLE_ADDRESS),

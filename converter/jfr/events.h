@@ -41,6 +41,7 @@ struct events {
     uint32_t label_count;
     struct sample detail; /* what our next events stand for, until `detail_left` samples have passed */
     uint64_t detail_left;
+    bool has_in_tlab, has_outside_tlab, has_allocation_samples;
     bool has_next_span; /* our own event for it has just come */
 };
 
@@ -49,8 +50,11 @@ uint64_t chunk_time(const struct chunk_clock *clock, uint64_t ticks);
 
 void events_begin_chunk(struct events *events, struct constants *constants, struct chunk_clock clock);
 
-/* `event` is one of any type, after its size. False if it is damaged. */
+/* `event` is one of any type, after its size. False if it is damaged. Every event of another tool's chunk
+ * goes to the first function before any goes to the second, since what a sample means depends on the others.
+ */
+bool events_survey(struct events *events, struct cursor event);
 bool events_read(struct events *events, struct cursor event);
 
-/* Gives other tools' samples the time that they stand for. */
+/* Gives a time to the samples whose interval was stated only later. */
 void events_finish(struct events *events);

@@ -119,18 +119,17 @@ static const char *read_pools(struct recording *recording, const struct chunk *c
 }
 
 static const char *read_events(struct recording *recording, const struct chunk *chunk,
-                               struct constants *constants) {
+                               struct constants *constants, bool (*take)(struct events *, struct cursor)) {
     enum { EVENTS_PER_PROGRESS = 1 << 14 };
-    events_begin_chunk(&recording->events, constants, chunk->clock);
     for (uint64_t offset = chunk->offset + JFR_HEADER_SIZE, count = 0; offset < chunk->end; count++) {
         const struct cursor event = next_event(recording, &offset, chunk->end, MAX_LINE_BYTES);
-        if (event.failed || !events_read(&recording->events, event))
+        if (event.failed || !take(&recording->events, event))
             return "an event is damaged";
         if (constants->too_deep || recording->events.is_newer)
             return constants->too_deep ? "a stack is too deep" : "it was written by a newer sonde";
         if (constants->loader->merger.profile->out_of_memory)
             return "there is not enough memory";
-        if (count % EVENTS_PER_PROGRESS == 0)
+        if (count % EVENTS_PER_PROGRESS == 0 && take == events_read)
             input_show_progress(recording->input, offset);
     }
     return NULL;
@@ -148,7 +147,9 @@ static const char *read_chunk(struct recording *recording, struct chunk *chunk) 
         chunk->end = chunk->offset;
         fault = NULL;
     } else if (!fault && !(fault = read_pools(recording, chunk, &constants))) {
-        fault = read_events(recording, chunk, &constants);
+        events_begin_chunk(&recording->events, &constants, chunk->clock);
+        fault = recording->events.is_ours ? NULL : read_events(recording, chunk, &constants, events_survey);
+        fault = fault ? fault : read_events(recording, chunk, &constants, events_read);
     }
     constants_clear(&constants);
     types_clear(&types);
@@ -185,6 +186,8 @@ static bool read_chunks(struct recording *recording, struct error *error) {
                     "it has version %d.%d of the JFR format; only 1 and 2, from JDK 8u262 on, can be read",
                     header.at[AT_MAJOR_VERSION], header.at[AT_MAJOR_VERSION + 2]);
     loader_set_span(recording->events.loader, measure_span(recording));
+    if (recording->events.loader->only_span)
+        return true;
     uint64_t used = 0;
     struct chunk chunk = {0};
     for (; used < recording->size && !chunk.is_cut && read_header(recording, used, &chunk);

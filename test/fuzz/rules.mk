@@ -18,7 +18,7 @@ build/test/fuzz/product.a: $(FUZZ_PRODUCT:%.c=build/test/fuzz/obj/%.o)
 	@$(AR) qcs $@ $^
 
 $(FUZZERS): build/test/fuzz/%: build/test/fuzz/obj/test/fuzz/%_fuzz.o build/test/fuzz/product.a
-	@clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(ZLIB) $(LZMA) $(PCRE) -Wl,--gc-sections
+	@clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(ZLIB) $(LZMA) $(PCRE) $(JANSSON) -Wl,--gc-sections
 
 build/test/fuzz/write_seeds: $(patsubst %,build/test/fuzz/obj/test/%.o,fuzz/write_seeds unit/every_event unit/made_profile) \
 		build/test/fuzz/product.a

@@ -19,7 +19,7 @@ build/test/product.a: $(UNIT_PRODUCT) $(UNIT_HELPERS)
 
 $(filter-out $(STACK_USE_TEST),$(UNIT_TESTS)): build/test/unit/%: build/test/obj/test/unit/%.o build/test/product.a
 	@mkdir -p $(@D)
-	@$(CC) $(SANITIZE) -o $@ $^ $(DEMANGLER) $(ZLIB) $(LZMA) $(PCRE) -lcmocka -pthread -ldl -lm
+	@$(CC) $(SANITIZE) -o $@ $^ $(DEMANGLER) $(ZLIB) $(LZMA) $(PCRE) $(JANSSON) -lcmocka -pthread -ldl -lm
 
 # Sanitizers inflate frames, so this one takes the objects that ship, bound early as the library is.
 $(STACK_USE_TEST): test/unit/stack_use_test.c $(call objects,base sigsafe native jvm source)

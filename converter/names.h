@@ -1,0 +1,30 @@
+/* Makes frames, threads and stacks from names alone, as most formats give them. */
+#pragma once
+#include "converter/bounds.h"
+#include "profile/merge.h"
+
+/* Rows of frames, the leaf first. */
+typedef ARRAY(uint32_t) frame_list;
+
+/* Written in the plain or the annotated style, it reads as it did. The kind is a guess if the name has no
+ * suffix. */
+struct frame frame_from_text(struct merger *merger, const char *text, size_t size);
+
+/* For a name with no suffix. KIND_COUNT asks for a guess. */
+struct frame frame_of_kind(struct merger *merger, const char *text, size_t size, uint32_t kind);
+
+/* Appends the frames of a name that a JIT compiler gave. There are several if it lists inlined methods. */
+void add_jit_frames(struct merger *merger, const char *text, size_t size, frame_list *frames);
+
+/* Puts the frames on top of `caller`, and empties the list. A stack with no frame at all is "[unknown]". */
+uint32_t stack_from_frames(struct merger *merger, uint32_t caller, frame_list *frames);
+
+enum { MAX_ROOT_BYTES = 1024 }; /* so much of a name is enough to tell */
+
+/* If the sample has no frame yet, and the name is that of a thread or a process, as "[main tid=7]", gives the
+ * sample that. */
+bool take_root(struct merger *merger, const char *text, size_t size, struct sample *sample);
+
+static inline bool may_be_root(const char *text, size_t size, const struct sample *sample) {
+    return !sample->stack && !sample->thread && size > 2 && *text == '[' && text[size - 1] == ']';
+}
