@@ -23,6 +23,7 @@ struct flame_graph {
     bool is_reversed, is_inverted, is_comparison;
     struct bytes name; /* the last one */
     ARRAY(uint32_t) names;
+    struct idmap frames;    /* by name and type */
     ARRAY(struct box) open; /* by level */
     uint64_t width, reversed_frames;
 };
@@ -119,12 +120,16 @@ static void add_frame(struct flame_graph *graph, struct sample *sample, uint32_t
     static const uint32_t kinds[] = {KIND_INTERPRETED, KIND_COMPILED, KIND_INLINED, KIND_NATIVE,
                                      KIND_CPP,         KIND_KERNEL,   KIND_C1};
     const char *text = name ? profile_text(graph->merger->profile, name) : NAME_UNKNOWN;
-    const size_t size = strlen(text);
-    if (take_root(graph->merger, text, size, sample))
+    if (take_root(graph->merger, text, strnlen(text, MAX_ROOT_BYTES), sample))
         return;
     const uint32_t kind = type < COUNT_OF(kinds) && *text != '[' ? kinds[type] : KIND_COUNT;
-    sample->stack = merge_stack(graph->merger, sample->stack,
-                                merge_frame(graph->merger, frame_of_kind(graph->merger, text, size, kind)));
+    const uint64_t key = (uint64_t)name << 32 | kind;
+    uint32_t row;
+    if (!idmap_get(&graph->frames, key, &row)) {
+        row = merge_frame(graph->merger, frame_of_kind(graph->merger, text, strlen(text), kind));
+        graph->merger->profile->out_of_memory |= !idmap_put(&graph->frames, key, row);
+    }
+    sample->stack = merge_stack(graph->merger, sample->stack, row);
 }
 
 static void open_box(struct flame_graph *graph, uint64_t level, uint32_t name, uint64_t type) {
@@ -169,7 +174,7 @@ static void read_box(struct flame_graph *graph, char *line) {
         open_box(graph, numbers[0], intern_name(graph), numbers[3]);
     } else {
         graph->width = width ? width : graph->width;
-        open_box(graph, *line == 'f' ? numbers[1] : graph->open.count - (*line == 'n'),
+        open_box(graph, *line == 'f' ? numbers[1] : graph->open.count - (*line == 'n' && graph->open.count),
                  graph->names.items[key >> TYPE_BITS], key & ((1 << TYPE_BITS) - 1));
     }
 }
@@ -207,6 +212,7 @@ bool read_flame_graph(struct input *input, struct loader *loader, struct error *
     free(graph.name.data);
     free(graph.names.items);
     free(graph.open.items);
+    idmap_clear(&graph.frames);
     if (!lines_finish(&graph.lines, "a flame graph", error))
         return false;
     if (graph.part != AFTER_DATA)

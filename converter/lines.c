@@ -10,10 +10,10 @@ char *lines_next(struct lines *lines, size_t *size) {
                                                                         : input_line(lines->input, size);
 }
 
-void lines_skip_if(struct lines *lines, const char *reason) {
-    if (reason && lines->skipped < COUNT_OF(lines->first_skipped))
-        lines->first_skipped[lines->skipped] = (struct stray_line){lines->input->line_number, reason};
-    lines->skipped += reason != NULL;
+void lines_skip(struct lines *lines, uint64_t number, const char *reason) {
+    if (lines->skipped < COUNT_OF(lines->first_skipped))
+        lines->first_skipped[lines->skipped] = (struct stray_line){number, reason};
+    lines->skipped++;
 }
 
 bool lines_finish(struct lines *lines, const char *format, struct error *error) {

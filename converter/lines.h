@@ -22,8 +22,14 @@ struct lines {
 /* As input_line. NULL also after a fault. */
 char *lines_next(struct lines *lines, size_t *size);
 
-/* Counts the present line as stray, unless the reason is NULL. The reason must last. */
-void lines_skip_if(struct lines *lines, const char *reason);
+/* Counts a line as stray. The reason must last. */
+void lines_skip(struct lines *lines, uint64_t number, const char *reason);
+
+/* Likewise the present line, unless the reason is NULL. */
+static inline void lines_skip_if(struct lines *lines, const char *reason) {
+    if (reason)
+        lines_skip(lines, lines->input->line_number, reason);
+}
 
 /* Warns of the stray lines, or fails. `format` follows "it is not". */
 bool lines_finish(struct lines *lines, const char *format, struct error *error);

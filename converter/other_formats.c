@@ -77,7 +77,6 @@ static const struct text_sign {
     {"<svg", "", ONLY_FOR_PEOPLE("a picture in SVG")},
     {"<!DOCTYPE svg", "", ONLY_FOR_PEOPLE("a picture in SVG")},
     {"<?xml", "<svg", ONLY_FOR_PEOPLE("a picture in SVG")},
-    {"<title>Tree view</title>", "", ONLY_FOR_PEOPLE("async-profiler's tree view")},
 };
 
 const char *other_text_format(const struct input *input) {
@@ -90,7 +89,11 @@ const char *other_text_format(const struct input *input) {
             if (starts_with(line + indent_of(line), sign->start) && strstr(line, sign->part) &&
                 (*sign->start == '<' || !strpbrk(line, ";{")))
                 return sign->words;
-    if (input_begins(input, MAGIC("<!DOCTYPE html")) && input_shows(input, "id=\"executionsHeatmap\""))
+    if (!input_begins(input, MAGIC("<!DOCTYPE html")))
+        return NULL;
+    if (input_shows(input, "\n    <title>Tree view</title>"))
+        return ONLY_FOR_PEOPLE("async-profiler's tree view");
+    if (input_shows(input, "id=\"executionsHeatmap\""))
         return "async-profiler's heat map; convert the JFR file that it was made from";
     return NULL;
 }

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_WORDS = 24, PERIOD_WIDTH = 10 };
+enum { MAX_WORDS = 24, PERIOD_WIDTH = 10, ADDRESS_WIDTH = 16 };
 
 static bool is_made_of(struct word word, const char *characters) {
     return strspn(word.at, characters) >= word.size;
@@ -127,6 +127,13 @@ bool perf_heading_parse(const char *line, struct perf_heading *heading) {
             take_event(words[i], &found);
             *heading = found;
             return true;
+        }
+    }
+    for (size_t i = 1; i < count; i++) {
+        if (is_made_of(words[i], "0123456789abcdef") && width_of(&words[i]) >= ADDRESS_WIDTH) {
+            read_without_time(words, i, heading);
+            heading->rest = words[i].at;
+            return heading->has_id || heading->is_record;
         }
     }
     if (count && !words[count - 1].at[words[count - 1].size])

@@ -13,13 +13,13 @@ struct word {
 /* What is missing is empty or 0. The texts are borrowed from the line. */
 struct perf_heading {
     struct word command, event;
-    const char *rest; /* after the event */
+    const char *rest; /* after those; the frame, if the sample has no call chain */
     uint64_t time, period;
     uint32_t thread;
     bool has_time, has_period, has_id;
     bool is_record; /* of something else than a sample, such as a fork or a mapping */
 };
 
-/* True if it has a time or an event. Otherwise it has been read as a command and its ids, which is all that
- * some headings have, but also what many other lines look like. */
+/* True if it has a time, an event, or an id and an address. Otherwise it has been read as a command and its
+ * ids, which is all that some headings have, but also what many other lines look like. */
 bool perf_heading_parse(const char *line, struct perf_heading *heading);

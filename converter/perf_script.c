@@ -10,13 +10,17 @@
 #include <stdlib.h>
 
 #define HEX_DIGITS "0123456789abcdef"
+#define NOT_OF_PERF "it is neither a sample nor a frame of perf script"
+
+enum { ADDRESS_WIDTH = 16 };
 
 struct perf {
     struct lines lines;
     struct merger *merger;
     enum { BETWEEN_SAMPLES, IN_SAMPLE, IN_RECORD } place;
-    bool has_headings, has_sure_headings, has_ids; /* so far; a file keeps to one choice of fields */
-    bool has_chain;                                /* else `frames` has what the heading gave */
+    bool has_headings, has_full_headings; /* so far; a file keeps to one choice of fields */
+    bool has_chain;                       /* else `frames` has what the heading gave */
+    uint64_t doubtful_line; /* unless 0, the heading is so bare that it counts only if frames follow */
     struct sample sample;
     frame_list frames;
     uint32_t first_clock; /* a string */
@@ -26,12 +30,13 @@ struct perf {
 static bool is_frame(const char *text) {
     text += indent_of(text);
     const size_t digits = strspn(text, HEX_DIGITS);
-    return digits && digits <= 16 && (!text[digits] || text[digits] == ' ');
+    return digits && digits <= ADDRESS_WIDTH && (!text[digits] || text[digits] == ' ');
 }
 
-/* Without its indent or its library, it could be any word or number. */
+/* Without its tab, its padding or its library, it could be any word or number. */
 static bool is_sure_frame(const char *text) {
-    return is_frame(text) && (*text == '\t' || ends_with(text, ")"));
+    return is_frame(text) &&
+           (*text == '\t' || ends_with(text, ")") || strspn(text, " " HEX_DIGITS) >= ADDRESS_WIDTH);
 }
 
 bool looks_like_perf_script(const struct input *input) {
@@ -45,11 +50,11 @@ bool looks_like_perf_script(const struct input *input) {
         if (*line == '#')
             continue;
         if ((is_sure && heading.has_id && (heading.has_time || heading.is_record)) ||
-            (is_sure && is_sure_frame(heading.rest)) ||
+            (is_sure && is_frame(heading.rest) && (!heading.event.size || is_sure_frame(heading.rest))) ||
             (is_sure_frame(line) &&
              (follows_heading || starts_with(line, "\t  ") || starts_with(line, "\tffff"))))
             return true;
-        follows_heading = is_sure;
+        follows_heading = is_sure || heading.has_id;
     }
     return false;
 }
@@ -115,7 +120,10 @@ static void add_frames(struct perf *perf, char *text) {
 }
 
 static void end_sample(struct perf *perf) {
-    if (perf->place == IN_SAMPLE) {
+    if (perf->place == IN_SAMPLE && perf->doubtful_line && !perf->frames.count) {
+        lines_skip(&perf->lines, perf->doubtful_line, NOT_OF_PERF);
+        perf->lines.used--;
+    } else if (perf->place == IN_SAMPLE) {
         perf->sample.stack = stack_from_frames(perf->merger, 0, &perf->frames);
         merge_times(perf->merger, (struct profile_times){.start = perf->sample.time});
         loader_add(perf->lines.loader, perf->sample);
@@ -158,6 +166,7 @@ static void begin_sample(struct perf *perf, const struct perf_heading *heading) 
         .value = heading->has_period ? heading->period : 1};
     perf->place = IN_SAMPLE;
     perf->has_chain = false;
+    perf->doubtful_line = 0;
 }
 
 /* What -F +srcline puts under a frame: "  shop.c:12", or "  libc.so.6[4f2a]" if it has no line. */
@@ -175,10 +184,9 @@ static bool take_source_line(struct perf *perf, const char *line) {
 }
 
 static bool take_frame(struct perf *perf, char *line) {
-    if (perf->place == BETWEEN_SAMPLES && !perf->has_headings && is_sure_frame(line))
+    if (perf->place == BETWEEN_SAMPLES && !perf->has_headings && *line == '\t' && is_frame(line))
         begin_sample(perf, &(struct perf_heading){0});
-    /* One that is not indented must be told from other lines by its library. */
-    if (perf->place != IN_SAMPLE || !(isblank((unsigned char)*line) ? is_frame(line) : is_sure_frame(line)))
+    if (perf->place != IN_SAMPLE || !is_sure_frame(line))
         return false;
     perf->frames.count = perf->has_chain ? perf->frames.count : 0;
     perf->has_chain = true;
@@ -194,13 +202,14 @@ static bool take_heading(struct perf *perf, char *line) {
         perf->place = IN_RECORD;
         return true;
     }
-    if (!(is_sure && (heading.has_id || heading.has_time || !perf->has_ids)) &&
-        !(heading.has_id && perf->place != IN_SAMPLE && !perf->has_sure_headings && !is_sure_frame(line)))
+    const bool is_full = is_sure && (heading.has_id || heading.has_time);
+    if (!is_full && (perf->has_full_headings || (perf->place == IN_SAMPLE && perf->has_chain) ||
+                     !(is_sure || heading.has_id) || (!is_sure && is_sure_frame(line))))
         return false;
     begin_sample(perf, &heading);
+    perf->doubtful_line = is_full ? 0 : perf->lines.input->line_number;
     perf->has_headings = true;
-    perf->has_sure_headings |= is_sure;
-    perf->has_ids |= heading.has_id;
+    perf->has_full_headings |= is_full;
     if (is_frame(heading.rest))
         add_frames(perf, line + (heading.rest - line));
     return true;
@@ -208,13 +217,13 @@ static bool take_heading(struct perf *perf, char *line) {
 
 /* Why it is stray, or NULL. A blank line may come between a heading and its frames. */
 static const char *read_line(struct perf *perf, char *line) {
-    if (!*line && (perf->has_chain || !perf->has_sure_headings))
+    if (!*line && (perf->has_chain || !perf->has_full_headings))
         end_sample(perf);
     if (!*line || *line == '#' || *line == '|' || (perf->place == IN_RECORD && *line == '\t'))
         return NULL;
     if ((*line == '\t' || !take_heading(perf, line)) && !take_frame(perf, line) &&
         !take_source_line(perf, line))
-        return "it is neither a sample nor a frame of perf script";
+        return NOT_OF_PERF;
     perf->lines.used++;
     return NULL;
 }

@@ -43,11 +43,16 @@ static uint64_t id_of(const struct proto_tables *tables, struct cursor row, uint
     return tables->layout->id ? proto_number(row, tables->layout->id) : place;
 }
 
+/* Many functions may share one long name. */
 static uint32_t function_frame(struct proto_tables *tables, struct cursor function) {
-    const char *name = tables_text(tables, proto_number(function, tables->layout->function_name));
-    name = *name ? name : tables_text(tables, proto_number(function, tables->layout->function_system_name));
-    name = *name ? name : NAME_UNKNOWN;
-    return merge_frame(tables->merger, frame_from_text(tables->merger, name, strlen(name)));
+    uint32_t name = tables_string(tables, proto_number(function, tables->layout->function_name)), row;
+    name = name ? name : tables_string(tables, proto_number(function, tables->layout->function_system_name));
+    if (idmap_get(&tables->named_frames, name, &row))
+        return row;
+    const char *text = name ? profile_text(tables->merger->profile, name) : NAME_UNKNOWN;
+    row = merge_frame(tables->merger, frame_from_text(tables->merger, text, strlen(text)));
+    must_fit(tables, idmap_put(&tables->named_frames, name, row));
+    return row;
 }
 
 static void add_inlined(struct proto_tables *tables, struct frame frame, uint32_t library) {
@@ -113,6 +118,7 @@ void tables_clear(struct proto_tables *tables) {
     idmap_clear(&tables->libraries);
     idmap_clear(&tables->functions);
     idmap_clear(&tables->locations);
+    idmap_clear(&tables->named_frames);
 }
 
 static void add_to_path(struct proto_tables *tables, uint64_t location) {

@@ -20,6 +20,7 @@ struct proto_tables {
     const char *fault;
     ARRAY(uint32_t) strings;
     struct idmap libraries, functions, locations; /* to a string, a frame, and a place in `inlined` */
+    struct idmap named_frames;                    /* by string */
     frame_list inlined, path;                     /* a location's frames end in 0 */
 };
 

@@ -33,12 +33,9 @@ static format_reader *choose_text(const struct input *input, struct error *error
     static const struct {
         format_test *fits;
         format_reader *read;
-    } formats[] = {{looks_like_flame_graph, read_flame_graph},
-                   {looks_like_page, read_page},
-                   {looks_like_json, read_json},
-                   {looks_like_thread_dumps, read_thread_dumps},
-                   {looks_like_bpftrace, read_bpftrace},
-                   {looks_like_dtrace, read_dtrace},
+    } formats[] = {{looks_like_flame_graph, read_flame_graph},   {looks_like_page, read_page},
+                   {looks_like_thread_dumps, read_thread_dumps}, {looks_like_json, read_json},
+                   {looks_like_bpftrace, read_bpftrace},         {looks_like_dtrace, read_dtrace},
                    {looks_like_perf_script, read_perf_script}};
     const char *other = other_text_format(input);
     if (other || memchr(input->at, 0, head_size(input))) {

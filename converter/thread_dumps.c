@@ -56,7 +56,7 @@ bool looks_like_thread_dumps(const struct input *input) {
         if (starts_with(line, "Full thread dump ") ||
             (follows_name && (frame_in(line) || strstr(line, STATE_LINE))))
             return true;
-        follows_name = name_in(line, &end) != NULL;
+        follows_name = name_in(line, &end) || (follows_name && strstr(line, "Carrying virtual thread"));
     }
     return false;
 }

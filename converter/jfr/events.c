@@ -13,7 +13,8 @@ enum use {
     USE_NONE,
     USE_EXECUTION,
     USE_WALL,
-    USE_COUNTER, /* always after a detail, which names it */
+    USE_WALL_SLEEPING, /* what some builds of async-profiler 3 write for threads that have not run */
+    USE_COUNTER,       /* always after a detail, which names it */
     USE_NATIVE,
     USE_CPU_TIME,
     USE_IN_TLAB,
@@ -44,6 +45,7 @@ void events_begin_chunk(struct events *events, struct constants *constants, stru
     const char *const names[USES] = {NULL,
                                      jfr_type_name(JFR_EXECUTION_SAMPLE),
                                      jfr_type_name(JFR_WALL_SAMPLE),
+                                     "profiler.WallClockSleeping",
                                      jfr_type_name(JFR_COUNTER_SAMPLE),
                                      "jdk.NativeMethodSample",
                                      "jdk.CPUTimeSample",
@@ -143,6 +145,11 @@ static enum stream describe(const struct events *events, enum use use, const str
                             struct sample *sample) {
     if (use == USE_EXECUTION || use == USE_WALL)
         return describe_state(events, use, record, sample);
+    if (use == USE_WALL_SLEEPING) {
+        sample->count = record_number(record, ROLE_SAMPLES);
+        sample->state = STATE_OTHER;
+        return STREAM_WALL;
+    }
     if (use == USE_COUNTER)
         return STREAM_CPU;
     if (use == USE_NATIVE)
