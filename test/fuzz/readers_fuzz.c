@@ -10,9 +10,11 @@ static bool convert_from(const char *path_or_null, const uint8_t *data, size_t s
     const struct conversion conversion = {.options = {.report.format = FORMAT_JFR, .log_level = LOG_NONE},
                                           .classify = size % 2};
     struct error error = {0};
-    struct loader loader;
+    struct loader loader, earlier;
+    if (!loader_init(&loader, &conversion, &error) || !loader_init(&earlier, &conversion, &error))
+        abort();
+    loader.earlier = &earlier;
     const bool valid =
-        loader_init(&loader, &conversion, &error) &&
         (path_or_null ? read_any(path_or_null, &loader, &error)
                       : read_packed(data, size, &loader, &error) && loader_finish(&loader, &error)) &&
         reshape(loader.merger.profile, &conversion, &error);
@@ -21,6 +23,7 @@ static bool convert_from(const char *path_or_null, const uint8_t *data, size_t s
     else if (!*error.text)
         abort();
     loader_clear(&loader);
+    loader_clear(&earlier);
     return valid;
 }
 

@@ -25,7 +25,7 @@ build/test/fuzz/write_seeds: $(patsubst %,build/test/fuzz/obj/test/%.o,fuzz/writ
 	@clang $(SANITIZE) -o $@ $^ $(ZLIB) -lcmocka -lm -Wl,--gc-sections
 
 $(FUZZ_SEEDS): test/fuzz/seed.sh build/test/fuzz/write_seeds test/unit/demangle_test.c \
-		$(wildcard test/unit/fixtures/* test/fuzz/findings/*/*)
+		$(wildcard test/unit/fixtures/* test/unit/fixtures/profiles/* test/fuzz/findings/*/*)
 	@$< $(@D)
 	@touch $@
 

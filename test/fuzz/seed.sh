@@ -35,6 +35,8 @@ quoted options '[a-z{][^" ]+' "$unit/options_test.c" "$unit/perf_events_test.c"
 
 ../write_seeds | base64 -d | python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.decompress(sys.stdin.buffer.read()))' \
     >readers/packed
+cp "$unit"/fixtures/profiles/* readers
+iconv -t UTF-16 readers/thread_dumps.txt >readers/utf16
 gzip -c readers/pprof >readers/pprof.gz
 printf 'java 12/13 [001] 50.000100: 250000 cpu-clock:u: \n\t7f10 Ljava/io/File;::list+0x4 (/tmp/perf-12.map)\n\n' >readers/perf
 

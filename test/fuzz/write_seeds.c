@@ -9,8 +9,10 @@
 #include <stdlib.h>
 
 int main(void) {
-    static const enum format formats[] = {FORMAT_JFR, FORMAT_PPROF, FORMAT_COLLAPSED};
-    static const char *const paths[] = {"readers/jfr", "readers/pprof", "readers/collapsed"};
+    static const enum format formats[] = {FORMAT_JFR, FORMAT_PPROF, FORMAT_COLLAPSED, FORMAT_OTLP,
+                                          FORMAT_SPEEDSCOPE};
+    static const char *const paths[] = {"readers/jfr", "readers/pprof", "readers/collapsed", "readers/otlp",
+                                        "readers/speedscope"};
     struct profile *profile = every_event();
     bool done = true;
     for (size_t i = 0; i < COUNT_OF(formats); i++)

@@ -95,6 +95,36 @@ TEST(pprof_and_collapsed_keep_every_stack_and_count) {
     profile_free(profile);
 }
 
+/* Neither keeps how a frame ran, and speedscope has no labels. */
+TEST(speedscope_and_otlp_keep_every_stack_thread_and_weight) {
+    for (unsigned i = 0; i < 4; i++) {
+        struct profile *profile = every_event();
+        const bool is_otlp = i & 1;
+        struct report_settings settings = {
+            .format = is_otlp ? FORMAT_OTLP : FORMAT_SPEEDSCOPE, .total = i & 2, .style.dotted = true};
+        for (uint32_t row = 0; !is_otlp && row < profile->samples.count; row++)
+            profile->samples.items[row].labels = 0;
+        for (uint32_t row = 0; row < profile->frames.count; row++)
+            if (profile->frames.items[row].kind == KIND_KERNEL)
+                profile->frames.items[row].kind = KIND_NATIVE;
+        struct writer out = {0};
+        assert_true(report_write(profile, &settings, &out, &error));
+        assert_non_null(writer_take_text(&out));
+        struct profile *back = read_back(out.buffer, false);
+        assert_non_null(back);
+        settings.format = FORMAT_COLLAPSED;
+        settings.threads = true;
+        settings.holders = settings.all_labels = is_otlp;
+        char *expected = rendered(profile, settings);
+        assert_owned_string(rendered(back, settings), expected);
+        assert_true(!is_otlp || back->times.start == EXAMPLE_START);
+        free(expected);
+        free(out.buffer.data);
+        profile_free(back);
+        profile_free(profile);
+    }
+}
+
 static struct bytes unpacked(const struct profile *profile) {
     struct bytes text = {0}, compressed = {0};
     assert_true(pack_profile(profile, &(struct report_settings){0}, &text));
@@ -204,6 +234,7 @@ int main(void) {
         scratch_test(a_page_loses_nothing),
         scratch_test(a_recording_loses_nothing),
         scratch_test(pprof_and_collapsed_keep_every_stack_and_count),
+        scratch_test(speedscope_and_otlp_keep_every_stack_thread_and_weight),
         cmocka_unit_test(moments_count_from_the_start_the_end_the_epoch_or_midnight),
         scratch_test(damaged_input_is_refused_with_a_reason_or_is_safe_to_use),
         cmocka_unit_test(intervals_outside_the_window_do_not_push_out_those_inside),

@@ -20,18 +20,16 @@ CLEAN=$'[main tid=7];a/B.run_[j];operator new(unsigned long) 3\na/B.run_[j];a/B$
 }
 
 @test "bad input is named, with its line, and the older output is kept" {
-    not_converted '^standard input: line 3 .* whole number$' - <<<$'a 1\n\na;b\nc 1'
-    not_converted 'line 1 .* whole number' - <<<'a 1.5'
+    not_converted '^standard input: it is not collapsed stacks.* line 3: .* a count$' - <<<$'a 1\n\na;b\nc'
     not_converted 'line 1 .* too large' - <<<'a 99999999999999999999'
     not_converted 'more than 2\^63' - <<<$'a 9000000000000000000\nb 9000000000000000000'
-    not_converted 'line 1 .* carriage return' - <<<$'a 1\rb 2'
-    iconv -t UTF-16 <<<"$CLEAN" >wide.txt
-    not_converted '^wide.txt: it is in UTF-16' wide.txt
+    not_converted 'line 1: .* carriage return' - <<<$'a 1\rb 2'
     seq -f 'a%g 1' 9000 | gzip | head -c 5000 >cut.gz
     not_converted 'gzip data is cut off' cut.gz
     not_converted 'missing: cannot read it: No such file' missing
     not_converted 'Is a directory' .
-    not_converted 'it is not JFR' "$CONVERT"
+    not_converted 'in ELF' "$CONVERT"
+    not_converted 'it is not JFR' - < <(head -c 100 /dev/zero)
     not_converted "not one of sonde's" - <<<'<!DOCTYPE html>'
     not_converted 'no times' --from 5 - <<<'a 1'
     not_converted 'can have 50000000 samples at most' -o jfr - <<<'a 1000000000000'
@@ -171,14 +169,47 @@ EOF
     for from in 1000 1000ms 1s -500ms; do converts --from "$from" 'main 1'; done
     to_collapsed --cpu - <<<$'sh 1 1.0: 5 cycles:u: 10 a (/b)\nsh 1 2.0: 5 stalled-cycles-frontend: 10 a (/b)'
     expect_equal "$(<out.collapsed)" 'a 1'
-    not_converted 'line 9 is neither a sample nor a frame' - < <(cat in.txt - <<<'nonsense')
+    run -0 to_collapsed - < <(cat in.txt - <<<'nonsense')
+    [[ $output == *'line 9 is skipped: it is neither a sample nor a frame'* ]]
+    expect_equal "$(samples out.collapsed)" 2
 }
 
 @test "what perf itself prints is read" {
     perf record -q -e cpu-clock -g -o perf.data -- awk 'BEGIN { while (i++ < 3e6); }' || skip "perf is missing, or may not sample here"
     perf script -i perf.data | to_collapsed -t -
     expect_equal "$(samples out.collapsed '^\[(awk|perf-exec) tid=')" "$(perf script -i perf.data -F time -G | wc -l)"
+    to_collapsed - < <(perf script -i perf.data)
+    local choice
+    for choice in --fields={+misc,-time,-event,-comm} --show-task-events --show-mmap-events --header; do
+        expect_equal "$(perf script -i perf.data "$choice" | "$CONVERT" -o collapsed - 2>&1)" "$(<out.collapsed)"
+    done
     not_converted 'pipe the output of perf script' perf.data
+}
+
+@test "of two counts, the later one is read where there can be no comparison" {
+    run -0 "$CONVERT" - out.txt <<<'main;parse 10 30'
+    [[ $output == *'only the second, later one is read'* ]]
+    expect_text out.txt '^--- 30 events'
+}
+
+@test "pictures and reports are named, and not read" {
+    example svg full >in.svg
+    not_converted 'a picture in SVG' in.svg
+    example text full >in.txt
+    not_converted 'a text report' in.txt
+}
+
+@test "a range counts on the common time of files and pipes" {
+    printf 'a 1 %s: cpu-clock: 10 %s (/a)\n' 10.0 first 20.0 second >early.txt
+    printf 'a 1 %s: cpu-clock: 10 %s (/a)\n' 30.0 third 40.0 fourth | to_collapsed --from 5s --to -5s - <(gzip <early.txt)
+    expect_equal "$(<out.collapsed)" $'second 1\nthird 1'
+}
+
+@test "what Node itself writes is read" {
+    node --cpu-prof --cpu-prof-name=in.cpuprofile --eval 'function hot() { for (let i = 0; i < 5e7; i++); } hot();'
+    to_collapsed in.cpuprofile
+    expect_equal "$(samples out.collapsed)" "$(node --print 'JSON.parse(fs.readFileSync("in.cpuprofile")).samples.length')"
+    expect_stack out.collapsed ';hot [0-9]+$'
 }
 
 @test "Go's own profiles are read" {

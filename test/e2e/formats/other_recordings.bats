@@ -23,6 +23,31 @@ load ../formats
     "$JAVA" -cp "$CLASSES" -XX:StartFlightRecording=jdk.CPUTimeSample#enabled=true,filename=in.jfr Digest 1000 >target.out
     to_collapsed --cpu-time in.jfr
     expect_equal "$(samples out.collapsed)" "$(jfr_count in.jfr jdk.CPUTimeSample)"
+    "$JDK/bin/jfr" scrub --exclude-events jdk.ExecutionSample in.jfr only.jfr >/dev/null
+    "$CONVERT" only.jfr plain.collapsed
+    cmp plain.collapsed out.collapsed
+}
+
+@test "the JDK's thread dumps are read, JDK 8, 25+" {
+    start_java Digest
+    local dump
+    for dump in 1 2; do "$JDK/bin/jcmd" "$PID" Thread.print -l >"$dump.txt"; done
+    run -0 to_collapsed -t --wall 1.txt 2.txt
+    expect_equal "$output" ""
+    expect_equal "$(samples out.collapsed '^\[main tid=[0-9]+\];Digest\.main')" 2
+    expect_equal "$(samples out.collapsed)" "$(grep -h -A1 'Thread.State:' 1.txt 2.txt | grep -c $'^\tat ')"
+}
+
+@test "async-profiler's flame graphs and OTLP are read, with the stacks of its collapsed output" {
+    [[ -x ${PEER:-}/build/bin/jfrconv ]] || skip "PEER does not name a build of async-profiler"
+    AGENT=$PEER/build/lib/libasyncProfiler.so run_agent event=cpu,interval=1ms,file=theirs.jfr Digest 300
+    local format
+    for format in collapsed html otlp; do
+        PATH=$JDK/bin:$PATH "$PEER/build/bin/jfrconv" --cpu -t -o "$format" theirs.jfr "theirs.$format"
+        "$CONVERT" -o collapsed "theirs.$format" - | sed 's/_\[.\]//g' | "$CONVERT" - "$format.collapsed"
+        diff collapsed.collapsed "$format.collapsed"
+    done
+    expect_stack html.collapsed 'Digest\.main'
 }
 
 @test "async-profiler's recordings are read, with its converter's counts" {

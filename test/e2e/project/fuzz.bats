@@ -32,7 +32,7 @@ fuzz() {
 }
 
 @test "the converter's readers survive fuzzing" {
-    fuzz readers 100 1500
+    fuzz readers 400 3000
 }
 
 @test "the reader of hsperfdata survives fuzzing" {
