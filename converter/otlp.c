@@ -90,7 +90,7 @@ static bool next_element(struct otlp *otlp, struct elements *list, uint64_t *ele
     *element = list->is_fixed ? take_fixed(&list->part) : cursor_varint(&list->part);
     if (list->part.failed)
         otlp->tables.fault = FAULT_DAMAGED;
-    return !list->part.failed;
+    return tables_are_sound(&otlp->tables);
 }
 
 static uint64_t count_elements(struct otlp *otlp, struct elements list, uint64_t *largest) {
@@ -209,12 +209,12 @@ struct source {
 };
 
 static struct source choose_source(struct otlp *otlp, struct cursor profile) {
-    const struct value_type own = tables_value_type(&otlp->tables, proto_body(profile, PROFILE_SAMPLE_TYPE)),
+    const struct given_type own = tables_value_type(&otlp->tables, proto_body(profile, PROFILE_SAMPLE_TYPE)),
                             of_period =
                                 tables_value_type(&otlp->tables, proto_body(profile, PROFILE_PERIOD_TYPE));
     const bool is_count = own.given.unit == UNIT_EVENTS;
     const char *name =
-        is_count && strcmp(own.name, "samples") == 0 ? value_type_event(of_period) : value_type_event(own);
+        is_count && strcmp(own.name, "samples") == 0 ? given_type_event(of_period) : given_type_event(own);
     const enum event_id id = event_named(name);
     uint64_t period = saturated_product(proto_number(profile, PROFILE_PERIOD), of_period.given.factor);
     /* Only a clock's period is what each of its samples stands for. */
@@ -255,7 +255,7 @@ static void read_sample(struct otlp *otlp, const struct source *source, struct c
 /* Two columns of pprof become two profiles with the same samples, which must not count twice. */
 static bool is_pair(struct otlp *otlp, struct cursor counts, struct cursor values) {
     struct proto_tables *tables = &otlp->tables;
-    const struct value_type first = tables_value_type(tables, proto_body(counts, PROFILE_SAMPLE_TYPE)),
+    const struct given_type first = tables_value_type(tables, proto_body(counts, PROFILE_SAMPLE_TYPE)),
                             second = tables_value_type(tables, proto_body(values, PROFILE_SAMPLE_TYPE));
     const bool is_named_alike = strcmp(first.name, second.name) == 0 ||
                                 strcmp(first.name, "contentions") == 0 || ends_with(first.name, "samples") ||

@@ -28,7 +28,7 @@ struct source {
 struct pprof {
     struct loader *loader;
     struct proto_tables tables;
-    struct value_type columns[MAX_COLUMNS];
+    struct given_type columns[MAX_COLUMNS];
     struct source sources[MAX_COLUMNS];
     uint32_t column_count, source_count;
 };
@@ -56,7 +56,7 @@ static uint64_t period_for(struct pprof *pprof, struct cursor message, struct gi
 }
 
 static void choose_sources(struct pprof *pprof, struct cursor message) {
-    const struct value_type *columns = pprof->columns;
+    const struct given_type *columns = pprof->columns;
     for (uint32_t i = 0; i < pprof->column_count; i++) {
         const uint32_t first = i;
         const bool has_count = columns[i].given.unit == UNIT_EVENTS;
@@ -65,7 +65,7 @@ static void choose_sources(struct pprof *pprof, struct cursor message) {
         const struct given_unit given = columns[i].given;
         const uint64_t interval = first ? 0 : period_for(pprof, message, given);
         const uint32_t event = loader_event(
-            pprof->loader, value_type_event(columns[i]),
+            pprof->loader, given_type_event(columns[i]),
             (struct event){.unit = given.unit, .asked_interval = interval, .interval = interval});
         pprof->sources[pprof->source_count++] =
             (struct source){event, has_count ? first : MAX_COLUMNS, i, interval / given.factor};

@@ -138,13 +138,13 @@ uint32_t tables_stack(struct proto_tables *tables, struct cursor message, unsign
     return stack_from_frames(tables->merger, 0, &tables->path);
 }
 
-struct value_type tables_value_type(struct proto_tables *tables, struct cursor message) {
-    return (struct value_type){tables_text(tables, proto_number(message, VALUE_TYPE)),
+struct given_type tables_value_type(struct proto_tables *tables, struct cursor message) {
+    return (struct given_type){tables_text(tables, proto_number(message, VALUE_TYPE)),
                                unit_named(tables_text(tables, proto_number(message, VALUE_UNIT)))};
 }
 
 /* The unit tells a column of bytes from the calls of a function that has its name, such as malloc. */
-const char *value_type_event(struct value_type type) {
+const char *given_type_event(struct given_type type) {
     for (const struct event_type *known = event_types; known < event_types + EVENT_PERF; known++)
         if (known->pprof_name && known->unit == type.given.unit && strcmp(type.name, known->pprof_name) == 0)
             return known->name;

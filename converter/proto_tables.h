@@ -48,14 +48,14 @@ static inline const char *tables_text(struct proto_tables *tables, uint64_t inde
 /* The stack of the locations that those fields list, the leaf first. */
 uint32_t tables_stack(struct proto_tables *tables, struct cursor message, unsigned id);
 
-struct value_type {
+struct given_type {
     const char *name; /* borrowed from the profile */
     struct given_unit given;
 };
-struct value_type tables_value_type(struct proto_tables *tables, struct cursor message);
+struct given_type tables_value_type(struct proto_tables *tables, struct cursor message);
 
 /* Our name for the event that a type of value measures. */
-const char *value_type_event(struct value_type type);
+const char *given_type_event(struct given_type type);
 
 /* For a value that comes with no count. It is the value itself if there is no period. */
 static inline uint64_t count_by_period(uint64_t value, uint64_t period) {

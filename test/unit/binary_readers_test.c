@@ -257,7 +257,8 @@ TEST(pprof_may_have_any_unit) {
 
 /* Its one stack has 3 samples of 30 ms, as two profiles. `values` and `attributes` are the ids of those
  * fields. */
-static const char *from_otlp(const char *flags, unsigned values, unsigned attributes, bool has_stacks) {
+static const char *from_otlp(const char *flags, unsigned values, unsigned attributes, bool has_stacks,
+                             unsigned attribute_count) {
     static const char *const strings[] = {"", "samples", "count", "cpu", "milliseconds", "tenant"};
     struct bytes file = {0};
     const size_t dictionary = proto_begin(&file, 2);
@@ -277,7 +278,14 @@ static const char *from_otlp(const char *flags, unsigned values, unsigned attrib
     for (uint64_t i = 0; i < 2; i++) {
         const size_t profile = proto_begin(&file, 2);
         ADD_MESSAGE(&file, 1, 1, 1 + 2 * i, 2, 2 + 2 * i);
-        ADD_MESSAGE(&file, 2, 1, 1, values, i ? 30 : 3, attributes, 1);
+        const size_t sample = proto_begin(&file, 2);
+        proto_add_number(&file, 1, 1);
+        proto_add_number(&file, values, i ? 30 : 3);
+        const size_t list = proto_begin(&file, attributes);
+        for (unsigned left = attribute_count; left; left--)
+            proto_add_element(&file, 1);
+        proto_end(&file, list);
+        proto_end(&file, sample);
         proto_end(&file, profile);
     }
     proto_end(&file, scope);
@@ -288,9 +296,11 @@ static const char *from_otlp(const char *flags, unsigned values, unsigned attrib
 }
 
 TEST(otlp_is_read_in_both_numberings_and_a_pair_of_profiles_counts_once) {
-    assert_string_equal(from_otlp("--cpu --group-by tenant", 4, 2, true), "[tenant=cpu];0x10 3\n");
-    assert_string_equal(from_otlp("--group-by tenant --total", 2, 3, true), "[tenant=cpu];0x10 30000000\n");
-    assert_contains(from_otlp("", 2, 3, false), "from before version 1.8");
+    assert_string_equal(from_otlp("--cpu --group-by tenant", 4, 2, true, 1), "[tenant=cpu];0x10 3\n");
+    assert_string_equal(from_otlp("--group-by tenant --total", 2, 3, true, 1),
+                        "[tenant=cpu];0x10 30000000\n");
+    assert_contains(from_otlp("", 2, 3, false, 1), "from before version 1.8");
+    assert_contains(from_otlp("", 4, 2, true, 1000), "too many attributes");
 }
 
 int main(void) {
