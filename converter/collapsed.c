@@ -104,9 +104,10 @@ static bool add_stack(struct collapsed *reader, const char *line, size_t size, u
 /* Takes a number, and the blanks before it, off the end of the text. */
 static bool take_count(const char *text, size_t *size, long double *count) {
     size_t start = *size;
-    while (start && !isblank((unsigned char)text[start - 1]))
+    while (start && weight_may_have(text[start - 1]))
         start--;
-    if (!start || !weight_parse(text + start, *size - start, count))
+    if (!start || !isblank((unsigned char)text[start - 1]) ||
+        !weight_parse(text + start, *size - start, count))
         return false;
     for (*size = start; *size && isblank((unsigned char)text[*size - 1]);)
         --*size;

@@ -8,6 +8,11 @@ enum { MAX_SCALE = 1000000 };
 /* Accepts the like of 12, 2.5, 6. and 1e+06, with no sign. */
 bool weight_parse(const char *text, size_t size, long double *weight);
 
+static inline bool weight_may_have(char character) {
+    return (character >= '0' && character <= '9') || character == '.' || character == 'e' ||
+           character == 'E' || character == '+' || character == '-';
+}
+
 /* Raises the scale, also of the samples so far, until the weight is whole or the scale is MAX_SCALE. */
 void weight_admit(struct loader *loader, long double weight);
 

@@ -147,7 +147,8 @@ static void add_frame(struct thread_dumps *reader, char *text) {
     while (owner > text && (owner[-1] != '/' || isdigit((unsigned char)*owner)))
         owner--;
     for (char *at = owner; at < dot; at++)
-        *at = *at == '.' ? '/' : *at == '/' ? '.' : *at;
+        if (*at == '.' || *at == '/')
+            *at = *at == '.' ? '/' : '.';
     struct frame frame = frame_of_kind(reader->merger, owner, (size_t)(bracket - owner), KIND_JAVA);
     const char *colon = strchr(bracket, ':');
     frame.line = colon ? (uint32_t)strtoul(colon + 1, NULL, 10) : 0;

@@ -83,8 +83,7 @@ void events_begin_chunk(struct events *events, struct constants *constants, stru
         informational_mark_types(constants->types, USES, events->has_had_ours);
     events->source_count = events->label_count = 0;
     events->detail_left = 0;
-    events->has_next_span = events->has_in_tlab = events->has_outside_tlab = events->has_allocation_samples =
-        false;
+    events->has_next_span = events->has_in_tlab = events->has_allocation_samples = false;
     /* async-profiler may state its settings only in its first chunk. Only the JDK has this type. */
     if (events->is_ours || type_named(constants->types, names[USE_NATIVE]))
         events->main_event_is_wall = false;
@@ -208,12 +207,11 @@ static void complete_call(struct events *events, const struct record *record, st
                                               .duration = sample->value});
 }
 
-/* The JDK's samples of allocation stand for all of it, and so do its two events for TLABs together. */
+/* The JDK's samples of allocation stand for all of it, and so do its two events for TLABs together. Those are
+ * exact, but the samples miss what comes after the last of them. */
 static bool repeats_allocation(const struct events *events, enum use use) {
-    if (!events->has_allocation_samples)
-        return false;
-    return events->has_in_tlab && events->has_outside_tlab ? use == USE_ALLOCATION_SAMPLE
-                                                           : use == USE_IN_TLAB || use == USE_OUTSIDE_TLAB;
+    return events->has_in_tlab ? use == USE_ALLOCATION_SAMPLE
+                               : use == USE_OUTSIDE_TLAB && events->has_allocation_samples;
 }
 
 static void read_sample(struct events *events, enum use use, const struct record *record) {
@@ -268,6 +266,15 @@ static uint64_t period_of(const char *value) {
     return 0;
 }
 
+/* async-profiler's. 0 stands for the default. */
+static void set_interval(struct events *events, bool of_wall, uint64_t given) {
+    uint64_t *interval = &events->intervals[of_wall ? STREAM_WALL : STREAM_CPU];
+    if (given && given <= INT64_MAX)
+        *interval = given;
+    else if (!*interval)
+        *interval = (of_wall ? 50 : 10) * MILLISECOND;
+}
+
 static void read_setting(struct events *events, const struct record *record) {
     const char *name = text(events, record, ROLE_NAME);
     const struct chunk_type *about = type_with_id(events->constants->types, record_number(record, ROLE_ID));
@@ -285,11 +292,9 @@ static void read_setting(struct events *events, const struct record *record) {
     } else if (strcmp(name, "event") == 0 && is_of_recording) {
         events->main_event_is_wall = strcmp(value, "wall") == 0;
         events->counts_no_time = *value && !list_has_word("cpu cpu-clock ctimer itimer wall", value);
-    } else if (list_has_word("interval wall", name) && is_of_samples) { /* 0 stands for the default */
-        const bool of_wall = strcmp(name, "wall") == 0 || events->main_event_is_wall;
-        const uint64_t given = strtoull(value, NULL, 10), usual = (of_wall ? 50 : 10) * MILLISECOND;
-        uint64_t *interval = &events->intervals[of_wall ? STREAM_WALL : STREAM_CPU];
-        *interval = given && given <= INT64_MAX ? given : *interval ? *interval : usual;
+    } else if (list_has_word("interval wall", name) && is_of_samples) {
+        set_interval(events, strcmp(name, "wall") == 0 || events->main_event_is_wall,
+                     strtoull(value, NULL, 10));
     }
 }
 
@@ -379,7 +384,6 @@ bool events_survey(struct events *events, struct cursor event) {
     const struct chunk_type *type = id > JFR_CHECKPOINT ? type_with_id(events->constants->types, id) : NULL;
     const unsigned use = type ? type->use : USE_NONE;
     events->has_in_tlab |= use == USE_IN_TLAB;
-    events->has_outside_tlab |= use == USE_OUTSIDE_TLAB;
     events->has_allocation_samples |= use == USE_ALLOCATION_SAMPLE;
     if (use == USE_SETTING) {
         struct record record;

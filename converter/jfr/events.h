@@ -41,7 +41,7 @@ struct events {
     uint32_t label_count;
     struct sample detail; /* what our next events stand for, until `detail_left` samples have passed */
     uint64_t detail_left;
-    bool has_in_tlab, has_outside_tlab, has_allocation_samples;
+    bool has_in_tlab, has_allocation_samples;
     bool has_next_span; /* our own event for it has just come */
 };
 

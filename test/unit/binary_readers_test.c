@@ -166,7 +166,7 @@ TEST(two_kinds_of_allocation_event_count_once) {
     ADD_CHUNK(&file, 0, EVENT(ALLOCATION, 990), EVENT(IN_TLAB, 900), EVENT(OUTSIDE_TLAB, 100));
     assert_string_equal(converted_file("--alloc --total", &file), NO_FRAME "1000\n");
     ADD_CHUNK(&file, 10, EVENT(OUTSIDE_TLAB, 5), EVENT(ALLOCATION, 20));
-    ADD_CHUNK(&file, 20, EVENT(IN_TLAB, 3));
+    ADD_CHUNK(&file, 20, EVENT(IN_TLAB, 3), EVENT(ALLOCATION, 2));
     assert_string_equal(converted_file("--alloc --total", &file), NO_FRAME "1023\n");
     free(file.data);
 }

@@ -83,16 +83,16 @@ TEST(two_counts_are_a_comparison) {
 }
 
 TEST(perf_script_may_have_any_fields) {
-    static const char *const headings[] = {"shop 71 5.000100: 1000 cpu-clock: ",
-                                           "shop 71 cpu-clock: ",
-                                           "shop 71 [002] U     5.000100: cycles:u: ",
-                                           "tmux: server 71/72 cpu-clock:",
-                                           "shop 71",
-                                           "cpu-clock:",
-                                           "5.000100:",
-                                           "shop 71 2025-01-31 14:30:05.100000 5.1: cpu-clock:",
-                                           "shop 71 5.0: PERF_RECORD_COMM exec: "
-                                           "shop:71/71\nPERF_RECORD_FINISHED_ROUND\nshop 71 5.1: cpu-clock:"};
+    static const char *const headings[] = {
+        "shop 71 5.000100: 1000 cpu-clock: ",
+        "shop 71 cpu-clock: ",
+        "shop 71 [002] U     5.000100: cycles:u: ",
+        "tmux: server 71/72 cpu-clock:",
+        "shop 71",
+        "cpu-clock:",
+        "5.000100:",
+        "shop 71 2025-01-31 14:30:05.100000 5.1: cpu-clock:",
+        "shop 71 5.0: PERF_RECORD_FORK(7:7):(1:1)\nPERF_RECORD_FINISHED_ROUND\nshop 71 5.1: cpu-clock:"};
     static const char *const chains[] = {
         "\t  401020 price (/opt/shop)\n\t  401100 main (/opt/shop)\n",
         "401020 price (/opt/shop)\n401100 main (/opt/shop)\n", "\t  401020 price\n\t  401100 main\n",
