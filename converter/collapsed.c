@@ -134,17 +134,17 @@ static bool has_two_counts(const struct input *input) {
     return with_two && 10 * with_two >= 9 * with_count;
 }
 
-enum { LATER, EARLIER, SIDES };
+enum { LATER_SIDE, EARLIER_SIDE, BOTH_SIDES };
 
 struct collapsed_file {
     struct lines lines;
-    struct collapsed sides[SIDES]; /* the earlier one has no loader unless it is wanted */
-    unsigned counts;               /* on each line */
+    struct collapsed sides[BOTH_SIDES]; /* the earlier one has no loader unless it is wanted */
+    unsigned counts;                    /* on each line */
     uint64_t numbered_leaves;
 };
 
 static void add_to_side(struct collapsed_file *file, unsigned side, const char *line, size_t size,
-                        const long double counts[SIDES]) {
+                        const long double counts[BOTH_SIDES]) {
     struct collapsed *reader = &file->sides[side];
     for (unsigned i = 0; i < file->counts; i++)
         weight_admit(reader->loader, counts[i]);
@@ -156,13 +156,14 @@ static void add_to_side(struct collapsed_file *file, unsigned side, const char *
 
 /* Why it is not a stack, or NULL. */
 static const char *read_line(struct collapsed_file *file, const char *line, size_t size) {
-    long double counts[SIDES] = {0};
+    long double counts[BOTH_SIDES] = {0};
     if (is_comment(line, size))
         return NULL;
-    if (!take_count(line, &size, &counts[LATER]))
+    if (!take_count(line, &size, &counts[LATER_SIDE]))
         return *line == '#' ? NULL : "it does not end in a space and a count";
-    const bool has_two = take_count(line, file->counts == SIDES ? &size : &(size_t){size}, &counts[EARLIER]);
-    if (file->counts == SIDES && !has_two)
+    const bool has_two =
+        take_count(line, file->counts == BOTH_SIDES ? &size : &(size_t){size}, &counts[EARLIER_SIDE]);
+    if (file->counts == BOTH_SIDES && !has_two)
         return "it has one count, and the others have two";
     if (memchr(line, '\r', size))
         return "it has a carriage return inside";
@@ -179,18 +180,18 @@ static const char *read_line(struct collapsed_file *file, const char *line, size
 bool read_collapsed(struct input *input, struct loader *loader, struct error *error) {
     struct collapsed_file file = {.lines = {.input = input, .loader = loader},
                                   .sides = {{.loader = loader}, {.loader = loader->earlier}},
-                                  .counts = has_two_counts(input) ? SIDES : 1};
+                                  .counts = has_two_counts(input) ? BOTH_SIDES : 1};
     size_t size;
     for (const char *line; (line = lines_next(&file.lines, &size)) != NULL;)
         lines_skip_if(&file.lines, read_line(&file, line, size));
-    for (unsigned side = 0; side < SIDES; side++) {
+    for (unsigned side = 0; side < BOTH_SIDES; side++) {
         idmap_clear(&file.sides[side].frames);
         free(file.sides[side].previous.data);
         free(file.sides[side].steps.items);
     }
     if (!lines_finish(&file.lines, "collapsed stacks, nor any other format that can be read", error))
         return false;
-    loader->has_earlier = file.counts == SIDES;
+    loader->has_earlier = file.counts == BOTH_SIDES;
     if (loader->has_earlier && !loader->earlier)
         reader_warn(input, loader,
                     "its lines have two counts, as in a comparison; only the second, later one is read");
