@@ -81,8 +81,9 @@ static const struct flag {
 
 void conversion_write_usage(FILE *out) {
     fputs("Usage: sonde-convert [options] INPUT... [OUTPUT]\n\n"
-          "An input is JFR, collapsed stacks, pprof, the output of perf script, or one of sonde's pages, "
-          "perhaps in gzip.\n"
+          "An input is JFR, collapsed stacks, pprof, OTLP, speedscope's JSON, a .cpuprofile,\n"
+          "a page of sonde's or async-profiler's, Java thread dumps, or the output of perf script,\n"
+          "bpftrace or DTrace, perhaps in gzip.\n"
           "Several are merged, unless OUTPUT is a folder. - is standard input or output.\n"
           "The format follows -o, or else OUTPUT's extension, or else is html.\n\n",
           out);

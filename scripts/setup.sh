@@ -51,6 +51,7 @@ list_packages() {
         need libpfm4-dev has_header perfmon/pfmlib.h
         need libunwind-dev has_header libunwind.h
         need libpcre2-dev has_archive libpcre2-8.a
+        need libjansson-dev has_archive libjansson.a
         need libcurl4-gnutls-dev command -v curl-config
         need libasm-java test -f "${ASM_JAR:-/usr/share/java/asm.jar}"
         need default-jdk-headless has_jdk

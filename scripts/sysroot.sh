@@ -6,8 +6,8 @@
 set -euo pipefail
 
 root=$(dirname "$("$(dirname "$0")/jdks.sh" cache)")/aarch64
-packages=(libc6 libgcc-s1 libstdc++6 zlib1g zlib1g-dev liblzma5 liblzma-dev libpcre2-dev libcmocka0 libcmocka-dev
-    libunwind8 libunwind-dev openjdk-17-jre-headless)
+packages=(libc6 libgcc-s1 libstdc++6 zlib1g zlib1g-dev liblzma5 liblzma-dev libpcre2-dev libjansson-dev libcmocka0
+    libcmocka-dev libunwind8 libunwind-dev openjdk-17-jre-headless)
 
 install() {
     echo "Unpacking Debian's arm64 packages into $root"
