@@ -34,6 +34,7 @@ LZMA := $(shell $(CC) $(LDFLAGS) -print-file-name=liblzma.a)
 MINIZIP := $(shell $(CC) $(LDFLAGS) -print-file-name=libminizip.a)
 ASM_JAR ?= /usr/share/java/asm.jar
 PCRE := $(shell $(CC) $(LDFLAGS) -print-file-name=libpcre2-8.a)
+JANSSON := $(shell $(CC) $(LDFLAGS) -print-file-name=libjansson.a)
 
 LIBRARY := $(BUILD)/lib/libsonde.so
 MUSL_LIBRARY := $(BUILD)/lib/musl/libsonde.so
@@ -64,7 +65,7 @@ $(PROGRAM): $(call objects,$(CLI_LAYERS))
 $(CONVERTER): $(CONVERTER_SOURCES:%.c=$(BUILD)/obj/%.o) $(call objects,$(SHARED_LAYERS) listing)
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(LDFLAGS) -o $@ $^ $(MINIZIP) $(ZLIB) $(PCRE) -lm -Wl,--gc-sections
+	@$(CC) $(LDFLAGS) -o $@ $^ $(MINIZIP) $(ZLIB) $(PCRE) $(JANSSON) -lm -Wl,--gc-sections
 
 $(BUILD)/include/%.h: include/%.h
 	@install -D -m 644 $< $@

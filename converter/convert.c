@@ -1,42 +1,28 @@
 #include "converter/convert.h"
 
+#include "converter/diff.h"
 #include "converter/load.h"
-#include "converter/loader.h"
-#include "format/report.h"
-#include "listing/read_listing.h"
+#include "converter/save.h"
 
-/* JFR has an event for every sample, but for those of the wall clock. */
-static bool fits_in_jfr(const struct profile *profile, const struct report_settings *settings,
-                        struct error *error) {
-    uint64_t events = 0;
-    for (uint32_t i = 0; settings->format == FORMAT_JFR && i < profile->samples.count; i++) {
-        const struct sample *sample = &profile->samples.items[i];
-        const bool batched = !settings->unbatched && profile_event_id(profile, sample->event) == EVENT_WALL;
-        events = saturated_sum(events, batched ? sample->count / INT32_MAX + 1 : sample->count);
-    }
-    return events <= MAX_JFR_EVENTS || fail(error,
-                                            "A JFR output can have %d samples at most. If the counts are "
-                                            "really nanoseconds or bytes, use pprof",
-                                            MAX_JFR_EVENTS);
-}
-
-bool convert_profile(const struct profile *profile, struct report_settings settings, const char *output,
-                     struct error *error) {
-    struct listing listing;
-    const bool listed = listing_read(&listing, profile, &settings.sources, LOG_TO_STDERR(LOG_WARN));
-    settings.listing = &listing;
-    settings.include = settings.exclude = (pattern_list){0}; /* they have been applied */
-    settings.style.annotated = settings.format == FORMAT_COLLAPSED;
-    const bool done = (listed || fail_memory(error)) && fits_in_jfr(profile, &settings, error) &&
-                      report_save(profile, &settings, output, error);
-    listing_clear(&listing);
+/* An input may be a comparison already. */
+static bool convert_merged(const struct conversion *conversion, const char *const *inputs, uint32_t count,
+                           const char *output, bool *has_grown, struct error *error) {
+    const struct report_settings *settings = &conversion->options.report;
+    struct profile *baseline = NULL,
+                   *profile =
+                       load_with_baseline(conversion, inputs, count,
+                                          format_types[settings->format].compares ? &baseline : NULL, error);
+    const struct runs sides[SIDES] = {{"the first counts", {&baseline, 1, 1}},
+                                      {"the second counts", {&profile, 1, 1}}};
+    const bool done = profile && (baseline ? diff_runs(conversion, sides, output, has_grown, error)
+                                           : save_converted(profile, *settings, output, error));
+    profile_free(baseline);
+    profile_free(profile);
     return done;
 }
 
 bool convert(const struct conversion *conversion, const char *const *inputs, uint32_t count,
-             const char *output, struct error *error) {
-    struct profile *profile = load_inputs(conversion, inputs, count, error);
-    const bool done = profile && convert_profile(profile, conversion->options.report, output, error);
-    profile_free(profile);
-    return done;
+             const char *output, bool *has_grown, struct error *error) {
+    return conversion->diff ? diff_inputs(conversion, inputs, output, has_grown, error)
+                            : convert_merged(conversion, inputs, count, output, has_grown, error);
 }

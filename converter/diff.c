@@ -1,9 +1,9 @@
 #include "converter/diff.h"
 
-#include "converter/compare.h"
-#include "converter/convert.h"
+#include "converter/fractions.h"
 #include "converter/load.h"
 #include "converter/loader.h"
+#include "converter/save.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -130,7 +130,7 @@ static bool write_comparison(const struct conversion *conversion, const struct r
     settings.baseline = before;
     settings.comparison = &comparison;
     const bool done = ((compared && (!needs_stacks || (before && after))) || fail_memory(error)) &&
-                      convert_profile(after ? after : sides[AFTER].list.items[0], settings, output, error);
+                      save_converted(after ? after : sides[AFTER].list.items[0], settings, output, error);
     *has_grown = comparison.fails;
     profile_free(before);
     profile_free(after);
@@ -138,14 +138,28 @@ static bool write_comparison(const struct conversion *conversion, const struct r
     return done;
 }
 
-bool diff(const struct conversion *conversion, const char *const inputs[2], const char *output,
-          bool *has_grown, struct error *error) {
+/* The first pass finds the greatest scale, and the second gives it to all. */
+static void share_scale(const struct runs sides[SIDES]) {
+    for (unsigned pass = 0; pass < 2; pass++)
+        for (enum side side = BEFORE; side < SIDES; side++)
+            for (uint32_t run = side == BEFORE; run < sides[side].list.count; run++)
+                scale_share(sides[BEFORE].list.items[0], sides[side].list.items[run]);
+}
+
+bool diff_runs(const struct conversion *conversion, const struct runs sides[SIDES], const char *output,
+               bool *has_grown, struct error *error) {
+    share_scale(sides);
+    return (conversion->fail_above < 0 || has_samples(sides, error)) &&
+           pair_runs(sides, conversion->options.report.total, error) &&
+           write_comparison(conversion, sides, output, has_grown, error);
+}
+
+bool diff_inputs(const struct conversion *conversion, const char *const inputs[SIDES], const char *output,
+                 bool *has_grown, struct error *error) {
     struct runs sides[SIDES] = {0};
     const bool done = load_side(&sides[BEFORE], conversion, inputs[BEFORE], error) &&
                       load_side(&sides[AFTER], conversion, inputs[AFTER], error) &&
-                      (conversion->fail_above < 0 || has_samples(sides, error)) &&
-                      pair_runs(sides, conversion->options.report.total, error) &&
-                      write_comparison(conversion, sides, output, has_grown, error);
+                      diff_runs(conversion, sides, output, has_grown, error);
     for (enum side side = BEFORE; side < SIDES; side++) {
         for (uint32_t run = 0; run < sides[side].list.count; run++)
             profile_free(sides[side].list.items[run]);

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "converter/convert.h"
-#include "converter/diff.h"
 #include "converter/patterns.h"
 #include "profile/strings.h"
 
@@ -90,12 +89,6 @@ static char *output_in(const char *folder, const char *input, const struct conve
                : path;
 }
 
-static bool convert_or_compare(const struct conversion *conversion, const char *const *inputs, uint32_t count,
-                               const char *output, bool *has_grown, struct error *error) {
-    return conversion->diff ? diff(conversion, inputs, output, has_grown, error)
-                            : convert(conversion, inputs, count, output, error);
-}
-
 static bool convert_each(const struct conversion *conversion, uint32_t count, const struct idmap *spared,
                          const char *folder, bool *has_grown, struct error *error) {
     const uint32_t at_once = conversion->diff ? 2 : 1;
@@ -111,7 +104,7 @@ static bool convert_each(const struct conversion *conversion, uint32_t count, co
                (strings_add(&taken, output) == next ||
                 fail(error, "Two inputs would both be written to %s", output)) &&
                spares_inputs(spared, output, error) &&
-               convert_or_compare(conversion, inputs, at_once, output, has_grown, error);
+               convert(conversion, inputs, at_once, output, has_grown, error);
         if (done)
             fprintf(stderr, "Wrote %s\n", output);
         free(output);
@@ -142,9 +135,9 @@ static bool carry_out(struct conversion *conversion, bool *has_grown, struct err
     if (to_folder)
         done = done && convert_each(conversion, count, &inputs, output, has_grown, error);
     else
-        done = done && (to_stream || spares_inputs(&inputs, output, error)) &&
-               convert_or_compare(conversion, conversion->files.items, count, to_stream ? NULL : output,
-                                  has_grown, error);
+        done =
+            done && (to_stream || spares_inputs(&inputs, output, error)) &&
+            convert(conversion, conversion->files.items, count, to_stream ? NULL : output, has_grown, error);
     idmap_clear(&inputs);
     return done;
 }

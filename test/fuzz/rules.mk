@@ -18,14 +18,14 @@ build/test/fuzz/product.a: $(FUZZ_PRODUCT:%.c=build/test/fuzz/obj/%.o)
 	@$(AR) qcs $@ $^
 
 $(FUZZERS): build/test/fuzz/%: build/test/fuzz/obj/test/fuzz/%_fuzz.o build/test/fuzz/product.a
-	@clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(MINIZIP) $(ZLIB) $(LZMA) $(PCRE) -lm -Wl,--gc-sections
+	@clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(MINIZIP) $(ZLIB) $(LZMA) $(PCRE) $(JANSSON) -lm -Wl,--gc-sections
 
 build/test/fuzz/write_seeds: $(patsubst %,build/test/fuzz/obj/test/%.o,fuzz/write_seeds unit/every_event unit/made_profile) \
 		build/test/fuzz/product.a
 	@clang $(SANITIZE) -o $@ $^ $(ZLIB) -lcmocka -lm -Wl,--gc-sections
 
 $(FUZZ_SEEDS): test/fuzz/seed.sh build/test/fuzz/write_seeds test/unit/demangle_test.c \
-		$(wildcard test/unit/fixtures/* test/fuzz/findings/*/*)
+		$(wildcard test/unit/fixtures/* test/unit/fixtures/profiles/* test/fuzz/findings/*/*)
 	@$< $(@D)
 	@touch $@
 
