@@ -160,7 +160,8 @@ static bool select_by_calls(const struct loading *loading, const struct conversi
 
 /* Then text has something to say without any sample. */
 static bool has_percentiles(const struct profile *profile, const struct conversion *conversion) {
-    return profile->durations.count && conversion->options.report.format == FORMAT_TEXT;
+    const enum format format = conversion->options.report.format;
+    return profile->durations.count && (format == FORMAT_TEXT || format_is_digest(format));
 }
 
 /* Frees what it holds, unless that becomes the result. `done` says whether all has gone well so far. */

@@ -5,7 +5,7 @@
 #include "format/json.h"
 
 /* Each writes one member of the object that is open. */
-void json_findings(struct json *json, const struct digest *digest);
-void json_calls(struct json *json, const struct digest *digest, uint32_t most_calls);
-void json_awaited_threads(struct json *json, const char *key, const struct awaited_threads *found);
-void json_comparison(struct json *json, const struct comparison *comparison);
+void json_add_findings(struct json *json, const struct digest *digest);
+void json_add_calls(struct json *json, const struct digest *digest, uint32_t most_calls);
+void json_add_awaited_threads(struct json *json, const char *key, const struct awaited_threads *found);
+void json_add_comparison(struct json *json, const struct comparison *comparison);

@@ -33,33 +33,33 @@ void json_close(struct json *json, char bracket) {
     json->needs_comma = true;
 }
 
-void json_bytes(struct json *json, const char *key, const char *text, size_t size) {
+void json_add_bytes(struct json *json, const char *key, const char *text, size_t size) {
     begin_value(json, key);
     write_string(json, text, size);
 }
 
-void json_text(struct json *json, const char *key, const char *text) {
-    json_bytes(json, key, text, strlen(text));
+void json_add_text(struct json *json, const char *key, const char *text) {
+    json_add_bytes(json, key, text, strlen(text));
 }
 
-void json_integer(struct json *json, const char *key, uint64_t number) {
+void json_add_integer(struct json *json, const char *key, uint64_t number) {
     begin_value(json, key);
     writer_printf(json->out, "%" PRIu64, number);
 }
 
-void json_number(struct json *json, const char *key, double number) {
+void json_add_number(struct json *json, const char *key, double number) {
     begin_value(json, key);
     writer_printf(json->out, number >= 1e6 || number <= -1e6 ? "%.0f" : "%.6g", number);
 }
 
-void json_truth(struct json *json, const char *key, bool truth) {
+void json_add_truth(struct json *json, const char *key, bool truth) {
     begin_value(json, key);
     writer_add_text(json->out, truth ? "true" : "false");
 }
 
-void json_lines(struct json *json, const char *key, const char *lines) {
+void json_add_lines(struct json *json, const char *key, const char *lines) {
     json_open(json, key, '[');
     for (const char *line = lines, *end; (end = strchr(line, '\n')) != NULL; line = end + 1)
-        json_bytes(json, NULL, line, (size_t)(end - line));
+        json_add_bytes(json, NULL, line, (size_t)(end - line));
     json_close(json, ']');
 }

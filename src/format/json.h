@@ -13,11 +13,11 @@ struct json {
 void json_open(struct json *json, const char *key, char bracket);
 void json_close(struct json *json, char bracket);
 
-void json_text(struct json *json, const char *key, const char *text);
-void json_bytes(struct json *json, const char *key, const char *text, size_t size);
-void json_integer(struct json *json, const char *key, uint64_t number);
-void json_number(struct json *json, const char *key, double number);
-void json_truth(struct json *json, const char *key, bool truth);
+void json_add_text(struct json *json, const char *key, const char *text);
+void json_add_bytes(struct json *json, const char *key, const char *text, size_t size);
+void json_add_integer(struct json *json, const char *key, uint64_t number);
+void json_add_number(struct json *json, const char *key, double number);
+void json_add_truth(struct json *json, const char *key, bool truth);
 
 /* An array with a string for each line. */
-void json_lines(struct json *json, const char *key, const char *lines);
+void json_add_lines(struct json *json, const char *key, const char *lines);

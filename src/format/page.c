@@ -23,9 +23,9 @@ static void write_listing(struct json *json, const struct listing *listing_or_nu
     for (uint32_t i = 0; listing_or_null && i < listing_or_null->lines.count; i++) {
         const struct listed_line *line = &listing_or_null->lines.items[i];
         json_open(json, NULL, '[');
-        json_text(json, NULL, strings_get(&listing_or_null->texts, line->class_name));
-        json_integer(json, NULL, line->number);
-        json_text(json, NULL, strings_get(&listing_or_null->texts, line->text));
+        json_add_text(json, NULL, strings_get(&listing_or_null->texts, line->class_name));
+        json_add_integer(json, NULL, line->number);
+        json_add_text(json, NULL, strings_get(&listing_or_null->texts, line->text));
         json_close(json, ']');
     }
     json_close(json, ']');
@@ -50,25 +50,25 @@ static void write_options(const struct page *page, struct writer *out) {
     struct json *const json = &(struct json){out, .is_in_page = true};
     const locale_t locale = plain_numbers_begin();
     json_open(json, NULL, '{');
-    json_text(json, "title", page->title);
-    json_text(json, "search", settings->highlight ? settings->highlight : "");
-    json_text(json, "group", settings->all_labels ? "*" : settings->group_key ? settings->group_key : "");
+    json_add_text(json, "title", page->title);
+    json_add_text(json, "search", settings->highlight ? settings->highlight : "");
+    json_add_text(json, "group", settings->all_labels ? "*" : settings->group_key ? settings->group_key : "");
     json_open(json, "ownKeys", '[');
     for (uint32_t i = 0; i < strings_end(&page->own_keys); i++)
-        json_text(json, NULL, strings_get(&page->own_keys, i));
+        json_add_text(json, NULL, strings_get(&page->own_keys, i));
     json_close(json, ']');
     for (size_t i = 0; i < COUNT_OF(switches); i++)
-        json_truth(json, switches[i].name, switches[i].on);
-    json_number(json, "minWidth", settings->min_width);
-    json_findings(json, page->digest);
-    json_calls(json, page->digest, MOST_LISTED_CALLS);
-    json_awaited_threads(json, "holderPlaces", &page->digest->holders);
-    json_awaited_threads(json, "lateThreads", &page->digest->late_threads);
+        json_add_truth(json, switches[i].name, switches[i].on);
+    json_add_number(json, "minWidth", settings->min_width);
+    json_add_findings(json, page->digest);
+    json_add_calls(json, page->digest, MOST_LISTED_CALLS);
+    json_add_awaited_threads(json, "holderPlaces", &page->digest->holders);
+    json_add_awaited_threads(json, "lateThreads", &page->digest->late_threads);
     if (settings->comparison)
-        json_comparison(json, settings->comparison);
+        json_add_comparison(json, settings->comparison);
     write_listing(json, settings->listing);
-    json_lines(json, "notes", page->notes);
-    json_lines(json, "summary", page->summary);
+    json_add_lines(json, "notes", page->notes);
+    json_add_lines(json, "summary", page->summary);
     json_close(json, '}');
     plain_numbers_end(locale);
 }

@@ -22,7 +22,7 @@ struct speedscope {
 };
 
 static void write_string(const char *text, struct writer *out) {
-    json_text(&(struct json){.out = out}, NULL, text);
+    json_add_text(&(struct json){.out = out}, NULL, text);
 }
 
 static uint32_t add_name(struct speedscope *writer, char *owned_or_null) {

@@ -1,21 +1,22 @@
 // Works a page in Chromium as a person would: by pointer and keyboard, reading text and pixels.
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
 const ROW_HEIGHT = 18;
 
-export function launchBrowser() {
-  const executablePath = (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => join(folder, "chromium"))
-    .find(existsSync);
-  if (!executablePath) {
-    throw new Error("chromium is not on PATH");
+export function onPath(program) {
+  const path = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, program)).find(existsSync);
+  if (!path) {
+    throw new Error(`${program} is not on PATH`);
   }
+  return path;
+}
+
+export function launchBrowser() {
   return chromium.launch({
-    executablePath,
+    executablePath: onPath("chromium"),
     ignoreDefaultArgs: ["--hide-scrollbars"],
     args: [
       "--disable-background-networking",
@@ -66,17 +67,32 @@ export class Driver {
   /** The text of each row of the tables inside, with a space between its parts. */
   rows(selector) {
     return this.page.$$eval(`${selector} tbody tr`, (rows) =>
-      rows.map((row) => {
-        const parts = [...row.querySelectorAll("td, td > span")].flatMap((cell) => [...cell.childNodes]);
-        return parts.filter((node) => node.nodeType === Node.TEXT_NODE && node.data).map((node) => node.data).join(" ");
-      }),
+      rows.map((row) => [...row.cells].map((cell) => (cell.querySelector(".text") ?? cell).textContent).filter(Boolean).join(" ")),
     );
   }
 
-  /** Each point is [across, down], as fractions of the strip or heat map above its axis. */
-  async dragOverTime(...points) {
-    const { x, y, width, height } = await this.page.locator("#times").boundingBox();
-    const [from, to] = points.map(([across, down]) => [x + across * width, y + down * (height - 14)]);
+  /** Clicks an entry of a menu that is closed, and leaves it so. */
+  async pick(selector) {
+    const menu = this.page.locator(`.menu:has(${selector})`);
+    await menu.locator("summary").click();
+    await this.page.click(selector);
+    await menu.evaluate((each) => each.removeAttribute("open"));
+  }
+
+  /** The bytes of the file that an entry of the export menu saves. */
+  async saved(selector) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), this.pick(selector)]);
+    return readFileSync(await download.path());
+  }
+
+  dragOverTime(...points) {
+    return this.dragOver("#times", ...points);
+  }
+
+  /** Each point is [across, down], as fractions of the canvas without an axis. */
+  async dragOver(selector, ...points) {
+    const { x, y, width, height } = await this.page.locator(selector).boundingBox();
+    const [from, to] = points.map(([across, down]) => [x + across * width, y + down * (height - 16)]);
     await this.page.mouse.move(...from);
     await this.page.mouse.down();
     await this.page.mouse.move(...to);

@@ -9,7 +9,7 @@ const CPU = [
   ["App.main;App.find", 30, { labels: { endpoint: "/search", tenant: "a" }, thread: "one" }],
   ["App.main;App.idle", 10, { thread: "one" }],
 ];
-const SHOP = { tree: true, events: [{ name: "cpu", stacks: CPU }, { name: "lock", stacks: [["App.main;App.wait", 5]] }] };
+const SHOP = { tree: true, events: [{ name: "cpu", stacks: CPU }, { name: "lock", unit: "events", stacks: [["App.main;App.wait", 5]] }] };
 
 describe("the page's labels", () => {
   const { withPage } = usePages();
@@ -45,6 +45,7 @@ describe("the page's labels", () => {
   it("groups by one key or by all, outside the threads", () =>
     withPage(SHOP, async (driver, page) => {
       const names = async () => (await driver.rows("#tree")).map((row) => row.replace(/^(\S+ ){4}/, ""));
+      await page.click("#view-menu summary");
       await page.selectOption("#group", "tenant");
       assert.deepEqual(await names(), ["[tenant=a]", "App.main", "App.pay", "App.find", `[tenant=${ODD}]`, "App.main"]);
       await page.selectOption("#group", "*");
@@ -62,7 +63,7 @@ describe("the page's labels", () => {
       assert.equal(await page.inputValue("#label"), "tenant=a");
       await page.selectOption("#label", "");
       assert.deepEqual(await totals(driver, page), { "App.main": 5, "App.wait": 5 });
-      assert.ok(!(await page.isVisible("#label")) && !(await page.isVisible("#group")));
+      assert.ok(!(await page.isVisible("#label")) && (await page.getAttribute("#group", "hidden")) !== null);
     }));
 
   it("always shows the profiler's own labels, and opens on the writer's grouping", () => {

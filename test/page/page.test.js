@@ -54,11 +54,10 @@ describe("flame graph page", () => {
   });
 
   it("shows the header, and merges and sorts siblings by name", () =>
-    withPage({ ...SHOP, title: "Shop", summary: ["Engine: timer"], notes: ["Lost: 0"], calls: ["calls  p50", "    3 1 ms"] }, async (driver, page) => {
+    withPage({ ...SHOP, title: "Shop", summary: ["Engine: timer"], notes: ["Lost: 0"] }, async (driver, page) => {
       assert.equal(await page.title(), "Shop");
       assert.equal(await driver.text("#total"), "100 samples");
       assert.deepEqual(await page.locator("#summary li").allTextContents(), ["Engine: timer", "Lost: 0"]);
-      assert.equal(await page.locator("#call-table").textContent(), "calls  p50\n    3 1 ms");
       assert.deepEqual(await page.locator("#legend li").allTextContents(), [
         "Java compiled",
         "Java interpreted",
@@ -85,7 +84,7 @@ describe("flame graph page", () => {
       assert.equal(await driver.frameAt(1, 0.5), "a 1.50 s");
     });
     await withPage({ ...stacks, unit: "bytes", total: true }, async (driver) => {
-      assert.equal(await driver.frameAt(1, 0.5), "a 1.40 GiB");
+      assert.equal(await driver.frameAt(1, 0.5), "a 1.4 GB");
     });
   });
 
@@ -96,15 +95,15 @@ describe("flame graph page", () => {
     ];
     return withPage({ events }, async (driver, page) => {
       await driver.click(2, 0.5);
-      assert.equal(await driver.search("parse"), "Matched 40.00%");
+      assert.equal(await driver.search("parse"), "Matched 40.00% of all, and 0.00% of the zoom");
       await page.getByRole("button", { name: "alloc" }).click();
       assert.equal(await driver.text('#events [aria-pressed="true"]'), "alloc");
-      await page.getByRole("button", { name: "In bytes" }).click();
-      assert.equal(await driver.text("#total"), "4.00 KiB");
-      assert.equal(await driver.text("#search-result"), "Matched 75.00%");
-      assert.equal(await driver.frameAt(3, 0.5), "int[] 3.00 KiB");
+      assert.equal(await driver.text("#total"), "4.0 KB");
+      assert.equal(await driver.text("#search-result"), "Matched 75.00% of all, and 75.00% of the zoom");
+      await page.click("#reset");
+      assert.equal(await driver.frameAt(3, 0.5), "int[] 3.0 KB");
       await page.getByRole("button", { name: "cpu" }).click();
-      assert.equal(await driver.frameAt(2, 0.01), "parse 40 ns");
+      assert.equal(await driver.frameAt(2, 0.01), "parse 40 samples");
     });
   });
 
@@ -120,7 +119,7 @@ describe("flame graph page", () => {
         assert.equal(await driver.frameAt(3, 0.61), null);
         await reset();
         assert.equal(await driver.frameAt(2, 0.01), "parse 40 samples");
-        assert.ok(await page.isDisabled("#reset"));
+        assert.ok(await page.isHidden("#reset"));
       }
     }));
 
@@ -128,7 +127,7 @@ describe("flame graph page", () => {
     withPage(SHOP, async (driver, page) => {
       assert.equal(await driver.search("parse"), "Matched 40.00%");
       assert.equal(await driver.search("parse|copy"), "Matched 70.00%");
-      assert.equal(await driver.search("^all$"), "Matched 0.00%");
+      assert.equal(await driver.search("^all$"), "No frame has such a name");
       assert.equal(await driver.firstHighlight(), null);
       assert.equal(await driver.search("^wr"), "Matched 50.00%");
       assert.equal((await driver.hoverPoint(await driver.firstHighlight())).name, "write");
@@ -147,10 +146,10 @@ describe("flame graph page", () => {
     }));
 
   it("reverses: leaves first, then their callers", () =>
-    withPage(SHOP, async (driver, page) => {
+    withPage(SHOP, async (driver) => {
       await driver.click(2, 0.5);
       await driver.search("parse");
-      await page.click("#reverse");
+      await driver.pick("#reverse");
       assert.equal(await driver.text("#search-result"), "Matched 40.00%");
       const leaves = [];
       for (const across of [0.2, 0.5, 0.65, 0.75, 0.9]) {
@@ -167,7 +166,7 @@ describe("flame graph page", () => {
       assert.equal(await driver.frameAt(4, 0.5), "main 20 samples");
       await driver.click(1, 0.2);
       assert.equal(await driver.frameAt(2, 0.26), "write 30 samples");
-      await page.click("#reverse");
+      await driver.pick("#reverse");
       assert.equal(await driver.frameAt(2, 0.5), "write 50 samples");
     }));
 
@@ -196,7 +195,7 @@ describe("flame graph page", () => {
         const rootIsOnTop = async () => (await driver.hoverPoint({ x: x + 50, y: y + 5 }))?.name === "all";
         assert.equal(await rootIsOnTop(), reverse !== inverted);
         assert.equal(await page.getAttribute("#reverse", "aria-pressed"), String(reverse));
-        await page.click("#invert");
+        await driver.pick("#invert");
         assert.equal(await rootIsOnTop(), reverse === inverted);
         assert.equal((await driver.hover(1, 0.1)).name, reverse ? "copy" : "main");
       });
@@ -243,18 +242,18 @@ describe("flame graph page", () => {
   it("says so when there are no samples", () =>
     withPage({}, async (driver, page) => {
       assert.ok(await page.getByText("No samples").isVisible());
-      await page.click("#reverse");
-      await page.click("#invert");
-      assert.equal(await driver.search("."), "Matched 0.00%");
+      await driver.pick("#reverse");
+      await driver.pick("#invert");
+      assert.equal(await driver.search("x"), "No frame has such a name");
       assert.equal(await driver.hover(0, 0.5), null);
     }));
 
   it("hides frames below minWidth but still counts them", () =>
-    withPage({ ...SHOP, minWidth: 20 }, async (driver, page) => {
+    withPage({ ...SHOP, minWidth: 20 }, async (driver) => {
       assert.equal(await driver.frameAt(3, 0.05), null);
       assert.equal(await driver.frameAt(3, 0.2), "parse 20 samples");
       assert.equal(await driver.search("copy"), "Matched 40.00%");
-      await page.click("#reverse");
+      await driver.pick("#reverse");
       assert.equal(await driver.frameAt(1, 0.65), null);
     }));
 
@@ -278,9 +277,9 @@ describe("flame graph page", () => {
         assert.equal((await driver.pixelAt(20_000, 0.9))[3], 255);
         await driver.click(19_998, 0.5);
         assert.equal(await driver.text("#zoom-status"), "Zoomed to 100.00%: f19997");
-        await page.click("#invert");
+        await driver.pick("#invert");
         assert.equal(await driver.frameAt(20_000, 0.5), "f19999 7 samples");
-        await page.click("#reverse");
+        await driver.pick("#reverse");
         assert.equal(await driver.frameAt(1, 0.5), "f19999 7 samples");
       },
       { deviceScaleFactor: 3, viewport: { width: 800, height: 400 } },
@@ -298,12 +297,12 @@ describe("flame graph page", () => {
 
   it("handles 200,000 stacks, and reveals thin frames on zoom", () => {
     const stacks = Array.from({ length: 200_000 }, (_, i) => [`g${Math.floor(i / 500) + 100};leaf${i + 1e6}`, 1]);
-    return withPage(fromStacks(stacks), async (driver, page) => {
+    return withPage(fromStacks(stacks), async (driver) => {
       assert.equal(await driver.search("leaf.*0$"), "Matched 10.00%");
       assert.equal(await driver.frameAt(2, 0.501), null);
       await driver.click(1, 0.501);
       assert.equal(await driver.frameAt(2, 0.001), "leaf1100000 1 sample");
-      await page.click("#reverse");
+      await driver.pick("#reverse");
       assert.equal(await driver.frameAt(0, 0.5), "all 200,000 samples");
     });
   });

@@ -4,8 +4,8 @@ import { deflateSync } from "node:zlib";
 
 const PAGE_FOLDER = new URL("../../src/format/page/", import.meta.url);
 const KINDS = ["interpreted", "c1", "compiled", "inlined", "native", "cpp", "stub", "kernel", "marker", "thread", "class"];
-const STATES = ["", "running", "sleep", "park", "monitor", "wait", "io", "other"];
-const COLUMNS = { head: 7, strings: 1, frames: 7, callees: 1, stacks: 2, threads: 3, labels: 3, events: 6, samples: 10, notes: 1 };
+const STATES = ["", "running", "sleep", "park", "monitor", "wait", "io", "other", "pause"];
+const COLUMNS = { head: 7, strings: 1, frames: 7, callees: 1, stacks: 2, threads: 3, labels: 3, events: 6, samples: 10, notes: 1, intervals: 9, series: 6, facts: 3, durations: 5 };
 
 export function readPageFile(name) {
   return readFileSync(new URL(name, PAGE_FOLDER), "utf8");
@@ -27,9 +27,10 @@ class Table {
 
 /**
  * A sample is [stack, count, details]. A stack is "a;b:kind:line;c", root first, or an array of [name, kind, line].
- * The details are thread, holder, state, labels, which is an object, and time, which is in milliseconds.
+ * The details are thread, holder, state, value, labels, which is an object, and time, which is in milliseconds.
+ * An interval is [kind, name, start, length, thread], a point [name, unit, time, value], and a duration [name, ns, count].
  */
-function pack({ stacks = [], unit = "samples", events = [{ name: "cpu", unit, stacks }], duration = 0, grain = 0 }) {
+function pack({ stacks = [], unit = "samples", events = [{ name: "cpu", unit, stacks }], duration = 0, grain = 0, ...rest }) {
   const tables = Object.fromEntries(Object.keys(COLUMNS).map((name) => [name, new Table()]));
   const texts = [];
   const text = (string) => (string ? tables.strings.add(string, () => [texts[texts.push(Buffer.from(string)) - 1].length]) : 0);
@@ -45,19 +46,26 @@ function pack({ stacks = [], unit = "samples", events = [{ name: "cpu", unit, st
 
   let last = { stack: 0, time: 0 };
   for (const [event, { name, unit, interval = 0, stacks }] of events.entries()) {
-    tables.events.rows.push([text(name), 0, unit === "bytes" ? 1 : 0, interval * 1e6, interval * 1e6, 0]);
-    for (const [path, count, { time, state = "", labels = {}, ...who } = {}] of stacks) {
+    tables.events.rows.push([text(name), 0, unit === "bytes" ? 1 : unit === "events" ? 2 : 0, interval * 1e6, interval * 1e6, 0]);
+    for (const [path, count, { time, value, state = "", labels = {}, ...who } = {}] of stacks) {
       const stack = (Array.isArray(path) ? path : path.split(";").map((frame) => frame.split(":"))).reduce(call, 0);
       const when = time === undefined ? 0 : 1 + zigzag((time - last.time) * 1e6);
       const set = Object.entries(labels).reduce(label, 0);
       const step = zigzag(stack - last.stack);
-      tables.samples.rows.push([event, thread(who.thread), set, step, STATES.indexOf(state), thread(who.holder), when, count, count * (interval * 1e6 || 1), 0]);
+      tables.samples.rows.push([event, thread(who.thread), set, step, STATES.indexOf(state), thread(who.holder), when, count, value ?? count * (interval * 1e6 || 1), 0]);
       last = { stack, time: time ?? last.time };
     }
   }
-  tables.head.rows.push([0, 0, 0, grain * 1e6, 0, 0, duration * 1e6]);
+  const { intervals = [], series = [], durations = [], facts = {}, start = 0 } = rest;
+  const steps = (times) => times.map((time, i) => zigzag((time - (times[i - 1] ?? 0)) * 1e6));
+  const [starts, times] = [intervals, series].map((rows) => steps(rows.map((row) => row[2])));
+  tables.intervals.rows = intervals.map(([kind, name, , length, who], i) => [text(kind), text(name), thread(who), 0, 0, 0, starts[i], length * 1e6, 0]);
+  tables.series.rows = series.map(([name, unit, , value], i) => [text(name), text(unit), 0, 0, times[i], value]);
+  tables.durations.rows = durations.map(([name, length, count]) => [text("trace"), text(name), 0, length, count]);
+  tables.facts.rows = Object.entries(facts).map(([key, value]) => [0, text(key), text(value)]);
+  tables.head.rows.push([start * 1e6, 0, 0, grain * 1e6, 0, start * 1e6, duration * 1e6]);
 
-  const bytes = [1];
+  const bytes = [2];
   const put = (number) => {
     for (; number >= 128; number = Math.floor(number / 128)) {
       bytes.push(128 + (number % 128));
@@ -72,12 +80,13 @@ function pack({ stacks = [], unit = "samples", events = [{ name: "cpu", unit, st
 }
 
 /** Returns the page for `data`, with defaults for the options that it leaves out. */
-export function fillTemplate({ stacks, events, unit, duration, grain, baseline, ...given }) {
-  const switches = ["reverse", "inverted", "total", "threads", "holders", "lines", "tree", "heat"].map((name) => [name, false]);
-  const options = { title: "Test", search: "", group: "", ownKeys: [], minWidth: 0, summary: [], notes: [], calls: [], ...Object.fromEntries(switches), ...given };
+export function fillTemplate({ stacks, events, unit, duration, grain, intervals, series, durations, facts, start, baseline, ...given }) {
+  const switches = ["reverse", "inverted", "total", "counts", "threads", "pools", "holders", "lines", "tree", "heat"].map((name) => [name, false]);
+  const lists = ["ownKeys", "summary", "notes", "findings", "calls", "holderPlaces", "lateThreads", "source"].map((name) => [name, []]);
+  const options = { title: "Test", search: "", group: "", minWidth: 0, ...Object.fromEntries([...switches, ...lists]), ...given };
   const parts = {
     options: JSON.stringify(options).replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`),
-    profile: pack({ stacks, events, unit, duration, grain }),
+    profile: pack({ stacks, events, unit, duration, grain, intervals, series, durations, facts, start }),
     baseline: baseline ? pack(baseline) : "",
   };
   return readPageFile("page.html").replace(/\/\*\{\{(.+?)\}\}\*\//g, (_, name) => parts[name] ?? readPageFile(name));

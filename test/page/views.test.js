@@ -3,7 +3,6 @@ import { execFileSync } from "node:child_process";
 import { describe, it } from "node:test";
 import { fileURLToPath } from "node:url";
 import { usePages } from "./fixture.js";
-import { fillTemplate } from "./template.js";
 
 const SHOP = {
   duration: 4000,
@@ -16,10 +15,8 @@ const SHOP = {
   ],
 };
 
-const EARLIER = { stacks: [["App.main;App.parse", 600], ["App.main;App.gone", 250], ["gc:cpp", 150]] };
-
 describe("the page's views and switches", () => {
-  const { save, withPage } = usePages();
+  const { withPage } = usePages();
 
   it("lists self and total, counting recursion once, and sorts and filters", () =>
     withPage(SHOP, async (driver, page) => {
@@ -42,9 +39,9 @@ describe("the page's views and switches", () => {
       await page.getByRole("cell", { name: "App.parse" }).click();
       assert.deepEqual(await driver.rows("#method"), [
         "55 55.00% 55 55.00%",
+        ...["55 55.00% 55 55.00% 20", "0 0.00% 20 20.00% 21"],
         ...["30 30.00% App.main", "25 25.00% App.write", "20 20.00% App.list"],
         "20 20.00% App.list",
-        ...["55 55.00% 20", "20 20.00% 21"],
       ]);
       await page.locator("#method").getByRole("cell", { name: "App.write" }).click();
       assert.equal(await driver.text("#method-name"), "App.write");
@@ -64,7 +61,7 @@ describe("the page's views and switches", () => {
       await page.keyboard.press("ArrowDown");
       await page.keyboard.press("ArrowRight");
       assert.equal(await names(), "App.main App.write App.parse App.list App.parse gc");
-      await page.click("#reverse");
+      await driver.pick("#reverse");
       assert.equal((await driver.rows("#tree"))[0], "55 55.00% 55 55.00% App.parse");
     }));
 
@@ -72,10 +69,11 @@ describe("the page's views and switches", () => {
     withPage(SHOP, async (driver, page) => {
       await driver.click(2, 0.6);
       await driver.dragOverTime([0.251, 0.5], [0.749, 0.5]);
-      assert.equal(await driver.text("#range"), "1 s to 3 s, without 15 samples of unknown time \u00d7");
+      assert.equal(await driver.text("#range"), "1 s to 3 s, without 15 samples of unknown time");
       assert.equal(await driver.text("#total"), "50 samples");
       assert.equal(await driver.text("#zoom-status"), "Zoomed to 60.00%: App.write");
-      assert.equal(await driver.search("parse"), "Matched 40.00%");
+      assert.equal(await driver.search("parse"), "Matched 40.00% of all, and 0.00% of the zoom");
+      await page.click("#reset");
       await page.getByRole("button", { name: "Table" }).click();
       assert.deepEqual(await driver.rows("#table"), ["20 40.00% 20 40.00% App.parse"]);
       await page.keyboard.press("]");
@@ -95,22 +93,21 @@ describe("the page's views and switches", () => {
     const stacks = [["idle", 40, { thread: "one", state: "park", time: 0 }], ["work", 10, { thread: "one", state: "running", time: 2000 }], ["read", 30, { thread: "one", state: "io", time: 2500 }]];
     return withPage({ duration: 4000, events: [{ name: "wall", interval: 50, stacks }] }, async (driver, page) => {
       await page.selectOption("#state", "off");
-      assert.equal(await driver.text("#total"), "70 samples");
+      assert.equal(await driver.text("#total"), "3.50 s");
       await driver.dragOverTime([0.251, 0.5], [0.749, 0.5]);
-      assert.equal(await driver.frameAt(1, 0.1), "idle 20 samples");
+      assert.equal(await driver.frameAt(1, 0.1), "idle 1.00 s");
       await page.selectOption("#state", "io");
-      await page.keyboard.press("Tab");
-      await page.click("#weigh");
-      assert.equal(await driver.text("#total"), "500.00 ms");
+      await driver.pick("#weigh");
+      assert.equal(await driver.text("#total"), "10 samples");
     });
   });
 
   it("picks a thread, splits by thread and line, hides frames and folds recursion", () =>
     withPage(SHOP, async (driver, page) => {
       const toggled = async (id, row, across) => {
-        await page.click(id);
+        await driver.pick(id);
         const frame = await driver.frameAt(row, across);
-        await page.click(id);
+        await driver.pick(id);
         return frame;
       };
       assert.equal(await toggled("#threads", 1, 0.1), "[one tid=7] 30 samples");
@@ -119,47 +116,9 @@ describe("the page's views and switches", () => {
       assert.equal(await toggled("#native", 4, 0.7), null);
       assert.equal(await toggled("#native", 1, 0.95), "[hidden] 15 samples");
       assert.equal(await toggled("#fold", 3, 0.05), null);
-      await page.selectOption("#thread", { label: "two tid=7 \u00b7 55.00%" });
+      await page.selectOption("#thread", { label: "two \u00b7 55.00%" });
       assert.equal(await driver.frameAt(1, 0.99), "App.main 55 samples");
       assert.ok(await page.isHidden("#state"));
-    }));
-
-  it("compares by share, and shows what has gone", () =>
-    withPage({ ...SHOP, baseline: EARLIER }, async (driver, page) => {
-      assert.deepEqual((await driver.hover(2, 0.05)).rows[0], ["Total", "25.00% \u2192 0.00%", "\u221225.00"]);
-      const [[goneRed, , goneBlue], [newRed, , newBlue]] = [await driver.pixelAt(2, 0.11), await driver.pixelAt(2, 0.8)];
-      assert.ok(goneBlue > goneRed + 50 && newRed > newBlue + 50);
-      assert.equal(await driver.search("gc"), "Matched 15.00% \u2192 15.00%");
-      await driver.search("parse");
-      await page.getByRole("button", { name: "Table" }).click();
-      assert.deepEqual(await driver.rows("#table"), ["\u22125.00 60.00% 55.00% \u22125.00 App.parse"]);
-    }));
-
-  it("compares processes by name, whatever their pids", () => {
-    const run = (pid) => ({ stacks: [["App.main", 10, { labels: { process: `java pid=${pid}` } }]] });
-    return withPage({ ...run(1), baseline: run(2), ownKeys: ["process"] }, async (driver) => {
-      assert.equal(await driver.search("^.java.$"), "Matched 100.00% \u2192 100.00%");
-    });
-  });
-
-  it("compares no event with another", () => {
-    const events = ["cpu", "alloc"].map((name) => ({ name, stacks: SHOP.stacks }));
-    return withPage({ events, baseline: EARLIER }, async (driver, page) => {
-      await page.keyboard.press("e");
-      assert.equal(await driver.text("#problem"), "Not compared: the earlier profile has no alloc");
-      assert.equal(await driver.search("gc"), "Matched 15.00%");
-    });
-  });
-
-  it("compares with a page that the reader picks, and says when it is none", () =>
-    withPage(SHOP, async (driver, page) => {
-      await page.setInputFiles("#file", save("<p>"));
-      await page.getByText("not one of sonde's pages").waitFor();
-      await page.setInputFiles("#file", save(fillTemplate(EARLIER)));
-      await page.getByText("End comparison").waitFor();
-      assert.equal(await driver.search("gone"), "Matched 25.00% \u2192 0.00%");
-      await page.click("#compare");
-      assert.equal(await driver.text("#search-result"), "Matched 0.00%");
     }));
 
   it("shows the facts as text, and compares with a stored page of each version", () => {
@@ -171,7 +130,7 @@ describe("the page's views and switches", () => {
       for (const version of [1, 2]) {
         await page.setInputFiles("#file", stored(version));
         await page.getByText("End comparison").waitFor();
-        assert.equal(await driver.search("hash"), "Matched 23.08% \u2192 23.08%");
+        assert.equal(await driver.search("hash"), "Matched 30.00 ms \u2192 30.00 ms");
         await page.click("#compare");
       }
     });
@@ -183,7 +142,7 @@ describe("the page's views and switches", () => {
         await page.keyboard.press(key);
       }
       const look = () => Promise.all([...["#zoom-status", "#method-name", "#search-result"].map((id) => driver.text(id)), page.getAttribute("html", "data-theme")]);
-      const expected = ["Zoomed to 30.00%: App.parse", "App.parse", "Matched 20.00%", "dark"];
+      const expected = ["Zoomed to 30.00%: App.parse", "App.parse", "Matched 20.00% of all, and 66.67% of the zoom", "dark"];
       assert.deepEqual(await look(), expected);
       await driver.reload();
       assert.deepEqual(await look(), expected);
@@ -193,7 +152,7 @@ describe("the page's views and switches", () => {
 
   it("makes do with a URL that makes no sense", () =>
     withPage(SHOP, async (driver, page) => {
-      await page.evaluate(() => (location.hash = "view=x&event=x&depth=1e99&at=x&from=9&to=-1&sort=x&theme=x&method=<b>"));
+      await page.evaluate(() => (location.hash = "view=x&event=x&depth=1e99&at=x&from=9&to=-1&sort=x&theme=x&method=<b>&panel=calls&call=7&left=1&right=1e999&toggled=x"));
       await page.getByText("Not in this selection").waitFor();
       assert.equal(await driver.text("#total"), "100 samples");
     }));

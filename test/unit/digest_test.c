@@ -103,7 +103,7 @@ TEST(a_thread_that_is_stuck_is_not_idle) {
 TEST(any_profile_fits_and_its_names_stay_text) {
     struct profile *profile = made_profile();
     for (unsigned event = 0; event < 40; event++) {
-        char name[600];
+        char name[700];
         snprintf(name, sizeof name, "event\n%u", event);
         const uint32_t row = PROFILE_ADD(
             profile, events, (struct event){strings_add(&profile->strings, name), .unit = UNIT_BYTES});
@@ -176,15 +176,15 @@ TEST(generated_classes_have_one_name_in_every_run) {
 }
 
 int main(void) {
- const struct CMUnitTest tests[] = {
-cmocka_unit_test(recursion_counts_once_chains_fold_and_the_jvm_has_one_name),
-cmocka_unit_test(a_recursive_method_has_its_own_time_on_its_hot_line),
-cmocka_unit_test(a_thread_that_is_stuck_is_not_idle),
-cmocka_unit_test(any_profile_fits_and_its_names_stay_text),
-cmocka_unit_test(a_rule_needs_a_share_beyond_chance_and_outside_initialisers),
-cmocka_unit_test(lost_broken_and_coarse_samples_raise_doubt_first),
-cmocka_unit_test(pools_keep_what_tells_them_apart),
-cmocka_unit_test(generated_classes_have_one_name_in_every_run),
-};
-return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(recursion_counts_once_chains_fold_and_the_jvm_has_one_name),
+        cmocka_unit_test(a_recursive_method_has_its_own_time_on_its_hot_line),
+        cmocka_unit_test(a_thread_that_is_stuck_is_not_idle),
+        cmocka_unit_test(any_profile_fits_and_its_names_stay_text),
+        cmocka_unit_test(a_rule_needs_a_share_beyond_chance_and_outside_initialisers),
+        cmocka_unit_test(lost_broken_and_coarse_samples_raise_doubt_first),
+        cmocka_unit_test(pools_keep_what_tells_them_apart),
+        cmocka_unit_test(generated_classes_have_one_name_in_every_run),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

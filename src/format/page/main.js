@@ -140,7 +140,8 @@ class App {
   #change(changes, isPassing) {
     const { tree, profile, zoom } = this.#derived;
     const { view, method } = this.#choices;
-    const all = { ...this.#consequences(changes), ...changes };
+    const isKnown = this.#model.recordings[0].events.some(({ name }) => name === changes.event);
+    const all = { ...this.#consequences(changes), ...changes, ...(!isKnown && { event: this.#choices.event }) };
     this.#choices = { ...this.#choices, ...all };
     const next = this.#model.derive(this.#choices);
     if (next.tree !== tree) {
