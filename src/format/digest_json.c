@@ -8,7 +8,7 @@ enum { SCHEMA_VERSION = 1, MOST_ROWS = 25 };
 
 static const char *const unit_names[UNIT_COUNT] = {"ns", "bytes", "events"};
 
-void json_add_findings(struct json *json, const struct digest *digest) {
+void json_add_findings(struct json_writer *json, const struct digest *digest) {
     const struct profile *profile = &digest->profile;
     json_open(json, "findings", '[');
     for (uint32_t i = 0; i < digest->findings.list.count; i++) {
@@ -26,7 +26,7 @@ void json_add_findings(struct json *json, const struct digest *digest) {
     json_close(json, ']');
 }
 
-static void write_split(struct json *json, const struct time_split *split) {
+static void write_split(struct json_writer *json, const struct time_split *split) {
     static const char *const keys[PART_COUNT] = {"running", "ready", "locks", "io",
                                                  "sleep",   "pause", "other", "unexplained"};
     json_add_integer(json, "duration", split->duration);
@@ -37,7 +37,8 @@ static void write_split(struct json *json, const struct time_split *split) {
     json_close(json, '}');
 }
 
-static void write_slow_call(struct json *json, const struct profile *profile, const struct slow_call *call) {
+static void write_slow_call(struct json_writer *json, const struct profile *profile,
+                            const struct slow_call *call) {
     static const char *const outcomes[OUTCOME_COUNT] = {"returned", "threw", "unfinished"};
     const struct interval *interval = call->interval;
     const struct thread *thread = &profile->threads.items[interval->thread];
@@ -52,8 +53,8 @@ static void write_slow_call(struct json *json, const struct profile *profile, co
     json_close(json, '}');
 }
 
-static void write_slow_calls(struct json *json, const struct profile *profile, const struct slow_calls *slow,
-                             uint32_t most) {
+static void write_slow_calls(struct json_writer *json, const struct profile *profile,
+                             const struct slow_calls *slow, uint32_t most) {
     json_open(json, "slow", '{');
     json_add_integer(json, "count", slow->calls.count);
     json_open(json, "average", '{');
@@ -74,7 +75,7 @@ static void write_slow_calls(struct json *json, const struct profile *profile, c
     json_close(json, '}');
 }
 
-void json_add_calls(struct json *json, const struct digest *digest, uint32_t most_calls) {
+void json_add_calls(struct json_writer *json, const struct digest *digest, uint32_t most_calls) {
     json_open(json, "calls", '[');
     for (const struct explained_name *name = digest->calls.names;
          name < digest->calls.names + digest->calls.count; name++) {
@@ -102,7 +103,8 @@ void json_add_calls(struct json *json, const struct digest *digest, uint32_t mos
     json_close(json, ']');
 }
 
-void json_add_awaited_threads(struct json *json, const char *key, const struct awaited_threads *found) {
+void json_add_awaited_threads(struct json_writer *json, const char *key,
+                              const struct awaited_threads *found) {
     json_open(json, key, '[');
     for (uint32_t i = 0; i < found->places.count && i < MOST_ROWS; i++) {
         json_open(json, NULL, '{');
@@ -113,7 +115,7 @@ void json_add_awaited_threads(struct json *json, const char *key, const struct a
     json_close(json, ']');
 }
 
-static void write_amount(struct json *json, struct amount amount, double whole) {
+static void write_amount(struct json_writer *json, struct amount amount, double whole) {
     json_add_number(json, "value", amount.value);
     json_add_integer(json, "samples", amount.count);
     json_add_number(json, "share", share_of(amount.value, whole));
@@ -124,7 +126,7 @@ struct group_keys {
     const char *list, *name, *detail, *self, *members;
 };
 
-static void write_groups(struct json *json, struct group_keys keys, const struct groups *groups,
+static void write_groups(struct json_writer *json, struct group_keys keys, const struct groups *groups,
                          const struct strings *names, double whole) {
     json_open(json, keys.list, '[');
     for (uint32_t i = 0; i < groups->list.count && i < MOST_ROWS; i++) {
@@ -143,7 +145,7 @@ static void write_groups(struct json *json, struct group_keys keys, const struct
     json_close(json, ']');
 }
 
-static bool write_tree(struct json *json, const struct event_digest *event) {
+static bool write_tree(struct json_writer *json, const struct event_digest *event) {
     const struct breakdown *breakdown = &event->breakdown;
     ARRAY(uint32_t) chain = {0};
     bool whole = true;
@@ -166,7 +168,8 @@ static bool write_tree(struct json *json, const struct event_digest *event) {
     return whole;
 }
 
-static bool write_event(struct json *json, const struct profile *profile, const struct event_digest *event) {
+static bool write_event(struct json_writer *json, const struct profile *profile,
+                        const struct event_digest *event) {
     const struct event *row = &profile->events.items[event->event];
     const struct breakdown *breakdown = &event->breakdown;
     const double whole = breakdown_total(breakdown);
@@ -201,7 +204,7 @@ static bool write_event(struct json *json, const struct profile *profile, const 
     return written;
 }
 
-static void write_run(struct json *json, const struct digest *digest) {
+static void write_run(struct json_writer *json, const struct digest *digest) {
     static const char *const facts[][2] = {{"command", "command"}, {"host", "host"}, {"jvm", FACT_JVM}};
     const struct profile *profile = &digest->profile;
     json_open(json, "run", '{');
@@ -219,7 +222,7 @@ static void write_run(struct json *json, const struct digest *digest) {
     json_close(json, '}');
 }
 
-static void write_resident(struct json *json, const struct digest *digest) {
+static void write_resident(struct json_writer *json, const struct digest *digest) {
     const struct resident_size *first = &digest->resident.first, *last = &digest->resident.last;
     json_open(json, "resident", '[');
     for (uint32_t i = 0; i < first->count && i < last->count; i++) {
@@ -233,7 +236,7 @@ static void write_resident(struct json *json, const struct digest *digest) {
     json_close(json, ']');
 }
 
-static void write_method(struct json *json, const struct digest *digest,
+static void write_method(struct json_writer *json, const struct digest *digest,
                          const struct listing *listing_or_null) {
     const struct method_detail *method = &digest->method;
     const struct profile *profile = &digest->profile;
@@ -264,7 +267,7 @@ static void write_method(struct json *json, const struct digest *digest,
     json_close(json, '}');
 }
 
-static void write_change(struct json *json, const char *key, const struct comparison *comparison,
+static void write_change(struct json_writer *json, const char *key, const struct comparison *comparison,
                          const struct change *change) {
     json_open(json, key, '{');
     if (change->name)
@@ -281,7 +284,7 @@ static void write_change(struct json *json, const char *key, const struct compar
     json_close(json, '}');
 }
 
-void json_add_comparison(struct json *json, const struct comparison *comparison) {
+void json_add_comparison(struct json_writer *json, const struct comparison *comparison) {
     json_open(json, "comparison", '{');
     for (enum side side = BEFORE; side < SIDES; side++) {
         json_open(json, side == BEFORE ? "before" : "after", '{');
@@ -312,7 +315,7 @@ void json_add_comparison(struct json *json, const struct comparison *comparison)
     json_close(json, '}');
 }
 
-static bool write_digest(struct json *json, const struct profile *profile,
+static bool write_digest(struct json_writer *json, const struct profile *profile,
                          const struct report_settings *settings) {
     struct digest *digest = digest_new(profile, settings, WHOLE_DIGEST);
     bool written = digest != NULL;
@@ -336,7 +339,7 @@ static bool write_digest(struct json *json, const struct profile *profile,
 
 bool write_digest_json(const struct profile *profile, const struct report_settings *settings,
                        struct writer *out) {
-    struct json json = {.out = out};
+    struct json_writer json = {.out = out};
     const locale_t locale = plain_numbers_begin();
     json_open(&json, NULL, '{');
     json_add_integer(&json, "sonde_report", SCHEMA_VERSION);

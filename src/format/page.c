@@ -18,7 +18,7 @@ struct page {
     struct bytes profile, baseline;
 };
 
-static void write_listing(struct json *json, const struct listing *listing_or_null) {
+static void write_listing(struct json_writer *json, const struct listing *listing_or_null) {
     json_open(json, "source", '[');
     for (uint32_t i = 0; listing_or_null && i < listing_or_null->lines.count; i++) {
         const struct listed_line *line = &listing_or_null->lines.items[i];
@@ -47,7 +47,7 @@ static void write_options(const struct page *page, struct writer *out) {
                     {"lines", settings->style.lines},
                     {"tree", settings->format == FORMAT_TREE},
                     {"heat", settings->format == FORMAT_HEATMAP}};
-    struct json *const json = &(struct json){out, .is_in_page = true};
+    struct json_writer *const json = &(struct json_writer){out, .is_in_page = true};
     const locale_t locale = plain_numbers_begin();
     json_open(json, NULL, '{');
     json_add_text(json, "title", page->title);

@@ -1,7 +1,7 @@
 /* speedscope's own JSON: a sampled profile for each event and thread, in order of time. */
 #include "base/text.h"
 #include "base/version.h"
-#include "format/json.h"
+#include "format/json_writer.h"
 #include "format/report.h"
 #include "profile/frame_name.h"
 #include "profile/pools.h"
@@ -22,7 +22,7 @@ struct speedscope {
 };
 
 static void write_string(const char *text, struct writer *out) {
-    json_add_text(&(struct json){.out = out}, NULL, text);
+    json_add_text(&(struct json_writer){.out = out}, NULL, text);
 }
 
 static uint32_t add_name(struct speedscope *writer, char *owned_or_null) {

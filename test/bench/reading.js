@@ -5,6 +5,8 @@ import { appendFileSync, readFileSync, readdirSync, rmSync, statSync, writeFileS
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { launchBrowser } from "../page/driver.js";
+import { crowd } from "../page/examples.js";
+import { fillTemplate } from "../page/template.js";
 
 const [work, rounds, wanted, peer] = process.argv.slice(2);
 const TOOLS = { sonde: resolve("build"), ...(peer && { "async-profiler": peer }) };
@@ -55,8 +57,8 @@ function measureConversion(input, label) {
   }
 }
 
-/** Both times end with the next frame that is drawn. */
-async function measurePage(browser) {
+/** Each time ends with the next frame that is drawn. */
+async function openTimed(browser, file) {
   const page = await browser.newPage({ viewport: { width: 1600, height: 900 } });
   await page.addInitScript(() => {
     window.drawn = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
@@ -66,7 +68,36 @@ async function measurePage(browser) {
     addEventListener("pointerdown", (event) => (window.pressed = event.timeStamp), true);
     addEventListener("click", () => (window.zoomed = window.drawn().then((time) => time - window.pressed)));
   });
-  await page.goto(pathToFileURL(inWork("in.collapsed.sonde.html")).href);
+  await page.goto(pathToFileURL(inWork(file)).href);
+  return page;
+}
+
+async function measureTimeline(browser) {
+  const page = await openTimed(browser, "crowd.html");
+  await page.evaluate(() => window.firstPaint);
+  await page.click("#show-timeline");
+  record("2,000 threads for an hour, opening the timeline, ms", "sonde", await page.evaluate(() => window.zoomed));
+  const steps = await page.evaluate(async () => {
+    const scroller = document.getElementById("track-scroller");
+    const timed = async (action) => {
+      const times = [];
+      for (let step = 0; step < 21; step++) {
+        const start = await window.drawn();
+        action();
+        times.push((await window.drawn()) - start);
+      }
+      return times.sort((a, b) => a - b)[10];
+    };
+    const zoom = await timed(() => scroller.dispatchEvent(new WheelEvent("wheel", { ctrlKey: true, deltaY: -30, clientX: 800 })));
+    scroller.querySelector(".opener").click();
+    return { "zooming all pools": zoom, scrolling: await timed(() => (scroller.scrollTop += 60)) };
+  });
+  Object.entries(steps).forEach(([name, time]) => record(`2,000 threads for an hour, a step of ${name}, ms`, "sonde", time));
+  await page.close();
+}
+
+async function measurePage(browser) {
+  const page = await openTimed(browser, "in.collapsed.sonde.html");
   record("200,000 stacks, first paint, ms", "sonde", await page.evaluate(() => window.firstPaint));
   const { x, y, width, height } = await page.locator("#graph").boundingBox();
   const times = [];
@@ -112,10 +143,12 @@ for (let round = 0; round < rounds && wanted.includes("convert"); round++) {
   measureConversion("in.jfr", "JFR of javac");
 }
 if (wanted.includes("page")) {
+  writeFileSync(inWork("crowd.html"), fillTemplate(crowd()));
   const browser = await launchBrowser();
   try {
     for (let round = 0; round < rounds; round++) {
       await measurePage(browser);
+      await measureTimeline(browser);
     }
   } finally {
     await browser.close();

@@ -102,7 +102,7 @@ TEST(a_thread_that_is_stuck_is_not_idle) {
 
 TEST(any_profile_fits_and_its_names_stay_text) {
     struct profile *profile = made_profile();
-    for (unsigned event = 0; event < 40; event++) {
+    for (unsigned event = 0; event < 60; event++) {
         char name[700];
         snprintf(name, sizeof name, "event\n%u", event);
         const uint32_t row = PROFILE_ADD(

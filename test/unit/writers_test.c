@@ -85,8 +85,8 @@ TEST(the_page_carries_its_settings_as_text) {
                           "script\\u003e\xef\xbf\xbd\",\"search\":\"a\\u005c.\",\"group\":\"k\\u0022\","
                           "\"ownKeys\":[\"\"],\"reverse\":true,"
                           "\"inverted\":false,\"total\":true,");
-    assert_contains(data, "\"tree\":true,\"heat\":false,\"minWidth\":2010000e-6,\"calls\":[],\"notes\":[],"
-                          "\"summary\":[\"cpu: 3 samples in 2.0 s, engine ctimer\",\"0 lost, 0 broken\"]}");
+    assert_contains(data, "\"tree\":true,\"heat\":false,\"minWidth\":2.01,");
+    assert_contains(data, "\"summary\":[\"cpu: 3 samples in 2.0 s, engine ctimer\",\"0 lost, 0 broken\"]}");
     free(data);
     profile_free(profile);
 }
@@ -100,9 +100,8 @@ TEST(a_hostile_name_stays_one_whole_frame) {
     char *text = rendered(profile, AS(FORMAT_TEXT, .top_stacks = 1));
     assert_contains(text, "  [ 1] " SHOWN "\n");
     char *data = rendered(profile, AS(FORMAT_SVG));
-    assert_contains(
-        data,
-        "<title>[x|y &#60;/script&#62;\"\\\xf0\x9f\x98\x80\xef\xbf\xbd tid=1] (1 samples, 100.00%)</title>");
+    assert_contains(data, "<title>[x|y &#60;/script&#62;&#34;\\\xf0\x9f\x98\x80\xef\xbf\xbd tid=1] (1 "
+                          "samples, 100.00%)</title>");
     free(data);
     free(text);
     profile_free(profile);

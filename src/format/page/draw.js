@@ -1,5 +1,5 @@
 // Paints boxes on a canvas. Geometry is in whole device pixels, which keeps edges sharp.
-/* global JAVA_PACKAGE, changeOf */
+/* global JAVA_PACKAGE, changeOf, mainKindOf */
 /* exported drawBoxes */
 "use strict";
 
@@ -25,7 +25,6 @@ const ANCESTOR_OPACITY = 0.45;
 /**
  * @typedef {object} Scene
  * @property {Box[]} boxes
- * @property {Box | undefined} hovered
  * @property {Profile} profile
  * @property {Matches | null} matches
  * @property {Palette} palette
@@ -37,35 +36,45 @@ const ANCESTOR_OPACITY = 0.45;
  * @param {CanvasRenderingContext2D} context
  * @param {Scene} scene
  */
-function drawBoxes(context, { boxes, hovered, profile, matches, palette, pixelRatio }) {
+function drawBoxes(context, scene) {
+  const { boxes, profile, matches, palette, pixelRatio } = scene;
   const gap = Math.max(1, Math.floor(pixelRatio));
   context.clearRect(0, 0, context.canvas.width, context.canvas.height);
+  // Most boxes are too thin for a shade to show, and changing the colour costs more than filling one.
+  let previous = "";
+  for (const { frame, isAncestor, x, y, width, height } of boxes) {
+    const isMatch = matches?.byNameId[frame.nameId];
+    const hasGap = width >= MIN_WIDTH_FOR_GAP * pixelRatio;
+    const color = isMatch ? palette.match : colorOf(scene, frame, hasGap);
+    if (color !== previous) {
+      context.fillStyle = previous = color;
+    }
+    context.globalAlpha = isAncestor && !isMatch ? ANCESTOR_OPACITY : 1;
+    context.fillRect(x, y, hasGap ? width - gap : width, height - gap);
+  }
+  context.globalAlpha = 1;
   context.font = palette.font;
   context.textBaseline = "middle";
-
-  for (const { frame, isAncestor, x, y, width, height } of boxes) {
-    const name = profile.names[frame.nameId];
-    const isMatch = matches?.byNameId[frame.nameId];
-    context.globalAlpha = isAncestor && !isMatch ? ANCESTOR_OPACITY : 1;
-    const color = profile.isDiff ? palette.changeColor(changeOf(profile, frame, name)) : palette.frameColor(name, frame.kindTotals);
-    context.fillStyle = isMatch ? palette.match : color;
-    context.fillRect(x, y, width >= MIN_WIDTH_FOR_GAP * pixelRatio ? width - gap : width, height - gap);
-    context.globalAlpha = 1;
-
-    if (width >= MIN_LABEL_WIDTH * pixelRatio) {
-      const label = fitLabel(context, name, width / pixelRatio - 2 * LABEL_PADDING);
-      context.fillStyle = isMatch ? palette.matchText : palette.frameText;
-      context.setTransform(pixelRatio, 0, 0, pixelRatio, x, y + Math.round(height / 2));
-      context.fillText(label, LABEL_PADDING, 0);
-      context.resetTransform();
-    }
+  context.scale(pixelRatio, pixelRatio);
+  for (const { frame, x, y, width, height } of boxes.filter((box) => box.width >= MIN_LABEL_WIDTH * pixelRatio)) {
+    const label = fitLabel(context, profile.names[frame.nameId], width / pixelRatio - 2 * LABEL_PADDING);
+    context.fillStyle = matches?.byNameId[frame.nameId] ? palette.matchText : palette.frameText;
+    context.fillText(label, x / pixelRatio + LABEL_PADDING, (y + Math.round(height / 2)) / pixelRatio);
   }
+  context.resetTransform();
+}
 
-  if (hovered) {
-    context.strokeStyle = palette.outline;
-    context.lineWidth = gap;
-    context.strokeRect(hovered.x - gap / 2, hovered.y - gap / 2, hovered.width, hovered.height);
+/**
+ * @param {Scene} scene
+ * @param {Frame} frame
+ * @param {boolean} isShaded
+ */
+function colorOf({ profile, palette }, frame, isShaded) {
+  const name = profile.names[frame.nameId];
+  if (profile.isDiff) {
+    return palette.changeColor(changeOf(profile, frame, name));
   }
+  return isShaded ? palette.frameColor(name, mainKindOf(frame)) : palette.kinds[mainKindOf(frame)];
 }
 
 /**
@@ -87,19 +96,12 @@ function fitLabel(context, name, room) {
     return bare;
   }
 
+  // Its share of the width is nearly always right, which saves a search.
   const characters = [...bare.slice(0, maxLength)];
   let label = "";
-  let shortest = 1;
-  let longest = characters.length;
-  while (shortest <= longest) {
-    const length = (shortest + longest) >> 1;
-    const candidate = `${characters.slice(0, length).join("")}…`;
-    if (fits(candidate)) {
-      label = candidate;
-      shortest = length + 1;
-    } else {
-      longest = length - 1;
-    }
+  for (let length = Math.floor((characters.length * room) / context.measureText(characters.join("")).width); length > 0 && !label; length--) {
+    const candidate = `${characters.slice(0, length).join("")}\u2026`;
+    label = fits(candidate) ? candidate : "";
   }
   return label;
 }

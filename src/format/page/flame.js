@@ -25,6 +25,7 @@ const TALLEST_PICTURE = 16_000;
  * @typedef {object} ViewOptions
  * @property {HTMLCanvasElement} canvas
  * @property {HTMLElement} scroller Lies over the canvas and receives the input.
+ * @property {HTMLElement} outline Marks the frame under the pointer, so that the canvas need not be painted again.
  * @property {HTMLElement} spacer Gives the scroller the height of the whole graph.
  * @property {(hover: {frame: Frame, pointer: Pointer} | null) => void} onHover
  * @property {(frame: Frame) => void} onSelect
@@ -40,6 +41,7 @@ class FlameView {
   #hovered;
   /** @type {Pointer | null} */
   #pointer = null;
+  #shownSize = "";
 
   /**
    * @param {ViewOptions} options
@@ -68,6 +70,7 @@ class FlameView {
     this.#state = state;
     scroller.classList.toggle("top-down", state.topDown);
     this.#resize();
+    this.#shownSize = `${scroller.offsetWidth} ${scroller.offsetHeight}`;
     scroller.scrollTop = state.topDown ? offset : -offset;
     this.#layOut();
   }
@@ -82,7 +85,7 @@ class FlameView {
     const rows = Math.min(this.#state.tree.maxDepth(this.#region()) + 1, Math.floor(TALLEST_PICTURE / this.#rowHeight()));
     const canvas = Object.assign(document.createElement("canvas"), { width: this.#options.canvas.width, height: rows * this.#rowHeight() });
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    drawBoxes(context, { ...this.#state, boxes: this.#boxesOn(canvas, 0), hovered: undefined, pixelRatio: devicePixelRatio });
+    drawBoxes(context, { ...this.#state, boxes: this.#boxesOn(canvas, 0),  pixelRatio: devicePixelRatio });
     context.globalCompositeOperation = "destination-over";
     context.fillStyle = this.#state.palette.background;
     context.fillRect(0, 0, canvas.width, canvas.height);
@@ -94,9 +97,7 @@ class FlameView {
     /** @param {Pointer | null} pointer */
     const track = (pointer) => {
       this.#pointer = pointer;
-      if (this.#updateHover()) {
-        this.#draw();
-      }
+      this.#updateHover();
     };
     scroller.addEventListener("pointermove", track);
     scroller.addEventListener("pointerleave", () => track(null));
@@ -113,7 +114,8 @@ class FlameView {
 
   #watchScreen() {
     const { scroller } = this.#options;
-    new ResizeObserver(() => scroller.offsetWidth && this.show(this.#state)).observe(scroller, { box: "border-box" });
+    const hasResized = () => scroller.offsetWidth && `${scroller.offsetWidth} ${scroller.offsetHeight}` !== this.#shownSize;
+    new ResizeObserver(() => hasResized() && this.show(this.#state)).observe(scroller, { box: "border-box" });
     this.#watchPixelRatio();
   }
 
@@ -151,8 +153,10 @@ class FlameView {
     const { canvas, scroller, spacer } = this.#options;
     const rows = this.#state.tree.maxDepth(this.#region()) + 1;
     spacer.style.height = `${(rows * this.#rowHeight()) / devicePixelRatio}px`;
-    canvas.width = Math.round(scroller.clientWidth * devicePixelRatio);
-    canvas.height = Math.round(scroller.clientHeight * devicePixelRatio);
+    const [width, height] = [scroller.clientWidth, scroller.clientHeight].map((length) => Math.round(length * devicePixelRatio));
+    if (width !== canvas.width || height !== canvas.height) {
+      Object.assign(canvas, { width, height });
+    }
     canvas.style.width = `${canvas.width / devicePixelRatio}px`;
     canvas.style.height = `${canvas.height / devicePixelRatio}px`;
   }
@@ -204,9 +208,8 @@ class FlameView {
     return this.#boxes.find((box) => y >= box.y && y < box.y + box.height && x >= box.x && x < box.x + box.width);
   }
 
-  /** @returns {boolean} Whether the hovered box has changed. */
   #updateHover() {
-    const { scroller, onHover } = this.#options;
+    const { scroller, outline, onHover } = this.#options;
     const pointer = this.#pointer;
     const previous = this.#hovered;
     this.#hovered = pointer ? this.#boxAt(pointer) : undefined;
@@ -214,10 +217,15 @@ class FlameView {
     if (pointer || previous) {
       onHover(pointer && this.#hovered ? { frame: this.#hovered.frame, pointer } : null);
     }
-    return this.#hovered !== previous;
+    outline.hidden = !this.#hovered;
+    if (this.#hovered) {
+      const { x, y, width, height } = this.#hovered;
+      const lengths = Object.entries({ left: x, top: y, width, height });
+      lengths.forEach(([name, length]) => outline.style.setProperty(name, `${length / devicePixelRatio}px`));
+    }
   }
 
   #draw() {
-    drawBoxes(this.#context, { ...this.#state, boxes: this.#boxes, hovered: this.#hovered, pixelRatio: devicePixelRatio });
+    drawBoxes(this.#context, { ...this.#state, boxes: this.#boxes,  pixelRatio: devicePixelRatio });
   }
 }

@@ -78,7 +78,7 @@ class Labels {
   weigh({ rows, weights, recording }) {
     const bySet = new Float64Array(this.key.length);
     const isUsed = new Uint8Array(this.key.length);
-    for (const row of rows) {
+    for (const row of this.key.length > 1 ? rows : []) {
       bySet[recording.samples.labels[row]] += weights[row];
       isUsed[recording.samples.labels[row]] = 1;
     }

@@ -46,6 +46,7 @@ class App {
         canvas: /** @type {HTMLCanvasElement} */ (byId("graph")),
         scroller: byId("scroller"),
         spacer: byId("spacer"),
+        outline: byId("outline"),
         onHover: (hover) => showFrameTooltip(this.#derived.profile, hover),
         onSelect: (frame) => this.#zoomTo(frame),
       },
@@ -55,13 +56,14 @@ class App {
     showFindings(options.comparison ? [] : options.findings, this.#choose);
     this.#listen();
     this.#show();
+    this.#focusView();
   }
 
   get #model() {
     return /** @type {Model} */ (this.#models.get(this.#choices?.against) ?? this.#models.get(""));
   }
 
-  focusView() {
+  #focusView() {
     focusRowIn(byId(this.#choices.view));
   }
 
@@ -80,7 +82,7 @@ class App {
       (clears) => {
         this.#choose(clears ? { search: "" } : {});
         byId("search").blur();
-        this.focusView();
+        this.#focusView();
       },
     );
     watchExport({
@@ -153,7 +155,7 @@ class App {
     if (this.#choices.method && !method) {
       focusRowIn(byId("method"));
     } else if (this.#choices.view !== view || (method && !this.#choices.method) || document.activeElement === document.body) {
-      this.focusView();
+      this.#focusView();
     }
   }
 
@@ -237,7 +239,7 @@ class App {
     page.keep("legend", [profile], () => (showLegend(profile), showTotal(profile), showRange(derived)));
     page.keep("method", [profile, choices.method], () => showMethod(choices.method ? derived.unfolded() : profile, choices.method, model.recordings[0], this.#options.source, this.#choose));
     page.keep("search result", [matches, zoom, derived.searchError], () => showSearchResult(derived));
-    this.#showComparison();
+    page.keep("about", [profile, choices.against], () => this.#showComparison());
     showChoices(choices, this.#defaults);
     showZoomStatus(derived);
     VIEWS.forEach((id) => (byId(id).hidden = id !== choices.view));
@@ -312,21 +314,19 @@ class App {
 }
 
 async function start() {
-  let app;
   try {
-    const packed = ["profile", "baseline"].map((id) => byId(id)?.textContent ?? "").filter(Boolean);
+    const packed = ["profile", "baseline"].map((id) => byId(id).textContent ?? "").filter(Boolean);
     const options = JSON.parse(byId("options").textContent ?? "");
     const against = new URLSearchParams(location.hash.slice(1)).get("against");
     const picked = against && (await recallBaseline(against, options.ownKeys));
-    app = new App(options, await Promise.all(packed.map((data) => Recording.unpack(data, options.ownKeys))), new Map(picked ? [[against, picked]] : []));
+    const recordings = await Promise.all(packed.map((data) => Recording.unpack(data, options.ownKeys)));
+    document.body.removeAttribute("aria-busy");
+    new App(options, recordings, new Map(picked ? [[against, picked]] : []));
   } catch (error) {
+    document.body.removeAttribute("aria-busy");
     byId("problem").textContent = `Cannot show this profile: ${/** @type {Error} */ (error).message}`;
     throw error;
-  } finally {
-    document.body.removeAttribute("aria-busy");
   }
-  // Nothing that is hidden can take the focus.
-  app.focusView();
 }
 
 start();

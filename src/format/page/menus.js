@@ -52,13 +52,22 @@ function fillMenu(id, first, rest, chosen, caption = chosen) {
 function weighBy({ rows, weights }, column) {
   /** @type {Map<number, number>} */
   const sums = new Map();
-  rows.forEach((row) => column[row] && sums.set(column[row], (sums.get(column[row]) ?? 0) + weights[row]));
+  for (let i = 0; i < rows.length; i++) {
+    const key = column[rows[i]];
+    if (key) {
+      sums.set(key, (sums.get(key) ?? 0) + weights[rows[i]]);
+    }
+  }
   return sums;
 }
 
 /** @param {SampleSet} set */
 function wholeOf({ rows, weights }) {
-  return rows.reduce((sum, row) => sum + weights[row], 0);
+  let sum = 0;
+  for (let i = 0; i < rows.length; i++) {
+    sum += weights[rows[i]];
+  }
+  return sum;
 }
 
 /**

@@ -1,5 +1,5 @@
 // The call tree as rows that open and close, heaviest first.
-/* global byId, cellsOf, childrenOf, columnsOf, element, nameCell, onActivate, rowTable */
+/* global byId, cellsOf, childrenOf, columnsOf, element, mainKindOf, nameCell, onActivate, rowTable */
 /* exported Outline */
 "use strict";
 
@@ -122,7 +122,7 @@ class Outline {
   #row(frame, shownIndent, indent) {
     const name = this.#profile.names[frame.nameId];
     const showCallers = () => this.#choose({ method: this.#profile.table.methodOf(frame.nameId) });
-    const cell = nameCell(name, frame.kindTotals.indexOf(Math.max(...frame.kindTotals)));
+    const cell = nameCell(name, mainKindOf(frame));
     const button = element("button", "callers");
     button.addEventListener("click", (event) => {
       event.stopPropagation();

@@ -44,15 +44,17 @@ class Palette {
     this.states = STATES.map((state) => style.getPropertyValue(`--state-${state || "running"}`));
     this.#isDark = document.documentElement.dataset.theme === "dark";
     this.#kindHsl = KINDS.map(({ id }) => style.getPropertyValue(`--kind-${id}`).trim().split(" ").map(parseFloat));
+    /** Without any shade. */
+    this.kinds = this.#kindHsl.map(([hue, saturation, lightness]) => `hsl(${hue} ${saturation}% ${lightness}%)`);
   }
 
   /**
    * @param {string} name Varies the shade, in the same way in every profile.
-   * @param {number[]} kindTotals The largest share decides the colour.
+   * @param {number} kind
    * @returns {string}
    */
-  frameColor(name, kindTotals) {
-    const [hue, saturation, lightness] = this.#kindHsl[kindTotals.indexOf(Math.max(...kindTotals))];
+  frameColor(name, kind) {
+    const [hue, saturation, lightness] = this.#kindHsl[kind];
     const hash = hashText(name);
     const hueShift = ((hash & 0xff) / 127.5 - 1) * HUE_SPREAD;
     const lightnessShift = (((hash >>> 8) & 0xff) / 127.5 - 1) * LIGHTNESS_SPREAD;

@@ -11,6 +11,7 @@
 class Profile {
   size = 1;
   #choices;
+  #kindsInUse = 0;
   /** Only a diff has these two. */
   variance = new Float64Array();
   selfVariance = new Float64Array();
@@ -75,8 +76,7 @@ class Profile {
 
   /** @returns {number[]} The kinds that occur, in legend order. */
   usedKinds() {
-    const kinds = this.kind.subarray(1, this.size);
-    return [...KINDS.keys()].filter((kind) => kinds.includes(kind));
+    return [...KINDS.keys()].filter((kind) => this.#kindsInUse & (1 << kind));
   }
 
   /**
@@ -86,43 +86,104 @@ class Profile {
    * @returns {number} Their weight.
    */
   #addSamples(set, ids, range) {
-    const { samples, stacks, frames } = set.recording;
-    const { caller, frame: frameOf } = stacks;
-    const { native: hidesNative, jdk: hidesJdk, fold } = this.#choices;
-    const hidden = frames.kind.map((kind, frame) =>
-      Number((hidesNative && kind >= KIND.stub && kind <= KIND.kernel) || (hidesJdk && frames.isJdk(frame))),
-    );
+    const { stacks, frames } = set.recording;
+    const { native: hidesNative, jdk: hidesJdk } = this.#choices;
+    const shownIds = ids.frames.map((id, frame) => {
+      const kind = frames.kind[frame];
+      return (hidesNative && kind >= KIND.stub && kind <= KIND.kernel) || (hidesJdk && frames.isJdk(frame)) ? 0 : id;
+    });
     // A stack is placed again under each root that it occurs under.
-    const placed = new Int32Array(caller.length);
-    const placedUnder = new Int32Array(caller.length).fill(-1);
-    const path = [];
+    const placed = new Int32Array(stacks.caller.length);
+    const groups = this.#groupByRoot(set, ids, range);
+    // Under a single root, placing every stack is quicker than finding those that are needed.
+    const [neededBy, order] = [0, 1].map(() => new Int32Array(groups.size > 1 ? placed.length : 1).fill(-1));
     let sum = 0;
-    for (const [root, rows] of this.#groupByRoot(set, ids, range)) {
-      placed[0] = placedUnder[0] = root;
-      for (const row of rows) {
-        let stack = samples.stack[row];
-        for (; placedUnder[stack] !== root; stack = caller[stack]) {
-          path.push(stack);
-        }
-        let node = placed[stack];
-        while (path.length > 0) {
-          stack = /** @type {number} */ (path.pop());
-          const frame = frameOf[stack];
-          if (!hidden[frame]) {
-            const nameId = ids.frames[frame];
-            node = (fold && this.#callerNamed(node, nameId)) || this.#add(node, nameId, frames.kind[frame], frames.line[frame]);
-          }
-          placed[stack] = node;
-          placedUnder[stack] = root;
-        }
-        node = node === root ? this.#add(root, this.table.hiddenId, KIND.marker, 0) : node;
-        const weight = set.weightIn(row, range);
-        this.self[node] += weight;
-        if (this.isDiff) {
-          this.selfVariance[node] += (weight * set.weights[row]) / Math.max(1, samples.count[row]);
-        }
-        sum += weight;
+    for (const [root, rows] of groups) {
+      placed[0] = neededBy[0] = root;
+      this.#place(groups.size > 1 ? Profile.#stacksOf(set.recording, rows, neededBy, order) : null, set.recording, shownIds, placed);
+      sum += this.#weigh(set, rows, range, placed);
+    }
+    return sum;
+  }
+
+  /**
+   * @param {Recording} recording
+   * @param {number[]} rows
+   * @param {Int32Array} neededBy Each of the stacks gets the mark that row 0 has.
+   * @param {Int32Array} order Room for the result.
+   * @returns {Int32Array} The stacks of those samples and all their callers, callers first.
+   */
+  static #stacksOf({ samples, stacks: { caller } }, rows, neededBy, order) {
+    let count = 0;
+    for (let i = 0, mark = neededBy[0]; i < rows.length; i++) {
+      const first = count;
+      for (let stack = samples.stack[rows[i]] | 0; neededBy[stack] !== mark; stack = caller[stack]) {
+        neededBy[stack] = mark;
+        order[count++] = stack;
       }
+      for (let low = first, high = count - 1; low < high; low++, high--) {
+        const stack = order[low];
+        order[low] = order[high];
+        order[high] = stack;
+      }
+    }
+    return order.subarray(0, count);
+  }
+
+  /**
+   * @param {Int32Array | null} order Null for all the stacks.
+   * @param {Recording} recording
+   * @param {Int32Array} shownIds By frame, and 0 for one that is hidden.
+   * @param {Int32Array} placed Gets each stack's node.
+   */
+  #place(order, { stacks: { caller, frame: frameOf }, frames }, shownIds, placed) {
+    const { fold } = this.#choices;
+    const count = order ? order.length : caller.length - 1;
+    while (this.size + count >= this.self.length) {
+      this.#grow();
+    }
+    const { parent, depth, nameId, kind, line } = this;
+    let { size } = this;
+    for (let i = 0; i < count; i++) {
+      const stack = order ? order[i] : i + 1;
+      const frame = frameOf[stack];
+      const above = placed[caller[stack]];
+      const earlier = fold && shownIds[frame] ? this.#callerNamed(above, shownIds[frame]) : 0;
+      if (earlier || !shownIds[frame]) {
+        placed[stack] = earlier || above;
+      } else {
+        parent[size] = above;
+        depth[size] = depth[above] + 1;
+        nameId[size] = shownIds[frame];
+        kind[size] = frames.kind[frame];
+        if (frames.line[frame]) {
+          line[size] = frames.line[frame];
+        }
+        placed[stack] = size++;
+      }
+    }
+    this.size = size;
+  }
+
+  /**
+   * @param {SampleSet} set
+   * @param {number[]} rows
+   * @param {TimeRange | null} range
+   * @param {Int32Array} placed Row 0 has their root.
+   * @returns {number} Their weight.
+   */
+  #weigh(set, rows, range, placed) {
+    const { stack, count } = set.recording.samples;
+    let sum = 0;
+    for (let i = 0, hidden = 0; i < rows.length; i++) {
+      const row = rows[i];
+      const node = placed[stack[row]] !== placed[0] ? placed[stack[row]] : (hidden ||= this.#add(placed[0], this.table.hiddenId, KIND.marker));
+      const weight = set.weightIn(row, range);
+      this.self[node] += weight;
+      if (this.isDiff) {
+        this.selfVariance[node] += (weight * set.weights[row]) / Math.max(1, count[row]);
+      }
+      sum += weight;
     }
     return sum;
   }
@@ -140,7 +201,8 @@ class Profile {
     /** @type {Map<string, number[]>} */
     const byPath = new Map();
     const groups = new Map();
-    for (const row of set.rows) {
+    for (let i = 0; i < set.rows.length; i++) {
+      const row = set.rows[i];
       if (!(set.weightIn(row, range) > 0)) {
         continue;
       }
@@ -156,7 +218,7 @@ class Profile {
         rows = byPath.get(path.join());
         if (!rows) {
           byPath.set(path.join(), (rows = []));
-          groups.set(path.reduceRight((parent, nameId) => this.#add(parent, nameId, KIND.thread, 0), 0), rows);
+          groups.set(path.reduceRight((parent, nameId) => this.#add(parent, nameId, KIND.thread), 0), rows);
         }
         byKey.set(key, rows);
       }
@@ -181,10 +243,9 @@ class Profile {
    * @param {number} parent
    * @param {number} nameId
    * @param {number} kind
-   * @param {number} line
    * @returns {number}
    */
-  #add(parent, nameId, kind, line) {
+  #add(parent, nameId, kind) {
     if (this.size === this.self.length) {
       this.#grow();
     }
@@ -193,7 +254,6 @@ class Profile {
     this.depth[node] = this.depth[parent] + 1;
     this.nameId[node] = nameId;
     this.kind[node] = kind;
-    this.line[node] = line;
     return node;
   }
 
@@ -218,7 +278,7 @@ class Profile {
   }
 
   #grow() {
-    const capacity = 2 * this.size;
+    const capacity = 2 * this.self.length;
     /** @type {<T extends Int32Array | Uint8Array | Float64Array>(larger: T, old: T) => T} */
     const filled = (larger, old) => {
       larger.set(old);
@@ -232,16 +292,19 @@ class Profile {
     this.selfVariance = filled(new Float64Array(this.isDiff ? capacity : 0), this.selfVariance);
   }
 
-  /** Folding leaves nodes without samples, which stay out. */
+  /** Nodes without samples stay out. */
   #link() {
-    const { parent, total, firstChild, nextSibling } = this;
+    const { parent, total, kind, firstChild, nextSibling } = this;
+    let kinds = 0;
     this.#withCallees(this.variance);
     for (let node = this.size - 1; node > 0; node--) {
       if (total[node] > 0) {
         total[parent[node]] += total[node];
         nextSibling[node] = firstChild[parent[node]];
         firstChild[parent[node]] = node;
+        kinds |= 1 << kind[node];
       }
     }
+    this.#kindsInUse = kinds;
   }
 }

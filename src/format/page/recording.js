@@ -56,9 +56,9 @@ class Recording {
     if (version > 2) {
       throw new Error("it was written by a newer sonde");
     }
-    const [head, [sizes], frames, [callees], stacks, threads, labels, events, samples] = [
-      7, 1, 7, 1, 2, 3, 3, 6, 10, 1,
-    ].map((columns) => reader.table(columns));
+    const [head, [sizes], frames] = [7, 1, 7].map((columns) => reader.table(columns));
+    const [[callees], stacks] = [1, 2].map((columns) => reader.integerTable(columns));
+    const [threads, labels, events, samples] = [3, 3, 6, 10, 1].map((columns) => reader.table(columns));
     // A page that is chosen for a comparison may be of version 1, which lacks these.
     const [intervals, series, facts, durations] = [9, 6, 3, 5].map((columns) =>
       version > 1 ? reader.table(columns) : Array(columns).fill(new Float64Array(1)),
@@ -152,20 +152,31 @@ class Recording {
   }
 
   /**
-   * @param {Float64Array[]} columns
-   * @param {Float64Array} callees
+   * Decodes in place. Each frame's list of callees lies in `known`, and moves to the end of that whenever it has to double.
+   * @param {Int32Array[]} columns
+   * @param {Int32Array} callees
    * @param {number} frameCount
    */
-  static #readStacks([back, code], callees, frameCount) {
-    const caller = new Int32Array(back.length);
-    const frame = new Int32Array(back.length);
-    /** @type {number[][]} */
-    const known = new Array(frameCount);
-    for (let stack = 1, nextCallee = 1, nextFrame = 1; stack < back.length; stack++) {
-      caller[stack] = stack - 1 - back[stack];
-      const list = (known[frame[caller[stack]]] ??= []);
-      const place = code[stack] || list.push(callees[nextCallee++] || nextFrame++);
-      frame[stack] = list[place - 1];
+  static #readStacks([caller, frame], callees, frameCount) {
+    const known = new Int32Array(4 * callees.length);
+    const starts = new Int32Array(frameCount);
+    const counts = new Int32Array(frameCount);
+    for (let stack = 1, nextCallee = 1, nextFrame = 1, end = 0; stack < caller.length; stack++) {
+      caller[stack] = stack - 1 - caller[stack];
+      const above = frame[caller[stack]];
+      if (frame[stack]) {
+        frame[stack] = known[starts[above] + frame[stack] - 1];
+        continue;
+      }
+      const count = counts[above]++;
+      if ((count & (count - 1)) === 0) {
+        for (let i = 0; i < count; i++) {
+          known[end + i] = known[starts[above] + i];
+        }
+        starts[above] = end;
+        end += 2 * count || 1;
+      }
+      known[starts[above] + count] = frame[stack] = callees[nextCallee++] || nextFrame++;
     }
     return { caller, frame };
   }

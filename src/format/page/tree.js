@@ -1,7 +1,9 @@
 // What a flame graph needs from a tree, and the usual tree: merged from the roots.
 /* global KINDS */
-/* exported ForwardTree, isInRegion */
+/* exported ForwardTree, isInRegion, mainKindOf */
 "use strict";
+
+const NO_KINDS = KINDS.map(() => 0);
 
 /**
  * A stretch of the horizontal axis, which runs from zero to the profile's total.
@@ -42,6 +44,18 @@
  */
 function isInRegion({ start, total }, { span, minTotal }) {
   return total >= minTotal && start < span.start + span.total && span.start < start + total;
+}
+
+/**
+ * @param {Frame} frame
+ * @returns {number} The kind that has the largest share of it.
+ */
+function mainKindOf({ kindTotals }) {
+  let main = 0;
+  for (let kind = 1; kind < kindTotals.length; kind++) {
+    main = kindTotals[kind] > kindTotals[main] ? kind : main;
+  }
+  return main;
 }
 
 /**
@@ -96,12 +110,15 @@ class ForwardTree {
    * @param {Region} region
    * @returns {Branch[]}
    */
-  #nextRow(row, region) {
+  #nextRow(row, { span, minTotal }) {
+    const [from, to] = [span.start, span.start + span.total];
     const next = [];
-    for (const branch of row) {
-      branch.children ??= this.#mergeChildren(branch);
-      for (const child of branch.children) {
-        if (isInRegion(child, region)) {
+    for (let i = 0; i < row.length; i++) {
+      const children = (row[i].children ??= this.#mergeChildren(row[i]));
+      // As isInRegion, in the loop that takes most of a zoom's time.
+      for (let at = 0; at < children.length && children[at].start < to; at++) {
+        const child = children[at];
+        if (child.total >= minTotal && from < child.start + child.total) {
           next.push(child);
         }
       }
@@ -121,7 +138,9 @@ class ForwardTree {
         nodes.push(node);
       }
     }
-    nodes.sort((a, b) => nameId[a] - nameId[b]);
+    if (nodes.length > 1) {
+      nodes.sort((a, b) => nameId[a] - nameId[b]);
+    }
 
     /** @type {Branch[]} */
     const children = [];
@@ -150,7 +169,7 @@ class ForwardTree {
     }
     const { start, total, nodes } = branch;
     const profile = this.#profile;
-    const kindTotals = KINDS.map(() => 0);
+    const kindTotals = NO_KINDS.slice();
     const frame = { nameId: profile.nameId[nodes[0]], depth, start, total, self: 0, base: 0, selfBase: 0, variance: 0, selfVariance: 0, kindTotals };
     for (const node of nodes) {
       kindTotals[profile.kind[node]] += profile.total[node];

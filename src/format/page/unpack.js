@@ -41,6 +41,16 @@ class TableReader {
   }
 
   /**
+   * For the large tables, whose numbers are all small. Integers take half the memory and are quicker to work with.
+   * @param {number} columns
+   * @returns {Int32Array<ArrayBuffer>[]}
+   */
+  integerTable(columns) {
+    const rows = this.number();
+    return Array.from({ length: columns }, () => this.#fillIntegers(new Int32Array(rows + 1)));
+  }
+
+  /**
    * @param {Float64Array} sizes
    * @returns {string[]}
    */
@@ -55,12 +65,33 @@ class TableReader {
     );
   }
 
+  /** @param {Int32Array<ArrayBuffer>} column */
+  #fillIntegers(column) {
+    const bytes = this.#bytes;
+    let at = this.#at;
+    for (let row = 1; row < column.length; row++) {
+      let byte = bytes[at++];
+      let value = byte & 127;
+      for (let shift = 7; byte >= 128; shift += 7) {
+        byte = bytes[at++];
+        value |= (byte & 127) << shift;
+      }
+      column[row] = value;
+    }
+    this.#at = at;
+    return column;
+  }
+
   /** @param {Float64Array} column */
   #fill(column) {
     const bytes = this.#bytes;
     let at = this.#at;
     for (let row = 1; row < column.length; row++) {
       let byte = bytes[at++];
+      // Many columns are all zeros, and then their memory is never touched.
+      if (byte === 0) {
+        continue;
+      }
       let value = byte & 127;
       for (let scale = 128; byte >= 128; scale *= 128) {
         byte = bytes[at++];
