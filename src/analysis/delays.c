@@ -83,8 +83,13 @@ static bool add(struct awaited_threads *found, struct idmap *known, const struct
     return true;
 }
 
-static int longest_first(const void *left, const void *right) {
+/* What has no stack says least, and so comes last. */
+static int longest_first(const void *left, const void *right, void *texts) {
     const struct awaited_place *a = left, *b = right;
+    const int order = ends_with(strings_get(texts, a->text), NAME_NOT_SAMPLED) -
+                      ends_with(strings_get(texts, b->text), NAME_NOT_SAMPLED);
+    if (order)
+        return order;
     return a->time != b->time ? (a->time < b->time) - (a->time > b->time)
                               : (a->text > b->text) - (a->text < b->text);
 }
@@ -97,11 +102,13 @@ bool awaited_threads_find(struct awaited_threads *found, const struct profile *p
     for (uint32_t i = 0; i < profile->intervals.count && whole; i++)
         if (interval_event(profile, &profile->intervals.items[i]) == event)
             whole = add(found, &known, profile, &profile->intervals.items[i], event == EVENT_HOLDER);
-    if (found->places.count)
-        qsort(found->places.items, found->places.count, sizeof *found->places.items, longest_first);
-    while (found->places.count &&
-           found->places.items[found->places.count - 1].time <= found->time / LEAST_PART_IN)
-        found->places.count--;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < found->places.count; i++)
+        if (found->places.items[i].time > found->time / LEAST_PART_IN)
+            found->places.items[kept++] = found->places.items[i];
+    found->places.count = kept;
+    if (kept)
+        qsort_r(found->places.items, kept, sizeof *found->places.items, longest_first, &found->texts);
     idmap_clear(&known);
     return whole;
 }

@@ -39,6 +39,8 @@ static inline bool kind_is_class(uint32_t kind) {
 #define NAME_NO_JAVA_FRAME "[no_Java_frame]"
 /* The break that has no better name. */
 #define NAME_UNKNOWN "[unknown]"
+/* The break for time that is known, without any stack. */
+#define NAME_NOT_SAMPLED "[not_sampled]"
 
 /* Notes on top of a traced method's frame. */
 #define NAME_THREW "[threw]"

@@ -37,9 +37,9 @@ function deviationsOf(comparison, event) {
  * @param {string} name
  * @returns {Change}
  */
-function changeOf({ deviations }, { total, base, variance }, name) {
+function changeOf({ deviations, grandTotal }, { total, base, variance }, name) {
   const [before, after] = [base, Math.max(0, total - base)];
-  const known = deviations.get(name.replaceAll("/", "."));
+  const known = deviations.get(name.replaceAll("/", ".")) ?? (total >= grandTotal * (1 - 1e-9) ? deviations.get("all") : undefined);
   const noise = known ? known * Math.sqrt(variance) : DEVIATIONS * Math.sqrt(variance + RUN_TO_RUN ** 2 * (before ** 2 + after ** 2));
   return { before, after, noise, exceedsNoise: Math.abs(after - before) > noise };
 }

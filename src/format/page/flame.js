@@ -65,7 +65,8 @@ class FlameView {
     if (state.zoom && (state.zoom !== this.#state.zoom || !this.#boxes.length)) {
       const row = this.#rowHeight() / devicePixelRatio;
       const edge = state.zoom.depth * row;
-      offset = edge + row > offset && edge < offset + scroller.clientHeight ? offset : Math.max(0, edge - 3 * row);
+      const isInSight = edge + row > offset && edge < offset + scroller.clientHeight * (state.tree === this.#state.tree ? 1 : 0.5);
+      offset = isInSight ? offset : Math.max(0, edge - 3 * row);
     }
     this.#state = state;
     scroller.classList.toggle("top-down", state.topDown);

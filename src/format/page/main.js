@@ -129,9 +129,9 @@ class App {
     };
   }
 
-  /** @returns {Partial<Choices>} A call's thread goes with its time. */
+  /** @returns {Partial<Choices>} A call's thread and zoom go with its time. */
   #withoutRange() {
-    return { from: 0, to: 0, ...(this.#choices.call > 0 && { thread: "", label: "" }) };
+    return { from: 0, to: 0, ...(this.#choices.call > 0 && { thread: "", label: "", depth: 0, at: 0 }) };
   }
 
   /**
@@ -147,7 +147,8 @@ class App {
     this.#choices = { ...this.#choices, ...all };
     const next = this.#model.derive(this.#choices);
     if (next.tree !== tree) {
-      const keys = zoom && !("depth" in all) ? pathTo(tree, zoom).map((id) => profile.table.keyOf(id)) : [];
+      const followed = zoom && !("depth" in all) ? pathTo(tree, zoom).map((id) => profile.table.keyOf(id)) : [];
+      const keys = all.call && !this.#choices.reverse ? App.#keysOfCall(next.profile, this.#choices.callName) : followed;
       this.#choices = { ...this.#choices, toggled: "", ...App.#zoomOn(keys.length ? followZoom(keys, next.profile, next.tree, this.#choices) : null) };
     }
     writeChoices(this.#choices, this.#defaults, isPassing);
@@ -157,6 +158,16 @@ class App {
     } else if (this.#choices.view !== view || (method && !this.#choices.method) || document.activeElement === document.body) {
       this.#focusView();
     }
+  }
+
+  /**
+   * A server's own frames lie high above the root, so a slow call opens on its method.
+   * @param {Profile} profile
+   * @param {string} name With dots.
+   */
+  static #keysOfCall({ names, table }, name) {
+    const id = names.findIndex((_, each) => table.methodOf(each).replaceAll("/", ".") === name);
+    return id > 0 ? [table.keyOf(id)] : [];
   }
 
   /** @param {Frame | null} frame */

@@ -1,5 +1,5 @@
 // The strip of activity and the heat map. Dragging over either chooses a range.
-/* global AXIS_HEIGHT, byId, describeMoment, drawAxis, element, formatTime, formatValue, hideTooltip, matchedRows */
+/* global AXIS_HEIGHT, byId, describeMoment, drawAxis, element, formatValue, hideTooltip, matchedRows */
 /* global paintingOf, roundStep, showTooltip, swatch, watchDrag */
 /* exported Strip */
 "use strict";
@@ -49,7 +49,7 @@ class Strip {
     if (this.#state) {
       const { set } = this.#state.derived;
       const bin = this.#binAt(event);
-      showTooltip(event, describeMoment(set.recording, bin * this.#grid.length), [[`In ${formatTime(this.#grid.length)}`, formatValue(this.#grid.bins[bin], set.unit)]]);
+      showTooltip(event, describeMoment(set.recording, bin * this.#grid.length), [[`In ${formatValue(this.#grid.length * 1e6, "ns").replace(".00", "")}`, formatValue(this.#grid.bins[bin], set.unit)]]);
     }
   }
 
@@ -115,6 +115,6 @@ class Strip {
     context.globalAlpha = 1;
     drawAxis(painting, derived.set.recording, { from: 0, to: bins.length * length }, height, heat ? rows * length : 0);
     const shades = heat ? [0.1, 0.5, 1].map((share) => swatch(palette.heatColor(share))) : [];
-    byId("scale").replaceChildren(element("span", ...shades, `Up to ${formatValue(peak, derived.set.unit)} in ${formatTime(length)}`));
+    byId("scale").replaceChildren(element("span", ...shades, `Up to ${formatValue(peak, derived.set.unit)} in ${formatValue(length * 1e6, "ns").replace(".00", "")}`));
   }
 }
