@@ -37,8 +37,8 @@ static bool add_the_rest(struct digest *digest, const struct report_settings *se
         qsort_r(digest->events.items, digest->events.count, sizeof *digest->events.items, most_telling_first,
                 digest);
     while (digest->events.count > 1 && !digest->events.items[digest->events.count - 1].health.samples)
- breakdown_clear(&digest->events.items[--digest->events.count].breakdown);
-digest->pauses = pauses_add_up(profile);
+        breakdown_clear(&digest->events.items[--digest->events.count].breakdown);
+    digest->pauses = pauses_add_up(profile);
     digest->resident = resident_sizes_find(profile);
     return !settings->method || method_detail_find(&digest->method, profile, settings);
 }

@@ -23,7 +23,7 @@ static void write_change(const struct change *change, const char *name, uint64_t
                               : "",
              text_of_value(change_size(change), unit, is_share).text);
     if (before > 0)
- snprintf(ratio, sizeof ratio, "%.2fx", after / before);
+        snprintf(ratio, sizeof ratio, "%.2fx", after / before);
     writer_printf(out, "%9s %9s %10s %8s %9s  %-11s  ", text_of_value(before, unit, is_share).text,
                   text_of_value(after, unit, is_share).text, difference, ratio,
                   text_of_value(change->noise, unit, is_share).text,

@@ -140,7 +140,7 @@ static void write_events(const struct digest *digest, uint32_t rows, struct writ
         if (digest->calls.count && !is_first && profile_event_id(profile, event->event) == EVENT_TRACE)
             continue;
         writer_add_text(out, event < digest->events.items + 2 || rows > ROWS_WITH_GAPS ? "\n" : "");
-write_event_line(profile, event, out);
+        write_event_line(profile, event, out);
         write_self_table(event, unit,
                          !is_first            ? ""
                          : unit == UNIT_BYTES ? "By the application's frame"

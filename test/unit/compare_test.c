@@ -68,10 +68,10 @@ TEST(several_runs_see_through_a_machine_that_drifts) {
 }
 
 int main(void) {
- const struct CMUnitTest tests[] = {
-cmocka_unit_test(the_same_code_seldom_fails_however_few_its_samples),
-cmocka_unit_test(a_doubled_tenth_is_caught_with_a_thousand_samples),
-cmocka_unit_test(several_runs_see_through_a_machine_that_drifts),
-};
-return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_same_code_seldom_fails_however_few_its_samples),
+        cmocka_unit_test(a_doubled_tenth_is_caught_with_a_thousand_samples),
+        cmocka_unit_test(several_runs_see_through_a_machine_that_drifts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
