@@ -26,7 +26,7 @@ change_of() {
 
     "$CONVERT" --diff -t before.jfr after.html out.collapsed
     grep -E 'Stages.render_...;Stages.work_.j. ' out.collapsed | sort -k3 -rn | head -n 1 >heaviest
-    expect_text heaviest '^\[java\];\[stage-\*\];.*Stages\$\$Lambda\.run.* [1-9][0-9]* [1-9][0-9]*$'
+    expect_text heaviest '^\[java\];\[stage-\*\];.*Stages[$][$]Lambda\.run.* [1-9][0-9]* [1-9][0-9]*$'
 }
 
 @test "a folder's spread gives the noise" {

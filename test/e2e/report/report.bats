@@ -61,7 +61,7 @@ load ../report
         "$CONVERT" --method Stages.work --source $source -o json out.jfr >out.json
         expect_equal "$(query out.json 'method.lines[0].line + method.lines[0].code')" "$line$(sed -n "${line}p" "$ROOT/test/targets/Stages.java")"
     done
-    "$CONVERT" --method 'Stages.lambda$main$0' out.jfr >out.txt
+    "$CONVERT" --method "Stages.lambda\$main\$0" out.jfr >out.txt
     expect_text out.txt '^Callees'
     "$CONVERT" --method nothing out.jfr >out.txt
     expect_text out.txt '^No method that has samples matches'
