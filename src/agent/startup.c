@@ -2,6 +2,7 @@
 
 #include "agent/control.h"
 #include "jvm/java.h"
+#include "jvm/sampling_tool.h"
 #include "native/imports.h"
 #include "source/trace/methods.h"
 
@@ -27,7 +28,7 @@ static void JNICALL on_vm_init(jvmtiEnv *tool, JNIEnv *jni, jthread thread) {
 }
 
 static bool wait_by_jvmti(const struct java *java, struct request *request, struct error *error) {
-    jvmtiEnv *tool = java_new_tool(java, &(jvmtiEventCallbacks){.VMInit = on_vm_init});
+    jvmtiEnv *tool = java_new_sampling_tool(java, &(jvmtiEventCallbacks){.VMInit = on_vm_init});
     if (!tool)
         return fail(error, "This JVM has no JVMTI");
     (*tool)->SetEnvironmentLocalStorage(tool, request);

@@ -109,6 +109,18 @@ bool imports_redirect_within(uintptr_t address, const char *name, uintptr_t from
     return wanted.changed;
 }
 
+static int redirect_pointer(struct dl_phdr_info *module, size_t size, void *context) {
+    (void)size;
+    const struct redirection *wanted = context;
+    if (loaded_module_holds(module, wanted->within))
+        import_swap(&(struct import){module, wanted->within, .target = wanted->from}, wanted->to);
+    return 0;
+}
+
+void pointer_redirect(uintptr_t slot, uintptr_t from, uintptr_t to) {
+    loader_each_module(redirect_pointer, &(struct redirection){.from = from, .to = to, .within = slot});
+}
+
 static int read_generation(struct dl_phdr_info *module, size_t size, void *generation) {
     (void)size;
     *(uint64_t *)generation = module->dlpi_adds;

@@ -18,6 +18,9 @@ static inline bool imports_toggle_within(uintptr_t address, const char *name, ui
     return imports_redirect_within(address, name, to_hook ? real : hook, to_hook ? hook : real);
 }
 
+/* Likewise one pointer in a module's data, such as a slot in a table of virtual functions. */
+void pointer_redirect(uintptr_t slot, uintptr_t from, uintptr_t to);
+
 /* Grows whenever a module is loaded. */
 uint64_t imports_generation(void);
 

@@ -1,6 +1,7 @@
 #include "source/alloc/countdown.h"
 
 #include "jvm/layout.h"
+#include "jvm/sampling_tool.h"
 
 enum { FIRST_RELEASE = 11, MOST_THREADS_WITH_BIASED_LOCKS = 100 };
 
@@ -84,7 +85,7 @@ bool countdown_expire_all(const struct java *java, JNIEnv *jni) {
     if (flag_is_on(layout, "UseBiasedLocking", false) &&
         field_unsigned(0, layout->thread_count) > MOST_THREADS_WITH_BIASED_LOCKS)
         return false; /* the JVM would first walk every stack, for some milliseconds */
-    jvmtiEnv *tool = jni ? java_new_tool(java, &(jvmtiEventCallbacks){0}) : NULL;
+    jvmtiEnv *tool = jni ? java_new_sampling_tool(java, &(jvmtiEventCallbacks){0}) : NULL;
     if (!tool)
         return false;
     struct task task = {&java->vm, false};

@@ -1,3 +1,4 @@
+#include "jvm/sampling_tool.h"
 #include "source/alloc/alloc.h"
 #include "source/alloc/countdown.h"
 #include "source/alloc/survivors.h"
@@ -151,7 +152,7 @@ static bool stop(struct source *source) {
 
 static bool acquire_tool(const struct java *java, struct error *error) {
     if (!tool && pthread_key_create(&point_key, NULL) == 0)
-        tool = java_new_tool(
+        tool = java_new_sampling_tool(
             java, &(jvmtiEventCallbacks){.SampledObjectAlloc = on_sample, .ThreadStart = on_thread_start});
     if (!tool)
         return fail(error, "This JVM has no JVMTI, which allocation sampling needs; try --tlab");

@@ -3,6 +3,7 @@
  * thread whenever an event is turned on or off. So there we stand in front of AttachCurrentThread, and clear
  * the JVM's own flag for the sampler while any thread is inside. The weights make up for the gap. */
 #include "base/clock.h"
+#include "jvm/sampling_tool.h"
 #include "sigsafe/peek.h"
 #include "source/alloc/alloc.h"
 
@@ -96,8 +97,9 @@ static void JNICALL on_thread_end(jvmtiEnv *tool, JNIEnv *jni, jthread thread) {
 /* The flag for threads' starts and ends would follow the switch too, so it is held up meanwhile. */
 static void seek_flag(const struct java *java, jvmtiEnv *tool) {
     const struct vm_field neighbour = java->vm.layout.tool_flag;
-    jvmtiEnv *holder =
-        neighbour.width ? java_new_tool(java, &(jvmtiEventCallbacks){.ThreadEnd = on_thread_end}) : NULL;
+    jvmtiEnv *holder = neighbour.width
+                           ? java_new_sampling_tool(java, &(jvmtiEventCallbacks){.ThreadEnd = on_thread_end})
+                           : NULL;
     if (!holder)
         return;
     (*holder)->SetEventNotificationMode(holder, JVMTI_ENABLE, JVMTI_EVENT_THREAD_END, NULL);

@@ -18,6 +18,25 @@ deep() {
 @test "stacks go on through frozen frames, Shenandoah, JDK 21" { deep -XX:+UseShenandoahGC -Xmx128m; }
 @test "stacks go on through frozen frames, Parallel with compact headers, JDK 25+" { deep -XX:+UseParallelGC -XX:+UseCompactObjectHeaders; }
 
+# The JVM logs the operation by which it begins to tell JVMTI of each mount, which slows virtual threads.
+@test "allocations are sampled without notes of mounts, which tracing can still turn on, JDK 21+" {
+    nm "$JDK/lib/server/libjvm.so" | grep -q VM_SetNotifyJvmtiEventsMode || skip "this libjvm has no symbols"
+    local agent
+    for agent in -Dattached "-agentpath:$AGENT=start,alloc=64k"; do
+        start_java "$agent" -Xlog:safepoint:file=safepoints.log Cued DeepVirtual 100000
+        touch go
+        [[ $agent == -agentpath* ]] || "$SONDE" start --alloc 64k "$PID"
+        sleep 0.5
+        "$SONDE" stop -f out.collapsed "$PID"
+        expect_stack out.collapsed "${WHOLE}DeepVirtual\.allocate"
+        expect_no_stack safepoints.log SetNotifyJvmtiEventsMode
+        "$SONDE" -d 300ms --alloc 64k --trace DeepVirtual.allocate -f out.collapsed "$PID"
+        expect_stack out.collapsed "^\[alloc\].*${WHOLE}DeepVirtual\.allocate"
+        expect_text safepoints.log SetNotifyJvmtiEventsMode
+        end_process "$PID"
+    done
+}
+
 # unmounted COUNT JVM_FLAGS...
 unmounted() {
     start_java "${@:2}" ManyVirtual "$1"
