@@ -245,7 +245,7 @@ bool conversion_parse(struct conversion *conversion, int count, char *const *wor
     struct report_settings *report = &conversion->options.report;
     conversion->cpu_unless_wall =
         !(conversion->events & EVENT_BIT(EVENT_CPU)) && report->states & 1U << STATE_RUNNING;
-    report->style.comparable = conversion->diff;
+    report->style.comparable = report->style.across_versions = conversion->diff;
     report->pools |= conversion->diff;
     if ((conversion->by_process || conversion->diff) && !report->group_key)
         report->group_key = "process"; /* shown also without a pid */

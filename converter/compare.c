@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 #define REAL_SHARE 0.05
+/* Of the run's length. Less waiting for locks comes and goes by chance. */
+#define REAL_WAITING 0.01
 #define LEAST_LISTED_SHARE 0.005
 /* Of any false alarm in one comparison. */
 #define CHANCE_OF_FALSE_ALARM 0.015
@@ -26,7 +28,7 @@ struct event_sums {
     struct sums total[SIDES];
     ARRAY(struct method_sums) methods; /* by name */
     uint32_t found[SIDES];             /* in so many runs */
-    bool has_java;
+    bool has_java, is_slight;
 };
 
 static void add_run(struct sums *sums, double value, double variance) {
@@ -131,7 +133,7 @@ static bool is_listed(const struct comparison *comparison, const struct event_su
 /* What the JVM does for itself differs too much from run to run, and counts only in the total. */
 static bool is_gated(const struct comparison *comparison, const struct event_sums *sums,
                      const struct method_sums *method) {
-    return share_in(comparison, sums, method, AFTER) >= REAL_SHARE && !method->is_note &&
+    return share_in(comparison, sums, method, AFTER) >= REAL_SHARE && !sums->is_slight && !method->is_note &&
            (method->is_java || !sums->has_java);
 }
 
@@ -173,7 +175,7 @@ static bool list_changes(struct comparison *comparison, const struct event_sums 
     }
     const double for_gated = deviations_for(gated * events), for_others = deviations_for(2 * listed * events);
     event->total = change_of(comparison, sums->total, for_gated);
-    event->total.is_gated = !comparison->in_shares;
+    event->total.is_gated = !comparison->in_shares && !sums->is_slight;
     comparison->fails |= event->total.fails = fails(comparison, &event->total);
     event->least_growth = least_growth(&event->total, for_gated);
     for (uint32_t name = 1; name < sums->methods.count; name++) {
@@ -195,11 +197,10 @@ static bool list_changes(struct comparison *comparison, const struct event_sums 
     return true;
 }
 
-/* Those of the later side. One that the earlier side lacks may simply not have been asked for, and is dropped
- * later. */
-static bool list_events(struct comparison *comparison, const struct runs *after) {
-    for (uint32_t run = 0; run < after->list.count; run++) {
-        const struct profile *profile = after->list.items[run];
+/* One that only one side has may simply not have been asked for, and is dropped later. */
+static bool list_events(struct comparison *comparison, const struct runs *runs) {
+    for (uint32_t run = 0; run < runs->list.count; run++) {
+        const struct profile *profile = runs->list.items[run];
         for (const struct event *row = profile->events.items;
              row < profile->events.items + profile->events.count; row++) {
             const struct compared_event event = {
@@ -226,7 +227,9 @@ bool compare(struct comparison *comparison, const struct runs sides[SIDES],
             comparison->sides[side].duration +=
                 (double)sides[side].list.items[run]->times.duration / sides[side].list.count;
     }
-    bool whole = list_events(comparison, &sides[AFTER]);
+    bool whole = list_events(comparison, &sides[AFTER]) && list_events(comparison, &sides[BEFORE]);
+    struct name_style style = style_of_methods(&conversion->options.report);
+    style.across_versions = true;
     const uint32_t events = comparison->events.count;
     comparison->events.count = 0;
     for (uint32_t i = 0; whole && i < events; i++) {
@@ -235,10 +238,15 @@ bool compare(struct comparison *comparison, const struct runs sides[SIDES],
         struct event_sums sums = {0};
         for (enum side side = BEFORE; side < SIDES; side++)
             for (uint32_t run = 0; whole && run < sides[side].list.count; run++)
-                whole = add_profile(comparison, &sums, side, sides[side].list.items[run], event,
-                                    style_of_methods(&conversion->options.report));
-        comparison->events.count += sums.found[BEFORE] != 0;
-        whole = whole && (!sums.found[BEFORE] || list_changes(comparison, &sums, event, events));
+                whole = add_profile(comparison, &sums, side, sides[side].list.items[run], event, style);
+        const enum event_id id = event_named(strings_get(&comparison->names, event->name));
+        sums.is_slight = (id == EVENT_LOCK || id == EVENT_NATIVELOCK) && event->unit == UNIT_NANOSECONDS &&
+                         sums.total[AFTER].value <
+                             REAL_WAITING * comparison->sides[AFTER].duration * comparison->sides[AFTER].runs;
+        const bool is_on_both = sums.found[BEFORE] && sums.found[AFTER];
+        comparison->events.count += is_on_both;
+        whole = whole && (is_on_both ? list_changes(comparison, &sums, event, events)
+                                     : ARRAY_PUSH(&comparison->left_out, event->name));
         ARRAY_FREE(&sums.methods);
     }
     return whole && !comparison->names.out_of_memory;
@@ -248,5 +256,6 @@ void comparison_clear(struct comparison *comparison) {
     for (uint32_t i = 0; i < comparison->events.count; i++)
         ARRAY_FREE(&comparison->events.items[i].methods);
     ARRAY_FREE(&comparison->events);
+    ARRAY_FREE(&comparison->left_out);
     strings_clear(&comparison->names);
 }

@@ -108,12 +108,13 @@ static struct profile *add_up(const struct runs *runs) {
 }
 
 /* With nothing to compare, a check must not pass. */
-static bool has_samples(const struct runs sides[SIDES], struct error *error) {
+static bool has_samples(const struct runs sides[SIDES], const struct conversion *conversion,
+                        struct error *error) {
     for (enum side side = BEFORE; side < SIDES; side++) {
         uint64_t rows = 0;
         for (uint32_t run = 0; run < sides[side].list.count; run++)
             rows += sides[side].list.items[run]->samples.count;
-        if (!rows)
+        if (!rows && !lacks_only_waits(sides[side].list.items[0], conversion))
             return fail(error, "--fail-above cannot judge, since %s has no samples", sides[side].name);
     }
     return true;
@@ -149,7 +150,7 @@ static void share_scale(const struct runs sides[SIDES]) {
 bool diff_runs(const struct conversion *conversion, const struct runs sides[SIDES], const char *output,
                bool *has_grown, struct error *error) {
     share_scale(sides);
-    return (conversion->fail_above < 0 || has_samples(sides, error)) &&
+    return (conversion->fail_above < 0 || has_samples(sides, conversion, error)) &&
            pair_runs(sides, conversion->options.report.total, error) &&
            write_comparison(conversion, sides, output, has_grown, error);
 }

@@ -164,6 +164,12 @@ static bool has_percentiles(const struct profile *profile, const struct conversi
     return profile->durations.count && (format == FORMAT_TEXT || format_is_digest(format));
 }
 
+bool lacks_only_waits(const struct profile *profile, const struct conversion *conversion) {
+    const enum event_id first = profile_event_id(profile, 0);
+    return profile->events.items->engine && event_types[first].has_duration &&
+           (!conversion->events || conversion->events & EVENT_BIT(first));
+}
+
 /* Frees what it holds, unless that becomes the result. `done` says whether all has gone well so far. */
 static struct profile *finish(struct loading *loading, const struct conversion *conversion, bool done,
                               struct error *error) {
@@ -180,7 +186,9 @@ static struct profile *finish(struct loading *loading, const struct conversion *
     if (done && !profile->samples.count && has_blocks)
         log_line(LOG_TO_STDERR(conversion->options.log_level), LOG_WARN,
                  "No block that matches the selection was left unfreed");
-    else if (done && !profile->samples.count && loading->any_samples && !has_percentiles(profile, conversion))
+    else if (done && !profile->samples.count && loading->any_samples &&
+             !has_percentiles(profile, conversion) &&
+             !(conversion->diff && lacks_only_waits(profile, conversion)))
         done = fail(error, "No sample matches the selection: %s", contents);
     else if (done && !profile->samples.count)
         log_line(LOG_TO_STDERR(conversion->options.log_level), LOG_WARN, "%.800s", contents);

@@ -12,3 +12,6 @@ struct profile *load_inputs(const struct conversion *conversion, const char *con
  * owns too. That is NULL for any other inputs, and after a failure. */
 struct profile *load_with_baseline(const struct conversion *conversion, const char *const *paths,
                                    uint32_t count, struct profile **baseline_or_null, struct error *error);
+
+/* For a profile without samples: whether it watched locks, so that having none is a result and no mishap. */
+bool lacks_only_waits(const struct profile *profile, const struct conversion *conversion);

@@ -142,6 +142,12 @@ void loader_add(struct loader *loader, struct sample sample) {
     merge_sample(&loader->merger, sample);
 }
 
+/* A report about another event has not the wall samples by which to split slow calls. */
+static bool would_misjudge_calls(const struct conversion *conversion) {
+    return format_is_digest(conversion->options.report.format) && conversion->events &&
+           !(conversion->events & (EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_TRACE)));
+}
+
 /* An interval goes with the event of its kind, if there is such an event. Those outside the window must not
  * count towards the limit. */
 void loader_add_interval(struct loader *loader, struct interval interval) {
@@ -149,12 +155,13 @@ void loader_add_interval(struct loader *loader, struct interval interval) {
     const struct profile *profile = loader->merger.profile;
     const char *kind = profile_text(profile, interval.kind);
     const bool has_times = format_types[report->format].detail >= DETAIL_ROUNDED_TIMES,
-               is_needed =
-                   interval_is_call(profile, &interval)
-                       ? has_times || may_explain_calls(loader->conversion) || report_selects_calls(report)
-                   : event_has_only_intervals(event_named(kind))
-                       ? has_times || report->format == FORMAT_TEXT
-                       : has_times && (event_named(kind) == EVENT_PERF || is_wanted(loader, kind));
+               is_needed = interval_is_call(profile, &interval)
+                               ? report_selects_calls(report) ||
+                                     ((has_times || may_explain_calls(loader->conversion)) &&
+                                      !would_misjudge_calls(loader->conversion))
+                           : event_has_only_intervals(event_named(kind))
+                               ? has_times || report->format == FORMAT_TEXT
+                               : has_times && (event_named(kind) == EVENT_PERF || is_wanted(loader, kind));
     if (is_needed && (!loader->window_known || interval_cut(profile, &interval, loader->from, loader->to)))
         merge_interval(&loader->merger, interval);
 }

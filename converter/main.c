@@ -42,23 +42,34 @@ static bool spares_inputs(const struct idmap *inputs, const char *output, struct
     return output_check(output, error);
 }
 
+static const char *extension_of(const char *path) {
+    const char *dot = strrchr(file_name_of(path), '.');
+    return dot ? dot : "";
+}
+
+/* Whether the last file is there already and is named like an input, as happens with *.jfr and no output. */
+static bool seems_to_be_input(const struct conversion *conversion, const char *last) {
+    const enum format asked = conversion->options.report.format, by_name = format_of_file(last);
+    const char *first = conversion->files.items[0];
+    const bool is_alike = by_name
+                              ? by_name == format_of_file(first)
+                              : *extension_of(last) && strcmp(extension_of(last), extension_of(first)) == 0;
+    if (!identity_of(last) || (asked && asked == by_name))
+        return false;
+    if (by_name == FORMAT_JFR)
+        return true;
+    if (format_is_digest(asked))
+        return is_alike || (by_name && by_name != FORMAT_TEXT && !format_is_digest(by_name));
+    return is_alike &&
+           (asked ? by_name != FORMAT_NONE : by_name && conversion->files.count > 2U + conversion->diff);
+}
+
 static bool choose_format(struct conversion *conversion, const char *output_or_null, bool to_terminal,
                           struct error *error) {
     struct report_settings *report = &conversion->options.report;
-    struct stat old;
-    const enum format by_name = output_or_null ? format_of_file(output_or_null) : FORMAT_NONE;
-    /* As happens with *.jfr and no output. Merging two others into the last of their kind is as unlikely to
-     * be meant. */
-    const bool is_like_inputs = by_name == FORMAT_JFR
-                                    ? report->format != FORMAT_JFR
-                                    : by_name && !report->format &&
-                                          conversion->files.count > 2U + conversion->diff &&
-                                          by_name == format_of_file(conversion->files.items[0]);
-    if (is_like_inputs && stat(output_or_null, &old) == 0)
-        return fail(
-            error,
-            "%s would be taken as the output, and replaced. Name an output after it, or its format with -o",
-            output_or_null);
+    if (output_or_null && seems_to_be_input(conversion, output_or_null))
+        return fail(error, "%s would be taken as the output, and replaced. Name an output after it%s",
+                    output_or_null, report->format ? "" : ", or its format with -o");
     report_follow_file_name(report, output_or_null);
     if (!report->format && (to_terminal || conversion->fail_above >= 0))
         report->format = FORMAT_REPORT;
@@ -118,17 +129,18 @@ static bool carry_out(struct conversion *conversion, bool *has_grown, struct err
     if (files < fewest || (conversion->diff && files > fewest + 1))
         return fail(error, conversion->diff ? "--diff takes two inputs, and perhaps an output"
                                             : "Name an input; see --help");
-    const uint32_t count = files > fewest ? files - 1 : files;
-    const char *last = conversion->files.items[files - 1],
-               *output = files > fewest || strcmp(last, "-") == 0 ? last : ".";
+    const char *last = conversion->files.items[files - 1];
+    const bool has_output = files > fewest && !(format_is_digest(conversion->options.report.format) &&
+                                                !conversion->diff && seems_to_be_input(conversion, last));
+    const uint32_t count = files - has_output;
+    const char *output = has_output || strcmp(last, "-") == 0 ? last : ".";
     const bool is_stream = strcmp(output, "-") == 0, is_folder_named = !is_stream && is_folder(output);
     if (!choose_format(conversion, is_stream || is_folder_named ? NULL : output,
                        is_stream && isatty(STDOUT_FILENO), error) ||
         !patterns_check(&conversion->options.report, error))
         return false;
     /* A report is for reading at once. */
-    const bool to_stream =
-                   is_stream || (files == fewest && format_is_digest(conversion->options.report.format)),
+    const bool to_stream = is_stream || (!has_output && format_is_digest(conversion->options.report.format)),
                to_folder = is_folder_named && !to_stream;
     struct idmap inputs = {0};
     bool done = list_inputs(conversion, count, &inputs, error);

@@ -58,12 +58,23 @@ static unsigned rank(const struct profile *profile, const struct event *event) {
     return strcmp(name, EVENT_NAME_CPU_TIME) == 0 ? 2 * EVENT_WALL + 1 : 2 * event_named(name);
 }
 
-static void arrange_events(struct profile *profile, bool cpu_unless_wall) {
+/* In a comparison, an event that was recorded and has no sample counts as 0. */
+static bool is_compared_as_nothing(const struct profile *profile, uint32_t event,
+                                   const struct conversion *conversion) {
+    return conversion->diff && conversion->options.report.format != FORMAT_COLLAPSED &&
+           profile->events.items[event].engine &&
+           (!conversion->events || conversion->events & EVENT_BIT(profile_event_id(profile, event)));
+}
+
+static void arrange_events(struct profile *profile, const struct conversion *conversion) {
+    const bool cpu_unless_wall = conversion->cpu_unless_wall;
     bool used[MAX_EVENT_KINDS] = {0}, has_wall = false;
     for (uint32_t i = 0; i < profile->samples.count; i++)
         used[profile->samples.items[i].event] = true;
     for (uint32_t i = 0; i < profile->events.count; i++)
         has_wall |= used[i] && profile_event_id(profile, i) == EVENT_WALL;
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        used[i] |= is_compared_as_nothing(profile, i, conversion);
     struct event events[MAX_EVENT_KINDS];
     uint32_t places_after[MAX_EVENT_KINDS] = {0}, count = 0, kept = 0;
     for (unsigned wanted = cpu_unless_wall && has_wall ? 2 * EVENT_WALL : 0; wanted <= 2 * EVENT_PERF;
@@ -119,7 +130,7 @@ bool reshape(struct profile *profile, const struct conversion *conversion, struc
     merger_clear(&merger);
     if (conversion->grain > 1)
         thin(profile, conversion->grain);
-    arrange_events(profile, conversion->cpu_unless_wall);
+    arrange_events(profile, conversion);
     rename_twins(profile);
     return profile_is_sound(profile) || fail_memory(error);
 }

@@ -1,5 +1,6 @@
 #include "analysis/breakdown.h"
 
+#include "analysis/waits.h"
 #include "base/text.h"
 #include "profile/frame_name.h"
 #include "profile/pools.h"
@@ -9,13 +10,6 @@
 
 #define NEARLY_ALL 0.95
 
-/* What a thread has been seen doing, if that is only one thing. */
-struct activity {
-    uint32_t stack;
-    bool varies;
-    double time;
-};
-
 struct builder {
     struct breakdown *breakdown;
     const struct stack_roles *roles;
@@ -23,7 +17,7 @@ struct builder {
     enum event_id event;
     struct name_style style;
     uint32_t *frame_names, *stack_nodes, *thread_pools, *label_programs; /* each 0 until it is needed */
-    struct activity *activities;                                         /* by thread */
+    struct waits waits;
     ARRAY(struct method_sum) methods;
     ARRAY(uint32_t) path;
     struct row_index node_index;
@@ -100,58 +94,11 @@ static void add_to_process(struct builder *builder, const struct sample *sample)
     }
 }
 
-static bool is_blocked(const struct sample *sample) {
-    return sample->state > STATE_RUNNING;
-}
-
-static void note_activities(struct builder *builder, uint32_t event) {
-    for (uint32_t i = 0; builder->event == EVENT_WALL && i < builder->profile->samples.count; i++) {
-        const struct sample *sample = &builder->profile->samples.items[i];
-        struct activity *activity = &builder->activities[sample->thread];
-        if (sample->event != event)
-            continue;
-        const uint32_t own = builder->roles->of_stacks[sample->stack].own;
-        activity->varies |= !is_blocked(sample) || (activity->time > 0 && activity->stack != own);
-        activity->stack = own;
-        activity->time += (double)sample->value;
-    }
-}
-
-/* A thread that waits for a lock or for input is not idle, however long it waits. */
-static bool is_idle(const struct builder *builder, const struct sample *sample) {
-    const struct stack_role role = builder->roles->of_stacks[sample->stack];
-    if (!is_blocked(sample))
-        return false;
-    if (role.roles & ROLE_AWAITS_WORK || work_of_jvm(builder->roles, sample))
-        return true;
-    if (sample->state == STATE_PAUSE || sample_awaits_lock(builder->profile, sample))
-        return false;
-    const struct activity *activity = &builder->activities[sample->thread];
-    return (!role.own && (role.roles & ROLE_JAVA || sample->state != STATE_IO)) ||
-           (sample->thread && sample->state != STATE_IO && !activity->varies &&
-            builder->profile->times.duration &&
-            activity->time >= NEARLY_ALL * (double)builder->profile->times.duration);
-}
-
-/* The application's frame, or else the last of Java or outside the kernel. */
-static uint32_t place_of_wait(const struct builder *builder, uint32_t stack) {
-    const struct stack_role role = builder->roles->of_stacks[stack];
-    if (role.own)
-        return role.own;
-    for (; builder->profile->stacks.items[stack].caller;
-         stack = builder->profile->stacks.items[stack].caller) {
-        const uint32_t kind = top_frame_of(builder->profile, stack)->kind;
-        if (role.roles & ROLE_JAVA ? kind_is_java(kind) : kind == KIND_NATIVE || kind == KIND_CPP)
-            break;
-    }
-    return stack;
-}
-
 static uint32_t name_of_state(struct builder *builder, const struct sample *sample) {
     char name[32];
     snprintf(name, sizeof name, "[%s]",
-             sample->state == STATE_PARK && sample_awaits_lock(builder->profile, sample) ? "lock"
-             : sample->state == STATE_OTHER                                              ? "blocked"
+             sample->state != STATE_MONITOR && sample_awaits_lock(builder->profile, sample) ? "lock"
+             : sample->state == STATE_OTHER                                                 ? "blocked"
                                             : state_name(sample->state));
     return add_name(builder, strdup(name), KIND_NOTE);
 }
@@ -161,7 +108,7 @@ static void add_idle(struct builder *builder, const struct sample *sample) {
     const bool is_of_jvm = work_of_jvm(builder->roles, sample) != NULL;
     const uint32_t pool = is_of_jvm ? add_name(builder, strdup(NAME_JVM), KIND_NOTE)
                                     : pool_of(builder, sample->thread),
-                   place = is_of_jvm ? 0 : name_of_top(builder, place_of_wait(builder, sample->stack));
+                   place = is_of_jvm ? 0 : name_of_top(builder, place_of_wait(builder->roles, sample->stack));
     group_admit(&breakdown->idle, groups_add(&breakdown->idle, pool, place, amount_of(sample)),
                 sample->thread);
     amount_add(&breakdown->idle_total, amount_of(sample));
@@ -169,15 +116,15 @@ static void add_idle(struct builder *builder, const struct sample *sample) {
 
 static void add_work(struct builder *builder, const struct sample *sample) {
     struct breakdown *breakdown = builder->breakdown;
-    const bool is_wait = is_blocked(sample) || event_types[builder->event].has_duration;
+    const bool is_wait = sample_is_blocked(sample) || event_types[builder->event].has_duration;
     const bool counts_time = builder->profile->events.items[sample->event].unit != UNIT_BYTES;
     const char *work = counts_time ? work_of_jvm(builder->roles, sample) : NULL;
     const uint32_t site = stack_site(builder->profile, sample->stack),
                    top_kind = top_frame_of(builder->profile, sample->stack)->kind;
     const uint32_t method = work ? child_of(builder, 0, add_name(builder, strdup(work), KIND_NOTE))
-                                 : node_of(builder, is_wait ? place_of_wait(builder, site) : site);
-    const uint32_t detail = work                 ? 0
-                            : is_blocked(sample) ? name_of_state(builder, sample)
+                                 : node_of(builder, is_wait ? place_of_wait(builder->roles, site) : site);
+    const uint32_t detail = work                        ? 0
+                            : sample_is_blocked(sample) ? name_of_state(builder, sample)
                             : site != sample->stack && top_kind != KIND_NATIVE
                                 ? name_of_top(builder, sample->stack)
                                 : 0;
@@ -269,18 +216,17 @@ bool breakdown_build(struct breakdown *breakdown, const struct stack_roles *role
                               calloc(profile->frames.count, sizeof(uint32_t)),
                               calloc(profile->stacks.count, sizeof(uint32_t)),
                               calloc(profile->threads.count, sizeof(uint32_t)),
-                              calloc(profile->labels.count, sizeof(uint32_t)),
-                              .activities = calloc(profile->threads.count, sizeof(struct activity))};
+                              .label_programs = calloc(profile->labels.count, sizeof(uint32_t))};
     builder.failed = !builder.frame_names || !builder.stack_nodes || !builder.thread_pools ||
-                     !builder.label_programs || !builder.activities ||
+                     !builder.label_programs ||
+                     !waits_find(&builder.waits, roles, event, !style.across_versions) ||
                      !ARRAY_PUSH(&builder.methods, (struct method_sum){.kind = KIND_ROOT}) ||
                      !ARRAY_PUSH(&breakdown->nodes, (struct node){0});
-    if (!builder.failed)
-        note_activities(&builder, event);
+
     for (uint32_t i = 0; i < profile->samples.count && !builder.failed; i++) {
-        const struct sample *sample = &profile->samples.items[i];
-        if (sample->event == event)
-            (is_idle(&builder, sample) ? add_idle : add_work)(&builder, sample);
+        const struct sample sample = sample_with_state(&builder.waits, profile->samples.items[i]);
+        if (sample.event == event)
+            (sample_is_idle(&builder.waits, &sample) ? add_idle : add_work)(&builder, &sample);
     }
     breakdown->methods = builder.methods.items;
     const bool built = row_index_clear(&builder.node_index) && !builder.failed && finish(&builder);
@@ -288,7 +234,7 @@ bool breakdown_build(struct breakdown *breakdown, const struct stack_roles *role
     free(builder.stack_nodes);
     free(builder.thread_pools);
     free(builder.label_programs);
-    free(builder.activities);
+    waits_clear(&builder.waits);
 
     ARRAY_FREE(&builder.path);
     return built;

@@ -148,22 +148,26 @@ bool test_interpreted(struct inquiry *inquiry, const struct rule *rule, struct f
     return true;
 }
 
+/* At least a tenth of the compiling must lie in the last quarter of the run. */
 bool test_warm_up(struct inquiry *inquiry, const struct rule *rule, struct finding *finding) {
     const struct profile *profile = inquiry->profile;
     struct amount compiling = {0};
-    double in_java = 0, not_optimised = 0;
+    double compiling_late = 0, in_java = 0, not_optimised = 0;
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];
         if (!is_running(inquiry, sample))
             continue;
         const char *work = work_of_jvm(inquiry->roles, sample);
         const uint32_t kind = top_frame_of(profile, sample->stack)->kind;
-        if (work && strcmp(work, NAME_COMPILER) == 0)
+        if (work && strcmp(work, NAME_COMPILER) == 0) {
             amount_add(&compiling, amount_of(sample));
+            compiling_late += is_in_last_quarter(profile, sample) ? (double)sample->value : 0;
+        }
         in_java += kind < KIND_INLINED ? (double)sample->value : 0;
         not_optimised += kind < KIND_COMPILED ? (double)sample->value : 0;
     }
-    if (!surely_has_share(compiling, inquiry->running_total.value, rule->least_share))
+    if (!surely_has_share(compiling, inquiry->running_total.value, rule->least_share) ||
+        compiling_late < compiling.value / 10)
         return false;
     finding->share = compiling.value / inquiry->running_total.value;
     snprintf(finding->statement, sizeof finding->statement,

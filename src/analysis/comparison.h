@@ -31,6 +31,7 @@ struct comparison {
         double duration; /* the mean, or 0 */
     } sides[SIDES];
     ARRAY(struct compared_event) events;
+    ARRAY(uint32_t) left_out; /* the names of the events that only one side has */
     bool in_shares;
     bool has_limit, fails;
     double limit; /* the part by which something may grow */

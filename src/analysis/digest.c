@@ -40,7 +40,7 @@ static bool add_the_rest(struct digest *digest, const struct report_settings *se
         breakdown_clear(&digest->events.items[--digest->events.count].breakdown);
     digest->pauses = pauses_add_up(profile);
     digest->resident = resident_sizes_find(profile);
-    return !settings->method || method_detail_find(&digest->method, profile, settings);
+    return !settings->method || method_detail_find(&digest->method, &digest->roles, settings);
 }
 
 struct digest *digest_new(const struct profile *profile, const struct report_settings *settings,

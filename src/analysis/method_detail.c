@@ -1,6 +1,7 @@
 #include "analysis/method_detail.h"
 
 #include "analysis/breakdown.h"
+#include "analysis/waits.h"
 #include "base/text.h"
 #include "profile/frame_name.h"
 
@@ -10,6 +11,7 @@
 struct search {
     struct method_detail *detail;
     const struct profile *profile;
+    const struct stack_roles *roles;
     uint32_t *frame_names;
     bool *is_match;    /* by name */
     uint32_t *nearest; /* by stack: the nearest row, itself included, that has a frame of interest */
@@ -34,28 +36,34 @@ static bool name_frames(struct search *search, const struct report_settings *set
     return !search->detail->names.out_of_memory;
 }
 
-/* A name that was pasted may have a $, which as a pattern matches nothing, and slashes. */
+/* A name that was pasted may have slashes, and a $ or brackets that mean something else in a pattern. */
 static bool match_names(struct search *search, const char *pattern) {
     const struct strings *names = &search->detail->names;
     char *dotted = strdup(pattern);
-    regex_t expression;
-    const bool compiled = dotted && regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB) == 0;
-    for (char *slash = dotted; compiled && (slash = strchr(slash, '/')) != NULL;)
+    if (!dotted)
+        return false;
+    for (char *slash = dotted; (slash = strchr(slash, '/')) != NULL;)
         *slash = '.';
     bool has_exact = false;
-    for (uint32_t name = 1; compiled && name < strings_end(names); name++) {
+    for (uint32_t name = 1; name < strings_end(names); name++) {
         const char *text = strings_get(names, name);
         const size_t before = strlen(text) - strlen(dotted);
         has_exact |= search->is_match[name] =
-            ends_with(text, dotted) && (!before || text[before - 1] == '.' || text[before - 1] == ':');
+            strcmp(text, pattern) == 0 ||
+            (ends_with(text, dotted) && (!before || text[before - 1] == '.' || text[before - 1] == ':'));
     }
-    for (uint32_t name = 1; compiled && !has_exact && name < strings_end(names); name++)
-        search->is_match[name] = strstr(strings_get(names, name), dotted) ||
-                                 regexec(&expression, strings_get(names, name), 0, NULL, 0) == 0;
-    if (compiled)
+    regex_t expression;
+    const bool is_pattern = !(*pattern == '[' && strchr(pattern, ']') == strchr(pattern, '\0') - 1) &&
+                            regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB) == 0;
+    for (uint32_t name = 1; !has_exact && name < strings_end(names); name++) {
+        const char *text = strings_get(names, name);
+        search->is_match[name] = strstr(text, dotted) || strstr(text, pattern) ||
+                                 (is_pattern && regexec(&expression, text, 0, NULL, 0) == 0);
+    }
+    if (is_pattern)
         regfree(&expression);
     free(dotted);
-    return compiled;
+    return true;
 }
 
 /* Of interest are the frames with that name, or for 0 all that match. */
@@ -77,23 +85,30 @@ static struct group *add_once(struct groups *groups, uint32_t name, uint32_t sta
     return group;
 }
 
-static bool choose_method(struct search *search, uint32_t event) {
+/* As in the report, idle time does not count, and a wait ends at the application's frame. */
+static bool choose_method(struct search *search, uint32_t event, bool counts_idle) {
     const struct profile *profile = search->profile;
     struct method_detail *detail = search->detail;
     memset(search->weights, 0, profile->stacks.count * sizeof *search->weights);
     detail->whole = 0;
-    for (uint32_t i = 0; i < profile->samples.count; i++) {
-        const struct sample *sample = &profile->samples.items[i];
-        if (sample->event == event) {
-            amount_add(&search->weights[sample->stack], amount_of(sample));
-            detail->whole += (double)sample->value;
-        }
+    struct waits waits;
+    const bool found = waits_find(&waits, search->roles, event, true);
+    for (uint32_t i = 0; found && i < profile->samples.count; i++) {
+        const struct sample sample = sample_with_state(&waits, profile->samples.items[i]);
+        if (sample.event != event || (!counts_idle && sample_is_idle(&waits, &sample)))
+            continue;
+        const bool is_wait = sample_is_blocked(&sample) || profile_event_type(profile, event)->has_duration;
+        const uint32_t place = is_wait ? place_of_wait(search->roles, sample.stack) : sample.stack;
+        amount_add(&search->weights[search->nearest[sample.stack] <= place ? place : sample.stack],
+                   amount_of(&sample));
+        detail->whole += (double)sample.value;
     }
+    waits_clear(&waits);
     for (uint32_t stack = 1; stack < profile->stacks.count; stack++)
         for (uint32_t at = search->nearest[stack]; at && search->weights[stack].value > 0;
              at = search->nearest[profile->stacks.items[at].caller])
             add_once(&detail->matches, name_at(search, at), stack, search->weights[stack]);
-    const bool whole = groups_sort(&detail->matches, &detail->names);
+    const bool whole = found && groups_sort(&detail->matches, &detail->names);
     detail->name = detail->matches.list.count ? detail->matches.list.items->name : 0;
     detail->event = event;
     return whole;
@@ -119,12 +134,14 @@ static void add_stack(struct search *search, uint32_t stack) {
         add_once(&detail->callees, name_at(search, at), stack, weight);
 }
 
-bool method_detail_find(struct method_detail *detail, const struct profile *profile,
+bool method_detail_find(struct method_detail *detail, const struct stack_roles *roles,
                         const struct report_settings *settings) {
+    const struct profile *profile = roles->profile;
     *detail = (struct method_detail){0};
     const uint32_t stacks = profile->stacks.count;
     struct search search = {detail,
                             profile,
+                            roles,
                             calloc(profile->frames.count, sizeof(uint32_t)),
                             calloc(profile->frames.count + 1UL, sizeof(bool)),
                             calloc(stacks, sizeof(uint32_t)),
@@ -134,8 +151,8 @@ bool method_detail_find(struct method_detail *detail, const struct profile *prof
                  name_frames(&search, settings) && match_names(&search, settings->method);
     if (whole)
         link_stacks(&search, 0);
-    for (uint32_t event = 0; whole && !detail->name && event < profile->events.count; event++)
-        whole = choose_method(&search, event);
+    for (uint32_t i = 0; whole && !detail->name && i < 2 * profile->events.count; i++)
+        whole = choose_method(&search, i % profile->events.count, i >= profile->events.count);
     if (whole && detail->name)
         link_stacks(&search, detail->name);
     for (uint32_t stack = 1; whole && detail->name && stack < stacks; stack++)

@@ -2,6 +2,7 @@
  */
 #pragma once
 #include "analysis/groups.h"
+#include "analysis/stack_roles.h"
 #include "base/settings.h"
 
 /* Every name is in `names`. Each list has the heaviest first. */
@@ -18,6 +19,6 @@ struct method_detail {
 
 /* For the heaviest method whose name has settings->method in it, as text or else as a regular expression, in
  * the first event that has one. False when memory runs out. Call method_detail_clear either way. */
-bool method_detail_find(struct method_detail *detail, const struct profile *profile,
+bool method_detail_find(struct method_detail *detail, const struct stack_roles *roles,
                         const struct report_settings *settings);
 void method_detail_clear(struct method_detail *detail);

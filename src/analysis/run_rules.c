@@ -185,7 +185,7 @@ bool test_leak(struct inquiry *inquiry, const struct rule *rule, struct finding 
     return steadiest > 0;
 }
 
-/* Only for the events that a clock samples, and only if the profile is about them. */
+/* Only for the events that a clock samples. A run that traces calls is about those. */
 bool test_thin(struct inquiry *inquiry, const struct rule *rule, struct finding *finding) {
     enum { ENOUGH = 100 };
     (void)rule;
@@ -208,11 +208,11 @@ bool test_thin(struct inquiry *inquiry, const struct rule *rule, struct finding 
         finding->advice = "-o summary gives the reasons";
         return true;
     }
-    if (!health.samples || health.samples >= ENOUGH || profile->events.count > 1)
+    if (!health.samples || health.samples >= ENOUGH)
         return false;
     finding->share = 1 / (double)health.samples;
     snprintf(finding->statement, sizeof finding->statement,
-             "The profile is too thin to trust any but its largest shares");
+             "The %.60s profile is too thin to trust any but its largest shares", name);
     snprintf(finding->evidence, sizeof finding->evidence,
              "It has %" PRIu64 " sample%s, so each is %.0f%% of it", health.samples,
              health.samples == 1 ? "" : "s", 100 * finding->share);

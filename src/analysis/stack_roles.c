@@ -13,6 +13,7 @@ static const struct sign {
     {ROLE_JVM, NULL, "thread_native_entry"},
     {ROLE_JVM, NULL, "java_start"},
     {ROLE_JVM, NULL, "JavaMain"},
+    {ROLE_JVM, NULL, "JLI_Launch"},
     {ROLE_COMPILER, NULL, "CompileBroker::compiler_thread_loop"},
     {ROLE_COLLECTOR, NULL, "ConcurrentGCThread::run"},
     {ROLE_COLLECTOR, NULL, "WorkerThread::run"},
@@ -25,8 +26,10 @@ static const struct sign {
     {ROLE_COLLECTOR, NULL, "VM_Z*"},
     {ROLE_COLLECTOR, NULL, "VM_Shenandoah*"},
 
-    {ROLE_AWAITS_WORK, "", "getTask"},
-    {ROLE_AWAITS_WORK, "java/util/concurrent/", "take"},
+    {ROLE_AWAITS_WORK, "java/util/concurrent/", "getTask"},
+    {ROLE_AWAITS_WORK, "org/apache/tomcat/util/threads/", "getTask"},
+    {ROLE_AWAITS_WORK, "org/jboss/threads/", "getOrAddNode"},
+    {ROLE_AWAITS_WORK, "io/netty/util/concurrent/", "takeTask"},
     {ROLE_AWAITS_WORK, "java/util/concurrent/", "awaitWork"},
     {ROLE_AWAITS_WORK, "java/lang/ref/ReferenceQueue", "remove"},
     {ROLE_AWAITS_WORK, "sun/nio/ch/SelectorImpl", "select"},
@@ -40,6 +43,23 @@ static const struct sign {
     {ROLE_AWAITS_WORK, NULL, "accept4"},
     {ROLE_AWAITS_WORK, NULL, "sigwait*"},
     {ROLE_AWAITS_WORK, NULL, "sigsuspend"},
+
+    {ROLE_TAKES, "java/util/concurrent/", "take"},
+    {ROLE_IS_IDLE, NULL, "(idle)"},
+
+    {ROLE_BLOCKS, NULL, "pthread_cond_wait*"},
+    {ROLE_BLOCKS, NULL, "pthread_cond_timedwait*"},
+    {ROLE_BLOCKS, NULL, "pthread_cond_clockwait"},
+    {ROLE_BLOCKS, NULL, "pthread_join"},
+    {ROLE_BLOCKS, NULL, "__futex_abstimed_wait*"},
+    {ROLE_BLOCKS, NULL, "__lll_lock_wait*"},
+    {ROLE_BLOCKS, NULL, "sem_wait*"},
+    {ROLE_BLOCKS, NULL, "*Semaphore::wait"},
+    {ROLE_BLOCKS, NULL, "*nanosleep"},
+    {ROLE_BLOCKS, NULL, "epoll_wait"},
+    {ROLE_BLOCKS, NULL, "epoll_pwait"},
+    {ROLE_BLOCKS, NULL, "accept"},
+    {ROLE_BLOCKS, NULL, "accept4"},
 
     {ROLE_INITIALISES, "", "<clinit>"},
 
@@ -74,6 +94,8 @@ static const struct sign {
     {ROLE_GROWS_COLLECTION, "java/util/ArrayDeque", "doubleCapacity"},
     {ROLE_GROWS_COLLECTION, "java/util/concurrent/ConcurrentHashMap", "transfer"},
 
+    {ROLE_PARSES, "java/lang/", "parse*"},
+    {ROLE_PARSES, "jdk/internal/math/", "parse*"},
     {ROLE_BOXES, "java/lang/Integer", "valueOf"},
     {ROLE_BOXES, "java/lang/Long", "valueOf"},
     {ROLE_BOXES, "java/lang/Double", "valueOf"},
@@ -90,9 +112,15 @@ static uint16_t roles_of(const struct profile *profile, const struct frame *fram
         if (is_java == (sign->owner != NULL) && (*sign->name == *name || *sign->name == '*') &&
             (!is_java || owner_starts_with(owner, sign->owner)) && pattern_fits(sign->name, name))
             roles |= sign->role;
-    if (starts_with(profile_text(profile, frame->signature), "(Ljava"))
-        roles &= ~(unsigned)ROLE_BOXES; /* that valueOf parses */
     return (uint16_t)roles;
+}
+
+/* A thread whose own loop takes from a queue waits for work. Deeper down, it waits for something that its
+ * work needs, such as a connection. And a valueOf that parses is not there to box. */
+static uint16_t joined(struct stack_role caller, unsigned added) {
+    const unsigned roles =
+        caller.roles | added | (added & ROLE_TAKES && caller.own_frames <= 1 ? ROLE_AWAITS_WORK : 0);
+    return (uint16_t)(added & ROLE_PARSES ? roles & ~(unsigned)ROLE_BOXES : roles);
 }
 
 bool stack_roles_find(struct stack_roles *roles, const struct profile *profile) {
@@ -116,7 +144,10 @@ bool stack_roles_find(struct stack_roles *roles, const struct profile *profile) 
             is_own                                                               ? i
             : is_first_java || (added & ROLE_JVM && !(caller.roles & ROLE_JAVA)) ? 0
                                                                                  : caller.own,
-            caller.roles | added};
+            joined(caller, added),
+            (uint8_t)(caller.own_frames +
+                      (is_own && caller.own_frames < UINT8_MAX &&
+                       !strstr(profile_text(profile, top_frame_of(profile, i)->owner), "$$Lambda")))};
     }
     for (uint32_t i = 0; i < profile->samples.count && !roles->has_java; i++)
         roles->has_java = roles->of_stacks[profile->samples.items[i].stack].roles & ROLE_JAVA;
@@ -141,8 +172,8 @@ const char *work_of_jvm(const struct stack_roles *roles, const struct sample *sa
 }
 
 bool sample_awaits_lock(const struct profile *profile, const struct sample *sample) {
-    return sample->state == STATE_MONITOR ||
-           (sample->state == STATE_PARK && stack_takes_lock(profile, sample->stack));
+    return sample->state == STATE_MONITOR || ((sample->state == STATE_PARK || sample->state == STATE_OTHER) &&
+                                              stack_takes_lock(profile, sample->stack));
 }
 
 uint32_t stack_site(const struct profile *profile, uint32_t stack) {

@@ -15,6 +15,10 @@ enum role {
     ROLE_LOGS = 1 << 8,
     ROLE_GROWS_COLLECTION = 1 << 9,
     ROLE_BOXES = 1 << 10,
+    ROLE_PARSES = 1 << 11,
+    ROLE_TAKES = 1 << 12, /* from a queue */
+    ROLE_BLOCKS = 1 << 13,
+    ROLE_IS_IDLE = 1 << 14, /* by the word of the tool that took the sample */
 };
 
 struct stack_roles {
@@ -23,6 +27,7 @@ struct stack_roles {
     struct stack_role {
         uint32_t own; /* the row of its nearest frame that is the application's, or 0 */
         uint16_t roles;
+        uint8_t own_frames; /* up to 255 */
     } * of_stacks;
     bool has_java;
 };
@@ -38,7 +43,8 @@ void stack_roles_clear(struct stack_roles *roles);
 /* One of those three if the sample is the JVM's own work in a profile of Java code, or else NULL. */
 const char *work_of_jvm(const struct stack_roles *roles, const struct sample *sample);
 
-/* Whether a wall sample is of a thread that waits for a monitor or for a lock of java.util.concurrent. */
+/* Whether a wall sample is of a thread that waits for a monitor, a lock of java.util.concurrent or a native
+ * one. */
 bool sample_awaits_lock(const struct profile *profile, const struct sample *sample);
 
 /* The stack without the notes, the class and the hook on its top. */

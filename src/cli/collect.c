@@ -5,6 +5,7 @@
 #include "cli/output/saving.h"
 #include "options/file_pattern.h"
 #include "profile/no_samples.h"
+#include "resolve/process_facts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@ struct collecting {
     struct collection collection;
     struct intake intake;
     struct busy_children children;
+    struct process_facts named; /* empty unless the user has named one process */
 
     /* Of a loop */
     unsigned long files, files_lost;
@@ -51,6 +53,7 @@ static char *name_period(struct collecting *collecting, const struct profile *pr
 
 static bool save_file_of_loop(struct collecting *collecting, struct profile *profile, struct error *error) {
     profile_explain_no_samples(profile, &collecting->options->sampling);
+    name_whole_command(profile, collecting->named.command);
     char *path = name_period(collecting, profile, error);
     const bool saved = path && save_profile(profile, collecting->options, path, 0, error);
     free(path);
@@ -96,6 +99,8 @@ bool collect_run(struct selector *selector, const pid_list *pids, struct error *
                        .duration = arguments->duration,
                        .awaits_processes = arguments_select(arguments)},
         .intake = {selector, &collecting.collection}};
+    if (selector->named.count == 1)
+        process_facts_read(&collecting.named, selector->named.items[0]);
     struct collection *collection = &collecting.collection;
     char *path = NULL;
     struct profile *profile = NULL;
@@ -107,6 +112,7 @@ bool collect_run(struct selector *selector, const pid_list *pids, struct error *
     busy_children_clear(&collecting.children);
     if (profile) {
         profile_explain_no_samples(profile, &options->sampling);
+        name_whole_command(profile, collecting.named.command);
         done = save_profile(profile, options, path, collection->data_holder, error);
     }
     profile_free(profile);

@@ -39,7 +39,10 @@ static void write_event(const struct comparison *comparison, const struct compar
                         uint32_t rows, struct writer *out) {
     writer_printf(out, "\n%9s %9s %10s %8s %9s  %-11s  %s\n", "before", "after", "change", "ratio", "noise",
                   "", strings_get(&comparison->names, event->name));
-    write_change(&event->total, "all", event->unit, false, out);
+    write_change(&event->total,
+                 event_named(strings_get(&comparison->names, event->name)) == EVENT_WALL ? "all but idle time"
+                                                                                         : "all",
+                 event->unit, false, out);
     const double both_totals =
         comparison->in_shares ? 2 : event->total.means[BEFORE] + event->total.means[AFTER];
     uint32_t shown = 0, unchanged = 0;
@@ -97,6 +100,9 @@ void write_comparison(const struct comparison *comparison, uint32_t rows, struct
         share_of(comparison->sides[AFTER].duration, comparison->sides[BEFORE].duration);
     if (!comparison->in_shares && lengthening > 0 && (lengthening > 1.25 || lengthening < 0.8))
         writer_add_text(out, "If you chose those lengths, and not the program, compare with --shares\n");
+    for (uint32_t i = 0; i < comparison->left_out.count && i < rows; i++)
+        writer_printf(out, "Not compared, since only one side has it: %s\n",
+                      strings_get(&comparison->names, comparison->left_out.items[i]));
     if (comparison->has_limit)
         write_verdict(comparison, out);
     for (uint32_t i = 0; i < comparison->events.count; i++)

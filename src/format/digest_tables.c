@@ -124,13 +124,12 @@ void write_pool_tables(const struct event_digest *event, uint64_t unit, uint32_t
         write_members("\nThread pools\n", "threads", &breakdown->pools, breakdown, unit, rows, out);
 }
 
-void write_idle_table(const struct event_digest *event, uint32_t rows, struct writer *out) {
+void write_idle_table(const struct event_digest *event, uint64_t unit, uint32_t rows, struct writer *out) {
     const struct breakdown *breakdown = &event->breakdown;
     for (uint32_t i = 0; i < breakdown->idle.list.count && i < rows; i++) {
         const struct group *group = &breakdown->idle.list.items[i];
         writer_printf(out, "%s%16s  %s", i ? "" : "\nIdle, and not counted above\n",
-                      text_of_amount(group->amount.value, UNIT_NANOSECONDS).text,
-                      breakdown_name(breakdown, group->name));
+                      text_of_amount(group->amount.value, unit).text, breakdown_name(breakdown, group->name));
         if (group->members > 1)
             writer_printf(out, " (%" PRIu32 " threads)", group->members);
         writer_add_text(out, group->detail && group->name ? " in " : "");

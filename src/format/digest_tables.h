@@ -10,7 +10,7 @@ void write_self_table(const struct event_digest *event, uint64_t unit, const cha
 void write_total_table(const struct event_digest *event, uint64_t unit, uint32_t rows, struct writer *out);
 void write_call_tree(const struct event_digest *event, uint64_t unit, uint32_t rows, struct writer *out);
 void write_pool_tables(const struct event_digest *event, uint64_t unit, uint32_t rows, struct writer *out);
-void write_idle_table(const struct event_digest *event, uint32_t rows, struct writer *out);
+void write_idle_table(const struct event_digest *event, uint64_t unit, uint32_t rows, struct writer *out);
 void write_method_tables(const struct digest *digest, const struct listing *listing_or_null, uint32_t rows,
                          struct writer *out);
 

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+enum { YEAR_2000 = 946684800 }; /* an earlier time is by a clock that began at boot */
 enum { MOST_ROWS = 14, ROWS_WITH_GAPS = 5 };
 
 static uint32_t part_of(uint32_t rows, uint32_t divisor) {
@@ -54,7 +55,7 @@ static void write_run(const struct digest *digest, struct writer *out) {
     char date[64] = "";
     if (command)
         write_command(command, out);
-    if (start && gmtime_r(&start, &parts))
+    if (start >= YEAR_2000 && gmtime_r(&start, &parts))
         strftime(date, sizeof date, " from %F %T UTC", &parts);
     if (!profile->times.duration)
         return;
@@ -87,13 +88,19 @@ static void write_event_line(const struct profile *profile, const struct event_d
                  seconds = (double)profile->times.duration / SECOND;
     const enum event_id id = profile_event_id(profile, event->event);
     write_line(profile_text(profile, row->name), out);
-    writer_printf(out, ": %" PRIu64 " samples", event->health.samples);
-    if (total > 0 && (row->unit != UNIT_EVENTS || total != (double)event->health.samples))
+    writer_printf(out, ": %" PRIu64 " sample%s", event->health.samples,
+                  event->health.samples == 1 ? "" : "s");
+    const bool only_counts = row->unit == UNIT_EVENTS && total + idle == (double)event->health.samples;
+    if (total > 0 && !only_counts)
         writer_printf(out, ", %s%s%s", text_of_amount(total, row->unit).text,
                       row->unit == UNIT_EVENTS ? " " : "",
                       row->unit == UNIT_EVENTS ? unit_name(profile, event->event) : "");
     if (idle > 0)
-        writer_printf(out, ", %s %s idle", total > 0 ? "and" : "all", text_of_amount(idle, row->unit).text);
+        writer_printf(out, ", %s %s idle",
+                      total <= 0    ? "all"
+                      : only_counts ? "of them"
+                                    : "and",
+                      text_of_amount(idle, row->unit).text);
     if (id == EVENT_CPU && row->unit == UNIT_NANOSECONDS && seconds > 0)
         writer_printf(out, ", %.2f cores", total / SECOND / seconds);
     if ((id == EVENT_ALLOC || id == EVENT_NATIVEMEM) && row->unit == UNIT_BYTES && seconds > 0)
@@ -101,6 +108,9 @@ static void write_event_line(const struct profile *profile, const struct event_d
     if (row->lost || event->health.broken)
         writer_printf(out, ", %" PRIu64 " lost, %" PRIu64 " broken", row->lost, event->health.broken);
     writer_add_char(out, '\n');
+    if (id == EVENT_CPU && health_misses_cpu_time(&event->health, profile, event->event))
+        writer_printf(out, "The samples stand for only %s of the %s of CPU time that was used\n",
+                      text_of_duration(event->health.value).text, text_of_duration(profile->times.cpu).text);
     for (uint32_t i = 0; i < event->growth.count; i++)
         writer_printf(out, "Still growing by %s a second: %s\n",
                       text_of_amount(event->growth.items[i].bytes_per_second, UNIT_BYTES).text,
@@ -151,7 +161,7 @@ static void write_events(const struct digest *digest, uint32_t rows, struct writ
             write_call_tree(event, unit, rows > 1 ? (digest->calls.count ? rows : rows + rows / 3) : 0, out);
             write_pool_tables(event, unit, rows / 2, out);
         }
-        write_idle_table(event, is_first ? part_of(rows, 3) : rows / 6, out);
+        write_idle_table(event, unit, is_first ? part_of(rows, 3) : rows / 6, out);
     }
 }
 

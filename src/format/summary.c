@@ -10,10 +10,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* With fewer samples than this due, a gap in coverage may be chance. */
-enum { SAMPLES_TO_JUDGE = 100 };
-#define GOOD_COVERAGE 0.9
-
 static double seconds(uint64_t ns) {
     return (double)ns / SECOND;
 }
@@ -25,8 +21,7 @@ static void write_rate(const struct profile *profile, const struct event *event,
         writer_printf(out, ", %.0f per CPU second (asked for %.0f)", (double)health->samples / seconds(cpu),
                       1 / seconds(event->asked_interval));
     writer_add_char(out, '\n');
-    if (cpu / SAMPLES_TO_JUDGE > event->interval && cpu > health->value + SECOND / 10 &&
-        (double)health->value < GOOD_COVERAGE * (double)cpu)
+    if (health_misses_cpu_time(health, profile, (uint32_t)(event - profile->events.items)))
         writer_printf(out, "The samples stand for %.1f of the %.1f CPU seconds that the process used\n",
                       seconds(health->value), seconds(cpu));
 }

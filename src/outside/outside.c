@@ -95,7 +95,7 @@ static void take_loss(struct outside *outside, struct remote_process *writer_or_
 static void take_record(const struct perf_record *record, void *context) {
     struct outside *outside = context;
     struct remote_process *process = process_with(outside, record->pid);
-    if (!process && outside->plan.with_children)
+    if (!process)
         process = meet_stranger(outside, record);
     if (record->kind == RECORD_LOSS)
         take_loss(outside, process, record);
@@ -103,7 +103,7 @@ static void take_record(const struct perf_record *record, void *context) {
         return;
     else if (record->kind != RECORD_FORK)
         outside->samples += remote_apply_record(record, process, outside->plan.period, outside->agent_name);
-    else if (outside->plan.with_children && !process_with(outside, record->child))
+    else if (!process_with(outside, record->child))
         add_forked(outside, record->child, process, record);
 }
 
@@ -179,7 +179,7 @@ struct outside *outside_new(const struct sampling_settings *settings, const char
         .plan = {period_new(period > SHORTEST_PERIOD ? period : SHORTEST_PERIOD), settings->user_only,
                  settings->kernel_only,
                  (settings->engine || settings->perf.count) && settings->cstack != CSTACK_NONE,
-                 settings->perf.count > 0, !agent_name_or_null},
+                 settings->perf.count > 0},
         .agent_name = agent_name_or_null,
         .epoll = epoll_create1(EPOLL_CLOEXEC),
         .timer = -1,

@@ -25,9 +25,8 @@ struct outside_sink {
     void *context;
 };
 
-/* The caller owns the result, if not NULL. Without `agent_name`, each process brings the children that it
- * forks. With it they may have agents, so it brings none, and one that maps a file of that name is left to
- * its agent from then on. */
+/* The caller owns the result, if not NULL. Each process brings the children that it forks. One that maps a
+ * file named `agent_name` is left to its agent from then on. */
 struct outside *outside_new(const struct sampling_settings *settings, const char *agent_name_or_null,
                             struct error *error);
 void outside_free(struct outside *outside_or_null);

@@ -32,7 +32,7 @@ static struct perf_event_attr attributes_for(const struct ring_plan *plan) {
         .exclude_callchain_kernel = !plan->kernel_frames || plan->user_only,
         .exclude_callchain_user = true,
         .inherit = true,
-        .inherit_thread = true,
+
         .mmap = true,
         .mmap2 = true,
         .comm = true,
@@ -44,15 +44,18 @@ static struct perf_event_attr attributes_for(const struct ring_plan *plan) {
     };
 }
 
-/* Before Linux 5.13, child processes always inherit the events. */
+/* From Linux 5.13. */
+static bool can_remove_on_exec(struct perf_event_attr clock) {
+    clock.remove_on_exec = true;
+    return can_open(clock);
+}
+
 bool records_choose_clock(struct perf_event_attr *clock, struct ring_plan *plan, struct error *error) {
     for (;;) {
         *clock = attributes_for(plan);
         if (can_open(*clock))
             return true;
-        clock->inherit_thread = false;
-        if (can_open(*clock))
-            return true;
+
         if (errno != EACCES || plan->user_only || plan->kernel_only)
             break;
         plan->user_only = true;
@@ -84,8 +87,7 @@ struct perf_event_attr records_counter_attributes(const struct perf_event_attr *
     attributes.exclude_callchain_user = attributes.inherit = attributes.sample_id_all =
         attributes.use_clockid = true;
     attributes.clockid = clock->clockid;
-    attributes.inherit_thread = clock->inherit_thread;
-    attributes.remove_on_exec = clock->inherit_thread && *spec->symbol;
+    attributes.remove_on_exec = *spec->symbol && can_remove_on_exec(*clock);
     attributes.disabled = attributes.enable_on_exec = leads && clock->enable_on_exec;
     return attributes;
 }

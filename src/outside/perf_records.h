@@ -13,7 +13,6 @@ struct ring_plan {
     struct period period;
     bool user_only, kernel_only, kernel_frames;
     bool with_counters; /* which may come far more often than the period says */
-    bool with_children; /* child processes inherit the events, as threads do */
 };
 
 enum record_kind {

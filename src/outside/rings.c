@@ -34,7 +34,7 @@ struct ring {
 
 struct rings {
     struct perf_event_attr attributes;
-    bool with_children;
+
     size_t page_bytes, ring_bytes;
     ARRAY(struct ring) all;
     struct idmap event_by_id;                             /* for records_read */
@@ -120,7 +120,7 @@ struct rings *rings_new(struct ring_plan *plan, int epoll, struct error *error) 
         return NULL;
     }
     const int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
-    rings->with_children = plan->with_children;
+
     rings->timer = -1;
     pthread_mutex_init(&rings->lock, NULL);
     rings->page_bytes = (size_t)sysconf(_SC_PAGESIZE);
@@ -159,9 +159,7 @@ static bool name_event(struct rings *rings, uint64_t id, uint32_t event) {
 
 static bool add_event(struct rings *rings, const struct ring *ring, const struct perf_event_attr *attributes,
                       pid_t tid, int group, uint32_t event, struct event_set *set) {
-    struct perf_event_attr own = *attributes;
-    own.inherit_thread = own.inherit_thread && !rings->with_children;
-    const int fd = (int)syscall(SYS_perf_event_open, &own, tid, ring->cpu, group, PERF_FLAG_FD_CLOEXEC);
+    const int fd = (int)syscall(SYS_perf_event_open, attributes, tid, ring->cpu, group, PERF_FLAG_FD_CLOEXEC);
     uint64_t id;
     if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 && (!event || name_event(rings, id, event)) &&
         ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0 && ARRAY_PUSH(&set->descriptors, fd)) {

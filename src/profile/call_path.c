@@ -88,7 +88,10 @@ bool call_path_write(const struct profile *profile, uint32_t stack, const char *
 bool stack_takes_lock(const struct profile *profile, uint32_t stack) {
     for (uint32_t at = stack; at; at = profile->stacks.items[at].caller) {
         const char *owner = profile_text(profile, frame_at(profile, at)->owner);
-        if (class_is_lock(owner))
+        const char *name = profile_text(profile, frame_at(profile, at)->name);
+        if (class_is_lock(owner) ||
+            (strstr(name, "lock") && (strstr(name, "pthread_mutex_") || strstr(name, "pthread_rwlock_")) &&
+             !strstr(name, "unlock")))
             return true;
         if (kind_is_java(frame_at(profile, at)->kind) && !is_of_jdk(owner))
             break;

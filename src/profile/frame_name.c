@@ -57,6 +57,51 @@ static void write_type(const char *name, const struct name_style *style, struct 
         writer_add_text(out, "[]");
 }
 
+static bool follows(const char *name, const char *at, const char *text) {
+    return (size_t)(at - name) >= strlen(text) && starts_with(at - strlen(text), text);
+}
+
+/* Compilers count lambdas and anonymous classes in the order of the source code: lambda$run$2, Foo$1,
+ * run$lambda-2, and Clojure's fn__137 and $eval140. page/names.js has the same rules as this and the next. */
+static void write_without_serial_numbers(const char *name, struct writer *out) {
+    for (const char *at = name; *at;) {
+        const size_t digits = strspn(at, "0123456789");
+        if (digits && !isalpha((unsigned char)at[digits]) &&
+            (follows(name, at, "$") || follows(name, at, "__") || follows(name, at, "$eval") ||
+             follows(name, at, "$lambda-")))
+            writer_add_char(out, '*');
+        else
+            writer_add(out, at, digits ? digits : 1);
+        at += digits ? digits : 1;
+    }
+}
+
+/* Node writes "JS:*f /app.js:3:15", with a mark for the compiler's tier, and the function's line and column.
+ */
+static void shorten_name_of_node(char *name, bool drops_place) {
+    if (!starts_with(name, "JS:") && !starts_with(name, "LazyCompile:") && !starts_with(name, "Eval:") &&
+        !starts_with(name, "Script:"))
+        return;
+    char *mark = strchr(name, ':') + 1;
+    if (*mark && strchr("*~^+", *mark))
+        memmove(mark, mark + 1, strlen(mark));
+    for (char *colon; drops_place && (colon = strrchr(mark, ':')) != NULL && colon[1] &&
+                      !colon[1 + strspn(colon + 1, "0123456789")];)
+        *colon = '\0';
+}
+
+/* Takes the name, and gives one for the caller to free, or NULL. */
+static char *made_comparable(char *name_or_null, bool is_java, const struct name_style *style) {
+    if (name_or_null && style->comparable)
+        shorten_name_of_node(name_or_null, style->across_versions);
+    if (!name_or_null || !style->across_versions || !is_java)
+        return name_or_null;
+    struct writer out = {0};
+    write_without_serial_numbers(name_or_null, &out);
+    free(name_or_null);
+    return writer_take_text(&out);
+}
+
 char *frame_name(const struct profile *profile, const struct frame *frame, const struct name_style *style) {
     struct writer name = {0}, *const out = &name;
     const char *owner = profile_text(profile, frame->owner);
@@ -75,7 +120,8 @@ char *frame_name(const struct profile *profile, const struct frame *frame, const
         writer_printf(out, ":%u", frame->line);
     if (style->bytecode_indexes && frame->bci && frame->bci != BCI_COARSE)
         writer_printf(out, "@%u", frame->bci);
-    return writer_take_text(out);
+    return made_comparable(writer_take_text(out), kind_is_java(frame->kind) || kind_is_class(frame->kind),
+                           style);
 }
 
 bool class_is_lock(const char *class_name) {

@@ -1,5 +1,7 @@
 #include "profile/health.h"
 
+#include "base/clock.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,4 +53,11 @@ bool health_measure(struct health *health, const struct profile *profile, uint32
     }
     free(flaws);
     return true;
+}
+
+/* With fewer than a hundred samples due, a gap may be chance. */
+bool health_misses_cpu_time(const struct health *health, const struct profile *profile, uint32_t event) {
+    const uint64_t cpu = profile->times.cpu;
+    return cpu / 100 > profile->events.items[event].interval && cpu > health->value + SECOND / 10 &&
+           health->value < cpu - cpu / 10;
 }

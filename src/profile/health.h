@@ -19,3 +19,6 @@ struct health {
 
 /* A sample counts under the marker nearest its root. False when memory runs out. */
 bool health_measure(struct health *health, const struct profile *profile, uint32_t event);
+
+/* Whether the CPU's samples stand for clearly less time than the process used. */
+bool health_misses_cpu_time(const struct health *health, const struct profile *profile, uint32_t event);

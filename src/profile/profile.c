@@ -49,11 +49,16 @@ void profile_add_fact(struct profile *profile, const char *key, const char *valu
         PROFILE_ADD(profile, facts, (struct fact){0, key_id, strings_add(&profile->strings, value)});
 }
 
+/* Among several processes, one that is about them all comes first. */
 const char *profile_fact(const struct profile *profile, const char *key) {
-    for (uint32_t i = 0; i < profile->facts.count; i++)
-        if (strcmp(profile_text(profile, profile->facts.items[i].key), key) == 0)
-            return profile_text(profile, profile->facts.items[i].value);
-    return NULL;
+    const struct fact *found = NULL;
+    for (uint32_t i = 0; i < profile->facts.count; i++) {
+        const struct fact *fact = &profile->facts.items[i];
+        if (strcmp(profile_text(profile, fact->key), key) == 0 &&
+            (!found || (found->labels && !fact->labels)))
+            found = fact;
+    }
+    return found ? profile_text(profile, found->value) : NULL;
 }
 
 /* In milliseconds; 0 for any other fact. */

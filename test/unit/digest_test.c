@@ -89,15 +89,91 @@ TEST(a_thread_that_is_stuck_is_not_idle) {
     add_wait(profile, "A.serve;java/net/Socket.read;read", "reader", STATE_IO, 200);
     add_wait(profile, "A.serve;A.enter;futex", "blocked", STATE_MONITOR, 200);
     add_wait(profile, "A.main;java/lang/Thread.sleep;futex", "main", STATE_SLEEP, 200);
-    add_wait(profile, "Pool.run;Pool.getTask;java/util/Queue.poll;futex", "pool-1", STATE_PARK, 50);
+    add_wait(profile, "Pool.run;java/util/concurrent/Pool.getTask;java/util/Queue.poll;futex", "pool-1",
+             STATE_PARK, 50);
     add_wait(profile, "java/lang/Thread.run;java/lang/Object.wait", "Finalizer", STATE_WAIT, 100);
     char *report = report_of(profile, NULL);
     assert_non_null(strstr(report, "wall: 750 samples, 4.00 s, and 3.50 s idle\n\nSelf\n 50.0%    2.00 s  "
                                    "A.enter  [monitor]\n 50.0%    2.00 s  A.serve  [io]\n"));
     assert_non_null(strstr(report, "2.00 s  main in A.main\n          1.00 s  Finalizer in "
-                                   "java.lang.Object.wait\n          500 ms  pool-* in Pool.getTask\n"));
+                                   "java.lang.Object.wait\n          500 ms  pool-* in Pool.run\n"));
     assert_null(strstr(report, "futex"));
     free(report);
+}
+
+static struct profile *wall_profile(void) {
+    struct profile *profile = made_profile();
+    profile->events.items->name = strings_add(&profile->strings, "wall");
+    return profile;
+}
+
+static void expect_in_report(struct profile *profile, const char *method, const char *text) {
+    char *report = report_of(profile, method);
+    if (!strstr(report, text))
+        fail_msg("no '%s' in:\n%s", text, report);
+    free(report);
+}
+
+TEST(only_a_wait_for_work_is_idle) {
+    static const struct {
+        const char *path;
+        uint32_t state;
+        uint64_t samples;
+        const char *expected;
+    } waits[] = {
+        {"main;fight;pthread_mutex_lock", STATE_OTHER, 200, "2.00 s  fight  [lock]"},
+        {"A.serve;Dao.getTask", STATE_MONITOR, 200, "2.00 s  Dao.getTask  [monitor]"},
+        {"A.serve;A.borrow;java/util/concurrent/Queue.take", STATE_PARK, 100, "1.00 s  A.borrow  [park]"},
+        {"A$$Lambda.run;A.consume;java/util/concurrent/Queue.take", STATE_PARK, 100, "all 1.00 s idle"},
+        {"java/lang/Object.wait;pthread_cond_wait", STATE_NONE, 100, "all 1.00 s idle"},
+        {"(idle)", STATE_NONE, 100, "all 1.00 s idle"},
+    };
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        struct profile *profile = wall_profile();
+        add_wait(profile, waits[i].path, "one", waits[i].state, waits[i].samples);
+        expect_in_report(profile, NULL, waits[i].expected);
+    }
+}
+
+TEST(one_method_has_the_same_share_and_self_time_as_in_the_report) {
+    struct profile *profile = wall_profile();
+    add_wait(profile, "A.serve;A.enter;futex", "blocked", STATE_MONITOR, 50);
+    add_wait(profile, "A.serve;A.work", "busy", STATE_RUNNING, 50);
+    add_wait(profile, "java/lang/Thread.run;java/lang/Object.wait", "Finalizer", STATE_WAIT, 200);
+    expect_in_report(profile, "A.enter",
+                     " 50.0%    500 ms  of wall, with its callees\n 50.0%    500 ms  in itself");
+}
+
+TEST(a_jvm_that_has_stopped_compiling_is_warm) {
+    for (unsigned second = 0; second < 2; second++) {
+        struct profile *profile = made_profile();
+        profile->times.start = 100 * SECOND;
+        add_samples(profile, "A.main", 100);
+        add_samples(profile, "CompileBroker::compiler_thread_loop", 100)->time =
+            (100 + second) * SECOND + SECOND / 4 * 3;
+        expect_rules(profile, second ? "warm-up" : "");
+    }
+}
+
+TEST(names_across_versions_lack_what_an_edit_shifts) {
+    static const struct {
+        enum frame_kind kind;
+        const char *owner, *name, *expected;
+    } names[] = {
+        {KIND_COMPILED, "p/A$2", "lambda$run$12", "p/A$*.lambda$run$*"},
+        {KIND_COMPILED, "user$eval140$fn__137", "invoke", "user$eval*$fn__*.invoke"},
+        {KIND_COMPILED, "Sha256$3d", "x$lambda-1", "Sha256$3d.x$lambda-*"},
+        {KIND_NATIVE, "", "JS:^outer /srv/app.js:3:15", "JS:outer /srv/app.js"},
+        {KIND_NATIVE, "", "read__2", "read__2"},
+    };
+    struct profile *profile = made_profile();
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const uint32_t frame = add_frame(profile, names[i].kind, names[i].owner, names[i].name, "");
+        assert_owned_string(frame_name(profile, &profile->frames.items[frame],
+                                       &(struct name_style){.comparable = true, .across_versions = true}),
+                            names[i].expected);
+    }
+    profile_free(profile);
 }
 
 TEST(any_profile_fits_and_its_names_stay_text) {
@@ -134,6 +210,8 @@ TEST(a_rule_needs_a_share_beyond_chance_and_outside_initialisers) {
     expect_rules(with_part("A.main;B.<clinit>;java/util/regex/Pattern.compile", 300), "");
     expect_rules(with_part("main;parse;__cxa_throw", 100), "exceptions");
     expect_rules(with_part("A.main;app/Tree.grow", 300), "");
+    expect_rules(with_part("A.main;java/lang/Double.valueOf", 300), "boxing");
+    expect_rules(with_part("A.main;java/lang/Double.valueOf;java/lang/Double.parseDouble", 300), "");
 }
 
 TEST(lost_broken_and_coarse_samples_raise_doubt_first) {
@@ -180,6 +258,10 @@ int main(void) {
         cmocka_unit_test(recursion_counts_once_chains_fold_and_the_jvm_has_one_name),
         cmocka_unit_test(a_recursive_method_has_its_own_time_on_its_hot_line),
         cmocka_unit_test(a_thread_that_is_stuck_is_not_idle),
+        cmocka_unit_test(only_a_wait_for_work_is_idle),
+        cmocka_unit_test(one_method_has_the_same_share_and_self_time_as_in_the_report),
+        cmocka_unit_test(a_jvm_that_has_stopped_compiling_is_warm),
+        cmocka_unit_test(names_across_versions_lack_what_an_edit_shifts),
         cmocka_unit_test(any_profile_fits_and_its_names_stay_text),
         cmocka_unit_test(a_rule_needs_a_share_beyond_chance_and_outside_initialisers),
         cmocka_unit_test(lost_broken_and_coarse_samples_raise_doubt_first),

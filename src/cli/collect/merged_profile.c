@@ -102,3 +102,15 @@ struct profile *merged_profile_take(struct merged_profile *merged) {
     profile_free(profile);
     return NULL;
 }
+
+void name_whole_command(struct profile *profile, const char *command) {
+    const char *first = profile_fact(profile, "command");
+    bool is_one_of_several = false;
+    for (uint32_t i = 0; first && i < profile->facts.count; i++)
+        is_one_of_several |= strcmp(profile_text(profile, profile->facts.items[i].key), "command") == 0 &&
+                             strcmp(profile_text(profile, profile->facts.items[i].value), command) != 0;
+    if (*command && is_one_of_several)
+        PROFILE_ADD(profile, facts,
+                    (struct fact){0, strings_add(&profile->strings, "command"),
+                                  strings_add(&profile->strings, command)});
+}

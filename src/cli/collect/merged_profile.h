@@ -41,3 +41,6 @@ void merged_profile_note(struct merged_profile *merged, const char *format, ...)
 /* Empties it. The caller owns the result, which is NULL if memory ran out, and has no event if nothing came.
  */
 struct profile *merged_profile_take(struct merged_profile *merged);
+
+/* Heads a profile of several processes with the command of the one that the user has named. */
+void name_whole_command(struct profile *profile, const char *command);

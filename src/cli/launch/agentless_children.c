@@ -32,13 +32,6 @@ static bool is_cut_off(pid_t pid) {
     return proc_compare_with_ours(pid, "ns/net") == PROC_DIFFERS;
 }
 
-/* It may have the agent's file mapped, but no run. */
-static bool is_fork_of_agentless(pid_t pid, uint32_t program, const struct collector *outside_or_null) {
-    const pid_t parent = outside_or_null ? proc_parent(pid) : 0;
-    return parent && outside_has(from_outside_sampler(outside_or_null), parent) &&
-           program_of(parent) == program;
-}
-
 static uint32_t judge(const struct agentless_children *agentless, pid_t pid, const char *agent_name,
                       const struct collector *outside_or_null, pid_list *found) {
     uint32_t before = UINT32_MAX;
@@ -46,8 +39,8 @@ static uint32_t judge(const struct agentless_children *agentless, pid_t pid, con
                                                                 : !is_our_descendant(pid))
         return STRANGER;
     const uint32_t program = program_of(pid);
-    if (program == before ||
-        !(lacks(pid, agent_name) || is_cut_off(pid) || is_fork_of_agentless(pid, program, outside_or_null)))
+    if (program == before || (outside_or_null && outside_has(from_outside_sampler(outside_or_null), pid)) ||
+        !(lacks(pid, agent_name) || is_cut_off(pid)))
         return program;
     return before == SUSPECT && ARRAY_PUSH(found, pid) ? program : SUSPECT;
 }

@@ -5,6 +5,8 @@
 
 const LONGEST_WORD = 40;
 const LONGEST_COMMAND = 90;
+/** An earlier time is by a clock that began at boot. */
+const YEAR_2000 = 946684800000;
 
 /**
  * @param {string} command
@@ -39,8 +41,8 @@ function placeTable(heading, places) {
  */
 function showAbout({ summary, notes, holderPlaces, lateThreads }, { events, facts, start, duration }, event, against) {
   /** @param {string} wanted */
-  const fact = (wanted) => facts.find(({ key }) => key === wanted)?.value ?? "";
-  const parts = [against && `Compared with ${against}`, fact("host"), start && formatDate(start), duration && formatValue(duration * 1e6, "ns")].filter(Boolean);
+  const fact = (wanted) => (facts.find(({ key, process }) => key === wanted && !process) ?? facts.find(({ key }) => key === wanted))?.value ?? "";
+  const parts = [against && `Compared with ${against}`, fact("host"), start >= YEAR_2000 && formatDate(start), duration && formatValue(duration * 1e6, "ns")].filter(Boolean);
   const command = fact("command") ? [element("span.command", shortCommand(fact("command")))] : [];
   byId("run").replaceChildren(...command, ...parts.map((part, i) => `${i + command.length ? " \u00b7 " : ""}${part}`));
   let about = event;
@@ -50,7 +52,7 @@ function showAbout({ summary, notes, holderPlaces, lateThreads }, { events, fact
   });
   byId("summary").replaceChildren(...[...lines, ...notes].map((line) => element("li", line)));
   const details = facts.map(({ key, value, process }) => `${key}${process && ` of ${process}`}: ${value}`);
-  byId("facts").replaceChildren(...[...(start ? [`date: ${new Date(start)}`] : []), ...details].map((line) => element("li", line)));
+  byId("facts").replaceChildren(...[...(start >= YEAR_2000 ? [`date: ${new Date(start)}`] : []), ...details].map((line) => element("li", line)));
   byId("awaited").replaceChildren(
     ...placeTable("What the holders of locks did while other threads waited", holderPlaces),
     ...placeTable("The last thread to arrive at a safepoint, and where it stopped", lateThreads),

@@ -28,6 +28,15 @@ function stableName(name) {
   return name.replace(/[./](?:0x[\da-f]+|\d+)(?=\.[^.]*$|$)/, "").replace(generated, "$1");
 }
 
+/**
+ * Also without the numbers that an edit of the source code shifts. As in src/profile/frame_name.c.
+ * @param {string} name
+ */
+function nameAcrossVersions(name) {
+  const ofNode = /^((?:JS|LazyCompile|Eval|Script):)[*~^+]?(.*?)(?::\d+)*$/s;
+  return ofNode.test(name) ? name.replace(ofNode, "$1$2") : stableName(name).replace(/(\$|__|\$eval|\$lambda-)\d+(?![A-Za-z\d])/g, "$1*");
+}
+
 class NameTable {
   /** @type {Map<string, string>} */
   #withoutLine = new Map();
@@ -41,7 +50,7 @@ class NameTable {
     const isDiff = recordings.length > 1;
     const lists = recordings.map(({ frames, threads, labels }) => {
       const threadNames = byPool || isDiff ? threads.pool.map((pool) => `[${pool}]`) : threads.caption;
-      const methods = isDiff ? frames.caption.map(stableName) : frames.caption;
+      const methods = isDiff ? frames.caption.map(nameAcrossVersions) : frames.caption;
       return {
         frames: withLines ? methods.map((name, i) => this.#addLine(name, frames.line[i])) : methods,
         threads: threadNames,

@@ -20,7 +20,7 @@ class Profile {
    * @param {SampleSet[]} sets The profile's, and for a diff the baseline's.
    * @param {NameTable} table
    * @param {Choices} choices
-   * @param {TimeRange | null} range Does not apply to a baseline.
+   * @param {TimeRange | null} range A baseline has no such time, and is scaled to its length.
    * @param {Comparison | undefined} comparison What the converter has worked out.
    */
   constructor(sets, table, choices, range, comparison) {
@@ -39,7 +39,8 @@ class Profile {
     this.selfVariance = new Float64Array(this.isDiff ? capacity : 0);
     this.kind[0] = KIND.thread;
 
-    const [ownRuns, baseRuns] = [comparison?.after.runs ?? 1, comparison?.before.runs ?? 1];
+    const part = range ? Math.min(1, (range.to - range.from) / sets[0].recording.duration) : 1;
+    const [ownRuns, baseRuns] = [comparison?.after.runs ?? 1, (comparison?.before.runs ?? 1) / part];
     /** What the profile itself weighs, without a baseline. */
     this.ownTotal = this.#addSamples(sets[0], table.ids[0], range) / ownRuns;
     this.firstBaseNode = this.size;

@@ -121,6 +121,20 @@ END
     expect_python_calls
 }
 
+@test "a launched Python's short forks are sampled from their start" {
+    need_python
+    launched -i 1ms --total -- "$INSTALLED" -X perf -c '
+import os, time
+def child():
+    while time.process_time() < 0.04: pass
+    os.remove(f"/tmp/perf-{os.getpid()}.map")
+    os._exit(0)
+for _ in range(10): os.wait() if os.fork() else child()
+print("pid", os.getpid())'
+    rm "/tmp/perf-$(fact pid).map"
+    expect_estimate 340e6 "$(samples out.collapsed)" 600e6 "the time of all"
+}
+
 @test "the wall clock walks a Python that sleeps" {
     need_python
     start_cued "$INSTALLED" -X perf "$SCRIPTS/calls.py" 1 cue

@@ -63,3 +63,17 @@ change_of() {
     run -1 "$CONVERT" some.collapsed --fail-above 20%
     [[ $output == *'need --diff'* ]]
 }
+
+@test "waiting that begins or grows fails the check, and waiting that shrinks does not" {
+    use_jdk
+    run_agent event=cpu,lock=1ms,file=none.jfr -Deach=100 Planted healthy
+    run_agent event=cpu,lock=1ms,wall=5ms,file=short.jfr -Deach=400 Planted lock
+    run_agent event=cpu,lock=1ms,wall=5ms,file=long.jfr -Deach=1200 Planted lock
+    run -3 "$CONVERT" --diff none.jfr long.jfr --fail-above 20%
+    [[ $output == *'Failed: lock grew'* && $output == *'only one side has it: wall'* ]] || fail "$output"
+    run -3 "$CONVERT" --lock --diff none.jfr long.jfr --fail-above 20%
+    run -0 "$CONVERT" --lock --diff long.jfr none.jfr --fail-above 20%
+    run -0 "$CONVERT" --wall --diff long.jfr short.jfr --fail-above 50%
+    run -3 "$CONVERT" --wall --diff short.jfr long.jfr --fail-above 50%
+    [[ $output =~ grew,\ FAILS\ +Planted.main ]] || fail "$output"
+}

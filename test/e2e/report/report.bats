@@ -63,8 +63,10 @@ load ../report
     done
     "$CONVERT" --method "Stages.lambda\$main\$0" out.jfr >out.txt
     expect_text out.txt '^Callees'
-    "$CONVERT" --method nothing out.jfr >out.txt
-    expect_text out.txt '^No method that has samples matches'
+    for source in nothing 'nothing(' '[JIT compiler]'; do
+        "$CONVERT" --method "$source" out.jfr >out.txt
+        expect_text out.txt '^No method that has samples matches'
+    done
 
     "$CONVERT" out.jfr plain.html
     "$CONVERT" --source tree out.jfr with.html
@@ -75,7 +77,6 @@ load ../report
 
 @test "bad options for a report name their cause, and bad sources do not cost the profile" {
     example jfr full >in.jfr
-    not_converted 'not a regular expression' --method 'a(' in.jfr
     not_converted '--method needs -o report' --method a in.jfr
     not_converted '--source needs a page' --source . in.jfr
     run -1 "$CONVERT" --source missing in.jfr out.html
@@ -102,4 +103,22 @@ load ../report
         expect_no_stack "pools.$format" 'worker-[0-2]|java pid='
     done
     expect_equal "$(grep -oF 'worker-*' pools.speedscope.json | wc -l)" 1
+}
+
+@test "a report takes every profile as an input, and replaces only a report" {
+    echo 'main;first 5' >a.collapsed
+    echo 'main;second 5' | tee b.collapsed >b.original
+    "$CONVERT" -o report a.collapsed b.collapsed >out.txt
+    expect_text out.txt '50.0% +5 +second'
+    run -1 "$CONVERT" --diff -o json a.collapsed a.collapsed b.collapsed
+    run -1 "$CONVERT" -o html a.collapsed b.collapsed
+    cmp b.collapsed b.original
+    "$CONVERT" -o report a.collapsed out.txt
+    expect_text out.txt '100.0% +5 +first'
+}
+
+@test "a launch is headed by its command, whichever child did the work" {
+    launched -i 1ms -f out.jfr -- sh -c "'$NATIVE/lock_waits' windows | wc -c"
+    "$CONVERT" -o report out.jfr | head -n 1 >first
+    expect_text first '^sh -c '
 }

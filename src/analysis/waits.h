@@ -1,0 +1,27 @@
+/* Tells the wall clock's idle threads from those whose work is held up, and says where a thread waits. */
+#pragma once
+#include "analysis/stack_roles.h"
+
+struct waits {
+    const struct stack_roles *roles;
+    bool is_wall;
+    struct activity *activities; /* by thread; NULL if a thread's other samples are not to count */
+};
+
+/* With `by_thread`, one that sleeps in one place for the whole run is idle too. That must not decide a
+ * comparison, since it changes with the run's length. False when memory runs out. Call waits_clear either
+ * way. */
+bool waits_find(struct waits *waits, const struct stack_roles *roles, uint32_t event, bool by_thread);
+void waits_clear(struct waits *waits);
+
+/* With a state if its file has none, as far as its frames show one. */
+struct sample sample_with_state(const struct waits *waits, struct sample sample);
+
+static inline bool sample_is_blocked(const struct sample *sample) {
+    return sample->state > STATE_RUNNING;
+}
+
+bool sample_is_idle(const struct waits *waits, const struct sample *sample);
+
+/* The row of the application's frame, or else of the last in Java or outside the kernel. */
+uint32_t place_of_wait(const struct stack_roles *roles, uint32_t stack);
