@@ -1,6 +1,8 @@
 /* All that the library knows, and the run that is on. */
 #pragma once
 #include "agent/feed.h"
+#include "agent/incidents.h"
+#include "agent/request.h"
 #include "base/fair_lock.h"
 #include "base/watcher.h"
 #include "options/schedule.h"
@@ -13,6 +15,7 @@ struct run {
     uint64_t started;
     struct schedule schedule;
     struct feed *feed;
+    struct incidents incidents;
     bool asked_for_precise_scopes; /* the JVM had them off */
     bool awaits_feed;              /* the watcher is to make it */
     uint64_t feed_due;             /* when to flush the feed next; 0 if there is none, or the CLI says when */

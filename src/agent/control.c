@@ -80,6 +80,9 @@ static bool start(struct agent *agent, struct request *request, struct error *er
     if (!request_is_preloaded(request) && request->file.stream)
         jfr_stream_create(request->file.stream);
     report_engines(request, agent->session->infos);
+    if (request->window.path)
+        log_line(&request->log, LOG_INFO, "If the process is killed, it leaves its window in %s",
+                 request->window.path);
     request_answer(request, request->options.quiet ? "" : "Profiling started\n", error);
     if (request->options.action != ACTION_COLLECT)
         request_detach(request);

@@ -65,11 +65,17 @@ static bool is_of_no_interest(const struct request *request, const struct sessio
            !has_losses(segment) && !misses_allocations(session);
 }
 
-/* With a window there is no feed, which would keep what the window drops. */
+/* A CLI that is there holds the pieces of a window. The output file could not drop the old ones. */
+static struct sink *sink_for_pieces(struct request *owner) {
+    return !owner->options.sampling.window || owner->profiles == &owner->socket.sink
+               ? owner->profiles
+               : request_open_window(owner);
+}
+
 void delivery_begin(struct agent *agent) {
     struct run *run = &agent->run;
     struct request *owner = run->owner;
-    struct sink *sink = owner->options.sampling.window ? NULL : owner->profiles;
+    struct sink *sink = sink_for_pieces(owner);
     struct jfr_stream *earlier = agent->session->finished_jfr;
     agent->session->finished_jfr = NULL;
     const bool continues =
@@ -80,7 +86,7 @@ void delivery_begin(struct agent *agent) {
     run->checkpoint_due = clock_now() + FEED_PERIOD;
     run->checkpoint_bytes = 0;
     run->feed = continues || (sink && sink->begin && sink->begin(sink))
-                    ? feed_new(agent->session, owner, continues)
+                    ? feed_new(agent->session, sink, owner->options.report.style.lines, continues)
                     : NULL;
     run->feed_due = run->feed && owner->options.action != ACTION_COLLECT ? clock_now() : 0;
 }
@@ -123,8 +129,10 @@ static void end_segment(void *context) {
     struct request *owner = end->run->owner;
     const bool skipped = is_of_no_interest(owner, end->session, end->segment);
     symbol_cache_enter(end->segment->recording->symbols); /* what the feed has read also serves the profile */
-    end->by_feed = feed_end(end->run->feed, !skipped && end->session->events);
-    end->done = end->by_feed || skipped || !(end->wanted || end->run->feed_due) || !owner->profiles ||
+    const bool feeds_window = owner->window.path;
+    end->by_feed = feed_end(end->run->feed, !skipped && end->session->events && !feeds_window);
+    end->done = end->by_feed || skipped || !(end->wanted || (end->run->feed_due && !feeds_window)) ||
+                !owner->profiles ||
                 deliver_profile(end->session, end->segment, owner, end->more_follow, &end->error);
     symbol_cache_leave(end->segment->recording->symbols);
 }
@@ -166,10 +174,9 @@ static void report_outcome(struct agent *agent, struct run *run, const struct en
     run->trouble = ERROR_NONE;
 }
 
-/* A loop's last piece belongs with the others, and a window's JFR file is finished like any other. */
+/* A loop's last piece belongs with the others, and a window takes the place of a file that grows. */
 static bool file_is_always_due(const struct options *options) {
-    return when_is_set(options->loop) ||
-           (options->sampling.window && options->file && options->report.format == FORMAT_JFR);
+    return when_is_set(options->loop) || (options->sampling.window && options->file);
 }
 
 void deliver_end(struct agent *agent, struct run *ended, bool owner_gets_profile) {
@@ -178,6 +185,8 @@ void deliver_end(struct agent *agent, struct run *ended, bool owner_gets_profile
                          .wanted = owner_gets_profile || file_is_always_due(&owner->options)};
     run_with_private_descriptors(agent, owner, end_segment, &end);
     report_outcome(agent, ended, &end);
+    if (end.done)
+        request_close_window(owner);
     if (end.by_feed) {
         agent->session->finished_jfr = owner->file.stream;
         owner->file.stream = NULL;
@@ -246,10 +255,8 @@ void deliver_checkpoint(struct agent *agent) {
     run->checkpoint_bytes = bytes;
 }
 
-bool deliver_piece(struct agent *agent) {
+static bool pass_piece_on(struct agent *agent) {
     struct run *run = &agent->run;
-    if (!agent->session->events || is_of_no_interest(run->owner, agent->session, agent->session->segment))
-        return true;
     run->feed_due = clock_now() + FEED_PERIOD;
     struct flush flush = {.run = run};
     if (run->owner->origin == FROM_LAUNCHER) {
@@ -259,10 +266,67 @@ bool deliver_piece(struct agent *agent) {
     run_with_private_descriptors(agent, run->owner, flush_feed, &flush);
     if (!flush.done && flush.error.code && is_new_trouble(run, &flush.error)) {
         struct error warning;
-        fail(&warning, "%s. It will be tried again when the profile ends", flush.error.text);
+        fail(&warning, "%s. %s", flush.error.text,
+             run->owner->window.path ? "Meanwhile a process that is killed would not leave its window"
+                                     : "It will be tried again when the profile ends");
         tell(agent, run->owner, LOG_WARN, warning.text);
     }
     return true;
+}
+
+static bool is_worth_a_piece(const struct agent *agent, const struct segment *segment) {
+    return agent->session->events && !is_of_no_interest(agent->run.owner, agent->session, segment);
+}
+
+bool deliver_piece(struct agent *agent) {
+    return !is_worth_a_piece(agent, agent->session->segment) || pass_piece_on(agent);
+}
+
+static void begin_feed_of_slice(void *agent) {
+    delivery_begin(agent);
+}
+
+void deliver_slice(struct agent *agent) {
+    struct run *run = &agent->run;
+    struct segment *past = agent->session->segment->earlier;
+    struct sink *sink = sink_for_pieces(run->owner);
+    symbol_cache_enter(past->recording->symbols);
+    if (run->feed && (feed_has_passed_on(run->feed) || is_worth_a_piece(agent, past))) {
+        sink->end_slice(sink);
+        pass_piece_on(agent);
+    }
+    feed_end(run->feed, false);
+    symbol_cache_hand_on(past->recording->symbols, agent->session->segment->recording->symbols);
+    symbol_cache_leave(past->recording->symbols);
+    const uint64_t checkpoint_due = run->checkpoint_due, checkpoint_bytes = run->checkpoint_bytes;
+    if (run->owner->origin == FROM_LAUNCHER)
+        watcher_run_apart(begin_feed_of_slice, agent);
+    else
+        delivery_begin(agent);
+    run->checkpoint_due = checkpoint_due;
+    run->checkpoint_bytes = checkpoint_bytes;
+}
+
+static void save_window(void *context) {
+    struct ending *end = context;
+    end->done = deliver_profile(end->session, end->segment, end->run->owner, true, &end->error);
+}
+
+void deliver_incident(struct agent *agent) {
+    struct run *run = &agent->run;
+    struct session *session = agent->session;
+    char note[400];
+    if (!run->owner->options.dump_when.any ||
+        !incidents_take_due(&run->incidents, session->segment, note, sizeof note))
+        return;
+    struct ending end = {run, session, .segment = session->segment};
+    const char *const own_note = session->note;
+    session->note = note;
+    run_with_private_descriptors(agent, run->owner, save_window, &end);
+    session->note = own_note;
+    report_outcome(agent, run, &end);
+    if (end.done)
+        log_line(&run->owner->log, LOG_INFO, "%s", note);
 }
 
 /* A launching CLI may be out of reach afterwards, in another network namespace. */
@@ -293,13 +357,27 @@ static void forget_held_memory(struct agent *agent) {
         deliver_profile(agent->session, agent->session->segment, agent->run.owner, false, &(struct error){0});
 }
 
+/* Only a process that dies with its window saved nowhere else leaves that file. */
+static void part_with_window(struct agent *agent) {
+    struct run *run = &agent->run;
+    if (agent->is_dying && !run->owner->profiles) {
+        deliver_piece(agent);
+    } else if (agent->departure != STAYING) {
+        feed_end(run->feed, false);
+        request_close_window(run->owner);
+        run->feed = NULL;
+        run->feed_due = 0;
+        run->awaits_feed = true;
+    }
+}
+
 void deliver_suspended(struct agent *agent) {
     if (sampling_watches_growth(&agent->session->settings) || agent->session->settings.with_addresses)
         session_flush(agent->session); /* until then, there may seem to be no sample */
     if (agent->departure == LEAVING_BY_EXEC || agent->departure == LEAVING_FOR_NEXT_AGENT)
         forget_held_memory(agent);
     struct request *owner = agent->run.owner;
-    const bool feeds_file = agent->run.feed_due && owner->profiles->pieces_make_file;
+    const bool feeds_file = agent->run.feed_due && !owner->window.path && owner->profiles->pieces_make_file;
     struct error error;
     char *path = must_set_file_aside(agent) ? file_sink_path(&owner->file, &error) : NULL;
     if (feeds_file && agent->departure == LEAVING_FOR_GOOD) {
@@ -313,6 +391,8 @@ void deliver_suspended(struct agent *agent) {
                !deliver_profile(agent->session, agent->session->segment, owner, false, &error)) {
         request_refuse(owner, &error);
     }
+    if (owner->window.path)
+        part_with_window(agent);
     if (path)
         request_set_file_aside(path);
     free(path);

@@ -13,6 +13,12 @@ void delivery_begin(struct agent *agent);
 /* Passes on what the feed has gained. False if nobody is left to take it. */
 bool deliver_piece(struct agent *agent);
 
+/* After the window has begun a new slice, which gets a feed of its own. */
+void deliver_slice(struct agent *agent);
+
+/* Saves the window to a new file, if one of the run's conditions asks for that. */
+void deliver_incident(struct agent *agent);
+
 /* Whether the path, or with NULL any, is the JFR file that has the session's samples. A growing file is then
  * brought up to date, and its chunk ended. */
 bool delivery_covers(struct agent *agent, const char *path_or_null);

@@ -9,7 +9,7 @@ struct feed {
     const struct session *session;
     struct segment *segment;
     struct sink *sink;
-    bool wants_lines;
+    bool wants_lines, has_passed_on;
     struct profile
         *profile; /* all the names and stacks so far, but only the newest samples; NULL after a failure */
     struct resolver *resolver;
@@ -36,13 +36,12 @@ static void resolve_piece(struct feed *feed, bool is_last) {
     timeline_empty(feed->segment->unsent);
 }
 
-struct feed *feed_new(struct session *session, struct request *request, bool sink_has_earlier) {
+struct feed *feed_new(struct session *session, struct sink *sink, bool wants_lines, bool sink_has_earlier) {
     struct segment *segment = session->segment;
     struct feed *feed = malloc(sizeof *feed);
     if (!feed)
         return NULL;
-    *feed = (struct feed){session, segment, request->profiles, request->options.report.style.lines,
-                          .profile = profile_new()};
+    *feed = (struct feed){session, segment, sink, wants_lines, .profile = profile_new()};
     feed->resolver = feed->profile ? resolver_new(segment->recording, feed->profile) : NULL;
     segment->unsent = timeline_new(true, session->settings.memory_limit);
     if (!feed->resolver || !segment->unsent ||
@@ -57,6 +56,7 @@ struct feed *feed_new(struct session *session, struct request *request, bool sin
 
 static bool pass_on(struct feed *feed, bool is_last, struct error *error) {
     struct profile *profile = feed->profile;
+    feed->has_passed_on = true;
     resolve_piece(feed, is_last);
     if (!feed->sink->adds_names)
         add_names_without_cli(profile, feed->segment->recording->symbols, feed->wants_lines);
@@ -70,6 +70,10 @@ bool feed_flush(struct feed *feed, struct error *error) {
     if (feed->profile && !pass_on(feed, false, error))
         release(feed);
     return feed->profile != NULL;
+}
+
+bool feed_has_passed_on(const struct feed *feed) {
+    return feed->has_passed_on;
 }
 
 bool feed_end(struct feed *feed_or_null, bool wanted) {

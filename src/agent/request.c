@@ -69,6 +69,21 @@ bool request_check_file(struct request *request, struct error *error) {
     return writable;
 }
 
+struct sink *request_open_window(struct request *request) {
+    if (!request->window.path) {
+        char *path =
+            request_writes_files(request) ? file_sink_path(&request->file, &(struct error){0}) : NULL;
+        request->window = window_sink_new(&request->options.report, path);
+        free(path);
+    }
+    return &request->window.sink;
+}
+
+void request_close_window(struct request *request) {
+    if (request->window.path)
+        request->window.sink.close(&request->window.sink);
+}
+
 /* A shell or a daemon puts files of its own in place of the standard streams. */
 static struct log standard_stream(const struct request *request, int fd) {
     return (struct log){request->log.threshold,
@@ -103,6 +118,7 @@ void request_free(struct request *request_or_null) {
     free(request->log.path);
     request->file.sink.close(&request->file.sink);
     request->socket.sink.close(&request->socket.sink);
+    request_close_window(request);
     options_clear(&request->options);
     free(request->folder);
     free(request);
@@ -168,6 +184,7 @@ void request_enter_child(struct request *request) {
     request->file.files_written = 0;
     request->file.stream = NULL; /* the parent's, which one of its threads may have been changing */
     request->file.checkpoint = NULL;
+    request->window = (struct window_sink){0};
     request->log.threshold = LOG_NONE;
     if (request->profiles == &request->to_log.sink)
         request->profiles = NULL;

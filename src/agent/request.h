@@ -3,6 +3,7 @@
 #include "sink/file_sink.h"
 #include "sink/socket_sink.h"
 #include "sink/text_sink.h"
+#include "sink/window_sink.h"
 
 enum request_origin {
     FROM_OPTIONS, /* -agentpath, or another tool's attach */
@@ -27,6 +28,8 @@ struct request {
     struct socket_sink socket;
     struct log_sink to_log;
     struct memory_sink memory;
+
+    struct window_sink window; /* has a path while a run keeps its window there */
 };
 
 /* With the default options, and replies to standard output. The caller owns the result, if not NULL. */
@@ -49,7 +52,11 @@ void request_enter_child(struct request *request);
 /* Proves that the output file, if there is one for us to write, can be written. */
 bool request_check_file(struct request *request, struct error *error);
 
-/* Renames that file, if it is a regular one, to the like of out.before-exec-123-1.html. */
+/* For a run with `keep` whose pieces no CLI takes. Closing removes the file. */
+struct sink *request_open_window(struct request *request);
+void request_close_window(struct request *request);
+
+/* Renames the output file, if it is a regular one, to the like of out.before-exec-123-1.html. */
 void request_set_file_aside(const char *path);
 
 static inline bool request_is_preloaded(const struct request *request) {

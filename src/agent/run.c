@@ -94,11 +94,14 @@ static bool only_our_threads_are_left(const struct agent *agent) {
 static struct run do_what_is_due(struct agent *agent, bool channel_is_readable) {
     struct run *run = &agent->run;
     session_maintain(agent->session);
+    if (session_begin_slice_if_due(agent->session))
+        deliver_slice(agent);
     const enum due due = schedule_take_due(&run->schedule, clock_now());
     if (due == DUE_END || only_our_threads_are_left(agent))
         return run_end(agent, true);
     if (due == DUE_LOOP)
         write_and_begin_anew(agent);
+    deliver_incident(agent);
     deliver_checkpoint(agent);
     if (channel_is_readable)
         return serve_collecting_cli(agent);
@@ -180,6 +183,8 @@ bool run_begin(struct agent *agent, struct request *request, struct error *error
     agent->run = (struct run){
         request, watcher, clock_now(),
         .schedule = schedule_new(options->timeout, options->push.url ? options->push.period : options->loop)};
+    if (options->dump_when.any)
+        agent->run.incidents = incidents_new(&options->dump_when, settings.window);
     if (request->origin == FROM_LAUNCHER) {
         agent->run.schedule.end = request->launcher.deadline;
         request->launcher.run = agent->run.started;

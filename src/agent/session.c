@@ -4,6 +4,7 @@
 #include "base/proc.h"
 #include "format/jfr/file.h"
 #include "perf/transfer.h"
+#include "profile/window.h"
 #include "source/signals.h"
 #include "source/thread_names.h"
 
@@ -180,17 +181,20 @@ static void finish_segment(const struct session *session, struct segment *segmen
 }
 
 /* If memory is short, the present slice goes on. */
-static void begin_slice(struct session *session) {
-    struct error ignored;
-    struct segment *oldest = session_rotate(session, &ignored);
+bool session_begin_slice_if_due(struct session *session) {
+    const uint64_t window = session->settings.window;
+    struct segment *oldest = window && session->segment->used.wall >= window / EARLIER_SLICES
+                                 ? session_rotate(session, &(struct error){0})
+                                 : NULL;
     if (!oldest)
-        return;
+        return false;
     oldest->recording->unfinished.count = 0; /* the later slices have them */
     session->segment->earlier = oldest;
     for (unsigned slices = 1; slices < EARLIER_SLICES && oldest->earlier; slices++)
         oldest = oldest->earlier;
     segment_free(oldest->earlier);
     oldest->earlier = NULL;
+    return true;
 }
 
 void session_maintain(struct session *session) {
@@ -199,8 +203,6 @@ void session_maintain(struct session *session) {
     arena_prepare(&segment->recording->store->arena);
     if (clock_now() - segment->held_since >= SECOND)
         segment_release_held(segment, &session->settings);
-    if (session->settings.window && segment->used.wall >= session->settings.window / EARLIER_SLICES)
-        begin_slice(session);
 }
 
 void session_flush(struct session *session) {
@@ -240,5 +242,7 @@ struct segment *session_rotate(struct session *session, struct error *error) {
             session->sources[i]->carry_over(session->sources[i], past->recording);
     borrow_kernel_symbols(next);
     finish_segment(session, past);
+    next->longest_pause = past->longest_pause;
+    next->longest_call = past->longest_call;
     return past;
 }

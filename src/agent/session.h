@@ -6,9 +6,6 @@
 #include "resolve/timeline.h"
 #include "source/source.h"
 
-/* A window is held in this many whole slices and the present one, which share the memory. */
-enum { EARLIER_SLICES = 4 };
-
 struct session {
     const struct java *java;
     struct segment *segment; /* the present one */
@@ -37,8 +34,11 @@ void session_pause(struct session *session);
 /* The engines that follow memory go on doing so, until session_run with the same events, or session_pause. */
 void session_pause_briefly(struct session *session);
 
-/* The engines' upkeep, about ten times a second. With `keep`, it also begins a new slice when one is due. */
+/* The engines' upkeep, about ten times a second. */
 void session_maintain(struct session *session);
+
+/* With `keep`, makes the present segment the latest of the earlier ones, and frees the oldest. */
+bool session_begin_slice_if_due(struct session *session);
 
 /* Takes in the samples that the engines have been holding back. */
 void session_flush(struct session *session);

@@ -1,5 +1,6 @@
 #include "agent/session_profile.h"
 
+#include "profile/window.h"
 #include "source/read_labels.h"
 #include "source/thread_names.h"
 
@@ -34,28 +35,6 @@ static struct profile *profile_of_one(const struct session *session, const struc
     return NULL;
 }
 
-/* The process's CPU time is known for whole slices only, so the samples say how much of it is left. Only the
- * newest slice says what is held. */
-static void trim(struct profile *slice, uint64_t from, bool is_earlier) {
-    uint32_t kept = 0;
-    uint64_t cpu_dropped = 0;
-    for (uint32_t i = 0; i < slice->samples.count; i++) {
-        const struct sample sample = slice->samples.items[i];
-        if (profile_event_type(slice, sample.event)->is_snapshot ? !is_earlier
-                                                                 : !sample.time || sample.time >= from)
-            slice->samples.items[kept++] = sample;
-        else if (profile_event_id(slice, sample.event) == EVENT_CPU)
-            cpu_dropped += sample.value;
-    }
-    slice->samples.count = kept;
-    profile_cut_intervals_and_series(slice, from, UINT64_MAX);
-    struct profile_times *times = &slice->times;
-    const uint64_t cut = from > times->start ? from - times->start : 0;
-    times->start += cut;
-    times->duration -= cut < times->duration ? cut : times->duration;
-    times->cpu -= cpu_dropped < times->cpu ? cpu_dropped : times->cpu;
-}
-
 static uint64_t end_of(const struct segment *segment) {
     return segment->epoch + segment->latest.wall;
 }
@@ -67,9 +46,7 @@ static bool add_slices(struct merger *merger, const struct session *session, con
     for (const struct segment *slice = newest; added && slice && end_of(slice) > from;
          slice = slice->earlier) {
         struct profile *profile = profile_of_one(session, slice, error);
-        if (profile)
-            trim(profile, from, slice != newest);
-        added = profile && (profile_merge(merger, profile) || fail_memory(error));
+        added = profile && (window_add_slice(merger, profile, from, slice == newest) || fail_memory(error));
         profile_free(profile);
     }
     return added;

@@ -9,7 +9,7 @@
 
 /* An agent stays in its process for good, so it can meet a newer CLI. Raise this with any change to the
  * messages or to format/wire.c. */
-#define CHANNEL_PROTOCOL "9"
+#define CHANNEL_PROTOCOL "10"
 
 /* The whole option string of an attach: this, the socket's name, a space and a secret. Once the CLI has gone,
  * anyone can take that name, but nobody else knows the secret. */
@@ -40,9 +40,10 @@ enum message_type {
     MESSAGE_EXITING,    /* agent, while collecting: the process is ending, and the profile follows */
     MESSAGE_FINISH,     /* CLI, while collecting: stop and send the profile */
     MESSAGE_PIECE,      /* agent, before it answers MESSAGE_PROGRESS: what the profile has gained */
-    MESSAGE_PERIOD,     /* agent, with `period`: the profile that follows is not the last */
+    MESSAGE_PERIOD,     /* agent: the profile that follows is not the last */
     MESSAGE_LAST_PIECE, /* agent, to a relay: the piece that ends a JFR file */
     MESSAGE_OUTSIDE_REQUEST, /* agent, to a launching CLI, which answers MESSAGE_REPLY or MESSAGE_ERROR */
+    MESSAGE_SLICE,           /* agent, with `keep`: the pieces that follow are of the next slice */
 };
 
 /* For a process that only the CLI can sample. */

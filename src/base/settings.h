@@ -131,7 +131,8 @@ static inline bool sampling_watches_growth(const struct sampling_settings *setti
 
 struct name_style {
     bool simple, dotted, normalised, signatures, annotated, libraries, lines, bytecode_indexes;
-    bool comparable; /* normalised, and without the serial numbers of generated classes */
+    bool comparable;      /* normalised, and without the serial numbers of generated classes */
+    bool across_versions; /* also without the numbers that an edit of the source code shifts */
 };
 
 typedef ARRAY(const char *) pattern_list;

@@ -108,8 +108,8 @@ static uint64_t time_until(struct when when) {
 static bool finish(struct arguments *arguments, struct error *error) {
     struct options *options = &arguments->options;
     const bool collects = options->action == ACTION_NONE || options->action == ACTION_COLLECT;
-    const bool keeps_for_later = options->sampling.window && !options->action && !arguments->command &&
-                                 arguments->duration == UNTIL_THE_END;
+    const bool keeps_for_later = (options->sampling.window || options->dump_when.any) && !options->action &&
+                                 !arguments->command && arguments->duration == UNTIL_THE_END;
     const bool detaches = when_is_set(options->timeout) || when_is_set(options->loop) || keeps_for_later;
     const bool loops = collects && when_is_set(options->loop) && !arguments->command;
     arguments->loops_in_cli |= loops && arguments_select_several(arguments);

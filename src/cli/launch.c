@@ -1,6 +1,7 @@
 #include "base/channel.h"
 #include "base/clock.h"
 #include "base/executable.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/writer.h"
 #include "cli/actions.h"
@@ -110,6 +111,17 @@ static void explain_gaps(struct profile *profile, const struct sampling_settings
     profile_explain_no_samples(profile, &sampled);
 }
 
+static void name_command(struct profile *profile, char *const *words) {
+    struct bytes joined = {0};
+    for (; *words; words++)
+        bytes_add(&joined, *words, strlen(*words) + 1);
+    char command[COMMAND_BYTES] = "";
+    if (!joined.out_of_memory)
+        command_without_secrets((const char *)joined.data, joined.size, command);
+    name_whole_command(profile, command);
+    free(joined.data);
+}
+
 static bool follow(struct launch *launch, struct profile **profile, struct error *error) {
     const struct arguments *arguments = launch->arguments;
     struct collection *collection = &launch->collection;
@@ -120,14 +132,16 @@ static bool follow(struct launch *launch, struct profile **profile, struct error
                       collection_run(collection, profile, error);
     if (*profile && launch->child.has_ended)
         count_all_cpu_time(*profile);
-    if (*profile)
+    if (*profile) {
         explain_gaps(*profile, &arguments->options.sampling);
+        name_command(*profile, arguments->command);
+    }
     return done;
 }
 
 static bool run_and_save(struct launch *launch, struct error *error) {
     const struct arguments *arguments = launch->arguments;
-    if (!reports_open(&launch->reports, error))
+    if (!reports_open(&launch->reports, arguments->options.sampling.window, error))
         return false;
     if (!collection_prepare(&launch->collection, &arguments->options, error) ||
         !child_fork(&launch->child, &launch->listener, arguments->command, prepare_environment, launch,

@@ -15,7 +15,7 @@ struct symbol_cache {
 void symbol_cache_enter(struct symbol_cache *cache);
 void symbol_cache_leave(struct symbol_cache *cache);
 
-/* Moves the kernel's list to the cache of the next recording, which must then get a user. A list of some
+/* Moves the kernel's list to the cache of the next recording. A list of some
  * minutes' age stays behind, since the kernel loads modules. */
 void symbol_cache_hand_on(struct symbol_cache *cache, struct symbol_cache *next);
 

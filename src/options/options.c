@@ -235,7 +235,7 @@ bool options_finish(struct options *options, struct error *error) {
     if (!options->action && (report->format || options->file))
         options->action = ACTION_DUMP;
     const bool samples = action_starts(options->action) || options->action == ACTION_CHECK;
-    if (samples && !finish_perf_events(options, error))
+    if (!finish_dump_conditions(options, error) || (samples && !finish_perf_events(options, error)))
         return false;
     choose_memory_events(&options->sampling, report->format);
     choose_call_intervals(&options->sampling);

@@ -1,6 +1,7 @@
 /* One command, from an agent option string or from the CLI's flags. */
 #pragma once
 #include "base/clock.h"
+#include "base/dump_conditions.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/settings.h"
@@ -44,6 +45,7 @@ struct options {
     enum log_level log_level;
     bool quiet;
     struct when timeout, loop;
+    struct dump_conditions dump_when;
     struct push_settings push;
 
     ARRAY(char *) items; /* "name" or "name=value" as given; the strings above point into these */

@@ -5,7 +5,6 @@
 #include "options/number.h"
 
 #include <locale.h>
-#include <regex.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -298,18 +297,5 @@ SETTER(set_min_width) {
 SETTER(set_pools) {
     options->report.pools = value_means_on(value);
     options->report.threads |= options->report.pools;
-    return true;
-}
-
-SETTER(set_method) {
-    regex_t pattern;
-    const int status = regcomp(&pattern, value, REG_EXTENDED | REG_NOSUB);
-    char reason[128];
-    if (status) {
-        regerror(status, &pattern, reason, sizeof reason);
-        return fail(error, "The method '%s' is not a regular expression: %s", value, reason);
-    }
-    regfree(&pattern);
-    options->report.method = value;
     return true;
 }

@@ -8,11 +8,11 @@ option_setter set_event, set_event_interval, set_filter, add_thread_name, add_tr
 option_setter set_interval, set_depth, set_cstack, set_features, set_memory_limit, set_when, set_target_cpu,
     set_signal;
 option_setter set_format, set_text_format, set_samples, set_min_width, set_chunk_size, set_chunk_time,
-    set_min_age, set_latency, set_pools, set_method;
+    set_min_age, set_latency, set_pools;
 
 option_setter set_function, set_process_interval, set_jdk_recording, set_jfr_options;
 
-option_setter set_window, set_rate_limits, set_clock, set_push;
+option_setter set_window, set_dump_conditions, set_rate_limits, set_clock, set_push;
 
 option_setter set_registers, set_fdtransfer, check_event_code;
 
@@ -31,6 +31,9 @@ bool finish_perf_events(struct options *options, struct error *error);
 
 /* Gives pushing its defaults, and refuses what does not go with it. */
 bool finish_push(struct options *options, struct error *error);
+
+/* Gives dumpwhen a window, and refuses what does not go with it. */
+bool finish_dump_conditions(struct options *options, struct error *error);
 
 /* A switch is on unless its value says otherwise. */
 bool value_means_on(const char *value_or_null);

@@ -74,6 +74,11 @@ static void keep_sample(struct segment *segment, unsigned event, struct held_sam
 
 /* Intervals have a bound of their own, so a rate limit does not apply to them. */
 static void keep_interval(struct segment *segment, enum event_id event, struct held_sample sample) {
+    uint64_t *longest = event_is_pause(event)                         ? &segment->longest_pause
+                        : event == EVENT_TRACE || event == EVENT_SPAN ? &segment->longest_call
+                                                                      : NULL;
+    if (longest && *longest < sample.amount.value)
+        *longest = sample.amount.value;
     timeline_add_interval(segment->timeline, event, sample.entry, sample.amount);
     if (segment->unsent)
         timeline_add_interval(segment->unsent, event, sample.entry, sample.amount);

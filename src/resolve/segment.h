@@ -20,6 +20,9 @@ struct segment {
     uint64_t start;          /* since the epoch */
     struct process_clocks used, latest;
 
+    /* Of the intervals that have ended since the reader set these to 0. */
+    uint64_t longest_pause, longest_call;
+
     /* Samples wait here for up to a second, if their event has a rate limit. */
     held_samples held[EVENT_COUNT];
     uint64_t held_since;

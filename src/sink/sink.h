@@ -16,6 +16,9 @@ struct sink {
     void (*fail)(struct sink *sink, const struct error *error); /* NULL for files */
     void (*close)(struct sink *sink);                           /* may be NULL */
 
+    /* With a window: the next piece is the last of its slice. May be NULL. */
+    void (*end_slice)(struct sink *sink);
+
     bool pieces_make_file; /* a last piece does in place of the whole profile */
     bool adds_names;       /* a CLI reads it, and adds kernel names and native lines */
     bool merges;           /* that CLI may have the samples of other processes too */

@@ -53,8 +53,15 @@ static bool send_profile(struct sink *sink, enum message_type type, const struct
 }
 
 static bool begin(struct sink *sink) {
-    ((struct socket_sink *)sink)->sent = (struct wire_mark){0};
-    return true;
+    struct socket_sink *socket = (struct socket_sink *)sink;
+    socket->sent = (struct wire_mark){0};
+    const bool follows_slice = socket->ends_slice;
+    socket->ends_slice = false;
+    return !follows_slice || send_text(sink, MESSAGE_SLICE, "", &(struct error){0});
+}
+
+static void end_slice(struct sink *sink) {
+    ((struct socket_sink *)sink)->ends_slice = true;
 }
 
 static bool append(struct sink *sink, const struct profile *piece, bool is_last, struct error *error) {
@@ -77,7 +84,7 @@ static void close_channel(struct sink *sink) {
 
 struct socket_sink socket_sink_to_cli(int channel) {
     return (struct socket_sink){
-        .sink = {begin, append, finish, reply, send_failure, close_channel, .adds_names = true},
+        .sink = {begin, append, finish, reply, send_failure, close_channel, end_slice, .adds_names = true},
         descriptor_watch(channel)};
 }
 
@@ -117,13 +124,15 @@ static bool append_by_relay(struct sink *sink, const struct profile *piece, bool
 
 static bool finish_by_relay(struct sink *sink, const struct profile *whole, bool more_follow,
                             struct error *error) {
-    (void)more_follow;
-    return send_to_relay(sink, MESSAGE_PROFILE, whole, error);
+    return (!more_follow || send_text(sink, MESSAGE_PERIOD, "", error)) &&
+           send_to_relay(sink, MESSAGE_PROFILE, whole, error);
 }
 
 void socket_sink_become_relay(struct socket_sink *socket, const struct options *options) {
-    socket->sink.begin =
-        options_grow_jfr_file(options) || sampling_watches_growth(&options->sampling) ? begin : NULL;
+    socket->sink.begin = options_grow_jfr_file(options) || sampling_watches_growth(&options->sampling) ||
+                                 options->sampling.window
+                             ? begin
+                             : NULL;
     socket->sink.append = append_by_relay;
     socket->sink.finish = finish_by_relay;
     socket->sink.pieces_make_file = options_grow_jfr_file(options);

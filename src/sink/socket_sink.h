@@ -11,6 +11,7 @@ struct socket_sink {
     struct watched_descriptor channel; /* owned; unused with a launcher */
     const struct launcher *launcher;   /* borrowed, or NULL */
     struct wire_mark sent;
+    bool ends_slice;
     struct bytes log; /* lines that go with the next reply */
 };
 

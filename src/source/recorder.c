@@ -411,6 +411,8 @@ void recording_free(struct recording *recording_or_null) {
     row_index_clear(&recording_or_null->duration_index);
     free(recording_or_null->unfinished.items);
     idmap_clear(&recording_or_null->sites);
+    if (recording_or_null->symbols)
+        kernel_symbols_clear(&recording_or_null->symbols->kernel);
     free(recording_or_null->symbols);
     modules_free(recording_or_null->modules);
     store_free(recording_or_null->store);

@@ -146,4 +146,5 @@ teardown() {
     local pid
     for pid in "${STARTED[@]}"; do end_process "$pid"; done
     [[ -z ${PUBLIC:-} ]] || rm -rf "$PUBLIC"
+    [[ -z ${GROUP:-} ]] || rmdir "$GROUP"
 }

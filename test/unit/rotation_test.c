@@ -1,5 +1,6 @@
 #include "agent/session_profile.h"
 #include "base/clock.h"
+#include "profile/window.h"
 #include "unit/unit.h"
 
 #include <pthread.h>
@@ -67,7 +68,7 @@ TEST(a_window_drops_its_oldest_slice) {
         session_maintain(session);
         assert_int_equal(session->segment->timeline->rows.samples.count, 1);
         session->segment->used.wall = 3600 * SECOND / EARLIER_SLICES;
-        session_maintain(session);
+        assert_true(session_begin_slice_if_due(session));
         check_samples(session_profile(session, session->segment, &error),
                       slices < EARLIER_SLICES ? slices : EARLIER_SLICES);
     }

@@ -17,7 +17,7 @@
 
 static bool take_message(struct agent_client *client, const struct message *message, struct error *error) {
     if (message->type == MESSAGE_PROFILE) {
-        profile_free(partial_profile_take(&client->partial));
+        partial_profile_clear(&client->partial);
         profile_free(client->profile);
         client->profile = wire_read(message->body, message->size, error);
         return client->profile != NULL;
@@ -25,6 +25,10 @@ static bool take_message(struct agent_client *client, const struct message *mess
     if (message->type == MESSAGE_PIECE) {
         partial_profile_add(&client->partial, message->body, message->size);
         client->piece_asked_at = client->asked_at;
+        return true;
+    }
+    if (message->type == MESSAGE_SLICE) {
+        partial_profile_begin_slice(&client->partial);
         return true;
     }
     if (message->type == MESSAGE_PERIOD)
@@ -65,10 +69,10 @@ static bool explain_lost_channel(const struct agent_client *client, struct error
 static bool fall_back_on_pieces(struct agent_client *client) {
     /* The agent holds samples back for up to half a second. */
     const uint64_t limit = clock_now() + SECOND / 2, missing = limit - client->piece_asked_at;
-    while (client->partial.merger.profile && !process_has_ended(client->connection.process.pid) &&
-           clock_now() < limit)
+    while (!partial_profile_is_empty(&client->partial) &&
+           !process_has_ended(client->connection.process.pid) && clock_now() < limit)
         clock_sleep(5 * MILLISECOND);
-    client->profile = partial_profile_take(&client->partial);
+    client->profile = partial_profile_take(&client->partial, client->window);
     if (!client->profile && client->has_periods)
         client->profile = profile_new();
     if (!client->profile)
@@ -136,7 +140,8 @@ static bool may_watch_kernel(const struct process *process) {
 
 bool agent_client_open(struct agent_client *client, pid_t pid, const char *library,
                        const struct options *options, struct error *error) {
-    *client = (struct agent_client){.wants_lines = options->report.style.lines};
+    *client =
+        (struct agent_client){.wants_lines = options->report.style.lines, .window = options->sampling.window};
     if (!agent_connect(&client->connection, pid, library, options, error))
         return false;
     client->root = process_open_root(&client->connection.process);
@@ -155,6 +160,6 @@ void agent_client_close(struct agent_client *client) {
     agent_disconnect(&client->connection);
     close(client->root);
     profile_free(client->profile);
-    profile_free(partial_profile_take(&client->partial));
+    partial_profile_clear(&client->partial);
     free(client->reply);
 }

@@ -9,6 +9,7 @@ struct agent_client {
     struct profile *profile; /* NULL until it has come, or the partial profile has taken its place */
     uint64_t samples;
     struct partial_profile partial;
+    uint64_t window;
     uint64_t asked_at, piece_asked_at; /* for progress: the last time, and the last that brought a piece */
     uint64_t deadline; /* for the reply, and later for the last profile; 0 until one is waited for */
     int root;          /* of the target, opened while it lives, or -1 */

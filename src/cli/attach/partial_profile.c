@@ -30,16 +30,53 @@ void partial_profile_add(struct partial_profile *partial, const char *bytes, siz
     merger_keep_to_limit(merger);
 }
 
-struct profile *partial_profile_take(struct partial_profile *partial) {
+static struct profile *take_present(struct partial_profile *partial) {
     struct profile *profile = partial->merger.profile;
     const bool is_whole = profile && wire_is_whole(profile);
     if (is_whole)
         merger_finish(&partial->merger);
     else
         merger_clear(&partial->merger);
-    *partial = (struct partial_profile){0};
+    partial->merger = (struct merger){0};
+    partial->table_bytes = 0;
     if (is_whole)
         return profile;
     profile_free(profile);
     return NULL;
+}
+
+void partial_profile_begin_slice(struct partial_profile *partial) {
+    profile_free(partial->earlier[EARLIER_SLICES - 1]);
+    for (unsigned i = EARLIER_SLICES - 1; i > 0; i--)
+        partial->earlier[i] = partial->earlier[i - 1];
+    partial->earlier[0] = take_present(partial);
+}
+
+void partial_profile_clear(struct partial_profile *partial) {
+    profile_free(take_present(partial));
+    for (unsigned i = 0; i < EARLIER_SLICES; i++)
+        profile_free(partial->earlier[i]);
+    *partial = (struct partial_profile){0};
+}
+
+struct profile *partial_profile_take(struct partial_profile *partial, uint64_t window) {
+    struct profile *present = take_present(partial), *newest = present ? present : partial->earlier[0];
+    if (!window || !newest) {
+        partial_profile_clear(partial);
+        return present;
+    }
+    const uint64_t end = newest->times.start + newest->times.duration, from = end > window ? end - window : 0;
+    struct merger merger = {.profile = profile_new()};
+    bool whole = merger.profile != NULL;
+    for (unsigned i = 0; whole && i <= EARLIER_SLICES; i++) {
+        struct profile *slice = i ? partial->earlier[i - 1] : present;
+        if (slice && (slice == newest || slice->times.start + slice->times.duration > from))
+            whole = window_add_slice(&merger, slice, from, slice == newest);
+    }
+    merger_finish(&merger);
+    profile_free(present);
+    partial_profile_clear(partial);
+    if (!whole)
+        profile_free(merger.profile);
+    return whole ? merger.profile : NULL;
 }

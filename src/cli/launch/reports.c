@@ -12,8 +12,8 @@
 
 enum { PATIENCE_SECONDS = 3, MAX_HELLO_BYTES = 64, MAX_REPORTS_AT_ONCE = 64 };
 
-bool reports_open(struct reports *reports, struct error *error) {
-    *reports = (struct reports){0};
+bool reports_open(struct reports *reports, uint64_t window, struct error *error) {
+    *reports = (struct reports){.window = window};
     if (!secret_new(&reports->name, error) || !secret_new(&reports->password, error))
         return false;
     struct sockaddr_un address;
@@ -29,7 +29,7 @@ bool reports_open(struct reports *reports, struct error *error) {
 
 static void merge_report(struct reports *reports, uint32_t index, struct merged_profile *merged) {
     struct report *report = &reports->open.items[index];
-    struct profile *pieces = partial_profile_take(&report->pieces);
+    struct profile *pieces = partial_profile_take(&report->pieces, reports->window);
     if (merged && !report->whole && pieces && pieces->samples.count && process_has_ended(report->origin.pid))
         merged_profile_note(merged, "%s pid=%d was killed, or crashed. Up to its last 1 s is missing",
                             report->origin.name, report->origin.pid);
@@ -72,6 +72,8 @@ static void take_message(struct report *report, const struct message *message,
     report->whole = NULL;
     if (message->type == MESSAGE_PERIOD)
         report->ends_period = true;
+    else if (message->type == MESSAGE_SLICE)
+        partial_profile_begin_slice(&report->pieces);
     else if (message->type == MESSAGE_PIECE)
         partial_profile_add(&report->pieces, message->body, message->size);
     else if (!(report->whole = wire_read(message->body, message->size, &error)))

@@ -13,13 +13,14 @@ struct report {
 };
 
 struct reports {
+    uint64_t window; /* that each process keeps; 0 for all */
     int listener;
     struct secret name, password;
     ARRAY(struct report) open;
 };
 
 /* After success, call reports_close. */
-bool reports_open(struct reports *reports, struct error *error);
+bool reports_open(struct reports *reports, uint64_t window, struct error *error);
 void reports_close(struct reports *reports);
 
 /* Takes on a process whose agent asks for that. */

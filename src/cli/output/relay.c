@@ -23,13 +23,16 @@ struct relay {
     uint64_t began;
     struct file_sink file;
     struct partial_profile pieces; /* of a JFR file that grows, or in case the process is killed */
+    bool window_goes_on;           /* after the profile that comes next */
 };
 
-/* One for each loop that can have come by now, and one for the end. */
+/* One for each loop or incident that can have come by now, and one for the end. */
 static bool expects_a_file(const struct relay *relay) {
     enum { SHORTEST_DAY = 23 * 3600 };
     const struct when loop = relay->options->loop;
-    const uint64_t period = loop.of_day ? SHORTEST_DAY * SECOND : when_span(loop);
+    const uint64_t period = relay->options->dump_when.any ? dump_gap(relay->options->sampling.window)
+                            : loop.of_day                 ? SHORTEST_DAY * SECOND
+                                                          : when_span(loop);
     return relay->file.files_written <= (period ? (clock_now() - relay->began) / period + 2 : 0);
 }
 
@@ -67,17 +70,24 @@ static void take(struct relay *relay, const struct message *message) {
         partial_profile_add(&relay->pieces, message->body, message->size);
     else if (message->type == MESSAGE_PIECE)
         add_piece(relay, message, &error);
+    else if (message->type == MESSAGE_SLICE)
+        partial_profile_begin_slice(&relay->pieces);
+    else if (message->type == MESSAGE_PERIOD)
+        relay->window_goes_on = relay->options->sampling.window;
     if (message->type != MESSAGE_PROFILE && message->type != MESSAGE_LAST_PIECE)
         return;
     if ((message->type == MESSAGE_PROFILE ? save_whole : add_piece)(relay, message, &error))
         error.code = ERROR_NONE;
-    profile_free(partial_profile_take(&relay->pieces));
+    if (!relay->window_goes_on)
+        partial_profile_clear(&relay->pieces);
+    relay->window_goes_on = false;
     channel_send(relay->connection->channel, MESSAGE_REPLY, &error, sizeof error);
 }
 
 static void save_unfinished(struct relay *relay) {
-    struct profile *profile =
-        options_grow_jfr_file(relay->options) ? NULL : partial_profile_take(&relay->pieces);
+    struct profile *profile = options_grow_jfr_file(relay->options)
+                                  ? NULL
+                                  : partial_profile_take(&relay->pieces, relay->options->sampling.window);
     if (profile) {
         profile_add_note(profile, NOTE_OF_UNFINISHED_RUN);
         file_sink_checkpoint(&relay->file, profile);

@@ -9,7 +9,10 @@
 #include "profile/selection.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,10 +22,11 @@ struct jfr_stream {
     dev_t device;
     ino_t inode;
     uint64_t size, chunk_offset, pools_offset; /* in the file; a chunk is open while the first two differ */
+    uint64_t dropped;                          /* bytes, from the front */
     uint64_t end;                              /* the latest time so far */
     uint64_t cpu, lost[EVENT_COUNT];           /* that the file has told of */
     uint64_t notes;                            /* a digest of those that this chunk has */
-    bool cut;
+    bool cut, is_private;
     struct known_matches matches;
     struct profile view;
     struct jfr_chunk chunk;
@@ -61,6 +65,59 @@ void jfr_stream_create(struct jfr_stream *stream) {
         stream->inode = file.st_ino;
     }
     close(fd);
+}
+
+/* Gives the descriptor, or -1. */
+static int create_private(const char *path, struct stat *file) {
+    const int fd = safe_open(path, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL);
+    if (fd < 0 || (fchmod(fd, S_IRUSR | S_IWUSR) == 0 && fstat(fd, file) == 0))
+        return fd;
+    close(fd);
+    unlink(path);
+    return -1;
+}
+
+bool jfr_stream_create_private(struct jfr_stream *stream, struct error *error) {
+    struct stat file;
+    const int fd = create_private(stream->path, &file);
+    if (fd < 0)
+        return fail_errno(error, "Cannot write %s", stream->path);
+    close(fd);
+    stream->device = file.st_dev;
+    stream->inode = file.st_ino;
+    return stream->is_private = true;
+}
+
+uint64_t jfr_stream_begin_profile(struct jfr_stream *stream) {
+    jfr_stream_reopen(stream, stream->settings);
+    stream->cpu = 0;
+    memset(stream->lost, 0, sizeof stream->lost);
+    return stream->dropped + stream->size;
+}
+
+bool jfr_stream_drop_before(struct jfr_stream *stream, uint64_t place, struct error *error) {
+    char temporary[PATH_MAX];
+    snprintf(temporary, sizeof temporary, "%s.new", stream->path);
+    struct stat old, new;
+    const int from = safe_open(stream->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
+              to = from >= 0 && fstat(from, &old) == 0 ? create_private(temporary, &new) : -1;
+    const uint64_t dropped = place - stream->dropped;
+    off_t at = (off_t)dropped;
+    while (to >= 0 && old.st_ino == stream->inode && (uint64_t)at < stream->size &&
+           sendfile(to, from, &at, stream->size - (uint64_t)at) > 0)
+        continue;
+    const bool copied = (to >= 0 && (uint64_t)at == stream->size && rename(temporary, stream->path) == 0) ||
+                        fail_errno(error, "Cannot write %s", stream->path);
+    if (to >= 0 && !copied)
+        unlink(temporary);
+    close(from);
+    close(to);
+    if (!copied)
+        return false;
+    stream->inode = new.st_ino;
+    stream->dropped = place;
+    stream->chunk_offset = stream->size -= dropped;
+    return true;
 }
 
 bool jfr_stream_is_at(const struct jfr_stream *stream, const char *path) {
@@ -130,11 +187,12 @@ static bool save(struct jfr_stream *stream, struct error *error) {
         bytes_add(&chunk->out, stream->view.jdk_recording.items, stream->view.jdk_recording.count);
     if (chunk->out.out_of_memory)
         return fail_memory(error);
-    const int fd =
-        safe_open(stream->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC | (stream->size ? 0 : O_CREAT | O_TRUNC));
+    const int fd = safe_open(stream->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC |
+                                               (stream->size || stream->is_private ? 0 : O_CREAT | O_TRUNC));
     struct stat file = {0};
     bool saved = (fd >= 0 && fstat(fd, &file) == 0) || fail_errno(error, "Cannot write %s", stream->path);
-    if (saved && stream->size && (file.st_ino != stream->inode || (uint64_t)file.st_size != stream->size))
+    if (saved && (stream->size || stream->is_private) &&
+        (file.st_ino != stream->inode || (uint64_t)file.st_size != stream->size))
         saved = fail(error, "%s has been replaced", stream->path);
     if (saved) {
         stream->device = file.st_dev;
@@ -161,7 +219,7 @@ bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile,
     if (begins_chunk) {
         *chunk =
             (struct jfr_chunk){.profile = &stream->view, .start = stream->end ? stream->end : span.start};
-        jfr_begin_chunk(chunk, stream->settings, stream->size);
+        jfr_begin_chunk(chunk, stream->settings, stream->dropped + stream->size);
     }
     stream->end = span.start + span.duration > stream->end ? span.start + span.duration : stream->end;
     jfr_add_samples(chunk);

@@ -23,6 +23,15 @@ void jfr_stream_free(struct jfr_stream *stream_or_null);
 /* Makes or empties the file ahead of the first addition, which reports any failure. */
 void jfr_stream_create(struct jfr_stream *stream);
 
+/* Likewise a file that must be new, and that only its owner may read. */
+bool jfr_stream_create_private(struct jfr_stream *stream, struct error *error);
+
+/* These two are for a private file, between two chunks. The first lets it go on with the profile of another
+ * segment, and gives the place where that will begin. The second takes such a place, and replaces the file
+ * by a copy of the rest. */
+uint64_t jfr_stream_begin_profile(struct jfr_stream *stream);
+bool jfr_stream_drop_before(struct jfr_stream *stream, uint64_t place, struct error *error);
+
 /* Whether the path leads to its file, as it left it. */
 bool jfr_stream_is_at(const struct jfr_stream *stream, const char *path);
 

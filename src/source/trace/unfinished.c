@@ -161,3 +161,13 @@ uint32_t unfinished_list(struct recorder *recorder, uint64_t run_start) {
     pages_release(calls, used * sizeof *calls);
     return left_out;
 }
+
+bool unfinished_has_passed(uint64_t age, uint64_t lately) {
+    const uint64_t ticks = open_calls ? ticks_now() : 0;
+    struct open_call call;
+    for (uint32_t i = 0; open_calls && i < open_calls->used; i++)
+        if (open_call_read(open_calls->records[i].token, &call) && ticks_between(call.start, ticks) >= age &&
+            ticks_between(call.start, ticks) - age <= lately && is_running(&call))
+            return true;
+    return false;
+}

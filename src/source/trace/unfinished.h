@@ -8,6 +8,9 @@
  * number. */
 uint32_t unfinished_list(struct recorder *recorder, uint64_t run_start);
 
+/* Whether one that is still open has passed that age within the last `lately` nanoseconds. */
+bool unfinished_has_passed(uint64_t age, uint64_t lately);
+
 /* Begins a capture with the thread and the labels of the call or the span, and an empty trace. As with
  * capture_thread, false means that there is to be none. */
 bool capture_owner(struct capture *capture, struct recorder *recorder, unsigned event,

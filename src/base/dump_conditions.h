@@ -1,0 +1,25 @@
+/* When a window is to be saved by itself. */
+#pragma once
+#include "base/clock.h"
+
+#include <stdbool.h>
+
+enum condition { CONDITION_CPU, CONDITION_RSS, CONDITION_PAUSE, CONDITION_CALL, CONDITION_COUNT };
+
+static inline const char *condition_name(enum condition condition) {
+    static const char *const names[CONDITION_COUNT] = {"cpu", "rss", "pause", "call"};
+    return names[condition];
+}
+
+struct dump_conditions {
+    bool any;
+    struct threshold {
+        uint64_t amount;  /* in thousandths of a processor, bytes or nanoseconds; 0 if none is given */
+        uint32_t percent; /* of what the process may use; likewise */
+    } thresholds[CONDITION_COUNT];
+};
+
+/* The least time between two such files. What happens meanwhile is still in the window when that is over. */
+static inline uint64_t dump_gap(uint64_t window) {
+    return window / 2 > SECOND ? window / 2 : SECOND;
+}
