@@ -35,7 +35,7 @@ static const struct {
 
 struct verdict {
     const char *category;
-    bool is_settled;
+    bool is_inherited;
 };
 
 static struct verdict judge(const struct profile *profile, const struct frame *frame,
@@ -49,7 +49,7 @@ static struct verdict judge(const struct profile *profile, const struct frame *f
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (*name == *rules[i].prefix && starts_with(name, rules[i].prefix))
             return (struct verdict){rules[i].category, true};
-    if (of_caller.is_settled)
+    if (of_caller.is_inherited)
         return of_caller;
     if (starts_with(file_name_of(profile_text(profile, frame->owner)), "libjvm.") || frame->kind == KIND_CPP)
         return (struct verdict){"vm", false};

@@ -1,33 +1,10 @@
 /* ProfilesData of opentelemetry-proto 1.8 to 1.10. Each Profile has one type of value. */
+#include "format/proto/otlp.h"
 #include "base/text.h"
 #include "converter/proto_tables.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { DATA_RESOURCE_PROFILES = 1, DATA_DICTIONARY };
-enum { RESOURCE_IDENTITY = 1, RESOURCE_SCOPE_PROFILES, RESOURCE_ATTRIBUTE = 1, SCOPE_PROFILE = 2 };
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE,
-    PROFILE_TIME,
-    PROFILE_DURATION,
-    PROFILE_PERIOD_TYPE,
-    PROFILE_PERIOD
-};
-enum { SAMPLE_STACK = 1, SAMPLE_TIMES = 5, STACK_LOCATIONS = 1 };
-enum {
-    TABLE_MAPPING = 1,
-    TABLE_LOCATION,
-    TABLE_FUNCTION,
-    TABLE_LINK,
-    TABLE_STRING,
-    TABLE_ATTRIBUTE,
-    TABLE_STACK
-};
-enum { LINK_TRACE = 1, LINK_SPAN };
-enum { ATTRIBUTE_KEY = 1, ATTRIBUTE_VALUE, ATTRIBUTE_KEY_INDEX };
-enum { ANY_TEXT = 1, ANY_NUMBER = 3, ANY_TEXT_INDEX = 8 };
 
 static const struct table_layout layout = {
     .strings = TABLE_STRING,
@@ -46,7 +23,8 @@ static const struct table_layout layout = {
 struct sample_layout {
     unsigned attributes, link, values;
 };
-static const struct sample_layout since_1_10 = {2, 3, 4}, before_1_10 = {3, 4, 2};
+static const struct sample_layout since_1_10 = {SAMPLE_ATTRIBUTES, SAMPLE_LINK, SAMPLE_VALUES},
+                                  before_1_10 = {3, 4, 2};
 
 struct attribute_row {
     uint32_t key, text;

@@ -88,7 +88,7 @@ static void arrange_events(struct profile *profile, bool cpu_unless_wall) {
 }
 
 /* Inputs can have one event in two units, which must not be added or confused. */
-static void rename_twins(struct profile *profile) {
+static void rename_duplicates(struct profile *profile) {
     for (struct event *event = profile->events.items; event < profile->events.items + profile->events.count;
          event++) {
         for (const struct event *earlier = profile->events.items; earlier < event; earlier++) {
@@ -120,6 +120,6 @@ bool reshape(struct profile *profile, const struct conversion *conversion, struc
     if (conversion->grain > 1)
         thin(profile, conversion->grain);
     arrange_events(profile, conversion->cpu_unless_wall);
-    rename_twins(profile);
+    rename_duplicates(profile);
     return profile_is_sound(profile) || fail_memory(error);
 }

@@ -213,11 +213,11 @@ static uint32_t next_frame(struct constants *constants, const struct chunk_type 
     struct cursor own = *cursor;
     value_read(constants->types, type, cursor, NULL);
     const uint64_t hash = XXH3_64bits(own.at, (size_t)(cursor->at - own.at));
-    struct spelt_frame *known = &constants->frames[hash % COUNT_OF(constants->frames)];
+    struct cached_frame *known = &constants->frames[hash % COUNT_OF(constants->frames)];
     if (known->hash != hash) {
         struct record frame;
         value_read(constants->types, type, &own, &frame);
-        *known = (struct spelt_frame){hash, frame_row(constants, &frame)};
+        *known = (struct cached_frame){hash, frame_row(constants, &frame)};
     }
     return known->row;
 }

@@ -13,7 +13,7 @@ struct constants {
     bool too_deep;
     struct idmap stacks, threads, methods, classes, frame_types, states;
     ARRAY(uint32_t) path;
-    struct spelt_frame {
+    struct cached_frame {
         uint64_t hash;
         uint32_t row;
     } frames[1 << 14]; /* a cache, by the bytes that spell them */

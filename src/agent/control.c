@@ -248,7 +248,7 @@ void control_note_unchecked_jvm(unsigned release) {
     fair_lock_release(&the_agent.lock);
 }
 
-void control_meet_jvm(void *library, JavaVM *machine_or_null) {
+void control_adopt_jvm(void *library, JavaVM *machine_or_null) {
     struct agent *agent = &the_agent;
     struct error error;
     fair_lock_take(&agent->lock);

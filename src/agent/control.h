@@ -16,7 +16,7 @@ uint64_t control_count_samples(void);
 
 /* For a run that began before its JVM: from now on it walks Java frames. Call on a thread of that JVM, with
  * its library before JNI works, and with its machine afterwards. */
-void control_meet_jvm(void *library, JavaVM *machine_or_null);
+void control_adopt_jvm(void *library, JavaVM *machine_or_null);
 
 /* For the summary of a run that may never meet that JVM. */
 void control_note_unchecked_jvm(unsigned release);

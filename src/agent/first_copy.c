@@ -82,7 +82,7 @@ DEFINE_UNIQUE_POINTER(sonde_first_copy_1);
 
 static jint on_load(JavaVM *vm, char *options) {
     if (preload_has_begun()) {
-        startup_meet_later(vm);
+        startup_adopt_later(vm);
         return JNI_OK;
     }
     struct request *request = request_from_text(options);

@@ -9,15 +9,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define EXIT_PATIENCE (30 * SECOND)
-#define STALL_PATIENCE (4 * SECOND) /* longer than a wait for the CLI */
+#define EXIT_TIMEOUT (30 * SECOND)
+#define STALL_TIMEOUT (4 * SECOND) /* longer than a wait for the CLI */
 #define POLL_PERIOD (50 * MICROSECOND)
 
 /* The lock's holder may be waiting for a JVM that will never go on, so the wait for it is bounded. */
 static void shut_down(struct agent *agent, bool jvm_usable) {
     const bool may_be_stuck = !jvm_usable && hotspot_is_present(&agent->java.vm);
     const struct timespec limit =
-        to_timespec(clock_read(CLOCK_REALTIME) + (may_be_stuck ? SECOND : EXIT_PATIENCE));
+        to_timespec(clock_read(CLOCK_REALTIME) + (may_be_stuck ? SECOND : EXIT_TIMEOUT));
     if (!fair_lock_take_by(&agent->lock, &limit))
         return;
     agent->java.gone = agent->java.gone || !jvm_usable;
@@ -54,7 +54,7 @@ bool lifetime_leave(struct agent *agent, enum departure how) {
     agent->departure = how;
     sem_post(&agent->wakeup);
     uint64_t worked = 0, last_moved = clock_now();
-    for (clockid_t clock; (clock = agent->watcher_clock) != 0 && clock_now() - last_moved < STALL_PATIENCE;) {
+    for (clockid_t clock; (clock = agent->watcher_clock) != 0 && clock_now() - last_moved < STALL_TIMEOUT;) {
         const uint64_t before = worked;
         if ((worked = clock_read(clock)) != before)
             last_moved = clock_now();
@@ -73,7 +73,7 @@ void lifetime_die(struct agent *agent) {
 }
 
 void lifetime_await_death(const struct agent *agent) {
-    for (uint64_t waited = 0; agent->is_dying && agent_is_in_this_process(agent) && waited < EXIT_PATIENCE;
+    for (uint64_t waited = 0; agent->is_dying && agent_is_in_this_process(agent) && waited < EXIT_TIMEOUT;
          waited += SECOND)
         syscall(SYS_nanosleep, &(struct timespec){.tv_sec = 1}, NULL);
 }
@@ -99,7 +99,7 @@ static struct run suspend_if_running(struct agent *agent) {
     return agent->run.watcher ? run_suspend(agent) : (struct run){0};
 }
 
-bool lifetime_step_aside(struct agent *agent) {
+bool lifetime_suspend_threads(struct agent *agent) {
     return agent_is_in_this_process(agent) && agent->watcher_clock &&
            end_own_threads(agent, suspend_if_running);
 }

@@ -22,7 +22,7 @@ void lifetime_await_death(const struct agent *agent);
 bool lifetime_confine(struct agent *agent);
 
 /* Suspends the run, and waits until the kernel no longer counts our threads. Returns the same. */
-bool lifetime_step_aside(struct agent *agent);
+bool lifetime_suspend_threads(struct agent *agent);
 
 /* Keeps errno. */
 void lifetime_return(struct agent *agent);

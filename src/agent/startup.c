@@ -23,7 +23,7 @@ static void JNICALL on_vm_init(jvmtiEnv *tool, JNIEnv *jni, jthread thread) {
     if (request)
         control_execute(machine, request);
     else
-        control_meet_jvm(early.library, machine);
+        control_adopt_jvm(early.library, machine);
 }
 
 static bool wait_by_jvmti(const struct java *java, struct request *request, struct error *error) {
@@ -107,7 +107,7 @@ bool startup_execute_later(JavaVM *machine, struct request *request, struct erro
            wait_by_jvmti(&java, request, error);
 }
 
-void startup_meet_later(JavaVM *machine) {
+void startup_adopt_later(JavaVM *machine) {
     struct error ignored;
     const struct request *request = the_agent.run.owner;
     if (!request ||
@@ -136,7 +136,7 @@ static bool is_newer_than_known(void) {
  * records the reason, which the summary then shows. */
 static void notice_jvm(void) {
     if (!read_early_layout()) {
-        control_meet_jvm(early.library, NULL);
+        control_adopt_jvm(early.library, NULL);
         return;
     }
     hotspot_request_precise_scopes(early.library);
@@ -148,7 +148,7 @@ static void notice_jvm(void) {
 
 void startup_notice_started(JavaVM *machine) {
     if (is_newer_than_known())
-        control_meet_jvm(early.library, machine);
+        control_adopt_jvm(early.library, machine);
 }
 
 void startup_notice_new_thread(void) {
@@ -157,6 +157,6 @@ void startup_notice_new_thread(void) {
         notice_jvm();
     if (booting_thread && booting_thread == gettid() && first_thread_has_its_object()) {
         booting_thread = 0;
-        control_meet_jvm(early.library, NULL);
+        control_adopt_jvm(early.library, NULL);
     }
 }

@@ -8,7 +8,7 @@
 bool startup_execute_later(JavaVM *machine, struct request *request, struct error *error);
 
 /* Call from Agent_OnLoad in place of that, if a preloaded run is on. */
-void startup_meet_later(JavaVM *machine);
+void startup_adopt_later(JavaVM *machine);
 
 /* A JVM that does not know of us gives itself away by its handler for faults, and then starts threads. The
  * first is signal-safe. */

@@ -17,7 +17,7 @@ socklen_t channel_address(const char *name, struct sockaddr_un *address) {
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(text));
 }
 
-bool channel_set_patience(int socket, unsigned seconds) {
+bool channel_set_timeout(int socket, unsigned seconds) {
     const struct timeval limit = {.tv_sec = seconds};
     return setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0 &&
            setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0;
@@ -29,12 +29,12 @@ static bool pass_credentials(int socket) {
 }
 
 int channel_connect(const char *name) {
-    enum { PATIENCE_SECONDS = 3 };
+    enum { TIMEOUT_SECONDS = 3 };
     struct sockaddr_un address;
     const socklen_t address_size = channel_address(name, &address);
     const int channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (channel < 0 ||
-        (channel_set_patience(channel, PATIENCE_SECONDS) &&
+        (channel_set_timeout(channel, TIMEOUT_SECONDS) &&
          TEMP_FAILURE_RETRY(connect(channel, (struct sockaddr *)&address, address_size)) == 0 &&
          (!socket_hides_peer(channel) || pass_credentials(channel))))
         return channel;
@@ -125,14 +125,14 @@ static pid_t process_of(pid_t tid) {
 
 /* The byte stays in the socket. */
 static pid_t sender_of_next_byte(int socket) {
-    enum { PATIENCE_MILLISECONDS = 1000 };
+    enum { TIMEOUT_MILLISECONDS = 1000 };
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))];
     struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
                              .msg_iovlen = 1,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
     if (!pass_credentials(socket) ||
-        poll(&(struct pollfd){socket, POLLIN, 0}, 1, PATIENCE_MILLISECONDS) != 1 ||
+        poll(&(struct pollfd){socket, POLLIN, 0}, 1, TIMEOUT_MILLISECONDS) != 1 ||
         recvmsg(socket, &message, MSG_PEEK | MSG_DONTWAIT) != 1)
         return 0;
     const struct cmsghdr *header = CMSG_FIRSTHDR(&message);

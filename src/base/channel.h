@@ -66,7 +66,7 @@ socklen_t channel_address(const char *name, struct sockaddr_un *address);
 int channel_connect(const char *name);
 
 /* Bounds how long a send or receive waits for a peer that makes no progress. */
-bool channel_set_patience(int socket, unsigned seconds);
+bool channel_set_timeout(int socket, unsigned seconds);
 
 bool channel_send(int socket, enum message_type type, const void *body, size_t size);
 bool channel_send_parts(int socket, enum message_type type, const struct iovec *parts, size_t count);

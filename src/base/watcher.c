@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #define LEAST_STACK_BYTES ((size_t)2 << 20) /* musl would give 128 KB */
-#define END_PATIENCE (10 * SECOND)
+#define JOIN_TIMEOUT (10 * SECOND)
 
 struct watcher {
     pthread_t thread;
@@ -186,7 +186,7 @@ bool watcher_end(struct watcher *watcher_or_null) {
     sem_post(watcher->job.wakeup);
     if (watcher->job.channel >= 0)
         shutdown(watcher->job.channel, SHUT_RD);
-    const struct timespec limit = to_timespec(clock_read(CLOCK_REALTIME) + END_PATIENCE);
+    const struct timespec limit = to_timespec(clock_read(CLOCK_REALTIME) + JOIN_TIMEOUT);
     if (pthread_timedjoin_np(watcher->thread, NULL, &limit) != 0) {
         pthread_detach(watcher->thread);
         return false;

@@ -54,7 +54,7 @@ static void refuse(struct intake *intake, pid_t pid, const struct error *cause_o
 }
 
 /* A process that has merely ended since it was listed does not, unless the user has named it. */
-static bool deserves_note(const struct intake *intake, pid_t pid) {
+static bool needs_note(const struct intake *intake, pid_t pid) {
     const pid_list *named = &intake->selector->named;
     bool is_named = false;
     for (uint32_t i = 0; i < named->count; i++)
@@ -72,13 +72,13 @@ bool intake_begin(struct intake *intake, const pid_list *pids, struct error *err
         if (is_native ? ARRAY_PUSH(&native, pid) || fail_memory(error) : attach(intake, pid, error))
             has_any |= !is_native;
         else
-            refuse(intake, pid, deserves_note(intake, pid) ? error : NULL);
+            refuse(intake, pid, needs_note(intake, pid) ? error : NULL);
     }
     for (uint32_t i = 0; i < native.count; i++) {
         if (add_from_outside(intake, native.items[i], error))
             has_any = true;
         else
-            refuse(intake, native.items[i], deserves_note(intake, native.items[i]) ? error : NULL);
+            refuse(intake, native.items[i], needs_note(intake, native.items[i]) ? error : NULL);
     }
     free(native.items);
     return has_any;

@@ -63,6 +63,6 @@ int main(int argc, char *argv[]) {
         fprintf(stderr, "%s\n", error.text);
     arguments_clear(&arguments);
     if (child_status)
-        child_end_likewise(child_status);
+        child_exit_with_status(child_status);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -77,16 +77,32 @@ struct java_visit java_enter(const struct java *java) {
         return (struct java_visit){0};
     if ((*machine)->GetEnv(machine, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
         return (struct java_visit){jni, false};
-    JavaVMAttachArgs visitor = {JNI_VERSION_1_6, "sonde", NULL};
-    const bool attached = (*machine)->AttachCurrentThreadAsDaemon(machine, (void **)&jni, &visitor) == JNI_OK;
+    JavaVMAttachArgs arguments = {JNI_VERSION_1_6, "sonde", NULL};
+    const bool attached =
+        (*machine)->AttachCurrentThreadAsDaemon(machine, (void **)&jni, &arguments) == JNI_OK;
     return (struct java_visit){attached ? jni : NULL, attached};
 }
 
 void java_leave(const struct java *java, struct java_visit visit) {
     JavaVM *machine;
-    if (visit.jni && visit.attached_for_it && !java->gone &&
+    if (visit.jni && visit.must_detach && !java->gone &&
         (*visit.jni)->GetJavaVM(visit.jni, &machine) == JNI_OK)
         (*machine)->DetachCurrentThread(machine);
+}
+
+struct java_visit java_enter_frame(const struct java *java, jint references) {
+    const struct java_visit visit = java_enter(java);
+    if (!visit.jni || (*visit.jni)->PushLocalFrame(visit.jni, references) == JNI_OK)
+        return visit;
+    (*visit.jni)->ExceptionClear(visit.jni);
+    java_leave(java, visit);
+    return (struct java_visit){0};
+}
+
+void java_leave_frame(const struct java *java, struct java_visit visit) {
+    if (visit.jni)
+        (*visit.jni)->PopLocalFrame(visit.jni, NULL);
+    java_leave(java, visit);
 }
 
 jfieldID java_field(JNIEnv *jni, jclass owner, const char *name, const char *type) {

@@ -29,12 +29,16 @@ jvmtiEnv *java_new_tool(const struct java *java, const jvmtiEventCallbacks *call
 /* A thread's use of JNI. `jni` is NULL if the JVM cannot be called now. */
 struct java_visit {
     JNIEnv *jni;
-    bool attached_for_it;
+    bool must_detach;
 };
 
 /* Attaches the calling thread, as a daemon, if it is not the JVM's. The same thread must leave. */
 struct java_visit java_enter(const struct java *java);
 void java_leave(const struct java *java, struct java_visit visit);
+
+/* The same pair, with a new frame that has room for this many local references. */
+struct java_visit java_enter_frame(const struct java *java, jint references);
+void java_leave_frame(const struct java *java, struct java_visit visit);
 
 /* NULL, and no exception, if the class is NULL or has no such field. */
 jfieldID java_field(JNIEnv *jni, jclass owner, const char *name, const char *type);

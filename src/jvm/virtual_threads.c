@@ -97,7 +97,7 @@ static void set_visit(const struct set_reader *reader, jobjectArray bins, uint32
 #define SET "Ljava/util/Set;"
 
 /* An application may have an executor for each request, so those are sampled too. */
-enum { REGISTRY_BINS = 64, MAX_SETS = 256, SPARE_REFERENCES = 32 };
+enum { REGISTRY_BINS = 64, MAX_SETS = 256, EXTRA_REFERENCES = 32 };
 
 /* A field that holds a set. Its class may be loaded at any time. */
 struct holder {
@@ -268,7 +268,7 @@ static uint32_t stride_for(uint64_t bins, uint32_t budget) {
 void virtual_threads_sample(struct virtual_threads *threads, uint32_t budget, uint64_t turn,
                             void (*visit)(const struct unmounted *found, void *context), void *context) {
     JNIEnv *jni = threads->jni;
-    if ((*jni)->PushLocalFrame(jni, MAX_SETS + SPARE_REFERENCES) != JNI_OK) {
+    if ((*jni)->PushLocalFrame(jni, MAX_SETS + EXTRA_REFERENCES) != JNI_OK) {
         (*jni)->ExceptionClear(jni);
         return;
     }

@@ -17,7 +17,7 @@ enum {
     STORE_BYTES = 1 << 20,
     TEXT_BYTES = 96
 };
-#define PATIENCE (500 * MILLISECOND)
+#define TIMEOUT (500 * MILLISECOND)
 
 struct check {
     struct walker walker;
@@ -124,7 +124,7 @@ static bool stacks_agree(struct check *check, JNIEnv *jni) {
     jmethodID outer = known ? (*jni)->GetStaticMethodID(jni, known, "outer", "()I") : NULL;
     if (!outer)
         return failed_in_java(jni, check->failure);
-    const uint64_t limit = clock_now() + PATIENCE;
+    const uint64_t limit = clock_now() + TIMEOUT;
     do {
         for (unsigned i = 0; i < CALLS_IN_A_ROUND && !check->has_failed; i++) {
             check->is_due = i == 0;
@@ -144,7 +144,7 @@ static bool objects_agree(const struct java *java, JNIEnv *jni, struct error *er
     jmethodID running =
         thread_class ? (*jni)->GetStaticMethodID(jni, thread_class, "currentThread", "()Ljava/lang/Thread;")
                      : NULL;
-    for (const uint64_t limit = clock_now() + PATIENCE; clock_now() < limit;) {
+    for (const uint64_t limit = clock_now() + TIMEOUT; clock_now() < limit;) {
         jobject thread = running ? (*jni)->CallStaticObjectMethod(jni, thread_class, running) : NULL;
         if ((*jni)->ExceptionCheck(jni) || !thread)
             return failed_in_java(jni, error);

@@ -16,7 +16,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct hook_set {
     struct import_hook hooks[MAX_HOOKS];
     size_t count;
-    uintptr_t spared;
+    uintptr_t excluded;
     bool is_installed;
     bool has_pending;      /* modules that need another look */
     uint64_t adds, subs;   /* the loader's counts at the last look */
@@ -66,8 +66,9 @@ static void redirect(const struct import *import, void *context) {
     look->is_unfinished |= awaits_binding || peek64(import->slot) != import->target;
 }
 
-static bool is_spared(const struct dl_phdr_info *module) {
-    return loaded_module_holds(module, (uintptr_t)own_code_begin) || loaded_module_holds(module, set.spared);
+static bool is_excluded(const struct dl_phdr_info *module) {
+    return loaded_module_holds(module, (uintptr_t)own_code_begin) ||
+           loaded_module_holds(module, set.excluded);
 }
 
 /* A thread that is binding a function lazily writes over our hook, so only a look that changes nothing is the
@@ -78,7 +79,7 @@ static int look_at(struct dl_phdr_info *module, size_t size, void *unused) {
         idmap_clear(&set.finished);
     set.adds = module->dlpi_adds;
     set.subs = module->dlpi_subs;
-    if (idmap_get(&set.finished, (uintptr_t)module->dlpi_phdr, &(uint32_t){0}) || is_spared(module))
+    if (idmap_get(&set.finished, (uintptr_t)module->dlpi_phdr, &(uint32_t){0}) || is_excluded(module))
         return 0;
     struct look look = {.binds_globally = loader_binds_globally(module)};
     imports_each(module, inspect, &look);
@@ -142,7 +143,7 @@ void import_hooks_add(struct import_hook hook) {
     pthread_mutex_unlock(&lock);
 }
 
-void import_hooks_install(uintptr_t spared) {
+void import_hooks_install(uintptr_t excluded) {
 #ifdef __OPTIMIZE__
     const bool has_tail_calls = true;
 #else
@@ -153,7 +154,7 @@ void import_hooks_install(uintptr_t spared) {
     if (has_tail_calls)
         import_hooks_add((struct import_hook){"dlsym", lookup, (uintptr_t)on_dlsym, false, HOOKS_FOR_ALL});
     pthread_mutex_lock(&lock);
-    set.spared = spared ? spared : set.spared;
+    set.excluded = excluded ? excluded : set.excluded;
     set.is_installed = set.has_pending = true;
     idmap_clear(&set.finished);
     *set.missed = '\0';
@@ -193,7 +194,7 @@ void import_hooks_remove(enum hook_owner owner) {
             set.hooks[kept++] = set.hooks[i];
     set.count = kept;
     set.is_installed = has_others;
-    set.spared = owner == HOOKS_FOR_LOCKS ? set.spared : 0;
+    set.excluded = owner == HOOKS_FOR_LOCKS ? set.excluded : 0;
     pthread_mutex_unlock(&lock);
     peek_restore_faults(&mask);
 }

@@ -20,8 +20,8 @@ struct import_hook {
 /* Copies the hook. It does nothing for a function that is not defined. */
 void import_hooks_add(struct import_hook hook);
 
-/* Leaves alone our own module, and the one that begins at `spared`, which may be 0. */
-void import_hooks_install(uintptr_t spared);
+/* Leaves alone our own module, and the one that begins at `excluded`, which may be 0. */
+void import_hooks_install(uintptr_t excluded);
 
 /* Redirects the modules that are new. Any call of dlsym does that too, which is how a program usually gets to
  * the code of a library that it has just opened. */

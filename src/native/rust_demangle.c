@@ -100,18 +100,18 @@ static bool stopped(const struct parser *parser) {
     return parser->failed || parser->text->full;
 }
 
-static void say_bytes(struct parser *parser, const char *bytes, size_t size) {
+static void print_bytes(struct parser *parser, const char *bytes, size_t size) {
     name_text_add(parser->text, bytes, parser->muted ? 0 : size);
 }
 
-static void say(struct parser *parser, const char *text) {
-    say_bytes(parser, text, strlen(text));
+static void print(struct parser *parser, const char *text) {
+    print_bytes(parser, text, strlen(text));
 }
 
-static void say_number(struct parser *parser, const char *format, uint64_t number) {
+static void print_number(struct parser *parser, const char *format, uint64_t number) {
     char text[40];
     snprintf(text, sizeof text, format, number);
-    say(parser, text);
+    print(parser, text);
 }
 
 static char next(struct parser *parser) {
@@ -203,11 +203,11 @@ static bool add_punycode(struct name_text *text, struct identifier name) {
     return sound;
 }
 
-static void say_identifier(struct parser *parser, struct identifier name) {
+static void print_identifier(struct parser *parser, struct identifier name) {
     if (name.is_punycode && !parser->muted)
         parser->failed |= !add_punycode(parser->text, name);
     else
-        say_bytes(parser, name.bytes, name.size);
+        print_bytes(parser, name.bytes, name.size);
 }
 
 typedef void production(struct parser *parser);
@@ -237,15 +237,15 @@ static void descend(struct parser *parser, production *parse) {
 static size_t list(struct parser *parser, production *item, const char *separator) {
     size_t count = 0;
     while (!stopped(parser) && !take(parser, 'E')) {
-        say(parser, count++ ? separator : "");
+        print(parser, count++ ? separator : "");
         item(parser);
     }
     return count;
 }
 
 static void tuple(struct parser *parser, production *item) {
-    say(parser, "(");
-    say(parser, list(parser, item, ", ") == 1 ? ",)" : ")");
+    print(parser, "(");
+    print(parser, list(parser, item, ", ") == 1 ? ",)" : ")");
 }
 
 static production value_path_body, type_path_body, type_body, constant_body;
@@ -259,37 +259,37 @@ static void constant(struct parser *parser) {
 }
 
 /* Counted from the innermost binder; 0 is an erased one. */
-static void say_lifetime(struct parser *parser, uint64_t index) {
+static void print_lifetime(struct parser *parser, uint64_t index) {
     parser->failed |= index > parser->lifetimes;
     const uint64_t number = parser->lifetimes - index;
-    say(parser, !index || number >= 26 ? "'_" : "'");
+    print(parser, !index || number >= 26 ? "'_" : "'");
     if (index && number < 26)
-        say_bytes(parser, digits + 10 + number, 1);
+        print_bytes(parser, digits + 10 + number, 1);
     else if (index)
-        say_number(parser, "%" PRIu64, number);
+        print_number(parser, "%" PRIu64, number);
 }
 
 static void binder(struct parser *parser) {
     const uint64_t count = tagged_number(parser, 'G');
     parser->failed |= count > MAX_LIFETIMES;
     for (uint64_t i = 0; i < count && !stopped(parser); i++) {
-        say(parser, i ? ", " : "for<");
+        print(parser, i ? ", " : "for<");
         parser->lifetimes++;
-        say_lifetime(parser, 1);
+        print_lifetime(parser, 1);
     }
-    say(parser, count ? "> " : "");
+    print(parser, count ? "> " : "");
 }
 
 static void generic_argument(struct parser *parser) {
     if (take(parser, 'L')) {
-        say_lifetime(parser, base62(parser));
+        print_lifetime(parser, base62(parser));
     } else if (take(parser, 'K')) {
         const bool is_expression =
             strchr("QATV", parser->symbol[parser->at]) ||
             (parser->symbol[parser->at] == 'R' && parser->symbol[parser->at + 1] != 'e');
-        say(parser, is_expression ? "{" : "");
+        print(parser, is_expression ? "{" : "");
         constant(parser);
-        say(parser, is_expression ? "}" : "");
+        print(parser, is_expression ? "}" : "");
     } else {
         type(parser);
     }
@@ -302,15 +302,15 @@ static void nested_path(struct parser *parser, production *parent) {
     const uint64_t number = tagged_number(parser, 's');
     const struct identifier name = identifier(parser);
     if (space >= 'a') {
-        say(parser, name.size ? "::" : "");
-        say_identifier(parser, name);
+        print(parser, name.size ? "::" : "");
+        print_identifier(parser, name);
         return;
     }
-    say(parser, "::{");
-    say(parser, space == 'C' ? "closure" : space == 'S' ? "shim" : (const char[]){space, '\0'});
-    say(parser, name.size ? ":" : "");
-    say_identifier(parser, name);
-    say_number(parser, "#%" PRIu64 "}", number);
+    print(parser, "::{");
+    print(parser, space == 'C' ? "closure" : space == 'S' ? "shim" : (const char[]){space, '\0'});
+    print(parser, name.size ? ":" : "");
+    print_identifier(parser, name);
+    print_number(parser, "#%" PRIu64 "}", number);
 }
 
 static void skip_path(struct parser *parser) {
@@ -323,26 +323,26 @@ static void path_body(struct parser *parser, production *parent) {
     const char tag = next(parser);
     if (tag == 'C') {
         tagged_number(parser, 's');
-        say_identifier(parser, identifier(parser));
+        print_identifier(parser, identifier(parser));
     } else if (tag == 'N') {
         nested_path(parser, parent);
     } else if (tag == 'I') {
         descend(parser, parent);
-        say(parser, parent == value_path_body ? "::<" : "<");
+        print(parser, parent == value_path_body ? "::<" : "<");
         list(parser, generic_argument, ", ");
-        say(parser, ">");
+        print(parser, ">");
     } else if (tag == 'M' || tag == 'X' || tag == 'Y') {
         if (tag != 'Y') {
             tagged_number(parser, 's');
             skip_path(parser);
         }
-        say(parser, "<");
+        print(parser, "<");
         type(parser);
         if (tag != 'M') {
-            say(parser, " as ");
+            print(parser, " as ");
             descend(parser, type_path_body);
         }
-        say(parser, ">");
+        print(parser, ">");
     } else {
         parser->failed = true;
     }
@@ -359,20 +359,20 @@ static void type_path_body(struct parser *parser) {
 static void function_type(struct parser *parser) {
     const uint64_t outer_lifetimes = parser->lifetimes;
     binder(parser);
-    say(parser, take(parser, 'U') ? "unsafe " : "");
+    print(parser, take(parser, 'U') ? "unsafe " : "");
     if (take(parser, 'K')) {
         const struct identifier abi =
             take(parser, 'C') ? (struct identifier){"C", 1, false} : identifier(parser);
-        say(parser, "extern \"");
+        print(parser, "extern \"");
         for (size_t i = 0; i < abi.size; i++)
-            say_bytes(parser, abi.bytes[i] == '_' ? "-" : abi.bytes + i, 1);
-        say(parser, "\" ");
+            print_bytes(parser, abi.bytes[i] == '_' ? "-" : abi.bytes + i, 1);
+        print(parser, "\" ");
     }
-    say(parser, "fn(");
+    print(parser, "fn(");
     list(parser, type, ", ");
-    say(parser, ")");
+    print(parser, ")");
     if (!take(parser, 'u')) {
-        say(parser, " -> ");
+        print(parser, " -> ");
         type(parser);
     }
     parser->lifetimes = outer_lifetimes;
@@ -385,36 +385,36 @@ static void dynamic_trait(struct parser *parser) {
     while (!stopped(parser) && take(parser, 'p')) {
         const bool has_arguments = !parser->muted && text->size && text->bytes[text->size - 1] == '>';
         text->size -= has_arguments;
-        say(parser, has_arguments ? ", " : "<");
-        say_identifier(parser, identifier(parser));
-        say(parser, " = ");
+        print(parser, has_arguments ? ", " : "<");
+        print_identifier(parser, identifier(parser));
+        print(parser, " = ");
         generic_argument(parser);
-        say(parser, ">");
+        print(parser, ">");
     }
 }
 
 static void dynamic_type(struct parser *parser) {
     const uint64_t outer_lifetimes = parser->lifetimes;
-    say(parser, "dyn ");
+    print(parser, "dyn ");
     binder(parser);
     list(parser, dynamic_trait, " + ");
     parser->lifetimes = outer_lifetimes;
     parser->failed |= !take(parser, 'L');
     const uint64_t lifetime = base62(parser);
     if (lifetime) {
-        say(parser, " + ");
-        say_lifetime(parser, lifetime);
+        print(parser, " + ");
+        print_lifetime(parser, lifetime);
     }
 }
 
 static void reference_type(struct parser *parser, bool is_mutable) {
-    say(parser, "&");
+    print(parser, "&");
     const uint64_t lifetime = take(parser, 'L') ? base62(parser) : 0;
     if (lifetime) {
-        say_lifetime(parser, lifetime);
-        say(parser, " ");
+        print_lifetime(parser, lifetime);
+        print(parser, " ");
     }
-    say(parser, is_mutable ? "mut " : "");
+    print(parser, is_mutable ? "mut " : "");
     type(parser);
 }
 
@@ -424,20 +424,20 @@ static void type_body(struct parser *parser) {
         "i128", "u128", "_",    NULL,  NULL,  "i16", "u16", "()", "...",   NULL,    "i64", "u64", "!"};
     const char tag = next(parser);
     if (tag >= 'a' && tag <= 'z' && basic[tag - 'a']) {
-        say(parser, basic[tag - 'a']);
+        print(parser, basic[tag - 'a']);
     } else if (tag == 'R' || tag == 'Q') {
         reference_type(parser, tag == 'Q');
     } else if (tag == 'P' || tag == 'O') {
-        say(parser, tag == 'P' ? "*const " : "*mut ");
+        print(parser, tag == 'P' ? "*const " : "*mut ");
         type(parser);
     } else if (tag == 'A' || tag == 'S') {
-        say(parser, "[");
+        print(parser, "[");
         type(parser);
         if (tag == 'A') {
-            say(parser, "; ");
+            print(parser, "; ");
             constant(parser);
         }
-        say(parser, "]");
+        print(parser, "]");
     } else if (tag == 'T') {
         tuple(parser, type);
     } else if (tag == 'F') {
@@ -457,51 +457,51 @@ static struct identifier hex_digits(struct parser *parser) {
     return hex;
 }
 
-static void say_quoted(struct parser *parser, uint64_t code, char quote) {
+static void print_quoted(struct parser *parser, uint64_t code, char quote) {
     static const char special[] = "\t\r\n\\", letters[] = "trn\\0";
     const char *found = code < 0x80 ? strchr(special, (int)code) : NULL;
     if (found || code == (uint8_t)quote)
-        say(parser, (const char[]){'\\', (char)(found ? letters[found - special] : quote), '\0'});
+        print(parser, (const char[]){'\\', (char)(found ? letters[found - special] : quote), '\0'});
     else if (!parser->muted && !add_character(parser->text, code))
-        say_number(parser, "\\u{%" PRIx64 "}", code);
+        print_number(parser, "\\u{%" PRIx64 "}", code);
 }
 
 static void scalar_constant(struct parser *parser, char tag) {
-    say(parser, strchr("aslxni", tag) && take(parser, 'n') ? "-" : "");
+    print(parser, strchr("aslxni", tag) && take(parser, 'n') ? "-" : "");
     const struct identifier hex = hex_digits(parser);
     const uint64_t value = strtoull(hex.bytes, NULL, 16);
     if (tag == 'b') {
         parser->failed |= value > 1;
-        say(parser, value ? "true" : "false");
+        print(parser, value ? "true" : "false");
     } else if (tag == 'c') {
-        say(parser, "'");
-        say_quoted(parser, value, '\'');
-        say(parser, "'");
+        print(parser, "'");
+        print_quoted(parser, value, '\'');
+        print(parser, "'");
     } else if (hex.size > 2 * sizeof value) {
-        say(parser, "0x");
-        say_identifier(parser, hex);
+        print(parser, "0x");
+        print_identifier(parser, hex);
     } else {
-        say_number(parser, "%" PRIu64, value);
+        print_number(parser, "%" PRIu64, value);
     }
 }
 
 static void string_constant(struct parser *parser) {
     const struct identifier hex = hex_digits(parser);
-    say(parser, "\"");
+    print(parser, "\"");
     for (size_t i = 0; i + 1 < hex.size; i += 2) {
         const unsigned byte = digit_value(hex.bytes[i]) << 4 | digit_value(hex.bytes[i + 1]);
         if (byte < 0x80)
-            say_quoted(parser, byte, '"');
+            print_quoted(parser, byte, '"');
         else
-            say_bytes(parser, &(char){(char)byte}, 1);
+            print_bytes(parser, &(char){(char)byte}, 1);
     }
-    say(parser, "\"");
+    print(parser, "\"");
 }
 
 static void named_field(struct parser *parser) {
     tagged_number(parser, 's');
-    say_identifier(parser, identifier(parser));
-    say(parser, ": ");
+    print_identifier(parser, identifier(parser));
+    print(parser, ": ");
     constant(parser);
 }
 
@@ -511,27 +511,27 @@ static void struct_constant(struct parser *parser) {
     parser->failed |= shape != 'U' && shape != 'T' && shape != 'S';
     if (shape == 'U')
         return;
-    say(parser, shape == 'T' ? "(" : " { ");
+    print(parser, shape == 'T' ? "(" : " { ");
     list(parser, shape == 'T' ? constant : named_field, ", ");
-    say(parser, shape == 'T' ? ")" : " }");
+    print(parser, shape == 'T' ? ")" : " }");
 }
 
 static void constant_body(struct parser *parser) {
     const char tag = next(parser);
     if (tag == 'p') {
-        say(parser, "_");
+        print(parser, "_");
     } else if (tag && strchr("htmyojaslxnibc", tag)) {
         scalar_constant(parser, tag);
     } else if (tag == 'e' || (tag == 'R' && take(parser, 'e'))) {
-        say(parser, tag == 'e' ? "*" : "");
+        print(parser, tag == 'e' ? "*" : "");
         string_constant(parser);
     } else if (tag == 'R' || tag == 'Q') {
-        say(parser, tag == 'R' ? "&" : "&mut ");
+        print(parser, tag == 'R' ? "&" : "&mut ");
         constant(parser);
     } else if (tag == 'A') {
-        say(parser, "[");
+        print(parser, "[");
         list(parser, constant, ", ");
-        say(parser, "]");
+        print(parser, "]");
     } else if (tag == 'T') {
         tuple(parser, constant);
     } else if (tag == 'V') {

@@ -141,9 +141,9 @@ static void find_answers(struct module_symbols *known, const struct module *modu
 #define BY_FUNCTION (UINT64_C(1) << 63)
 
 /* Leads the address to an earlier answer, or else to a new one that the next pass fills. */
-static bool ask(struct module_symbols *known, uint32_t settled, uint64_t address, uint64_t function) {
+static bool ask(struct module_symbols *known, uint32_t earlier_count, uint64_t address, uint64_t function) {
     uint32_t row;
-    if (idmap_get(&known->by_address, function | BY_FUNCTION, &row) && row < settled &&
+    if (idmap_get(&known->by_address, function | BY_FUNCTION, &row) && row < earlier_count &&
         address >= known->answers.items[row].low && address < known->answers.items[row].high)
         return idmap_put(&known->by_address, address, row);
     row = known->answers.count;
@@ -157,7 +157,7 @@ bool symbols_name_in_module(struct module_symbols *known, const struct module *m
     if (known->lacked_descriptors)
         symbols_clear(known);
     const uintptr_t eh_frame_hdr = module_is_readable(module) ? module->eh_frame_hdr : 0;
-    const uint32_t settled = known->answers.count;
+    const uint32_t earlier_count = known->answers.count;
     uint32_t row;
     bool fits = true;
     for (size_t i = 0; i < count && fits; i++) {
@@ -167,10 +167,10 @@ bool symbols_name_in_module(struct module_symbols *known, const struct module *m
             continue;
         const bool has_cfi =
             eh_frame_find(eh_frame_hdr, module->low + address, &fde) && fde.function >= module->low;
-        fits = ask(known, settled, address, has_cfi ? fde.function - module->low : address);
+        fits = ask(known, earlier_count, address, has_cfi ? fde.function - module->low : address);
     }
-    if (known->answers.count > settled)
-        find_answers(known, module, path, settled);
+    if (known->answers.count > earlier_count)
+        find_answers(known, module, path, earlier_count);
     for (size_t i = 0; i < count && idmap_get(&known->by_address, queries[i].address, &row); i++) {
         const struct symbol_answer *answer = &known->answers.items[row];
         queries[i].name = answer->name;

@@ -171,7 +171,7 @@ bool jit_names_find(struct jit_names *names, int root, uintptr_t address, struct
     return false;
 }
 
-const char *jit_names_trouble(const struct jit_names *names) {
+const char *jit_names_warning(const struct jit_names *names) {
     const struct perf_map *map = names->files[0].map;
     if (names->refusal)
         return names->refusal;

@@ -40,4 +40,4 @@ static inline void jit_names_expire(struct jit_names *names) {
 bool jit_names_find(struct jit_names *names, int root, uintptr_t address, struct jit_function *function);
 
 /* A static sentence on why some code may have no name, or an empty one. */
-const char *jit_names_trouble(const struct jit_names *names);
+const char *jit_names_warning(const struct jit_names *names);

@@ -19,7 +19,7 @@
 #define LONGEST_PERIOD_FOR_WALL (10 * MILLISECOND)
 
 /* Enough for threads that start while we open events for the others. The last are left for files. */
-enum { MAX_LISTINGS = 4, SPARE_DESCRIPTORS = 128 };
+enum { MAX_LISTINGS = 4, RESERVED_DESCRIPTORS = 128 };
 
 struct outside {
     struct sampling_settings settings;
@@ -62,7 +62,7 @@ static bool is_sampled_by(const struct remote_process *process_or_null, const st
 }
 
 /* The record of its fork may have been lost. */
-static struct remote_process *meet_stranger(struct outside *outside, const struct perf_record *record) {
+static struct remote_process *add_unknown_process(struct outside *outside, const struct perf_record *record) {
     const uint64_t key = (uint64_t)record->pid;
     uint32_t ignored;
     if (record->kind == RECORD_THREAD_END && record->tid == record->pid)
@@ -96,7 +96,7 @@ static void take_record(const struct perf_record *record, void *context) {
     struct outside *outside = context;
     struct remote_process *process = process_with(outside, record->pid);
     if (!process && outside->plan.with_children)
-        process = meet_stranger(outside, record);
+        process = add_unknown_process(outside, record);
     if (record->kind == RECORD_LOSS)
         take_loss(outside, process, record);
     else if (!is_sampled_by(process, record))
@@ -227,7 +227,7 @@ static bool watch_thread(const struct outside *outside, struct remote_process *p
         is_wanted && (outside->settings.engine || outside->settings.events[EVENT_WALL].is_wanted);
     errno = EMFILE;
     if ((events->descriptors.count &&
-         (rlim_t)events->descriptors.items[events->descriptors.count - 1] + SPARE_DESCRIPTORS >
+         (rlim_t)events->descriptors.items[events->descriptors.count - 1] + RESERVED_DESCRIPTORS >
              outside->descriptor_limit) ||
         !rings_watch(outside->rings, tid, how | (with_clock ? WATCH_SAMPLES : 0),
                      is_wanted && process->counters ? &process->counters->settings : NULL, process->events))
@@ -359,8 +359,8 @@ static bool has_nothing(const struct profile *profile) {
 
 /* Each child may begin a whole interval away from its first sample. */
 static bool misses_brief_children(const struct outside *outside) {
-    enum { FEWEST_TO_TELL = 20, SAMPLES_PER_CHILD = 2 };
-    return outside->settings.engine && outside->brief_children >= FEWEST_TO_TELL &&
+    enum { FEWEST_TO_REPORT = 20, SAMPLES_PER_CHILD = 2 };
+    return outside->settings.engine && outside->brief_children >= FEWEST_TO_REPORT &&
            outside->brief_children * SAMPLES_PER_CHILD > outside->samples - outside->samples_before;
 }
 

@@ -110,10 +110,9 @@ void remote_update_rss(struct remote_process *process, bool now) {
     if (!process->settings->events[EVENT_RSS].is_wanted || process->awaits_exec || process->has_ended ||
         (!now && clock_now() < process->rss.due) || !remote_recorder(process))
         return;
-    struct error *trouble = &process->rss_trouble;
-    if (rss_update(&process->rss, process->segment->recording, trouble) ||
-        proc_living_thread(process->pid) < 0)
-        *trouble = (struct error){0};
+    struct error *error = &process->rss_error;
+    if (rss_update(&process->rss, process->segment->recording, error) || proc_living_thread(process->pid) < 0)
+        *error = (struct error){0};
 }
 
 void remote_read_environment(struct remote_process *process) {

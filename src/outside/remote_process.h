@@ -1,6 +1,6 @@
 /* One process that is sampled from outside, and its samples so far. Needs the peek guard. */
 #pragma once
-#include "base/cgroup_name.h"
+#include "base/cgroup.h"
 #include "base/hash_table.h"
 #include "outside/address_space.h"
 #include "outside/rings.h"
@@ -68,7 +68,7 @@ struct remote_process {
     struct rss rss;
     struct gauge_reader gauges;
     struct process_lister processes;
-    struct error rss_trouble;
+    struct error rss_error;
     struct segment *segment;
     struct recorder *recorder; /* made at the first sample */
 };

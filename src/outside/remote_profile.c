@@ -27,7 +27,7 @@ static void add_notes(struct profile *profile, const struct remote_process *proc
                              ? "Time in the kernel is left out (sysctl kernel.perf_event_paranoid=1 shows it)"
                              : "Time in the kernel is under [kernel], with no callers (sysctl "
                                "kernel.perf_event_paranoid=1 shows them)");
-    profile_add_note(profile, process->rss_trouble.text);
+    profile_add_note(profile, process->rss_error.text);
     if (process->settings->events[EVENT_RSS].is_wanted)
         profile_add_note(
             profile, "From outside, rss has no stacks. For those, launch the program with: sonde -- COMMAND");
@@ -40,7 +40,7 @@ static void add_notes(struct profile *profile, const struct remote_process *proc
     if (process->unwatched)
         profile_add_note(profile, note);
     if (process->has_nameless_code)
-        profile_add_note(profile, jit_names_trouble(&process->space.jit));
+        profile_add_note(profile, jit_names_warning(&process->space.jit));
     snprintf(note, sizeof note, "Stacks end at %s, which could not be read", process->space.unreadable);
     if (*process->space.unreadable)
         profile_add_note(profile, note);

@@ -23,8 +23,8 @@ enum {
     MAX_BACKLOG_BYTES = 64 << 20,
 };
 #define RING_SPAN (100 * MILLISECOND)
-#define SHORTEST_PATIENCE (5 * MILLISECOND)
-#define LONGEST_PATIENCE (75 * MILLISECOND)
+#define SHORTEST_STANDBY_DELAY (5 * MILLISECOND)
+#define LONGEST_STANDBY_DELAY (75 * MILLISECOND)
 
 struct ring {
     int fd, cpu;
@@ -41,9 +41,9 @@ struct rings {
     uint64_t joined[MAX_RECORD_BYTES / sizeof(uint64_t)]; /* a record that wraps around, made whole */
 
     pthread_t standby;
-    int timer;            /* wakes the standby; -1 if there is none */
-    uint64_t patience;    /* the time after a drain at which it does */
-    pthread_mutex_t lock; /* for reading the rings, changing the map, and the next two */
+    int timer;              /* wakes the standby; -1 if there is none */
+    uint64_t standby_delay; /* the time after a drain at which it does */
+    pthread_mutex_t lock;   /* for reading the rings, changing the map, and the next two */
     struct bytes backlog;
     bool is_closing;
 };
@@ -299,7 +299,7 @@ void rings_drain(struct rings *rings, record_taker *take, void *context) {
     pthread_mutex_lock(&rings->lock);
     read_backlog(rings, take, context);
     read_rings(rings, take, context);
-    wake_standby_after(rings, rings->patience);
+    wake_standby_after(rings, rings->standby_delay);
     pthread_mutex_unlock(&rings->lock);
 }
 
@@ -319,9 +319,9 @@ static void *stand_by(void *context) {
 /* It wakes before a ring is half full. Without it, a delay costs samples, which are counted as lost. */
 static void start_standby(struct rings *rings, uint64_t period) {
     const uint64_t half_full = rings->ring_bytes / MAX_RECORD_BYTES / 2 * period;
-    rings->patience = half_full < SHORTEST_PATIENCE  ? SHORTEST_PATIENCE
-                      : half_full > LONGEST_PATIENCE ? LONGEST_PATIENCE
-                                                     : half_full;
+    rings->standby_delay = half_full < SHORTEST_STANDBY_DELAY  ? SHORTEST_STANDBY_DELAY
+                           : half_full > LONGEST_STANDBY_DELAY ? LONGEST_STANDBY_DELAY
+                                                               : half_full;
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 3 };
+enum { TIMEOUT_SECONDS = 3 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over the socket */
 static struct watched_descriptor helper = {.fd = -1};
@@ -57,7 +57,7 @@ bool transfer_begin(const char *socket_name, struct error *error) {
         address_size = sizeof address;
     }
     const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (fd < 0 || !channel_set_patience(fd, PATIENCE_SECONDS) ||
+    if (fd < 0 || !channel_set_timeout(fd, TIMEOUT_SECONDS) ||
         TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, address_size)) != 0) {
         fail_errno(error, "Cannot reach the fdtransfer helper at %s", socket_name);
         close(fd);

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "profile/calls.h"
+#include "resolve/environment.h"
 #include "resolve/stack_rows.h"
-#include "resolve/surroundings.h"
 #include "sigsafe/label_table.h"
 #include "sigsafe/store.h"
 
@@ -23,7 +23,7 @@ struct resolver {
     struct entry_map tally_places;      /* in those, plus one */
     struct timed_amount overflow[EVENT_COUNT];
     uint64_t user_bytes_read;
-    struct surroundings_mark surroundings;
+    struct environment_mark environment;
     bool missed_user_events;
     ARRAY(uint64_t) durations_added; /* for each of the recording's */
     uint32_t unfinished_added;
@@ -331,7 +331,7 @@ void resolve_samples(struct resolver *resolver, const uint32_t event_rows[EVENT_
         add_overflow(resolver, event);
     for (enum event_id event = 0; event < EVENT_PERF; event++)
         add_without_stack(resolver, event, overflows[event].count, overflows[event].value);
-    surroundings_add(&resolver->surroundings, &resolver->names, epoch, extent == RESOLVE_ALL);
+    environment_add(&resolver->environment, &resolver->names, epoch, extent == RESOLVE_ALL);
     add_user_events(resolver);
     note_missing_labels(resolver);
     raw_names_look_up(&resolver->names);

@@ -13,7 +13,7 @@ enum { PAIR_BITS = 16 };
 _Static_assert((LABEL_TABLE_KEYS + 1) * LABEL_TABLE_VALUES <= 1 << PAIR_BITS,
                "a pair has room for both numbers");
 _Static_assert(MAX_SCOPE_VALUES + 1 < LABEL_TABLE_VALUES && (int)MAX_SCOPE_VALUES < MAX_LABEL_VALUES,
-               "the board and the store have room for every value");
+               "the label table and the store have room for every value");
 
 /* It follows its text in the table. */
 struct numbered {

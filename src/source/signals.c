@@ -89,10 +89,10 @@ static void sampling_on_signal(int signal, siginfo_t *info, void *context) {
 
 /* Signals that neither the JVM nor a shell gives a meaning to. NIO uses SIGRTMAX - 2. */
 static bool is_unused_signal(int signal) {
-    static const int spare[] = {SIGPROF, SIGVTALRM, SIGALRM, SIGUSR1, SIGSTKFLT,
-                                SIGPWR,  SIGIO,     SIGURG,  SIGTRAP};
-    for (size_t i = 0; i < COUNT_OF(spare); i++)
-        if (signal == spare[i])
+    static const int unused[] = {SIGPROF, SIGVTALRM, SIGALRM, SIGUSR1, SIGSTKFLT,
+                                 SIGPWR,  SIGIO,     SIGURG,  SIGTRAP};
+    for (size_t i = 0; i < COUNT_OF(unused); i++)
+        if (signal == unused[i])
             return true;
     return signal >= SIGRTMIN && signal <= SIGRTMAX && signal != SIGRTMAX - 2;
 }
@@ -147,7 +147,7 @@ void signals_exclude_ours(sigset_t *awaited) {
                 sigdelset(awaited, signal);
 }
 
-void signals_let_in(void) {
+void signals_unblock_ours(void) {
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     signals_exclude_ours(&blocked);

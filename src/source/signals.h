@@ -30,7 +30,7 @@ int signals_last_here(const ucontext_t *context);
 void signals_exclude_ours(sigset_t *awaited);
 
 /* Unblocks ours in a new thread that was given no signals at all, as a library's workers often are. */
-void signals_let_in(void);
+void signals_unblock_ours(void);
 
 /* Discards ours that wait for the calling thread, since they would outlive an exec. Signal-safe. */
 void signals_drain(void);

@@ -29,7 +29,7 @@ static void *begin_thread(void *allocated) {
     const struct launch launch = *(struct launch *)allocated;
     free(allocated);
     if (expects_calls)
-        signals_let_in();
+        signals_unblock_ours();
     pthread_setspecific(end_key, &end_key);
     sanitizer_pause();
     start_callback();

@@ -75,7 +75,7 @@ TEST(a_peer_that_leaves_is_a_failure_and_no_signal) {
 }
 
 TEST(a_silent_peer_is_given_up) {
-    assert_true(channel_set_patience(ends[1], 1));
+    assert_true(channel_set_timeout(ends[1], 1));
     assert_false(channel_receive(ends[1], 100, &message));
 }
 

@@ -33,7 +33,7 @@ static int came_back(bool had_left, int result) {
 
 /* A child's leak check would warn of a thread of ours that its parent had. */
 static bool prepare_fork(void) {
-    return sanitizer_finds_leaks() && lifetime_step_aside(&the_agent);
+    return sanitizer_finds_leaks() && lifetime_suspend_threads(&the_agent);
 }
 
 static pid_t finish_fork(bool had_left, pid_t result) {
@@ -73,17 +73,17 @@ EXPORTED void _Exit(int status) {
  * capabilities would make the C library abort in the next setgid. */
 
 EXPORTED int unshare(int flags) {
-    const bool had_left = lifetime_step_aside(&the_agent);
+    const bool had_left = lifetime_suspend_threads(&the_agent);
     return came_back(had_left, next()->unshare(flags));
 }
 
 EXPORTED int setns(int fd, int kind) {
-    const bool had_left = lifetime_step_aside(&the_agent);
+    const bool had_left = lifetime_suspend_threads(&the_agent);
     return came_back(had_left, next()->setns(fd, kind));
 }
 
 EXPORTED int capset(cap_user_header_t header, const struct __user_cap_data_struct *data) {
-    const bool had_left = lifetime_step_aside(&the_agent);
+    const bool had_left = lifetime_suspend_threads(&the_agent);
     return came_back(had_left, next()->capset(header, data));
 }
 

@@ -70,7 +70,7 @@ static bool accept_agent(struct agent_connection *connection, int listener, cons
         const int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
         if (fd < 0)
             return fail_errno(error, "Cannot accept the agent's connection");
-        if (socket_peer(fd) == connection->process.pid && channel_set_patience(fd, RECEIVE_TIMEOUT_SECONDS)) {
+        if (socket_peer(fd) == connection->process.pid && channel_set_timeout(fd, RECEIVE_TIMEOUT_SECONDS)) {
             connection->channel = fd;
             return true;
         }

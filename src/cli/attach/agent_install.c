@@ -141,7 +141,7 @@ static bool send_by_memory(struct agent_install *install, struct push_request *u
 
 /* By a copy, which its own user makes */
 
-static const char *objection_to(int folder) {
+static const char *why_unusable(int folder) {
     struct stat status;
     if (folder < 0 || fstat(folder, &status) != 0)
         return strerror(errno);
@@ -155,14 +155,14 @@ static const char *objection_to(int folder) {
 /* The name has no links in it, as the mapping's will have none. */
 static bool copy_to(struct agent_install *install, struct push_request *upload, const char *place,
                     int folder) {
-    const char *objection = objection_to(folder);
+    const char *reason = why_unusable(folder);
     char path[PATH_MAX - sizeof upload->file] = "";
-    if (!objection && (readlink(descriptor_path(folder, NULL).text, path, sizeof path - 1) < 0 ||
-                       !copy_into(folder, upload, 0400)))
-        objection = strerror(errno);
-    if (objection) {
+    if (!reason && (readlink(descriptor_path(folder, NULL).text, path, sizeof path - 1) < 0 ||
+                    !copy_into(folder, upload, 0400)))
+        reason = strerror(errno);
+    if (reason) {
         close(folder);
-        return note_obstacle(upload, place, objection);
+        return note_obstacle(upload, place, reason);
     }
     const char *inner = process_inner_path(upload->attach->process, path);
     snprintf(install->name, sizeof install->name, "%s/%s", strcmp(inner, "/") == 0 ? "" : inner,
@@ -236,12 +236,12 @@ static bool install_in_tmpfs(struct agent_install *install, struct push_request 
 }
 
 static bool bring_in(struct agent_install *install, const struct attach_context *attach,
-                     const char *hindrance, struct error *error) {
+                     const char *path_problem, struct error *error) {
     struct push_request upload = {attach,
                                   .source = open(install->library, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
     if (upload.source < 0)
         return fail_errno(error, "JVM %d cannot load %s: %s, and sonde cannot read it to bring it in",
-                          attach->process->pid, install->library, hindrance);
+                          attach->process->pid, install->library, path_problem);
     bool brought = library_fits(upload.source, install->library, attach->process->has_musl, error) &&
                    secret_new(&upload.id, error);
     snprintf(upload.file, sizeof upload.file, LOADED_FILE_PREFIX "-%.16s.so", upload.id.text);
@@ -252,26 +252,26 @@ static bool bring_in(struct agent_install *install, const struct attach_context 
          fail(error,
               "JVM %d cannot load %s: %s. It cannot be brought in either (%s). Put it where the JVM may read "
               "and run it, and name it with --libpath",
-              attach->process->pid, install->library, hindrance, upload.obstacles.text));
+              attach->process->pid, install->library, path_problem, upload.obstacles.text));
     close(upload.source);
     return brought;
 }
 
-/* Sets `hindrance` to NULL if the JVM can load the library by its path. Only a file that the user has named
- * may be other than the one that we see there. */
+/* Sets `path_problem` to NULL if the JVM can load the library by its path. Only a file that the user has
+ * named may be other than the one that we see there. */
 static bool look_from_inside(const struct agent_install *install, const struct attach_context *attach,
-                             bool given, const char **hindrance, struct error *error) {
+                             bool given, const char **path_problem, struct error *error) {
     struct impersonation impersonation;
     if (!impersonate(&impersonation, attach->process, error))
         return false;
     const int file = rootfs_read(attach->root, install->library);
     impersonation_end(&impersonation);
-    *hindrance = file < 0 && errno == EACCES ? "its user may not read that file"
-                 : file < 0 || !(given || descriptor_is(file, install->library))
-                     ? "that file does not exist in its file system"
-                 : descriptor_has_mount_flag(file, ST_NOEXEC) ? "that file is on a noexec mount"
-                                                              : NULL;
-    const bool fits = *hindrance || library_fits(file, install->library, attach->process->has_musl, error);
+    *path_problem = file < 0 && errno == EACCES ? "its user may not read that file"
+                    : file < 0 || !(given || descriptor_is(file, install->library))
+                        ? "that file does not exist in its file system"
+                    : descriptor_has_mount_flag(file, ST_NOEXEC) ? "that file is on a noexec mount"
+                                                                 : NULL;
+    const bool fits = *path_problem || library_fits(file, install->library, attach->process->has_musl, error);
     close(file);
     return fits;
 }
@@ -280,19 +280,19 @@ bool agent_install(struct agent_install *install, const struct attach_context *a
                    struct error *error) {
     *install = (struct agent_install){.route = ROUTE_LOADED, .memory = -1, .folder = -1};
     const bool is_loaded = loaded_agent_name(attach->process, install->name);
-    const char *hindrance = "";
+    const char *path_problem = "";
     if (given || !is_loaded) {
         if (!library_for_libc(given, attach->process->has_musl, install->library, error) ||
-            !look_from_inside(install, attach, given, &hindrance, error))
+            !look_from_inside(install, attach, given, &path_problem, error))
             return false;
     }
-    if (!hindrance) {
+    if (!path_problem) {
         install->route = ROUTE_SEEN;
         memcpy(install->name, install->library, PATH_MAX);
     } else if (is_loaded) {
         memcpy(install->library, install->name, PATH_MAX);
     }
-    return !hindrance || is_loaded || bring_in(install, attach, hindrance, error);
+    return !path_problem || is_loaded || bring_in(install, attach, path_problem, error);
 }
 
 void agent_install_end(struct agent_install *install, const struct attach_context *attach) {

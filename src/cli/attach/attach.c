@@ -16,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_ARGUMENT_BYTES = 1024, PATIENCE_SECONDS = 5 };
+enum { MAX_ARGUMENT_BYTES = 1024, TIMEOUT_SECONDS = 5 };
 
 /* Where the kernel hides who listens, the file has to tell. Another user can neither make a socket that is
  * the JVM's user's, nor lead us to some other JVM's but by a link. */
@@ -37,7 +37,7 @@ static int connect_to_listener(const struct attach_context *attach) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%.64s", descriptor_path(file, NULL).text);
     const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    const bool connected = fd >= 0 && channel_set_patience(fd, PATIENCE_SECONDS) &&
+    const bool connected = fd >= 0 && channel_set_timeout(fd, TIMEOUT_SECONDS) &&
                            connect(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
                            (socket_hides_peer(fd) ? is_from_its_user(attach, name, file)
                                                   : socket_peer(fd) == attach->process->pid);

@@ -12,13 +12,13 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define PATIENCE (5 * SECOND) /* the JVM may be in a long collection */
+#define TIMEOUT (5 * SECOND) /* the JVM may be in a long collection */
 #define TMP_REMEDY "Give it a writable /tmp, such as a tmpfs, or start it with -agentpath"
 
 bool attach_context_pause(const struct attach_context *attach, uint64_t began, struct error *error) {
     const uint64_t waited = clock_now() - began;
     *error->text = '\0';
-    if (waited > PATIENCE)
+    if (waited > TIMEOUT)
         return false;
     if (wait_for(-1, -1, clock_now() + MILLISECOND + waited / 8) == WOKEN_BY_INTERRUPT)
         return fail(error, "Interrupted");

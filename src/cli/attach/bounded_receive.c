@@ -15,14 +15,14 @@ enum {
     LEAST_CHARGE = 64 << 10,     /* so that empty messages run out too */
     POLL_MILLISECONDS = 100,
 };
-#define PATIENCE_AFTER_INTERRUPT (2 * SECOND)
+#define TIMEOUT_AFTER_INTERRUPT (2 * SECOND)
 
 /* An interrupt is left for the caller, who may still want this message. */
 static bool receive_by(uint64_t *deadline, int channel, void *bytes, size_t size, struct error *error) {
     for (size_t done = 0; done < size;) {
         const uint64_t now = clock_now();
-        if (interrupt_is_waiting() && *deadline > now + PATIENCE_AFTER_INTERRUPT)
-            *deadline = now + PATIENCE_AFTER_INTERRUPT;
+        if (interrupt_is_waiting() && *deadline > now + TIMEOUT_AFTER_INTERRUPT)
+            *deadline = now + TIMEOUT_AFTER_INTERRUPT;
         if (now > *deadline)
             return fail(error, "The target did not finish its message in time");
         poll(&(struct pollfd){channel, POLLIN, 0}, 1, POLL_MILLISECONDS);

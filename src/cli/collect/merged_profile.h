@@ -1,6 +1,6 @@
 /* The profiles of a collection's processes, on their way to being one. */
 #pragma once
-#include "base/cgroup_name.h"
+#include "base/cgroup.h"
 #include "cli/naming/naming.h"
 #include "profile/merge.h"
 

@@ -10,14 +10,14 @@
 #include <string.h>
 
 /* Any other verdict is the program that the process was running when it was judged. */
-enum { STRANGER, SUSPECT, FIRST_PROGRAM };
+enum { NOT_OURS, LACKED_AGENT_ONCE, FIRST_PROGRAM };
 
 static uint32_t program_of(pid_t pid) {
     return process_program(pid) + FIRST_PROGRAM;
 }
 
 /* One that is ending has no mappings at all. */
-static bool lacks(pid_t pid, const char *agent_name) {
+static bool lacks_agent(pid_t pid, const char *agent_name) {
     struct maps maps;
     const bool is_closed_to_us = !maps_open(&maps, pid) && errno == EACCES;
     bool has_any = false, has_agent = false;
@@ -28,7 +28,7 @@ static bool lacks(pid_t pid, const char *agent_name) {
 }
 
 /* Its agent cannot reach our socket, and gives up. */
-static bool is_cut_off(pid_t pid) {
+static bool is_in_other_network(pid_t pid) {
     return proc_compare_with_ours(pid, "ns/net") == PROC_DIFFERS;
 }
 
@@ -42,14 +42,14 @@ static bool is_fork_of_agentless(pid_t pid, uint32_t program, const struct colle
 static uint32_t judge(const struct agentless_children *agentless, pid_t pid, const char *agent_name,
                       const struct collector *outside_or_null, pid_list *found) {
     uint32_t before = UINT32_MAX;
-    if (idmap_get(&agentless->verdicts, (uint64_t)pid, &before) ? before == STRANGER
+    if (idmap_get(&agentless->verdicts, (uint64_t)pid, &before) ? before == NOT_OURS
                                                                 : !is_our_descendant(pid))
-        return STRANGER;
+        return NOT_OURS;
     const uint32_t program = program_of(pid);
-    if (program == before ||
-        !(lacks(pid, agent_name) || is_cut_off(pid) || is_fork_of_agentless(pid, program, outside_or_null)))
+    if (program == before || !(lacks_agent(pid, agent_name) || is_in_other_network(pid) ||
+                               is_fork_of_agentless(pid, program, outside_or_null)))
         return program;
-    return before == SUSPECT && ARRAY_PUSH(found, pid) ? program : SUSPECT;
+    return before == LACKED_AGENT_ONCE && ARRAY_PUSH(found, pid) ? program : LACKED_AGENT_ONCE;
 }
 
 void agentless_children_find(struct agentless_children *agentless, const char *agent_name,
@@ -66,7 +66,7 @@ void agentless_children_find(struct agentless_children *agentless, const char *a
 }
 
 void agentless_children_leave_out(struct agentless_children *agentless, pid_t pid) {
-    idmap_put(&agentless->verdicts, (uint64_t)pid, STRANGER);
+    idmap_put(&agentless->verdicts, (uint64_t)pid, NOT_OURS);
 }
 
 void agentless_children_clear(struct agentless_children *agentless) {

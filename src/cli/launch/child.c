@@ -1,6 +1,6 @@
 #include "cli/launch/child.h"
 
-#include "base/channel.h"
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/disposition.h"
 #include "base/proc.h"
@@ -72,15 +72,6 @@ bool child_release(struct child *child, const char *name, struct error *error) {
     return fail_errno(error, "Cannot run %s", name);
 }
 
-/* Ask once for each signal that we get. */
-static bool group_signal_was_sent(const struct group_listener *listener, int signal) {
-    bool got;
-    while (recv(listener->channel, &got, sizeof got, MSG_DONTWAIT) > 0) { /* answers that came too late */
-    }
-    return send(listener->channel, &signal, sizeof signal, MSG_NOSIGNAL) == sizeof signal &&
-           TEMP_FAILURE_RETRY(recv(listener->channel, &got, sizeof got, 0)) == sizeof got && got;
-}
-
 /* What a terminal or anyone else sends to the whole group has reached the child already, if it is still in
  * that. A hang-up goes to the session's leader alone. */
 static bool is_for_child(const struct child *child, const struct signalfd_siginfo *caught) {
@@ -105,7 +96,7 @@ static void raise_by_default(int number) {
 
 /* The shell sees only us, so we stop when the command has. Whoever sends it a SIGSTOP alone would not wake
  * us. */
-void child_attend(struct child *child) {
+void child_handle_signals(struct child *child) {
     struct signalfd_siginfo caught;
     while (read(child->signals, &caught, sizeof caught) > 0) {
         if (caught.ssi_signo == SIGTSTP || caught.ssi_signo == SIGCONT)
@@ -129,7 +120,7 @@ void child_attend(struct child *child) {
 
 void child_await(struct child *child) {
     close(child->gate);
-    for (child_attend(child); !child->has_ended; child_attend(child))
+    for (child_handle_signals(child); !child->has_ended; child_handle_signals(child))
         poll(&(struct pollfd){child->signals, POLLIN, 0}, 1, -1);
     close(child->signals);
 }
@@ -141,7 +132,7 @@ bool is_our_descendant(pid_t pid) {
     return pid == own;
 }
 
-void child_end_likewise(int status) {
+void child_exit_with_status(int status) {
     if (WIFEXITED(status))
         exit(WEXITSTATUS(status));
     fflush(NULL);
@@ -149,49 +140,4 @@ void child_end_likewise(int status) {
     prctl(PR_SET_DUMPABLE, 0);
     raise_by_default(WTERMSIG(status));
     exit(128 + WTERMSIG(status));
-}
-
-/* A service manager signals the processes of a group one after another. */
-#define SENDER_PATIENCE (20 * MILLISECOND)
-
-static _Noreturn void answer_questions(int channel) {
-    prctl(PR_SET_NAME, "group-witness"); /* so that it is not among those signalled by our name */
-    const struct timespec patience = to_timespec(SENDER_PATIENCE);
-    for (int signal; TEMP_FAILURE_RETRY(recv(channel, &signal, sizeof signal, 0)) == sizeof signal;) {
-        sigset_t one;
-        sigemptyset(&one);
-        sigaddset(&one, signal);
-        const bool got = TEMP_FAILURE_RETRY(sigtimedwait(&one, NULL, &patience)) == signal;
-        send(channel, &got, sizeof got, MSG_NOSIGNAL);
-    }
-    _exit(EXIT_SUCCESS);
-}
-
-bool group_listener_start(struct group_listener *listener, struct error *error) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return fail_errno(error, "Cannot start the command");
-    sigset_t all, before;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &before);
-    *listener = (struct group_listener){fork(), ends[0]};
-    if (listener->pid == 0) {
-        close(ends[0]);
-        answer_questions(ends[1]);
-    }
-    const bool started = listener->pid > 0 || fail_errno(error, "Cannot start the command");
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    close(ends[1]);
-    if (started)
-        channel_set_patience(ends[0], 1);
-    else
-        close(ends[0]);
-    return started;
-}
-
-/* It may have been stopped, or killed and waited for. */
-void group_listener_end(const struct group_listener *listener) {
-    if (waitpid(listener->pid, NULL, WNOHANG) == 0 && kill(listener->pid, SIGKILL) == 0)
-        TEMP_FAILURE_RETRY(waitpid(listener->pid, NULL, 0));
-    close(listener->channel);
 }

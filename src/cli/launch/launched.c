@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* An agent reports every 0.4 s. */
-#define LAST_REPORT_PATIENCE (600 * MILLISECOND)
+#define LAST_REPORT_TIMEOUT (600 * MILLISECOND)
 
 /* Searches for children without an agent take at most this share of one core. */
 enum { SEARCH_REST_FACTOR = 50 };
@@ -63,7 +63,7 @@ static bool serve(struct collector *collector, struct merged_profile *merged, st
     struct launched *launched = (struct launched *)collector;
     reports_receive(launched->plan.reports, merged, &launched->sampler);
     const bool served = !launched->outside || launched->outside->serve(launched->outside, merged, error);
-    child_attend(launched->plan.child);
+    child_handle_signals(launched->plan.child);
     collector->ending = launched->plan.child->has_ended ? "Process exited" : NULL;
     return served;
 }
@@ -132,7 +132,7 @@ static bool finish(struct collector *collector, struct merged_profile *merged, s
     const uint64_t stopped_at = clock_read(CLOCK_REALTIME);
     struct reports *reports = launched->plan.reports;
     const bool finished = !launched->outside || launched->outside->finish(launched->outside, merged, error);
-    const uint64_t limit = clock_now() + LAST_REPORT_PATIENCE;
+    const uint64_t limit = clock_now() + LAST_REPORT_TIMEOUT;
     do
         reports_receive(reports, merged, NULL);
     while ((!launched->plan.child->has_ended || reports_are_pending(reports)) && clock_now() < limit &&

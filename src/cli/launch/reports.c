@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 3, MAX_HELLO_BYTES = 64, MAX_REPORTS_AT_ONCE = 64 };
+enum { TIMEOUT_SECONDS = 3, MAX_HELLO_BYTES = 64, MAX_REPORTS_AT_ONCE = 64 };
 
 bool reports_open(struct reports *reports, struct error *error) {
     *reports = (struct reports){0};
@@ -103,7 +103,7 @@ static void serve(struct reports *reports, int channel, struct merged_profile *m
         return;
     const struct origin origin = origin_of(pid);
     struct message hello = {0}, message = {0};
-    if (channel_set_patience(channel, PATIENCE_SECONDS) &&
+    if (channel_set_timeout(channel, TIMEOUT_SECONDS) &&
         channel_send_text(channel, MESSAGE_HELLO, reports->password.text) &&
         channel_receive(channel, MAX_HELLO_BYTES, &hello) && channel_receive(channel, UINT32_MAX, &message)) {
         struct report *report = NULL;

@@ -113,7 +113,7 @@ static void enter_inlined(struct lookup *lookup, Dwarf_Die *entry, size_t place)
 }
 
 /* The line table still has the dropped functions' rows, mixed with those of what really lies there. */
-static void doubt_line(struct lookup *lookup, Dwarf_Die *entry, size_t place) {
+static void mark_line_unreliable(struct lookup *lookup, Dwarf_Die *entry, size_t place) {
     (void)entry;
     level_list *levels = &lookup->levels[place];
     if (levels->count && lookup->places[place].address < lookup->dropped_end)
@@ -145,7 +145,7 @@ static void search_units(struct lookup *lookup, Dwarf *dwarf) {
         if (!visit_places(lookup, &unit, enter_function))
             continue;
         walk(lookup, type == DW_UT_skeleton && split.addr ? &split : &unit, false, 0);
-        visit_places(lookup, &unit, doubt_line);
+        visit_places(lookup, &unit, mark_line_unreliable);
     }
     lookup->unit = NULL;
 }

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 120, NAMES_IN_NOTE = 4 };
+enum { TIMEOUT_SECONDS = 120, NAMES_IN_NOTE = 4 };
 #define LAST_RECORD "end"
 
 enum outcome { LINES_FOUND, LINES_ABSENT, LINES_UNREADABLE, OUTCOMES };
@@ -62,7 +62,7 @@ static _Noreturn void answer(int file, int supplement, const struct native_addre
                              int pipe) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     set_disposition(SIGALRM, SIG_DFL);
-    alarm(PATIENCE_SECONDS);
+    alarm(TIMEOUT_SECONDS);
     FILE *out = fdopen(pipe, "w");
     if (out && dwarf_lines_write(file, supplement, places, count, out)) {
         fwrite(LAST_RECORD, 1, sizeof LAST_RECORD, out);

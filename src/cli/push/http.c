@@ -1,14 +1,12 @@
 #include "cli/push/http.h"
 
-#include "base/proc.h"
 #include "base/version.h"
+#include "cli/push/credentials.h"
 
 #include <curl/curl.h>
 #include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { TIMEOUT_SECONDS = 10, MAX_RESPONSE_BYTES = 4 << 20 };
 
@@ -19,84 +17,6 @@ enum { TIMEOUT_SECONDS = 10, MAX_RESPONSE_BYTES = 4 << 20 };
     EACH(easy_perform) EACH(easy_getinfo) EACH(easy_strerror) EACH(slist_append) EACH(slist_free_all)
 #define DECLARE(name) __typeof__(curl_##name) *(name);
 #define LOAD(name) &&(http->name = dlsym(library, "curl_" #name)) != NULL
-
-/* What lets us in at the server. It comes from the environment, and no message holds any of it. Each is NULL
- * if it is not set. */
-struct credentials {
-    char *headers, *headers_file, *basic_auth, *ca_file;
-};
-
-static char *take_variable(const char *name) {
-    const char *value = getenv(name);
-    char *copy = value && *value ? strdup(value) : NULL;
-    unsetenv(name);
-    return copy;
-}
-
-static void credentials_clear(struct credentials *credentials) {
-    free(credentials->headers);
-    free(credentials->headers_file);
-    free(credentials->basic_auth);
-    free(credentials->ca_file);
-}
-
-static bool check_lines(const char *line, const char *source, struct error *error) {
-    for (unsigned number = 1; *line; number++) {
-        const size_t size = strcspn(line, "\r\n"), name_size = strcspn(line, ": \t\r\n");
-        if (size && (!name_size || line[name_size] != ':'))
-            return fail(error, "Line %u of %s is not like 'Name: value'", number, source);
-        line += size + (line[size] == '\r');
-        line += *line == '\n';
-    }
-    return true;
-}
-
-/* The header lines, for the caller to free, or NULL. The file is read each time, since tokens get renewed. */
-static char *credentials_headers(const struct credentials *credentials, struct error *error) {
-    const char *given = credentials->headers ? credentials->headers : "";
-    char *read = credentials->headers_file ? read_whole_file(credentials->headers_file, NULL) : strdup(""),
-         *both;
-    if (!read) {
-        fail_errno(error, "Cannot read SONDE_PUSH_HEADERS_FILE");
-        return NULL;
-    }
-    const bool valid = check_lines(given, "SONDE_PUSH_HEADERS", error) &&
-                       check_lines(read, "SONDE_PUSH_HEADERS_FILE", error) &&
-                       (asprintf(&both, "%s\n%s", given, read) >= 0 || fail_memory(error));
-    free(read);
-    return valid ? both : NULL;
-}
-
-static bool has_word_of(const char *text, size_t text_size, const char *words) {
-    static const char separators[] = ":=;,\" \t\r\n";
-    for (size_t size; *(words += strspn(words, separators)); words += size)
-        if (memmem(text, text_size, words, size = strcspn(words, separators)))
-            return true;
-    return false;
-}
-
-/* Whether a server's answer repeats any word of them. */
-static bool credentials_appear_in(const struct credentials *credentials, const char *headers,
-                                  const char *text, size_t size) {
-    return has_word_of(text, size, headers) ||
-           (credentials->basic_auth &&
-            (has_word_of(text, size, credentials->basic_auth) || has_word_of(text, size, "Basic")));
-}
-
-/* Takes them out of the environment, which a launched command would inherit. Clear them either way. */
-static bool credentials_take(struct credentials *credentials, struct error *error) {
-    *credentials =
-        (struct credentials){take_variable("SONDE_PUSH_HEADERS"), take_variable("SONDE_PUSH_HEADERS_FILE"),
-                             take_variable("SONDE_PUSH_BASIC_AUTH"), take_variable("SONDE_PUSH_CA_FILE")};
-    if (credentials->basic_auth && !strchr(credentials->basic_auth, ':'))
-        return fail(error, "SONDE_PUSH_BASIC_AUTH must be USER:PASSWORD");
-    if (credentials->ca_file && access(credentials->ca_file, R_OK) != 0)
-        return fail_errno(error, "Cannot read SONDE_PUSH_CA_FILE");
-    char *headers = credentials_headers(credentials, error);
-    const bool valid = headers != NULL;
-    free(headers);
-    return valid;
-}
 
 struct http {
     CURL_FUNCTIONS(DECLARE)

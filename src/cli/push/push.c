@@ -12,7 +12,7 @@
 enum { QUEUE_LENGTH = 8, MAX_TRIES = 8, MAX_NOTES = 100 };
 #define FIRST_BACKOFF SECOND
 #define MAX_BACKOFF (30 * SECOND)
-#define EXIT_PATIENCE (10 * SECOND)
+#define EXIT_TIMEOUT (10 * SECOND)
 #define LONG_PERIOD (SECOND * 60 * 55)
 
 struct count {
@@ -31,8 +31,8 @@ struct push {
     pthread_mutex_t lock; /* over these */
     struct profile *queue[QUEUE_LENGTH];
     unsigned queued;
-    struct profile *period; /* that the sender has in hand, and alone changes */
-    uint64_t unsettled;     /* of its samples */
+    struct profile *period;   /* that the sender has in hand, and alone changes */
+    uint64_t pending_samples; /* of its samples */
     struct count sent, dropped;
 
     /* The sender's */
@@ -41,7 +41,7 @@ struct push {
     struct part part; /* once it has been tried */
     struct http_request request;
     unsigned tries;
-    uint64_t backoff_until, barred_until; /* by our choice, and by the server's */
+    uint64_t backoff_until, retry_after_until; /* by our choice, and by the server's */
     bool is_whole, was_failing;
     unsigned short seed[3];
 };
@@ -108,7 +108,7 @@ static bool take_period(struct push *push) {
     pthread_mutex_lock(&push->lock);
     if (push->queued) {
         push->period = take_oldest(push);
-        push->unsettled = profile_sample_count(push->period);
+        push->pending_samples = profile_sample_count(push->period);
     }
     pthread_mutex_unlock(&push->lock);
     return push->period != NULL;
@@ -118,7 +118,7 @@ static void end_period(struct push *push) {
     parts_end(&push->parts);
     pthread_mutex_lock(&push->lock);
     (push->is_whole ? &push->sent : &push->dropped)->periods++;
-    push->dropped.samples += push->unsettled;
+    push->dropped.samples += push->pending_samples;
     profile_free(push->period);
     push->period = NULL;
     pthread_mutex_unlock(&push->lock);
@@ -128,7 +128,7 @@ static void begin_period(struct push *push) {
     push->is_whole = parts_begin(&push->parts, push->period);
     if (push->is_whole) {
         pthread_mutex_lock(&push->lock);
-        push->unsettled = profile_sample_count(&push->parts.view);
+        push->pending_samples = profile_sample_count(&push->parts.view);
         pthread_mutex_unlock(&push->lock);
     } else {
         log_line(&push->log, LOG_WARN, "Dropped a period: out of memory");
@@ -147,7 +147,7 @@ static void end_part(struct push *push, bool accepted) {
     const uint64_t samples = profile_sample_count(&push->part.view);
     pthread_mutex_lock(&push->lock);
     (accepted ? &push->sent : &push->dropped)->samples += samples;
-    push->unsettled -= samples;
+    push->pending_samples -= samples;
     pthread_mutex_unlock(&push->lock);
     push->is_whole &= accepted;
     if (accepted) /* so that the next one is within the server's rate */
@@ -175,7 +175,7 @@ static enum verdict try_part(struct push *push, struct error *reason) {
     const enum verdict verdict = protocol_judge(&push->options->push, &response, reason);
     push->tries++;
     if (verdict == VERDICT_AGAIN) {
-        push->barred_until =
+        push->retry_after_until =
             clock_now() + (response.retry_after < INT32_MAX ? response.retry_after : INT32_MAX) * SECOND;
         push->backoff_until = response.retry_after ? 0 : clock_now() + backoff(push);
         if (!push->was_failing && !push->given_up)
@@ -199,7 +199,7 @@ static uint64_t send_what_is_due(struct watcher *watcher, void *context, bool re
         if (push->is_ending && push->backoff_until > now + FIRST_BACKOFF)
             push->backoff_until = now;
         const uint64_t due =
-            push->barred_until > push->backoff_until ? push->barred_until : push->backoff_until;
+            push->retry_after_until > push->backoff_until ? push->retry_after_until : push->backoff_until;
         if (due > now && !push->given_up)
             return due;
         struct error reason = {0};
@@ -256,9 +256,9 @@ static bool is_busy(struct push *push) {
     return busy;
 }
 
-static void wait_for_sender(struct push *push, uint64_t patience) {
+static void wait_for_sender(struct push *push, uint64_t timeout) {
     sem_post(&push->wakeup);
-    for (const uint64_t limit = clock_now() + patience;
+    for (const uint64_t limit = clock_now() + timeout;
          is_busy(push) && clock_now() < limit &&
          wait_for(-1, -1, clock_now() + 10 * MILLISECOND) == WOKEN_BY_TIME;) {
     }
@@ -266,7 +266,7 @@ static void wait_for_sender(struct push *push, uint64_t patience) {
 
 static struct count count_unsent(const struct push *push) {
     struct count count = {push->dropped.periods + push->queued + (push->period != NULL),
-                          push->dropped.samples + (push->period ? push->unsettled : 0)};
+                          push->dropped.samples + (push->period ? push->pending_samples : 0)};
     for (unsigned i = 0; i < push->queued; i++)
         count.samples += profile_sample_count(push->queue[i]);
     return count;
@@ -274,7 +274,7 @@ static struct count count_unsent(const struct push *push) {
 
 bool push_finish(struct push *push, struct error *error) {
     push->is_ending = true;
-    wait_for_sender(push, EXIT_PATIENCE);
+    wait_for_sender(push, EXIT_TIMEOUT);
     push->given_up = true;
     wait_for_sender(push, 2 * SECOND);
     /* It can be stuck, as in looking up a name. */

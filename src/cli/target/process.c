@@ -131,7 +131,7 @@ bool process_read(struct process *process, pid_t pid, struct error *error) {
         .capabilities = status_number(status, "CapEff", 0, 16),
         .has_seccomp = status_number(status, "Seccomp", 0, 10) != 0,
         .stopped = *state == 'T' || *state == 't',
-        .sigquit = !proc_status_field(status, "SigCgt")                          ? SIGQUIT_UNTOLD
+        .sigquit = !proc_status_field(status, "SigCgt")                          ? SIGQUIT_UNKNOWN
                    : status_number(status, "SigCgt", 0, 16) >> (SIGQUIT - 1) & 1 ? SIGQUIT_CAUGHT
                                                                                  : SIGQUIT_UNCAUGHT,
         .started = read_start_time(pid),

@@ -22,7 +22,7 @@ struct process {
     bool has_seccomp;
     char name[16];
     bool stopped;
-    enum { SIGQUIT_UNCAUGHT, SIGQUIT_CAUGHT, SIGQUIT_UNTOLD } sigquit;
+    enum { SIGQUIT_UNCAUGHT, SIGQUIT_CAUGHT, SIGQUIT_UNKNOWN } sigquit;
     uint64_t started; /* on CLOCK_BOOTTIME */
     /* Whether we may see its mappings and its root. Its own user may not, once it is not dumpable. Then the
      * fields below may be false and empty. */

@@ -9,11 +9,11 @@
 #include <unistd.h>
 
 /* Wrappers such as timeout and sudo pass on a signal that the whole process group has had already. */
-#define ECHO_TIME SECOND
+#define REPEAT_WINDOW SECOND
 
 static int interrupts = -1;
 static sigset_t caught;
-static uint64_t echoes_until;
+static uint64_t repeats_until;
 
 void interrupt_catch(void) {
     sigemptyset(&caught);
@@ -30,13 +30,13 @@ void interrupt_catch(void) {
     set_disposition(SIGXFSZ, SIG_IGN);
 }
 
-static void end_unless_echo(int number) {
-    if (clock_now() >= echoes_until)
+static void end_unless_repeat(int number) {
+    if (clock_now() >= repeats_until)
         _exit(128 + number);
 }
 
 void interrupt_release(void) {
-    const struct sigaction action = {.sa_handler = end_unless_echo, .sa_flags = SA_RESTART};
+    const struct sigaction action = {.sa_handler = end_unless_repeat, .sa_flags = SA_RESTART};
     for (int number = 1; number < NSIG; number++)
         if (sigismember(&caught, number) == 1)
             sigaction(number, &action, NULL);
@@ -48,14 +48,14 @@ bool interrupt_is_waiting(void) {
 }
 
 bool interrupt_was_taken(void) {
-    return echoes_until != 0;
+    return repeats_until != 0;
 }
 
 static bool take_interrupt(void) {
     struct signalfd_siginfo consumed;
-    if (read(interrupts, &consumed, sizeof consumed) <= 0 || clock_now() < echoes_until)
+    if (read(interrupts, &consumed, sizeof consumed) <= 0 || clock_now() < repeats_until)
         return false;
-    echoes_until = clock_now() + ECHO_TIME;
+    repeats_until = clock_now() + REPEAT_WINDOW;
     return true;
 }
 

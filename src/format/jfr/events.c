@@ -139,7 +139,7 @@ void jfr_add_run(struct jfr_chunk *chunk, bool is_finished) {
 }
 
 /* A sample as the standard events spell it. */
-struct spelt {
+struct standard_fields {
     enum jfr_type type;
     uint64_t time, address;
     uint32_t thread, stack, class, method, holder; /* keys */
@@ -180,97 +180,100 @@ static uint32_t processor_of(const struct profile *profile, uint32_t labels) {
     return 0;
 }
 
-static struct spelt spell(struct jfr_chunk *chunk, const struct sample *sample, enum jfr_type usual) {
+static struct standard_fields standard_fields_of(struct jfr_chunk *chunk, const struct sample *sample,
+                                                 enum jfr_type usual) {
     const struct profile *profile = chunk->profile;
     const struct stack *top = &profile->stacks.items[sample->stack];
     const struct frame *leaf = &profile->frames.items[top->frame];
-    struct spelt spelt = {.type = choose_type(chunk, usual, leaf),
-                          .time = sample->time ? sample->time : chunk->start,
-                          .address = sample->address,
-                          .thread = jfr_thread_key(&chunk->pools, sample->thread),
-                          .holder = thread_key_if_any(chunk, sample->holder)};
-    const bool wants_class = spelt.type >= JFR_ALLOCATION && spelt.type < JFR_MALLOC,
+    struct standard_fields standard = {.type = choose_type(chunk, usual, leaf),
+                                       .time = sample->time ? sample->time : chunk->start,
+                                       .address = sample->address,
+                                       .thread = jfr_thread_key(&chunk->pools, sample->thread),
+                                       .holder = thread_key_if_any(chunk, sample->holder)};
+    const bool wants_class = standard.type >= JFR_ALLOCATION && standard.type < JFR_MALLOC,
                has_class = wants_class && kind_is_class(leaf->kind);
-    spelt.stack = jfr_stack_key_on(&chunk->pools, has_class ? top->caller : sample->stack,
-                                   processor_of(profile, sample->labels));
-    spelt.class = wants_class ? jfr_class_key(&chunk->pools, has_class ? leaf->owner : 0) : 0;
+    standard.stack = jfr_stack_key_on(&chunk->pools, has_class ? top->caller : sample->stack,
+                                      processor_of(profile, sample->labels));
+    standard.class = wants_class ? jfr_class_key(&chunk->pools, has_class ? leaf->owner : 0) : 0;
     if (usual == JFR_METHOD_TRACE)
-        spelt.method = jfr_method_key(&chunk->pools, call_outcome(profile, sample->stack)
-                                                         ? profile->stacks.items[top->caller].frame
-                                                         : top->frame);
+        standard.method = jfr_method_key(&chunk->pools, call_outcome(profile, sample->stack)
+                                                            ? profile->stacks.items[top->caller].frame
+                                                            : top->frame);
     if (usual == JFR_WALL_SAMPLE)
-        spelt.state = sample->state == STATE_RUNNING ? JFR_STATE_RUNNABLE : JFR_STATE_SLEEPING;
-    return spelt;
+        standard.state = sample->state == STATE_RUNNING ? JFR_STATE_RUNNABLE : JFR_STATE_SLEEPING;
+    return standard;
 }
 
 /* Whether the standard events alone would be read back as something else. */
 static bool needs_detail(const struct jfr_chunk *chunk, const struct sample *sample,
-                         const struct spelt *spelt) {
+                         const struct standard_fields *standard) {
     const struct profile *profile = chunk->profile;
-    if (!sample->time || sample->labels || spelt->type == JFR_COUNTER_SAMPLE ||
-        (sample->holder && spelt->type != JFR_MONITOR_ENTER) ||
-        sample->state != (spelt->state == JFR_STATE_DEFAULT    ? STATE_NONE
-                          : spelt->state == JFR_STATE_RUNNABLE ? STATE_RUNNING
-                                                               : STATE_OTHER))
+    if (!sample->time || sample->labels || standard->type == JFR_COUNTER_SAMPLE ||
+        (sample->holder && standard->type != JFR_MONITOR_ENTER) ||
+        sample->state != (standard->state == JFR_STATE_DEFAULT    ? STATE_NONE
+                          : standard->state == JFR_STATE_RUNNABLE ? STATE_RUNNING
+                                                                  : STATE_OTHER))
         return true;
-    if (spelt->type == JFR_EXECUTION_SAMPLE || spelt->type == JFR_WALL_SAMPLE)
+    if (standard->type == JFR_EXECUTION_SAMPLE || standard->type == JFR_WALL_SAMPLE)
         return sample->value != sample->count * profile->events.items[sample->event].interval ||
-               (spelt->state == JFR_STATE_DEFAULT && profile_event_id(profile, sample->event) != EVENT_CPU);
-    if (spelt->type == JFR_METHOD_TRACE) /* so that an average is not taken for a call */
+               (standard->state == JFR_STATE_DEFAULT &&
+                profile_event_id(profile, sample->event) != EVENT_CPU);
+    if (standard->type == JFR_METHOD_TRACE) /* so that an average is not taken for a call */
         return sample->count > 1;
-    return spelt->type == JFR_LIVE_OBJECT ? sample->object_size != 0 : sample->value < sample->count;
+    return standard->type == JFR_LIVE_OBJECT ? sample->object_size != 0 : sample->value < sample->count;
 }
 
 /* It speaks for the samples that follow it at the same time. */
-static void add_detail(struct jfr_chunk *chunk, const struct sample *sample, const struct spelt *spelt) {
-    add_labels(chunk, sample->labels, spelt->time);
-    const size_t start = begin_event(chunk, JFR_DETAIL, spelt->time);
+static void add_detail(struct jfr_chunk *chunk, const struct sample *sample,
+                       const struct standard_fields *standard) {
+    add_labels(chunk, sample->labels, standard->time);
+    const size_t start = begin_event(chunk, JFR_DETAIL, standard->time);
     ADD_NUMBERS(chunk, sample->event, sample->count, sample->value, sample->time != 0);
     add_text(chunk, state_name(sample->state));
-    ADD_NUMBERS(chunk, spelt->holder);
+    ADD_NUMBERS(chunk, standard->holder);
     jfr_end_event(&chunk->out, start);
 }
 
-static void add_event(struct jfr_chunk *chunk, const struct spelt *spelt, uint64_t count, uint64_t weight,
-                      uint64_t object_size) {
-    const size_t start = begin_event(chunk, spelt->type, spelt->time);
-    if (spelt->type == JFR_MONITOR_ENTER || spelt->type == JFR_THREAD_PARK ||
-        spelt->type == JFR_METHOD_TRACE || spelt->type == JFR_NATIVE_LOCK)
+static void add_event(struct jfr_chunk *chunk, const struct standard_fields *standard, uint64_t count,
+                      uint64_t weight, uint64_t object_size) {
+    const size_t start = begin_event(chunk, standard->type, standard->time);
+    if (standard->type == JFR_MONITOR_ENTER || standard->type == JFR_THREAD_PARK ||
+        standard->type == JFR_METHOD_TRACE || standard->type == JFR_NATIVE_LOCK)
         ADD_NUMBERS(chunk, weight);
-    ADD_NUMBERS(chunk, spelt->thread, spelt->stack,
-                spelt->type == JFR_MALLOC         ? spelt->address
-                : spelt->type == JFR_METHOD_TRACE ? spelt->method
-                : spelt->type >= JFR_ALLOCATION   ? spelt->class
-                                                  : spelt->state);
-    if (spelt->type == JFR_WALL_SAMPLE)
+    ADD_NUMBERS(chunk, standard->thread, standard->stack,
+                standard->type == JFR_MALLOC         ? standard->address
+                : standard->type == JFR_METHOD_TRACE ? standard->method
+                : standard->type >= JFR_ALLOCATION   ? standard->class
+                                                     : standard->state);
+    if (standard->type == JFR_WALL_SAMPLE)
         ADD_NUMBERS(chunk, count, 0);
-    else if (spelt->type == JFR_ALLOCATION)
+    else if (standard->type == JFR_ALLOCATION)
         ADD_NUMBERS(chunk, object_size, weight);
-    else if (spelt->type == JFR_ALLOCATION_OUTSIDE_TLAB || spelt->type == JFR_MALLOC)
+    else if (standard->type == JFR_ALLOCATION_OUTSIDE_TLAB || standard->type == JFR_MALLOC)
         ADD_NUMBERS(chunk, weight);
-    else if (spelt->type == JFR_LIVE_OBJECT)
-        ADD_NUMBERS(chunk, object_size ? object_size : weight, spelt->time - chunk->tick_origin);
-    else if (spelt->type == JFR_MONITOR_ENTER)
-        ADD_NUMBERS(chunk, spelt->holder, 0);
-    else if (spelt->type == JFR_THREAD_PARK)
+    else if (standard->type == JFR_LIVE_OBJECT)
+        ADD_NUMBERS(chunk, object_size ? object_size : weight, standard->time - chunk->tick_origin);
+    else if (standard->type == JFR_MONITOR_ENTER)
+        ADD_NUMBERS(chunk, standard->holder, 0);
+    else if (standard->type == JFR_THREAD_PARK)
         ADD_NUMBERS(chunk, 0, 0, 0);
     jfr_end_event(&chunk->out, start);
-    if (spelt->type != JFR_ALLOCATION && spelt->type != JFR_ALLOCATION_OUTSIDE_TLAB)
+    if (standard->type != JFR_ALLOCATION && standard->type != JFR_ALLOCATION_OUTSIDE_TLAB)
         return;
-    const size_t again = begin_event(chunk, JFR_ALLOCATION_FOR_VIEWS, spelt->time);
-    ADD_NUMBERS(chunk, spelt->thread, spelt->stack, spelt->class, weight);
+    const size_t again = begin_event(chunk, JFR_ALLOCATION_FOR_VIEWS, standard->time);
+    ADD_NUMBERS(chunk, standard->thread, standard->stack, standard->class, weight);
     jfr_end_event(&chunk->out, again);
 }
 
 /* Only a wall-clock event can stand for several samples. The weights of the others add up to the value. */
 static void add_sample(struct jfr_chunk *chunk, const struct sample *sample, enum jfr_type usual) {
-    const struct spelt spelt = spell(chunk, sample, usual);
-    if (needs_detail(chunk, sample, &spelt))
-        add_detail(chunk, sample, &spelt);
-    const uint64_t most = spelt.type == JFR_WALL_SAMPLE ? INT32_MAX : 1;
+    const struct standard_fields standard = standard_fields_of(chunk, sample, usual);
+    if (needs_detail(chunk, sample, &standard))
+        add_detail(chunk, sample, &standard);
+    const uint64_t most = standard.type == JFR_WALL_SAMPLE ? INT32_MAX : 1;
     for (uint64_t left = sample->count, count; left && !chunk->out.out_of_memory; left -= count) {
         count = left < most ? left : most;
-        add_event(chunk, &spelt, count,
+        add_event(chunk, &standard, count,
                   sample->value / sample->count + (left <= sample->value % sample->count),
                   sample->object_size);
     }

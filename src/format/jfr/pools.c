@@ -182,10 +182,10 @@ uint32_t jfr_stack_key_on(struct jfr_pools *pools, uint32_t stack, uint32_t proc
 /* Readers take the key for the kernel's id. A thread that has none, or shares it, gets one above the
  * kernel's range, and the same in every chunk. */
 static uint32_t choose_thread_key(struct jfr_pools *pools, uint32_t id, const char *name) {
-    enum { SPARE_KEYS = 1 << 30 };
+    enum { MADE_UP_KEYS = 1 << 30 };
     uint32_t key = id, owner;
-    for (uint64_t seed = id; !key || idmap_get(&pools->taken_thread_keys, key, &owner); seed += SPARE_KEYS)
-        key = SPARE_KEYS + (uint32_t)(XXH3_64bits_withSeed(name, strlen(name), seed) % SPARE_KEYS);
+    for (uint64_t seed = id; !key || idmap_get(&pools->taken_thread_keys, key, &owner); seed += MADE_UP_KEYS)
+        key = MADE_UP_KEYS + (uint32_t)(XXH3_64bits_withSeed(name, strlen(name), seed) % MADE_UP_KEYS);
     pools->out_of_memory |= !idmap_put(&pools->taken_thread_keys, key, id);
     return key;
 }

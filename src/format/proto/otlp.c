@@ -1,4 +1,6 @@
 /* ProfilesData of opentelemetry-proto 1.10.0, with one Profile for each event. */
+#include "format/proto/otlp.h"
+
 #include "base/version.h"
 #include "format/proto/dictionary.h"
 #include "format/proto/encode.h"
@@ -6,34 +8,6 @@
 #include "profile/selection.h"
 
 #include <stdlib.h>
-
-enum { DATA_RESOURCE_PROFILES = 1, DATA_DICTIONARY };
-enum { RESOURCE_IDENTITY = 1, RESOURCE_SCOPE_PROFILES };
-enum { RESOURCE_ATTRIBUTE = 1 };
-enum { SCOPE_IDENTITY = 1, SCOPE_PROFILE };
-enum { IDENTITY_NAME = 1, IDENTITY_VERSION };
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE,
-    PROFILE_TIME,
-    PROFILE_DURATION,
-    PROFILE_PERIOD_TYPE,
-    PROFILE_PERIOD
-};
-enum { SAMPLE_STACK = 1, SAMPLE_ATTRIBUTES, SAMPLE_LINK, SAMPLE_VALUES, SAMPLE_TIMES };
-enum {
-    TABLE_MAPPING = 1,
-    TABLE_LOCATION,
-    TABLE_FUNCTION,
-    TABLE_LINK,
-    TABLE_STRING,
-    TABLE_ATTRIBUTE,
-    TABLE_STACK
-};
-enum { LINK_TRACE = 1, LINK_SPAN };
-enum { STACK_LOCATIONS = 1 };
-enum { ATTRIBUTE_KEY = 1, ATTRIBUTE_VALUE };
-enum { ANY_TEXT = 1, ANY_NUMBER = 3 };
 
 static const struct dictionary_layout layout = {
     .strings = TABLE_STRING,

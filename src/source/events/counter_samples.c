@@ -12,87 +12,87 @@ enum {
     LONGEST_INSTRUCTION = 16,
     /* An event is slowed after 16 signals at one place that only our handler caused, or 4096 that it may
        have. */
-    SUSPICION_LIMIT = 4096,
-    SUSPICION_OF_ECHO = SUSPICION_LIMIT / 16,
-    PERIOD_FOR_ECHO = 1009,
+    FEEDBACK_LIMIT = 4096,
+    FEEDBACK_OF_OWN_WORK = FEEDBACK_LIMIT / 16,
+    PERIOD_AFTER_FEEDBACK = 1009,
 };
 
 /* One signal's work. The stack is walked once, when the first sample needs it. */
-struct visit {
+struct signal_work {
     struct thread_counters *thread;
     struct counter_plan *plan;
     const siginfo_t *info;
     const ucontext_t *context;
-    bool is_afresh; /* the thread has moved since the last signal, or another engine has sampled it */
-    bool has_echo;  /* some event has counted our own work */
+    bool has_moved;        /* the thread has moved since the last signal, or another engine has sampled it */
+    bool counted_own_work; /* some event has counted our own work */
     bool has_tried, is_capturing;
     uint32_t labels; /* before the registers' */
     struct capture capture;
 };
 
 /* For the caller to add registers and kernel frames to. NULL if the thread is not wanted. */
-static struct capture *capture_for(struct visit *visit, uint32_t event) {
-    if (!visit->has_tried) {
+static struct capture *capture_for(struct signal_work *work, uint32_t event) {
+    if (!work->has_tried) {
         /* With SIGTRAP, a record's registers have shown that it is from here. */
         const bool is_from_here =
-            visit->plan->traps && visit->plan->settings.events[event].kind != PERF_HARDWARE;
-        visit->is_capturing = capture_interrupted(
-            &visit->capture, visit->plan->recorder, EVENT_PERF + event,
-            (struct interruption){is_from_here ? NULL : visit->info, visit->context, 0}, 1);
-        visit->labels = visit->capture.key.labels;
+            work->plan->traps && work->plan->settings.events[event].kind != PERF_HARDWARE;
+        work->is_capturing =
+            capture_interrupted(&work->capture, work->plan->recorder, EVENT_PERF + event,
+                                (struct interruption){is_from_here ? NULL : work->info, work->context, 0}, 1);
+        work->labels = work->capture.key.labels;
     }
-    visit->has_tried = true;
-    visit->capture.key.labels = visit->labels;
-    return visit->is_capturing ? &visit->capture : NULL;
+    work->has_tried = true;
+    work->capture.key.labels = work->labels;
+    return work->is_capturing ? &work->capture : NULL;
 }
 
-static void charge(struct visit *visit, uint32_t event, const struct counts *counts, uint64_t samples,
+static void charge(struct signal_work *work, uint32_t event, const struct counts *counts, uint64_t samples,
                    size_t kernel_depth) {
-    struct capture *capture = &visit->capture;
-    samples = period_take(visit->plan->periods[event], &visit->thread->states[event].index, samples);
-    for (uint32_t i = event; i < counts_end_of_group(&visit->plan->settings, event); i++) {
-        const uint64_t gain = counts_advance(&visit->thread->states[i], counts->of[i]);
+    struct capture *capture = &work->capture;
+    samples = period_take(work->plan->periods[event], &work->thread->states[event].index, samples);
+    for (uint32_t i = event; i < counts_end_of_group(&work->plan->settings, event); i++) {
+        const uint64_t gain = counts_advance(&work->thread->states[i], counts->of[i]);
         capture->key.event = (uint16_t)(EVENT_PERF + i);
-        if (gain && visit->is_capturing)
+        if (gain && work->is_capturing)
             capture_count(capture, (raw_frame *)capture->trace.workspace, kernel_depth,
                           gain < samples ? gain : samples, gain);
     }
 }
 
-static uint64_t sampled_register(const struct visit *visit, uint32_t event, uint64_t record, uint64_t chain,
-                                 unsigned bit) {
-    const struct perf_counter *counter = &visit->thread->counters[event];
+static uint64_t sampled_register(const struct signal_work *work, uint32_t event, uint64_t record,
+                                 uint64_t chain, unsigned bit) {
+    const struct perf_counter *counter = &work->thread->counters[event];
     const uint64_t abi = chain + 1 + record_word(counter, record, chain);
     return record_word(counter, record, abi)
-               ? record_word(counter, record, abi + 1 + register_place(visit->plan->registers, bit))
+               ? record_word(counter, record, abi + 1 + register_place(work->plan->registers, bit))
                : 0;
 }
 
 /* Its signal comes in the kernel's trampoline, which cannot be unwound, so the walk starts where that leads.
  */
-static void capture_after_return(struct visit *visit, uint32_t event, uint64_t record, uint64_t chain) {
-    ucontext_t *context = (ucontext_t *)visit->context;
+static void capture_after_return(struct signal_work *work, uint32_t event, uint64_t record, uint64_t chain) {
+    ucontext_t *context = (ucontext_t *)work->context;
     const uint64_t pc = register_exchange(context, SAMPLED_PC,
-                                          sampled_register(visit, event, record, chain, SAMPLED_PC)),
+                                          sampled_register(work, event, record, chain, SAMPLED_PC)),
                    sp = register_exchange(context, SAMPLED_SP,
-                                          sampled_register(visit, event, record, chain, SAMPLED_SP));
-    capture_for(visit, event);
+                                          sampled_register(work, event, record, chain, SAMPLED_SP));
+    capture_for(work, event);
     register_exchange(context, SAMPLED_PC, pc);
     register_exchange(context, SAMPLED_SP, sp);
 }
 
-static void charge_record(struct visit *visit, uint32_t event, uint64_t record, uint64_t chain,
+static void charge_record(struct signal_work *work, uint32_t event, uint64_t record, uint64_t chain,
                           const struct counts *counts) {
-    const struct perf_settings *settings = &visit->plan->settings;
+    const struct perf_settings *settings = &work->plan->settings;
     if (settings->events[event].kind == PERF_UPROBE && settings->events[event].code.config[0])
-        capture_after_return(visit, event, record, chain);
-    struct capture *capture = capture_for(visit, event);
+        capture_after_return(work, event, record, chain);
+    struct capture *capture = capture_for(work, event);
     for (uint32_t i = 0; capture && i < settings->register_count; i++)
         label_register(
             capture, settings->registers[i],
-            sampled_register(visit, event, record, chain, named_registers[settings->registers[i]].bit));
-    charge(visit, event, counts, 1,
-           capture ? record_kernel_frames(&visit->thread->counters[event], record, chain,
+            sampled_register(work, event, record, chain, named_registers[settings->registers[i]].bit));
+    charge(work, event, counts, 1,
+           capture ? record_kernel_frames(&work->thread->counters[event], record, chain,
                                           (raw_frame *)capture->trace.workspace)
                    : 0);
 }
@@ -105,24 +105,25 @@ static bool is_near(uint64_t a, uint64_t b, uint64_t distance) {
 
 /* A uprobe's signal comes one instruction late, and that of an interrupt may come later still. A system call
  * that is to restart has moved its pc back. */
-static enum origin origin_of(const struct visit *visit, uint32_t event, uint64_t record, uint64_t chain) {
-    const uint64_t sp = sampled_register(visit, event, record, chain, SAMPLED_SP),
-                   pc = sampled_register(visit, event, record, chain, SAMPLED_PC),
-                   own_sp = context_register(visit->context, DWARF_SP);
+static enum origin origin_of(const struct signal_work *work, uint32_t event, uint64_t record,
+                             uint64_t chain) {
+    const uint64_t sp = sampled_register(work, event, record, chain, SAMPLED_SP),
+                   pc = sampled_register(work, event, record, chain, SAMPLED_PC),
+                   own_sp = context_register(work->context, DWARF_SP);
     const bool in_same_frame = is_near(sp, own_sp, SAME_FRAME_BYTES),
-               at_same_code = is_near(pc, context_register(visit->context, DWARF_PC), LONGEST_INSTRUCTION);
-    const stack_t *alternate = &visit->context->uc_stack;
-    const bool in_this_handler = sp > (uintptr_t)__builtin_frame_address(0) && sp < (uintptr_t)visit->context;
+               at_same_code = is_near(pc, context_register(work->context, DWARF_PC), LONGEST_INSTRUCTION);
+    const stack_t *alternate = &work->context->uc_stack;
+    const bool in_this_handler = sp > (uintptr_t)__builtin_frame_address(0) && sp < (uintptr_t)work->context;
     const bool is_deeper = sp < own_sp || sp - (uintptr_t)alternate->ss_sp < alternate->ss_size;
-    const enum perf_kind kind = visit->plan->settings.events[event].kind;
+    const enum perf_kind kind = work->plan->settings.events[event].kind;
     /* A loop that masks the signal gets each one at the same place, as if nothing had run in between. */
     const bool may_be_masked = (kind == PERF_CLOCK || kind == PERF_HARDWARE || kind == PERF_FAULT) &&
                                !is_own_code((const void *)pc) &&
-                               signal_was_held_back(visit->info, visit->context, 0);
+                               signal_was_held_back(work->info, work->context, 0);
     if (!in_same_frame && !may_be_masked &&
-        (in_this_handler || (is_deeper && signals_last_here(visit->context))))
+        (in_this_handler || (is_deeper && signals_last_here(work->context))))
         return FROM_OUR_HANDLER;
-    if (!visit->plan->traps || kind == PERF_HARDWARE)
+    if (!work->plan->traps || kind == PERF_HARDWARE)
         return FROM_HERE;
     const bool may_be_late = kind == PERF_UPROBE || kind == PERF_CLOCK;
     return (may_be_late ? in_same_frame || at_same_code : in_same_frame && at_same_code) ? FROM_HERE
@@ -131,29 +132,29 @@ static enum origin origin_of(const struct visit *visit, uint32_t event, uint64_t
 
 /* An event that each signal causes anew would never let the thread go on. Where the kernel causes it in
  * delivering ours, it looks just as the application's own would in a tight loop. */
-static void break_feedback(struct visit *visit, uint32_t event, bool some_ours, bool some_theirs) {
-    struct counter_state *state = &visit->thread->states[event];
-    struct perf_counter *counter = &visit->thread->counters[event];
-    const struct perf_spec *spec = &visit->plan->settings.events[event];
-    const bool in_doubt = state->period < PERIOD_FOR_ECHO &&
-                          (spec->code.type == PERF_TYPE_TRACEPOINT || spec->kind == PERF_KPROBE ||
-                           (spec->kind == PERF_IN_KERNEL && !visit->plan->traps));
-    const bool is_innocent = visit->is_afresh || (some_theirs && !in_doubt);
-    state->suspicion = is_innocent ? 0 : state->suspicion + (some_ours ? SUSPICION_OF_ECHO : 1);
-    if (state->suspicion < SUSPICION_LIMIT)
+static void break_feedback(struct signal_work *work, uint32_t event, bool some_ours, bool some_theirs) {
+    struct counter_state *state = &work->thread->states[event];
+    struct perf_counter *counter = &work->thread->counters[event];
+    const struct perf_spec *spec = &work->plan->settings.events[event];
+    const bool may_be_feedback = state->period < PERIOD_AFTER_FEEDBACK &&
+                                 (spec->code.type == PERF_TYPE_TRACEPOINT || spec->kind == PERF_KPROBE ||
+                                  (spec->kind == PERF_IN_KERNEL && !work->plan->traps));
+    const bool is_programs = work->has_moved || (some_theirs && !may_be_feedback);
+    state->feedback_score = is_programs ? 0 : state->feedback_score + (some_ours ? FEEDBACK_OF_OWN_WORK : 1);
+    if (state->feedback_score < FEEDBACK_LIMIT)
         return;
-    state->suspicion = 0;
-    state->period = state->period < PERIOD_FOR_ECHO ? PERIOD_FOR_ECHO : 2 * state->period + 1;
-    visit->plan->slowed |= 1U << event;
-    if (!visit->thread->has_descriptors ||
+    state->feedback_score = 0;
+    state->period = state->period < PERIOD_AFTER_FEEDBACK ? PERIOD_AFTER_FEEDBACK : 2 * state->period + 1;
+    work->plan->slowed |= 1U << event;
+    if (!work->thread->has_descriptors ||
         !perf_counter_control(counter, PERF_EVENT_IOC_PERIOD, &state->period))
         perf_counter_close(counter);
 }
 
-static void leave_out(struct visit *visit, uint32_t event, const struct counts *counts) {
-    for (uint32_t i = event; i < counts_end_of_group(&visit->plan->settings, event); i++)
-        counts_advance(&visit->thread->states[i], counts->of[i]);
-    visit->has_echo = true;
+static void leave_out(struct signal_work *work, uint32_t event, const struct counts *counts) {
+    for (uint32_t i = event; i < counts_end_of_group(&work->plan->settings, event); i++)
+        counts_advance(&work->thread->states[i], counts->of[i]);
+    work->counted_own_work = true;
 }
 
 static bool is_full(const struct perf_counter *counter) {
@@ -161,9 +162,10 @@ static bool is_full(const struct perf_counter *counter) {
 }
 
 /* A long system call, or our own walk, can fill the ring. Then `now_or_null` tells what did not fit. */
-static void take_ring(struct visit *visit, uint32_t event, uint64_t head, const struct counts *now_or_null) {
-    const struct perf_counter *counter = &visit->thread->counters[event];
-    struct counter_state *state = &visit->thread->states[event];
+static void take_ring(struct signal_work *work, uint32_t event, uint64_t head,
+                      const struct counts *now_or_null) {
+    const struct perf_counter *counter = &work->thread->counters[event];
+    struct counter_state *state = &work->thread->states[event];
     const bool was_full = is_full(counter);
     bool some_ours = false, some_theirs = false, after_gap = false;
     enum origin origin = FROM_ELSEWHERE;
@@ -172,26 +174,26 @@ static void take_ring(struct visit *visit, uint32_t event, uint64_t head, const 
         if (record_type(counter, at) != PERF_RECORD_SAMPLE)
             continue;
         struct counts counts;
-        const uint64_t chain = counts_in_record(counter, at, visit->plan, event, &counts);
-        origin = visit->context ? origin_of(visit, event, at, chain) : FROM_ELSEWHERE;
+        const uint64_t chain = counts_in_record(counter, at, work->plan, event, &counts);
+        origin = work->context ? origin_of(work, event, at, chain) : FROM_ELSEWHERE;
         if (origin == FROM_ELSEWHERE || (after_gap && counts.of[event] > state->counted + state->period))
-            counts_leave_unplaced(visit->thread, visit->plan, event, &counts);
+            counts_leave_unplaced(work->thread, work->plan, event, &counts);
         else if (origin == FROM_HERE)
-            charge_record(visit, event, at, chain, &counts);
+            charge_record(work, event, at, chain, &counts);
         else
-            leave_out(visit, event, &counts);
-        *(origin == FROM_OUR_HANDLER || !visit->context ? &some_ours : &some_theirs) = true;
+            leave_out(work, event, &counts);
+        *(origin == FROM_OUR_HANDLER || !work->context ? &some_ours : &some_theirs) = true;
         after_gap = false;
     }
     if (was_full && now_or_null && origin == FROM_OUR_HANDLER)
-        leave_out(visit, event, now_or_null);
+        leave_out(work, event, now_or_null);
     if (was_full && now_or_null && origin == FROM_HERE &&
         now_or_null->of[event] >= state->counted + state->period) {
-        capture_for(visit, event);
-        charge(visit, event, now_or_null, (now_or_null->of[event] - state->counted) / state->period, 0);
+        capture_for(work, event);
+        charge(work, event, now_or_null, (now_or_null->of[event] - state->counted) / state->period, 0);
     }
     ring_release(counter, head);
-    break_feedback(visit, event, some_ours, some_theirs);
+    break_feedback(work, event, some_ours, some_theirs);
 }
 
 static uint64_t digest(const ucontext_t *context_or_null) {
@@ -213,7 +215,7 @@ static void skip_own_work(struct thread_counters *thread, struct counter_plan *p
 static void acquit_silent_events(struct thread_counters *thread, uint32_t count, const uint64_t *heads) {
     for (uint32_t event = 0; event < count; event++)
         if (!heads[event])
-            thread->states[event].suspicion = 0;
+            thread->states[event].feedback_score = 0;
 }
 
 void counter_samples_take(struct thread_counters *thread, struct counter_plan *plan, const siginfo_t *info,
@@ -221,9 +223,9 @@ void counter_samples_take(struct thread_counters *thread, struct counter_plan *p
     const struct perf_settings *settings = &plan->settings;
     const uint64_t here = digest(context);
     const int last_signal = context ? signals_last_here(context) : 0;
-    struct visit visit = {thread, plan, info, context,
-                          .is_afresh =
-                              here != thread->last_context || (last_signal && last_signal != info->si_signo)};
+    struct signal_work work = {thread, plan, info, context,
+                               .has_moved = here != thread->last_context ||
+                                            (last_signal && last_signal != info->si_signo)};
     thread->last_context = here;
     uint64_t heads[MAX_PERF_EVENTS] = {0};
     struct counts before = {{0}};
@@ -239,11 +241,11 @@ void counter_samples_take(struct thread_counters *thread, struct counter_plan *p
     }
     for (uint32_t event = 0; event < settings->count; event++)
         if (heads[event])
-            take_ring(&visit, event, heads[event], was_read >> event & 1 ? &before : NULL);
-    if (!visit.has_echo)
+            take_ring(&work, event, heads[event], was_read >> event & 1 ? &before : NULL);
+    if (!work.counted_own_work)
         acquit_silent_events(thread, settings->count, heads);
-    if (visit.is_capturing)
-        capture_end(&visit.capture);
+    if (work.is_capturing)
+        capture_end(&work.capture);
     for (uint32_t event = 0; event < settings->count; event++)
         if (was_read >> event & 1 && settings->events[event].leader_samples)
             skip_own_work(thread, plan, event, &before);

@@ -21,8 +21,8 @@ struct thread_counters {
     uint64_t last_context; /* a digest of the registers at the last signal */
     struct counter_state {
         uint64_t period, counted;
-        uint64_t index;     /* see period.h */
-        uint32_t suspicion; /* that our signals are what it counts */
+        uint64_t index;          /* see period.h */
+        uint32_t feedback_score; /* that our signals are what it counts */
     } states[MAX_PERF_EVENTS];
 };
 

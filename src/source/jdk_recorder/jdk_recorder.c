@@ -22,21 +22,6 @@ struct jdk_recorder {
 
 static jclass type;
 
-static struct java_visit enter(const struct java *java) {
-    const struct java_visit visit = java_enter(java);
-    if (!visit.jni || (*visit.jni)->PushLocalFrame(visit.jni, LOCAL_REFERENCES) == JNI_OK)
-        return visit;
-    (*visit.jni)->ExceptionClear(visit.jni);
-    java_leave(java, visit);
-    return (struct java_visit){0};
-}
-
-static void leave(const struct java *java, struct java_visit visit) {
-    if (visit.jni)
-        (*visit.jni)->PopLocalFrame(visit.jni, NULL);
-    java_leave(java, visit);
-}
-
 /* For the caller to free, or NULL. */
 static char *text_from(JNIEnv *jni, jobject object, const char *method) {
     jmethodID getter =
@@ -125,9 +110,9 @@ static void flush(struct source *source) {
     if (!own->path)
         return;
     struct error error = {0};
-    const struct java_visit visit = enter(own->java);
+    const struct java_visit visit = java_enter_frame(own->java, LOCAL_REFERENCES);
     const bool saved = !visit.jni || call(visit.jni, own->recording, "save", &error);
-    leave(own->java, visit);
+    java_leave_frame(own->java, visit);
     size_t size = 0;
     char *chunks = saved ? read_whole_file(own->path, &size) : NULL;
     struct bytes *kept = &recorder_recording(own->recorder)->jdk_recording;
@@ -147,19 +132,19 @@ static void carry_over(struct source *source, const struct recording *past) {
     (void)past;
     struct jdk_recorder *own = (struct jdk_recorder *)source, last = *own;
     struct error error = {0};
-    const struct java_visit visit = enter(own->java);
+    const struct java_visit visit = java_enter_frame(own->java, LOCAL_REFERENCES);
     *own = (struct jdk_recorder){last.source, last.java, .recorder = last.recorder};
     if (visit.jni && !begin_recording(own, visit.jni, &error))
         snprintf(source->info.shortfall, sizeof source->info.shortfall, "%s", error.text);
     end_recording(&last, visit.jni);
-    leave(own->java, visit);
+    java_leave_frame(own->java, visit);
 }
 
 static bool stop(struct source *source) {
     struct jdk_recorder *own = (struct jdk_recorder *)source;
-    const struct java_visit visit = enter(own->java);
+    const struct java_visit visit = java_enter_frame(own->java, LOCAL_REFERENCES);
     end_recording(own, visit.jni);
-    leave(own->java, visit);
+    java_leave_frame(own->java, visit);
     free(own);
     return true;
 }
@@ -186,10 +171,10 @@ static struct source *start(const struct java *java, struct recorder *recorder,
                                  java,
                                  recorder,
                                  .earlier_bytes = recorder_recording(recorder)->jdk_recording.size};
-    const struct java_visit visit = enter(java);
+    const struct java_visit visit = java_enter_frame(java, LOCAL_REFERENCES);
     const bool began = visit.jni ? begin_recording(own, visit.jni, error)
                                  : fail(error, "JDK Flight Recorder is not available before the JVM runs");
-    leave(java, visit);
+    java_leave_frame(java, visit);
     if (began)
         return &own->source;
     free(own);

@@ -36,8 +36,8 @@ struct memory {
     struct growth growth;
     uint64_t live_due, live_bytes, most_live_bytes;
     struct rss rss;
-    struct error trouble; /* of the latest update of rss */
-    uint64_t generation;  /* of the modules that `gaps` is about */
+    struct error rss_error; /* of the latest update of rss */
+    uint64_t generation;    /* of the modules that `gaps` is about */
     char gaps[256];
     uint64_t anonymous_at_start;
 };
@@ -114,8 +114,8 @@ static void with_own_descriptors(struct memory *memory, void (*work)(void *memor
 
 static void update_rss(void *context) {
     struct memory *memory = context;
-    if (rss_update(&memory->rss, recorder_recording(memory->recorder), &memory->trouble))
-        memory->trouble = (struct error){0};
+    if (rss_update(&memory->rss, recorder_recording(memory->recorder), &memory->rss_error))
+        memory->rss_error = (struct error){0};
 }
 
 /* The resident bytes that are of no file. */
@@ -138,9 +138,9 @@ static void explain_gaps(void *context) {
     const uint64_t grown =
         anonymous > memory->anonymous_at_start + own ? anonymous - memory->anonymous_at_start - own : 0;
     *info->shortfall = '\0';
-    if (memory->trouble.code)
+    if (memory->rss_error.code)
         snprintf(info->shortfall, sizeof info->shortfall, "rss is not up to date: %.200s",
-                 memory->trouble.text);
+                 memory->rss_error.text);
     else if (*memory->gaps)
         memcpy(info->shortfall, memory->gaps, sizeof info->shortfall);
     else if (blocks_were_thinned())

@@ -133,58 +133,58 @@ static void record_block(const struct tracker *tracker, const struct recording *
 }
 
 /* The program's thread is inside our code from here to leave_hook. */
-struct visit {
+struct hook_call {
     const struct tracker *tracker;
     int saved_errno;
 };
 
-static bool enter_hook(struct visit *visit) {
+static bool enter_hook(struct hook_call *call) {
     if (!atomic_load_explicit(&gate.state, memory_order_relaxed))
         return false;
-    visit->saved_errno = errno;
+    call->saved_errno = errno;
     gate_give_way(&gate);
-    visit->tracker = gate_enter(&gate);
-    if (!visit->tracker) {
-        errno = visit->saved_errno;
+    call->tracker = gate_enter(&gate);
+    if (!call->tracker) {
+        errno = call->saved_errno;
         return false;
     }
-    if (visit->tracker->recorder)
-        gate_give_way(&visit->tracker->recorder->recording);
+    if (call->tracker->recorder)
+        gate_give_way(&call->tracker->recorder->recording);
     sanitizer_pause();
     return true;
 }
 
-static void leave_hook(const struct visit *visit) {
+static void leave_hook(const struct hook_call *call) {
     sanitizer_resume();
     gate_leave(&gate);
-    errno = visit->saved_errno;
+    errno = call->saved_errno;
 }
 
 /* A switch of recordings waits for those inside the recorder's gate, so what they add to a table is carried
  * over. */
-static const struct recording *enter_recording(const struct visit *visit) {
-    return visit->tracker->recorder ? gate_enter(&visit->tracker->recorder->recording) : NULL;
+static const struct recording *enter_recording(const struct hook_call *call) {
+    return call->tracker->recorder ? gate_enter(&call->tracker->recorder->recording) : NULL;
 }
 
 void tracker_on_block(uintptr_t address, size_t size, enum marker leaf, uintptr_t caller) {
-    struct visit visit;
-    if (!enter_hook(&visit))
+    struct hook_call call;
+    if (!enter_hook(&call))
         return;
-    const struct recording *recording = enter_recording(&visit);
+    const struct recording *recording = enter_recording(&call);
     if (recording) {
-        record_block(visit.tracker, recording, (struct block){address, size, .time = clock_now()}, leaf,
+        record_block(call.tracker, recording, (struct block){address, size, .time = clock_now()}, leaf,
                      caller);
-        gate_leave(&visit.tracker->recorder->recording);
+        gate_leave(&call.tracker->recorder->recording);
     }
-    leave_hook(&visit);
+    leave_hook(&call);
 }
 
 void tracker_on_free(uintptr_t address, uint64_t before) {
-    struct visit visit;
-    if (!enter_hook(&visit))
+    struct hook_call call;
+    if (!enter_hook(&call))
         return;
-    blocks_end(address, before, visit.tracker->recorder);
-    leave_hook(&visit);
+    blocks_end(address, before, call.tracker->recorder);
+    leave_hook(&call);
 }
 
 static struct region whole_pages(uintptr_t address, size_t size) {
@@ -193,22 +193,22 @@ static struct region whole_pages(uintptr_t address, size_t size) {
 }
 
 void tracker_on_map(uintptr_t address, size_t size, uintptr_t caller) {
-    struct visit visit;
-    if (!enter_hook(&visit))
+    struct hook_call call;
+    if (!enter_hook(&call))
         return;
     struct region region = whole_pages(address, size);
-    const bool has_entered = visit.tracker->tracking.for_rss && enter_recording(&visit);
-    region.sample = has_entered ? sample_call(visit.tracker, MARKER_MMAP, caller, clock_now()) : 0;
+    const bool has_entered = call.tracker->tracking.for_rss && enter_recording(&call);
+    region.sample = has_entered ? sample_call(call.tracker, MARKER_MMAP, caller, clock_now()) : 0;
     regions_set(region);
     if (has_entered)
-        gate_leave(&visit.tracker->recorder->recording);
-    leave_hook(&visit);
+        gate_leave(&call.tracker->recorder->recording);
+    leave_hook(&call);
 }
 
 void tracker_on_unmap(uintptr_t address, size_t size) {
-    struct visit visit;
-    if (!enter_hook(&visit))
+    struct hook_call call;
+    if (!enter_hook(&call))
         return;
     regions_set(whole_pages(address, size));
-    leave_hook(&visit);
+    leave_hook(&call);
 }

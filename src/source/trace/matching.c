@@ -34,7 +34,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     struct method_patterns patterns;
     struct outcome_of_pattern outcomes[MAX_METHOD_PATTERNS];
-    struct idmap fates; /* by a hash of the name */
+    struct idmap class_states; /* by a hash of the name */
     struct mentions refusals, intrinsics;
     uint32_t methods;
 } run;
@@ -42,7 +42,7 @@ static struct {
 void matching_begin(const struct method_patterns *patterns) {
     static uint32_t runs;
     pthread_mutex_lock(&lock);
-    idmap_clear(&run.fates);
+    idmap_clear(&run.class_states);
     memset(&run, 0, sizeof run);
     run.patterns = *patterns;
     tracing_run = ++runs;
@@ -59,22 +59,22 @@ static bool is_ours(const char *owner) {
     return starts_with(owner, "sonde/Java/") || strcmp(owner, "java/lang/SondeCalls") == 0;
 }
 
-enum class_fate matching_fate_of(const char *owner) {
-    uint32_t fate = CLASS_UNWANTED;
+enum class_state matching_class_state(const char *owner) {
+    uint32_t state = CLASS_UNWANTED;
     pthread_mutex_lock(&lock);
-    if (!idmap_get(&run.fates, XXH3_64bits(owner, strlen(owner)), &fate) && !is_ours(owner))
-        for (uint32_t i = 0; i < run.patterns.count && !fate; i++)
-            fate = method_pattern_fits_class(&run.patterns, i, owner) ? CLASS_WANTED : CLASS_UNWANTED;
+    if (!idmap_get(&run.class_states, XXH3_64bits(owner, strlen(owner)), &state) && !is_ours(owner))
+        for (uint32_t i = 0; i < run.patterns.count && !state; i++)
+            state = method_pattern_fits_class(&run.patterns, i, owner) ? CLASS_WANTED : CLASS_UNWANTED;
     pthread_mutex_unlock(&lock);
-    return fate;
+    return state;
 }
 
-void matching_note_fate(const char *owner, enum class_fate fate) {
+void matching_set_class_state(const char *owner, enum class_state state) {
     const uint64_t key = XXH3_64bits(owner, strlen(owner));
     uint32_t earlier = 0;
     pthread_mutex_lock(&lock);
-    idmap_get(&run.fates, key, &earlier);
-    idmap_put(&run.fates, key, fate > earlier ? fate : earlier);
+    idmap_get(&run.class_states, key, &earlier);
+    idmap_put(&run.class_states, key, state > earlier ? state : earlier);
     pthread_mutex_unlock(&lock);
 }
 

@@ -11,11 +11,11 @@ enum { METHOD_COUNTED = 1 << 30, METHOD_TRACED = 1 << 29 };
 void matching_begin(const struct method_patterns *patterns);
 void matching_end(void);
 
-enum class_fate { CLASS_UNWANTED, CLASS_WANTED, CLASS_SEEN, CLASS_REWRITTEN };
+enum class_state { CLASS_UNWANTED, CLASS_WANTED, CLASS_SEEN, CLASS_REWRITTEN };
 
 /* It goes by the name, whatever the loader. */
-enum class_fate matching_fate_of(const char *owner);
-void matching_note_fate(const char *owner, enum class_fate fate);
+enum class_state matching_class_state(const char *owner);
+void matching_set_class_state(const char *owner, enum class_state state);
 
 /* Flags and a number, or 0 to leave the method alone. */
 int32_t matching_choose(const char *owner, const char *name, const char *descriptor, bool has_code);

@@ -42,7 +42,7 @@ static void JNICALL on_class_file(jvmtiEnv *source, JNIEnv *jni, jclass redefine
                                   const char *name, jobject domain, jint size, const unsigned char *bytes,
                                   jint *new_size, unsigned char **new_bytes) {
     (void)domain;
-    if (!name || !jni || !(tracing_run || redefined) || !matching_fate_of(name) ||
+    if (!name || !jni || !(tracing_run || redefined) || !matching_class_state(name) ||
         rewriter_owns_loader(jni, loader))
         return;
     struct caller *caller = own_caller();
@@ -59,7 +59,7 @@ static void JNICALL on_class_file(jvmtiEnv *source, JNIEnv *jni, jclass redefine
         (*jni)->GetByteArrayRegion(jni, result, 0, *new_size = length, (jbyte *)*new_bytes);
     else if (result)
         matching_note_refusal(name, NULL, "out of memory");
-    matching_note_fate(name, has_room ? CLASS_REWRITTEN : CLASS_SEEN);
+    matching_set_class_state(name, has_room ? CLASS_REWRITTEN : CLASS_SEEN);
 }
 
 bool methods_acquire_tool(const struct java *java, struct error *error) {
@@ -98,7 +98,7 @@ static void each_class(JNIEnv *jni, void (*visit)(jclass type, const char *name,
 
 struct sweep {
     JNIEnv *jni;
-    enum class_fate fate;
+    enum class_state state;
     ARRAY(jclass) classes;
 };
 
@@ -111,7 +111,7 @@ static void gather(jclass type, const char *name, void *context) {
     struct sweep *sweep = context;
     jboolean is_modifiable = false;
     jobject loader = NULL;
-    if (matching_fate_of(name) != sweep->fate || is_hidden(name) ||
+    if (matching_class_state(name) != sweep->state || is_hidden(name) ||
         (*tool)->GetClassLoader(tool, type, &loader) != JVMTI_ERROR_NONE ||
         rewriter_owns_loader(sweep->jni, loader))
         return;
@@ -131,7 +131,7 @@ static void name_refusal(jclass type, const char *name, void *refusal) {
     char why[96];
     snprintf(why, sizeof why, "the JVM refused it with %s", text ? text : "an error");
     matching_note_refusal(name, NULL, why);
-    matching_note_fate(name, CLASS_SEEN);
+    matching_set_class_state(name, CLASS_SEEN);
     (*tool)->Deallocate(tool, (unsigned char *)text);
 }
 
@@ -150,30 +150,22 @@ static void retransform(const jclass *classes, uint32_t count) {
     retransform(classes + count / 2, count - count / 2);
 }
 
-/* NULL if the JVM cannot be called, or is exiting. Otherwise end with leave. */
+/* NULL if the JVM cannot be called, or is exiting. Otherwise end with java_leave_frame. */
 static struct java_visit enter(const struct java *java) {
     enum { FIRST_REFERENCES = 1 << 16 };
-    const struct java_visit visit = java_enter(java);
+    const struct java_visit visit = java_enter_frame(java, FIRST_REFERENCES);
     jvmtiPhase phase = JVMTI_PHASE_DEAD;
     if (visit.jni)
         (*tool)->GetPhase(tool, &phase);
-    if (phase == JVMTI_PHASE_LIVE && (*visit.jni)->PushLocalFrame(visit.jni, FIRST_REFERENCES) == JNI_OK)
+    if (phase == JVMTI_PHASE_LIVE)
         return visit;
-    if (visit.jni)
-        (*visit.jni)->ExceptionClear(visit.jni);
-    java_leave(java, visit);
+    java_leave_frame(java, visit);
     return (struct java_visit){0};
 }
 
-static void leave(const struct java *java, struct java_visit visit) {
-    if (visit.jni)
-        (*visit.jni)->PopLocalFrame(visit.jni, NULL);
-    java_leave(java, visit);
-}
-
 /* Retransforms the loaded classes that have this fate, and gives their number. */
-static uint32_t sweep(JNIEnv *jni, enum class_fate fate) {
-    struct sweep sweep = {jni, .fate = fate};
+static uint32_t sweep(JNIEnv *jni, enum class_state state) {
+    struct sweep sweep = {jni, .state = state};
     each_class(jni, gather, &sweep);
     retransform(sweep.classes.items, sweep.classes.count);
     for (uint32_t i = 0; i < sweep.classes.count; i++)
@@ -195,7 +187,7 @@ static void describe(struct source *source, bool seeks_nearest) {
         seeks_nearest && matching_lacks_class() ? enter(methods->java) : (struct java_visit){0};
     if (visit.jni)
         each_class(visit.jni, offer, NULL);
-    leave(methods->java, visit);
+    java_leave_frame(methods->java, visit);
     struct writer out = {0};
     matching_describe(&out);
     char *text = writer_take_text(&out);
@@ -221,7 +213,7 @@ static void maintain(struct source *source) {
         atomic_exchange(&has_missed_classes, false) ? enter(java) : (struct java_visit){0};
     if (visit.jni)
         sweep(visit.jni, CLASS_WANTED);
-    leave(java, visit);
+    java_leave_frame(java, visit);
     if (((struct methods *)source)->described != matching_count())
         describe(source, false);
 }
@@ -234,7 +226,7 @@ static bool stop(struct source *source) {
         sweep(visit.jni, CLASS_REWRITTEN);
         (*tool)->SetEventNotificationMode(tool, JVMTI_DISABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
     }
-    leave(java, visit);
+    java_leave_frame(java, visit);
     free(source);
     return true;
 }
@@ -289,7 +281,7 @@ static struct source *start(const struct java *java, struct recorder *recorder,
     const bool began = visit.jni
                            ? begin(methods, visit.jni, &recorder->settings.methods, error)
                            : has_tool && fail(error, "Methods can be traced only while the JVM is running");
-    leave(java, visit);
+    java_leave_frame(java, visit);
     if (began)
         return &methods->source;
     free(methods);

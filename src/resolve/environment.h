@@ -4,7 +4,7 @@
 #include "resolve/raw_names.h"
 
 /* How much has been copied. Zero-initialised is nothing. */
-struct surroundings_mark {
+struct environment_mark {
     uint64_t series_until, readings_until;
     uint32_t processes;
     size_t jdk_bytes;
@@ -12,4 +12,4 @@ struct surroundings_mark {
 
 /* Adds what is new, and all the facts. `epoch` turns the recording's times into times of day. The JDK's
  * recording comes only with the last piece. */
-void surroundings_add(struct surroundings_mark *mark, struct raw_names *names, uint64_t epoch, bool is_last);
+void environment_add(struct environment_mark *mark, struct raw_names *names, uint64_t epoch, bool is_last);

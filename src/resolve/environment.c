@@ -1,4 +1,4 @@
-#include "resolve/surroundings.h"
+#include "resolve/environment.h"
 
 static void add_point(struct profile *profile, struct gauge_type type, uint64_t time, uint64_t value) {
     const uint32_t name = strings_add(&profile->strings, type.name);
@@ -31,7 +31,7 @@ static void add_reading(struct profile *profile, const struct gauge_reading *rea
     }
 }
 
-static void add_series(struct surroundings_mark *mark, const struct recording *recording,
+static void add_series(struct environment_mark *mark, const struct recording *recording,
                        struct profile *profile, uint64_t epoch) {
     const uint64_t since = mark->series_until;
     for (uint32_t i = 0; i < recording->series.count; i++) {
@@ -49,7 +49,7 @@ static void add_series(struct surroundings_mark *mark, const struct recording *r
     }
 }
 
-void surroundings_add(struct surroundings_mark *mark, struct raw_names *names, uint64_t epoch, bool is_last) {
+void environment_add(struct environment_mark *mark, struct raw_names *names, uint64_t epoch, bool is_last) {
     const struct recording *recording = names->recording;
     struct profile *profile = names->profile;
     add_series(mark, recording, profile, epoch);
