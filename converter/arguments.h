@@ -13,7 +13,7 @@
 struct conversion {
     struct options options; /* only `report` is used; its patterns are regular expressions */
     pattern_list files;
-    event_set events;     /* those that were chosen; EVENT_PERF stands for EVENT_NAME_CPU_TIME */
+    event_set events;     /* the chosen ones; EVENT_PERF stands for EVENT_NAME_CPU_TIME */
     bool cpu_unless_wall; /* --state runnable, which is how the JDK marks CPU samples */
     struct time_bound from, to;
     uint64_t skip, grain;
@@ -22,7 +22,7 @@ struct conversion {
     bool leak, by_process, diff, shares, classify, tree, help, version;
 };
 
-/* Call conversion_clear either way. */
+/* Call conversion_clear afterwards, also on failure. */
 bool conversion_parse(struct conversion *conversion, int count, char *const *words, struct error *error);
 void conversion_clear(struct conversion *conversion);
 

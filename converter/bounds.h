@@ -1,4 +1,4 @@
-/* Past these, an input is refused. docs/converter.md lists them. */
+/* An input that exceeds one of these limits is refused. docs/converter.md lists them. */
 #pragma once
 
 enum {
@@ -7,7 +7,7 @@ enum {
         1 << 30, /* of what must be in memory at once: protobuf, JSON, a page, a chunk's pools */
     MAX_JSON_VALUE_BYTES = 4 << 20, /* of a part that is parsed at once, such as a frame or a stack */
     MAX_JSON_NESTING = 2048,
-    MAX_REVERSED_FRAMES = 1 << 24, /* in all the stacks of a flame graph that must be turned round */
+    MAX_REVERSED_FRAMES = 1 << 24, /* in all the stacks of a reversed flame graph */
     MAX_STACK_DEPTH = 100000,
     MAX_INLINE_DEPTH = 1000,
     MAX_NESTING = 32, /* of JFR's types, and of its metadata */

@@ -22,7 +22,7 @@ struct bpftrace {
     enum { MAP_UNSEEN, MAP_OF_OTHER_KEYS, MAP_OF_STACKS } maps[MAX_EVENT_KINDS]; /* by event */
 };
 
-/* Where the key begins, if the line begins an entry, or NULL. */
+/* Returns the start of the key if the line begins an entry, or else NULL. */
 static const char *key_of(const char *line) {
     const char *at = line + (*line == '@');
     while (isalnum((unsigned char)*at) || *at == '_')
@@ -38,7 +38,7 @@ bool looks_like_bpftrace(const struct input *input) {
     return false;
 }
 
-/* Nothing but its outermost function says that a stack is the kernel's. */
+/* A kernel stack can be recognised only by its outermost function. */
 static bool is_kernel_entry(const char *name) {
     static const char *const entries[] = {"entry_SYS",          "entry_INT80",          "asm_exc_",
                                           "asm_sysvec_",        "asm_common_interrupt", "ret_from_fork",
@@ -50,7 +50,7 @@ static bool is_kernel_entry(const char *name) {
     return false;
 }
 
-/* The kernel's stack goes on top, wherever the key has it. Of two others, the first does. */
+/* The kernel stack goes on top, wherever it is in the key. Of two other stacks, the first goes on top. */
 static void end_part(struct bpftrace *reader) {
     struct profile *profile = reader->merger->profile;
     const frame_list *part = &reader->part;
@@ -83,7 +83,7 @@ static void add_frame(struct bpftrace *reader, const char *line) {
     reader->has_stack = true;
 }
 
-/* They become frames at the root, in their order. */
+/* The parts of the key that are not stacks become root frames, in their order. */
 static void add_other_parts(struct bpftrace *reader, const char *at, const char *end) {
     end_part(reader);
     while (at < end && reader->depth <= MAX_STACK_DEPTH) {
@@ -112,7 +112,7 @@ static void add_entry(struct bpftrace *reader, uint64_t count) {
         loader_add(reader->lines.loader, sample);
 }
 
-/* The rest of a line that is no frame. Gives why it is stray, or NULL. */
+/* Reads the rest of a line that is not a frame. Returns why the line must be skipped, or NULL. */
 static const char *read_key(struct bpftrace *reader, const char *text) {
     const char *end = text + strlen(text), *colon = memrchr(text, ']', (size_t)(end - text));
     const bool is_last = colon && colon[1] == ':';
@@ -154,7 +154,7 @@ static const char *read_line(struct bpftrace *reader, const char *line) {
     return reason;
 }
 
-/* Scripts leave other maps behind, such as one of starting times. */
+/* bpftrace also prints a script's helper maps, such as one of start times. */
 static bool drop_other_maps(struct bpftrace *reader, struct error *error) {
     struct loader *loader = reader->lines.loader;
     const struct profile *profile = reader->merger->profile;

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-/* A frame that begins so settles the matter for all its callees, unless one of them does so again. */
+/* A frame with one of these prefixes decides the category of all its callees, unless one of them has such a
+ * prefix too. */
 static const struct {
     const char *prefix, *category;
 } rules[] = {

@@ -14,7 +14,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* What a line has come to after one of its frames. */
+/* The state of the parse after one of a line's frames. */
 struct step {
     size_t end;
     struct sample sample;
@@ -26,7 +26,7 @@ struct collapsed {
     struct idmap frames;    /* by the hash of their text */
     uint32_t unknown_event; /* its row plus one, once it has one */
     struct bytes previous;
-    ARRAY(struct step) steps; /* of the previous line, which mostly begins as this one does */
+    ARRAY(struct step) steps; /* of the previous line, which usually has the same prefix */
 };
 
 static uint32_t frame_row(struct collapsed *reader, const char *text, size_t size) {
@@ -118,7 +118,7 @@ static bool is_comment(const char *line, size_t size) {
     return !size || (*line == '#' && (size == 1 || line[1] == ' ' || line[1] == '#'));
 }
 
-/* A name can end in a number too, so nearly all the first lines must agree. */
+/* A name can also end in a number, so nearly all of the first lines must have two counts. */
 static bool has_two_counts(const struct input *input) {
     uint64_t with_count = 0, with_two = 0;
     struct cursor head = head_of(input);
@@ -154,7 +154,7 @@ static void add_to_side(struct collapsed_file *file, unsigned side, const char *
         file->lines.fault = FAULT_TOO_DEEP;
 }
 
-/* Why it is not a stack, or NULL. */
+/* Returns why the line is not a stack, or NULL. */
 static const char *read_line(struct collapsed_file *file, const char *line, size_t size) {
     long double counts[BOTH_SIDES] = {0};
     if (is_comment(line, size))

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* perf and V8 count from the machine's start, which is never so long ago as the epoch. */
+/* perf and V8 count from boot, so their times are far smaller than times since the epoch. */
 static bool is_date(uint64_t time) {
     return time > 1000000000 * SECOND;
 }

@@ -9,8 +9,7 @@ struct runs {
     ARRAY(struct profile *) list; /* at least one */
 };
 
-/* Events go together by their names and units. False when memory runs out. Call comparison_clear either way.
- */
+/* Pairs events by name and unit. False when memory runs out. Call comparison_clear in either case. */
 bool compare(struct comparison *comparison, const struct runs sides[SIDES],
              const struct conversion *conversion);
 void comparison_clear(struct comparison *comparison);

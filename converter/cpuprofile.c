@@ -34,7 +34,7 @@ static uint32_t small_number(const json_t *value) {
     return number > 0 && number <= UINT32_MAX ? (uint32_t)number : 0;
 }
 
-/* A function with no name is told from the others by its place. */
+/* An anonymous function is identified by its source location. */
 static uint32_t frame_row(struct merger *merger, const json_t *call, uint32_t first_line) {
     const json_t *line = json_object_get(call, "lineNumber");
     struct frame frame = {.kind = KIND_NATIVE, .owner = json_as_text(merger, json_object_get(call, "url"))};
@@ -110,7 +110,7 @@ static uint64_t nanoseconds(long double microseconds) {
     return microseconds > 0 ? weight_rounded(microseconds * MICROSECOND) : 0;
 }
 
-/* A sample lasts until the next. V8's times sometimes step back, and are then held where they were. */
+/* A sample lasts until the next one. V8's times sometimes go backwards, and then the earlier time is kept. */
 static void read_samples(struct cpuprofile *reader, struct json whole, long double start, uint64_t end) {
     struct json ids = json_member(whole, "samples"), times = json_member(whole, "timeDeltas"), id, time;
     const bool has_deltas = json_is_there(times);

@@ -1,4 +1,4 @@
-/* One output from two sides. A NULL output is standard output, and `has_grown` is as for convert. */
+/* Writes the comparison of two sides. A NULL output means standard output. See convert for `has_grown`. */
 #pragma once
 #include "converter/compare.h"
 
@@ -6,6 +6,6 @@
 bool diff_inputs(const struct conversion *conversion, const char *const inputs[SIDES], const char *output,
                  bool *has_grown, struct error *error);
 
-/* It may rename the runs' events and change their scale, so that they go together. */
+/* May rename the runs' events and change their scale, to make the two sides comparable. */
 bool diff_runs(const struct conversion *conversion, const struct runs sides[SIDES], const char *output,
                bool *has_grown, struct error *error);

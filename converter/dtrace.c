@@ -93,13 +93,15 @@ static void end_entry(struct dtrace *reader, const char *digits) {
     forget_entry(reader);
 }
 
-/* If a key ends in something else than a stack, the count follows it on its line. Gives that, or NULL. */
+/* If a key does not end in a stack, its count follows on the same line. Returns that count's text, or
+ * NULL. */
 static const char *count_after_key(const char *text) {
     const char *space = strrchr(text, ' ');
     return space && space[-1] == ' ' && is_count(space + 1) ? space + 1 : NULL;
 }
 
-/* Why it is stray, or NULL. A blank line can lie between the kernel's stack and the user's. */
+/* Returns why the line must be skipped, or NULL. A blank line can lie between the kernel and the user
+ * stack. */
 static const char *read_line(struct dtrace *reader, const char *line) {
     const char *text = line + indent_of(line), *count = count_after_key(text);
     if (!*text || is_column_heading(text) || is_probe(text) || starts_with(line, "dtrace: description ") ||

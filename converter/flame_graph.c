@@ -1,6 +1,6 @@
 /* async-profiler's flame graph in HTML. Its script lists the boxes depth first, each as a call on a line of
- * its own. From 3.0 on the names are in a list before them, and a call leaves out what follows from the last
- * one. */
+ * its own. From 3.0 on the names are in a list before them, and a call omits the arguments that can be
+ * derived from the previous call. */
 #include "base/text.h"
 #include "converter/lines.h"
 #include "converter/readers.h"
@@ -75,7 +75,7 @@ static uint32_t intern_name(struct flame_graph *graph) {
                              graph->name.size);
 }
 
-/* The first character of a name says how many it shares with the one before. */
+/* The first character of a name gives the length of the prefix that it shares with the previous name. */
 static void read_name(struct flame_graph *graph, const char *line) {
     struct bytes own = {0};
     const bool is_first = !graph->names.count, is_quoted = unquote(line, &own) && own.size;
@@ -154,7 +154,7 @@ static void open_box(struct flame_graph *graph, uint64_t level, uint32_t name, u
 }
 
 /* f(key, level, left, width), u(key, width) on the last box, or n(key, width) beside it. Before 3.0 it was
- * f(level, left, width, type, 'name'). What follows those is of no use here. */
+ * f(level, left, width, type, 'name'). Further arguments are ignored. */
 static void read_box(struct flame_graph *graph, char *line) {
     enum { NUMBERS = 4, TYPE_BITS = 3 };
     uint64_t numbers[NUMBERS] = {0};

@@ -18,7 +18,8 @@ bool weight_parse(const char *text, size_t size, long double *weight) {
         return size != 0;
     char copy[128] = "", *end;
     memcpy(copy, text, size < sizeof copy ? size : 0);
-    /* An exponent needs its sign or a point before it, or a name such as 12e4 would pass. */
+    /* An exponent needs a sign, or a point before it. Otherwise a name such as 12e4 would count as a
+     * number. */
     if ((!digits && *copy != '.') || strspn(copy, "0123456789.eE+-") != size ||
         (strpbrk(copy, "eE") && !strpbrk(copy, ".+-")))
         return false;
@@ -47,7 +48,7 @@ static void multiply(struct profile *profile, uint64_t factor) {
     }
 }
 
-/* As far as the double that it was printed from can tell. */
+/* Allows for the rounding error of the double from which the number was printed. */
 static bool is_whole(long double weight) {
     const long double miss = weight - (long double)weight_rounded(weight), noise = weight * 4 * DBL_EPSILON;
     return weight >= (long double)INT64_MAX || (miss <= noise && miss >= -noise);

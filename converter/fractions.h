@@ -5,7 +5,7 @@
 
 enum { MAX_SCALE = 1000000 };
 
-/* Accepts the like of 12, 2.5, 6. and 1e+06, with no sign. */
+/* Accepts unsigned numbers such as 12, 2.5, 6. and 1e+06. */
 bool weight_parse(const char *text, size_t size, long double *weight);
 
 static inline bool weight_may_have(char character) {
@@ -13,16 +13,16 @@ static inline bool weight_may_have(char character) {
            character == 'E' || character == '+' || character == '-';
 }
 
-/* Raises the scale, also of the samples so far, until the weight is whole or the scale is MAX_SCALE. */
+/* Raises the scale until the weight is whole or the scale is MAX_SCALE, and rescales the earlier samples. */
 void weight_admit(struct loader *loader, long double weight);
 
-/* Each rounds a weight that is not negative, and saturates. The first applies the scale. */
+/* Both round a weight that is not negative, and saturate. weight_scaled applies the scale first. */
 uint64_t weight_scaled(const struct loader *loader, long double weight);
 uint64_t weight_rounded(long double weight);
 
-/* Call once the input has been read. */
+/* Records the scale as a fact of the profile. Call it once the input has been read. */
 void scale_state(struct loader *loader);
 
-/* Brings two profiles to the greater of their scales, so that they can be added or compared. Gives that if
- * they differed, and else 0. The facts of either may change in place. */
+/* Brings two profiles to the greater of their scales, so that they can be added or compared. Returns that
+ * scale if the two differed, or else 0. The facts of either may change in place. */
 uint64_t scale_share(struct profile *one, struct profile *other);

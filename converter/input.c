@@ -56,7 +56,7 @@ static void end_lines_at_crs(const struct input *input, uint8_t *start) {
         *at = *at == '\r' ? '\n' : *at;
 }
 
-/* Keeps what has not been taken. False if there is no more. */
+/* Keeps the unconsumed bytes. Returns false if there is no more input. */
 static bool read_more(struct input *input) {
     const size_t kept = (size_t)(input->end - input->at);
     if (input->at != input->buffer)
@@ -92,7 +92,7 @@ static int open_path(const char *path) {
     return is_standard(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 }
 
-/* Takes the descriptor, which is -1 after a failure. */
+/* Takes ownership of the descriptor, which is -1 if it could not be opened. */
 static bool open_descriptor(struct input *input, const char *path, int fd, struct error *error) {
     *input = (struct input){.name = name_of(path), .fd = fd, .next_progress = UINT64_MAX};
     struct stat file;
@@ -195,7 +195,7 @@ char *input_line(struct input *input, size_t *size) {
     while (end > line && (end[-1] == '\r' || end[-1] == ' ' || end[-1] == '\t'))
         end--;
     *end = '\0';
-    /* On any line, since files are joined with cat. */
+    /* The byte order mark can begin any line, since files get joined with cat. */
     line += strncmp(line, byte_order_mark, sizeof byte_order_mark - 1) == 0 ? sizeof byte_order_mark - 1 : 0;
     *size = (size_t)(end - line);
     return line;

@@ -1,4 +1,4 @@
-/* A file or standard input, with gzip undone, and a line of progress on a terminal. */
+/* Reads a file or standard input, decompresses gzip, and shows progress on a terminal. */
 #pragma once
 #include "base/bytes.h"
 #include "base/error.h"
@@ -8,14 +8,14 @@
 
 struct input {
     const char *name;  /* borrowed */
-    uint8_t *at, *end; /* what has been read and not yet taken */
+    uint8_t *at, *end; /* the bytes that are read but not yet consumed */
     uint64_t line_number;
     bool is_all_read;
-    bool failed; /* for `failure`; what came before that can still be taken */
+    bool failed; /* see `failure`; earlier bytes can still be consumed */
     struct error failure;
 
     enum { UTF16_NONE, UTF16_LITTLE, UTF16_BIG } utf16;
-    uint32_t high_surrogate; /* that waits for its other half */
+    uint32_t high_surrogate; /* of a UTF-16 pair whose second half is not read yet */
     bool crs_end_lines;
 
     int fd;
@@ -26,30 +26,32 @@ struct input {
     bool shows_progress;
 };
 
-/* "-" is standard input. The first bytes are read, to tell the format by. Call input_close either way. */
+/* "-" means standard input. Reads the first bytes, from which the format is detected. Call input_close
+ * afterwards, also on failure. */
 bool input_open(struct input *input, const char *path, struct error *error);
 void input_close(struct input *input);
 
-/* A pipe can be read only once. This gives a temporary file with all of it, for the caller to close, or NULL.
- */
+/* A pipe can be read only once. input_copy returns a temporary file with all of its content, for the caller
+ * to close, or NULL. */
 bool input_is_pipe(const char *path);
 FILE *input_copy(const char *path, struct error *error);
 
 /* As input_open, but from the start of such a copy. */
 bool input_open_copy(struct input *input, const char *path, FILE *copy, struct error *error);
 
-/* Call before anything is taken. From then on, UTF-16 comes as UTF-8, and lines that end in CR end in LF. The
- * byte order mark is dropped, and the first line is read whole. */
+/* Call before consuming any bytes. From then on, UTF-16 is converted to UTF-8, and CR line endings to LF. The
+ * byte order mark is dropped, and the whole first line is read. */
 void input_begin_text(struct input *input);
 
-/* The next line, without its ending or the blanks before that. It ends in NUL, and is borrowed until the next
- * call. NULL at the end, or once it has failed. */
+/* Returns the next line, without its ending and trailing blanks. It ends in NUL, and is valid until the next
+ * call. Returns NULL at the end of the input, or after a failure. */
 char *input_line(struct input *input, size_t *size);
 
 /* Appends all that is left. */
 bool input_rest(struct input *input, struct bytes *out, struct error *error);
 
-/* A descriptor to read at any offset, borrowed, or -1. A pipe or a gzip file is copied to a temporary one. */
+/* Returns a borrowed descriptor that can be read at any offset, or -1. A pipe or a gzip file is first copied
+ * to a temporary file. */
 int input_as_file(struct input *input, uint64_t *size, struct error *error);
 
 void input_show_progress(struct input *input, uint64_t done);
@@ -63,7 +65,7 @@ static inline bool input_begins(const struct input *input, const char *bytes, si
     return input_left(input) >= size && memcmp(input->at, bytes, size) == 0;
 }
 
-/* Whether the text is in what has been read and not yet taken. */
+/* Whether the text occurs in the bytes that are read but not yet consumed. */
 static inline bool input_shows(const struct input *input, const char *text) {
     return memmem(input->at, input_left(input), text, strlen(text)) != NULL;
 }

@@ -22,7 +22,7 @@ bool json_fail(struct json where, const char *what) {
     return false;
 }
 
-/* Gives its closing quote, or `end`. */
+/* Returns the closing quote, or `end`. */
 static const char *end_of_string(const char *at, const char *end) {
     for (at++; at < end && *at != '"'; at++)
         at += *at == '\\' && at + 1 < end;
@@ -139,7 +139,7 @@ static bool has(struct json object, const char *key) {
 static bool choose_and_read(struct json rest, struct loader *loader, struct error *error) {
     rest.at = after_space(rest.at, rest.end);
     struct json whole = rest;
-    /* A trace may lack its end, and is named all the same. */
+    /* A Chrome trace may lack its closing bracket, and should still be recognised. */
     const char *other = json_is_list(rest) || take_value(&rest, &whole) ? other_json_format(whole) : NULL;
     if (other)
         return fail(error, "it is %s", other);

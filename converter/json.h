@@ -8,7 +8,7 @@
 
 struct json_file {
     const char *start;
-    bool failed; /* for `error`. Every list and object then seems to end */
+    bool failed; /* see `error`; all lists and objects then read as ended */
     struct error error;
 };
 
@@ -19,10 +19,10 @@ struct json {
     bool is_begun; /* as a list or an object, of which this is the rest */
 };
 
-/* Keeps the first failure, and gives false. */
+/* Records the failure unless there is an earlier one, and returns false. */
 bool json_fail(struct json where, const char *what);
 
-/* Each takes the next part out of its first argument. */
+/* Each removes the next element or member from its first argument. */
 bool json_next(struct json *list, struct json *element);
 bool json_next_member(struct json *object, struct json *key, struct json *value);
 
@@ -31,13 +31,13 @@ struct json json_member(struct json object, const char *key);
 /* For the caller to release with json_decref. NULL if the value is missing, or has failed. */
 json_t *json_parse(struct json value);
 
-/* It fails unless the value is a number, and then gives 0. */
+/* If the value is not a number, this fails and returns 0. */
 long double json_as_number(struct json value);
 
-/* A string of the profile; 0 if it is no string. */
+/* Returns a string id of the profile, or 0 if the value is not a string. */
 uint32_t json_as_text(struct merger *merger, const json_t *string_or_null);
 
-/* For a word that has nothing to escape. */
+/* `word` must have no character that JSON escapes. */
 bool json_is_word(struct json value, const char *word);
 
 static inline bool json_is_there(struct json value) {

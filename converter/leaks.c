@@ -39,14 +39,15 @@ static int by_time(const void *left, const void *right) {
     return (a->time > b->time) - (a->time < b->time);
 }
 
-/* What is known of each stack, in the row of the first that has the same names. */
+/* The sums for one site. Stacks with the same names share the row of the first of them. */
 struct site {
     uint32_t first;
     int64_t unmatched; /* blocks with no address and no free */
     int64_t level;
 };
 
-/* A pool that is refilled from another line, or by compiled code, has not grown by that. */
+/* Ignores lines and tiers, so that a pool which is refilled from another line, or by compiled code, does not
+ * seem to grow. */
 static struct site *find_sites(const struct profile *profile) {
     struct site *sites = calloc(profile->stacks.count, sizeof *sites);
     struct name {

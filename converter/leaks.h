@@ -7,6 +7,6 @@
  * are those from `first_free` on. Failures set the profile's out_of_memory. */
 void leaks_match(struct merger *merger, uint32_t first_free, uint64_t start, uint64_t end);
 
-/* Once every input is in: leaves only the blocks that were not freed, as the event nativelive. Those that
- * came after `last_birth` are left out, since they may simply not have been freed yet. */
+/* Call once all inputs are read. Keeps only the blocks that were not freed, as the event nativelive. Blocks
+ * allocated after `last_birth` are left out, since they may simply not have been freed yet. */
 bool leaks_find(struct merger *merger, uint64_t last_birth, struct error *error);

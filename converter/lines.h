@@ -1,4 +1,5 @@
-/* The lines of a text format. A stray one costs only itself, but a text that is mostly stray is refused. */
+/* Reads the lines of a text format. A line that does not fit the format, a stray line, is skipped. An input
+ * in which most lines are stray is refused. */
 #pragma once
 #include "base/cursor.h"
 #include "converter/input.h"
@@ -10,8 +11,8 @@
 struct lines {
     struct input *input;
     struct loader *loader;
-    const char *fault; /* a reader sets it to refuse the input; it follows "line N" */
-    uint64_t used;     /* a reader counts those that added to a sample */
+    const char *fault; /* set by a reader to refuse the input; printed after "line N" */
+    uint64_t used;     /* the reader's count of lines that added to a sample */
     uint64_t skipped;
     struct stray_line {
         uint64_t number;
@@ -22,25 +23,25 @@ struct lines {
 /* As input_line. NULL also after a fault. */
 char *lines_next(struct lines *lines, size_t *size);
 
-/* Counts a line as stray. The reason must last. */
+/* Counts a line as stray. The reason is not copied. */
 void lines_skip(struct lines *lines, uint64_t number, const char *reason);
 
-/* Likewise the present line, unless the reason is NULL. */
+/* Counts the current line as stray, unless the reason is NULL. */
 static inline void lines_skip_if(struct lines *lines, const char *reason) {
     if (reason)
         lines_skip(lines, lines->input->line_number, reason);
 }
 
-/* Warns of the stray lines, or fails. `format` follows "it is not". */
+/* Warns about the stray lines, or fails. In the error, `format` follows "it is not". */
 bool lines_finish(struct lines *lines, const char *format, struct error *error);
 
-/* The whole lines that have been read and not yet taken, to tell a format by. */
+/* The complete lines that are read but not yet consumed, from which the format is detected. */
 struct cursor head_of(const struct input *input);
 
-/* Takes the next of them, without the blanks at its end. */
+/* Removes the next line from the head, and strips its trailing blanks. */
 bool head_next(struct cursor *head, struct cursor *line);
 
-/* Likewise, as a string that is cut to fit. */
+/* Like head_next, but copies the line as a string, truncated to fit. */
 enum { HEAD_LINE_BYTES = 512 };
 bool head_next_text(struct cursor *head, char text[HEAD_LINE_BYTES]);
 

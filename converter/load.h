@@ -3,12 +3,11 @@
 #include "converter/arguments.h"
 #include "profile/profile.h"
 
-/* The caller owns the result, if not NULL. Of an input that is a comparison it reads the later side, and
- * warns. */
+/* The caller owns the result, if not NULL. If an input is a comparison, it reads the later side and warns. */
 struct profile *load_inputs(const struct conversion *conversion, const char *const *paths, uint32_t count,
                             struct error *error);
 
-/* Likewise, but the earlier side of collapsed stacks with two counts becomes the baseline, which the caller
- * owns too. That is NULL for any other inputs, and after a failure. */
+/* Like load_inputs, but if the input is collapsed stacks with two counts, the earlier side becomes the
+ * baseline, which the caller owns too. For other inputs, and after a failure, the baseline is NULL. */
 struct profile *load_with_baseline(const struct conversion *conversion, const char *const *paths,
                                    uint32_t count, struct profile **baseline_or_null, struct error *error);

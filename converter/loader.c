@@ -19,7 +19,7 @@ static bool needs_exact_times(const struct conversion *conversion) {
     return conversion->leak || report_selects_calls(&conversion->options.report);
 }
 
-/* Leaks are found by their times, and memory that is held is ranked and chosen by them. */
+/* Leaks and held memory need the samples' times, by which they are matched, ranked and selected. */
 static uint64_t grain_for(const struct conversion *conversion) {
     const struct report_settings *report = &conversion->options.report;
     const enum detail detail = format_types[report->format].detail;
@@ -159,7 +159,7 @@ void loader_add_interval(struct loader *loader, struct interval interval) {
         merge_interval(&loader->merger, interval);
 }
 
-/* They are of the whole run, so they do not go with a window. */
+/* The counts cover the whole run, so they are dropped if a range of time is selected. */
 void loader_add_durations(struct loader *loader, struct duration_count row) {
     if (!conversion_has_window(loader->conversion))
         merge_durations(&loader->merger, row);
@@ -172,7 +172,7 @@ static bool has_call_intervals(const struct profile *profile) {
     return false;
 }
 
-/* For a page. One that is read again has no limit, and keeps the times that it has. */
+/* Rounds the times for a page. A page that is read back has no sample limit, and keeps its times. */
 static void round_unless_calls(struct loader *loader) {
     struct merger *merger = &loader->merger;
     const uint64_t grain = grain_for(loader->conversion);
@@ -248,7 +248,7 @@ bool loader_finish(struct loader *loader, struct error *error) {
         profile->samples.count = kept;
     }
     if (conversion_has_window(loader->conversion)) {
-        profile->times.cpu = 0; /* it was that of the whole run */
+        profile->times.cpu = 0; /* it covered the whole run */
         profile_cut_intervals_and_series(profile, loader->from, loader->to);
         for (uint32_t i = 0; !profile->times.start && i < profile->events.count; i++)
             profile->events.items[i].lost = 0;

@@ -6,7 +6,7 @@
 #include "converter/bounds.h"
 #include "profile/merge.h"
 
-/* Of an input that does not say what it has counted. It passes any choice of events. */
+/* The event of an input that does not say what it has counted. Every selection of events keeps it. */
 #define EVENT_NAME_UNKNOWN "samples"
 
 struct loader {
@@ -15,7 +15,7 @@ struct loader {
     /* A reader may set it: with no event chosen, take CPU, wall and perf samples only. */
     bool only_executions;
     bool only_span; /* a reader may stop once it has set the span */
-    /* For the first counts of an input that has two for each stack, if they are wanted. Borrowed. */
+    /* Borrowed. Gets the first counts of an input that has two for each stack, if they are wanted. */
     struct loader *earlier;
     bool has_earlier;
     uint64_t scale; /* see fractions.h */
@@ -29,20 +29,20 @@ struct loader {
     struct profile_times blocks; /* from the first native allocation or free to the last */
 };
 
-/* Call loader_clear either way. */
+/* Call loader_clear afterwards, also on failure. */
 bool loader_init(struct loader *loader, const struct conversion *conversion, struct error *error);
 void loader_clear(struct loader *loader);
 
 uint32_t loader_event(struct loader *loader, const char *name, struct event event);
 
-/* Takes back the samples of an event that has turned out to be of no use. */
+/* Removes the samples that were added for an event which turned out not to be wanted. */
 void loader_drop_event(struct loader *loader, uint32_t event);
 
-/* A reader that knows the input's span before its samples says so. Call it at most once. */
+/* For a reader that knows the input's time span before it reads the samples. Call it at most once. */
 void loader_set_span(struct loader *loader, struct profile_times span);
 
-/* Whether the event's samples are kept. Traced calls may be, although they are not wanted, to select others.
- */
+/* Whether the event's samples are kept. Traced calls can be kept without being wanted, to select the samples
+ * of other events. */
 bool loader_needs(const struct loader *loader, uint32_t event);
 
 void loader_add(struct loader *loader, struct sample sample);
@@ -53,7 +53,8 @@ void loader_add_durations(struct loader *loader, struct duration_count row);
 /* Whether the input has any, kept or not. */
 bool loader_has_samples(const struct loader *loader);
 
-/* Checks the profile, which stays the loader's, and applies the window if that is still to do. */
+/* Checks the profile, and applies --from and --to if that has not been done yet. The loader still owns the
+ * profile. */
 bool loader_finish(struct loader *loader, struct error *error);
 
 /* As "cpu (12 samples), alloc (3 samples)", or "no samples". */

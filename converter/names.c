@@ -23,7 +23,7 @@ static bool is_marker(const char *text, size_t size) {
                                    name));
 }
 
-/* As pkg/Class.method or pkg.Class.method, but not libc.so.6 or Go's net/http.serve. */
+/* True for pkg/Class.method and pkg.Class.method, but not for libc.so.6 or Go's net/http.serve. */
 static bool has_java_class(const char *text, const char *dot) {
     const char *name = dot;
     while (name > text && name[-1] != '/' && name[-1] != '.')
@@ -56,7 +56,8 @@ struct frame frame_from_text(struct merger *merger, const char *text, size_t siz
     return frame_of_kind(merger, text, size - (kind == KIND_COUNT ? 0 : strlen("_[j]")), kind);
 }
 
-/* As Ljava/io/File;::list, or Ljava/io/File;.list()V. Its kind is KIND_COUNT if it is not that. */
+/* Parses names such as Ljava/io/File;::list and Ljava/io/File;.list()V. For any other name, the result's kind
+ * is KIND_COUNT. */
 static struct frame frame_from_descriptor(struct merger *merger, const char *text, size_t size) {
     const char *end = text + size, *semicolon = size && *text == 'L' ? memchr(text, ';', size) : NULL;
     if (!semicolon || memchr(text, ' ', (size_t)(semicolon - text)))
@@ -93,7 +94,8 @@ static struct frame jit_frame(struct merger *merger, const char *text, size_t si
     return frame_of_kind(merger, text, size, memmem(text, size, "::", 2) ? KIND_CPP : KIND_NATIVE);
 }
 
-/* Where the last of the methods that arrows join begins. An arrow in any other name is part of it. */
+/* Inlined methods are joined by arrows. Returns the start of the last one. In any other name, an arrow is
+ * part of the name. */
 static const char *last_inlined(const char *text, const char *end) {
     for (const char *at = end; at - text > 2; at--)
         if (at[-2] == '-' && at[-1] == '>')
@@ -136,7 +138,7 @@ static bool take_thread(struct merger *merger, const char *text, size_t size, st
     return merger->profile->threads_asked = true;
 }
 
-/* A launched command's stacks begin with the like of [java pid=12]. */
+/* A launched command's stacks begin with a frame such as [java pid=12]. */
 static bool take_process(struct merger *merger, const char *text, size_t size, struct sample *sample) {
     const char *pid = memmem(text, size, " pid=", strlen(" pid="));
     if (!pid || sample->labels ||

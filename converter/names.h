@@ -6,8 +6,8 @@
 /* Rows of frames, the leaf first. */
 typedef ARRAY(uint32_t) frame_list;
 
-/* Written in the plain or the annotated style, it reads as it did. The kind is a guess if the name has no
- * suffix. */
+/* Parses a name in the plain or the annotated style, so that it prints the same again. If the name has no
+ * suffix, the kind is a guess. */
 struct frame frame_from_text(struct merger *merger, const char *text, size_t size);
 
 /* For a name with no suffix. KIND_COUNT asks for a guess. */
@@ -21,8 +21,8 @@ uint32_t stack_from_frames(struct merger *merger, uint32_t caller, frame_list *f
 
 enum { MAX_ROOT_BYTES = 1024 }; /* so much of a name is enough to tell */
 
-/* If the sample has no frame yet, and the name is that of a thread or a process, as "[main tid=7]", gives the
- * sample that. */
+/* If the sample has no frame yet and the name stands for a thread or a process, such as "[main tid=7]", sets
+ * the sample's thread or process. */
 bool take_root(struct merger *merger, const char *text, size_t size, struct sample *sample);
 
 static inline bool may_be_root(const char *text, size_t size, const struct sample *sample) {

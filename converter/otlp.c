@@ -43,7 +43,7 @@ struct otlp {
     ARRAY(struct link_row) links;
     const struct sample_layout *fields;
     struct attributed of_resource;
-    bool fits_newer, fits_older; /* the two layouts, as far as the samples tell */
+    bool fits_newer, fits_older; /* whether each layout fits the samples so far */
     struct profile_times span;
 };
 
@@ -131,7 +131,7 @@ static bool fits_layout(struct otlp *otlp, struct cursor sample, const struct sa
            (values ? !times || times == values : times != 0);
 }
 
-/* It is fixed64, and was a varint in 1.8. */
+/* The start time is fixed64, but was a varint in version 1.8. */
 static uint64_t start_of(struct cursor profile) {
     struct cursor body = proto_body(profile, PROFILE_TIME);
     const uint64_t varint = proto_number(profile, PROFILE_TIME);
@@ -179,7 +179,7 @@ static struct sample describe(struct otlp *otlp, struct cursor message) {
     return attributed_finish(&sample, merger);
 }
 
-/* How the values of a profile become counts and values of ours. */
+/* How the values of an OTLP profile become our counts and values. */
 struct source {
     uint32_t event;
     uint64_t factor;
@@ -215,7 +215,7 @@ static void read_sample(struct otlp *otlp, const struct source *source, struct c
                               .id = otlp->fields->values};
     sample.event = source->event;
     while (tables_are_sound(&otlp->tables)) {
-        uint64_t value = 1; /* as the format has it for a sample with only times */
+        uint64_t value = 1; /* OTLP's rule for a sample that has only times */
         const bool has_value = next_element(otlp, &values, &value),
                    has_time = next_element(otlp, &times, &sample.time);
         if (!has_value && !has_time)

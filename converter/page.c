@@ -1,5 +1,5 @@
-/* Reads back the profile that one of our pages holds, as format/packed.c wrote it. Of a diff, that is the new
- * one. */
+/* Reads back the profile that one of our pages holds, as format/packed.c wrote it. From a diff, it reads the
+ * newer profile. */
 #include "base/cursor.h"
 #include "base/hash_table.h"
 #include "converter/readers.h"
@@ -166,7 +166,7 @@ static void read_tables(struct unpacker *unpacker, struct cursor *rest) {
     if (!conversion_has_window(unpacker->loader->conversion))
         profile->times = times;
     profile->times.grain = times.grain;
-    /* Its size is bounded already, so nothing need be given up. */
+    /* The writer has bounded the page's size already, so no detail needs to be dropped. */
     unpacker->merger->sample_limit = 0;
     unpacker->merger->grain = unpacker->merger->grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0;
     read_names(unpacker, rest);
@@ -200,7 +200,7 @@ bool read_packed(const uint8_t *bytes, size_t size, struct loader *loader, struc
     return (!rest.failed && !unpacker.damaged) || fail(error, "the profile in the page is damaged");
 }
 
-/* In place. Gives the size. */
+/* Decodes in place, and returns the size. */
 static size_t undo_base64(uint8_t *text, const uint8_t *end) {
     uint8_t values[UINT8_MAX + 1] = {0}, *out = text;
     for (uint8_t i = 0; i < 64; i++)

@@ -6,5 +6,5 @@
 
 bool patterns_check(const struct report_settings *settings, struct error *error);
 
-/* Drops the samples that they, or the chosen states, leave out. */
+/* Drops the samples that the patterns or the chosen states exclude. */
 bool patterns_apply(struct profile *profile, const struct report_settings *settings, struct error *error);

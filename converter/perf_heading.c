@@ -45,7 +45,7 @@ static uint64_t time_of(const char *text) {
     return time;
 }
 
-/* From the right, since a command can have spaces and numbers. */
+/* Parses from the right, since a command can contain spaces and numbers. */
 static void read_owner(const struct word *words, size_t count, struct perf_heading *heading) {
     if (count > 2 && memchr(words[count - 1].at, ':', words[count - 1].size) &&
         is_made_of(words[count - 1], "0123456789:.") && is_made_of(words[count - 2], "0123456789-"))

@@ -10,16 +10,16 @@ struct word {
     size_t size;
 };
 
-/* What is missing is empty or 0. The texts are borrowed from the line. */
+/* A missing field is empty or 0. The texts point into the line. */
 struct perf_heading {
     struct word command, event;
-    const char *rest; /* after those; the frame, if the sample has no call chain */
+    const char *rest; /* the rest of the line: the frame, if the sample has no call chain */
     uint64_t time, period;
     uint32_t thread;
     bool has_time, has_period, has_id;
-    bool is_record; /* of something else than a sample, such as a fork or a mapping */
+    bool is_record; /* it is not a sample, but a record such as a fork or a mapping */
 };
 
-/* True if it has a time, an event, or an id and an address. Otherwise it has been read as a command and its
- * ids, which is all that some headings have, but also what many other lines look like. */
+/* Returns true if the line has a time, an event, or an id and an address. Otherwise it is parsed as a command
+ * and its ids. Some headings have no more than that, but many other lines look the same. */
 bool perf_heading_parse(const char *line, struct perf_heading *heading);

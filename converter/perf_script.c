@@ -20,7 +20,7 @@ struct perf {
     enum { BETWEEN_SAMPLES, IN_SAMPLE, IN_RECORD } place;
     bool has_headings, has_full_headings; /* so far; a file keeps to one choice of fields */
     bool has_chain;                       /* else `frames` has what the heading gave */
-    uint64_t doubtful_line; /* unless 0, the heading is so bare that it counts only if frames follow */
+    uint64_t doubtful_line; /* if not 0, a heading so short that it counts only if frames follow */
     struct sample sample;
     frame_list frames;
     uint32_t first_clock; /* a string */
@@ -33,7 +33,7 @@ static bool is_frame(const char *text) {
     return digits && digits <= ADDRESS_WIDTH && (!text[digits] || text[digits] == ' ');
 }
 
-/* Without its tab, its padding or its library, it could be any word or number. */
+/* A frame that has no tab, padding or library looks like any other word or number. */
 static bool is_sure_frame(const char *text) {
     return is_frame(text) &&
            (*text == '\t' || ends_with(text, ")") || strspn(text, " " HEX_DIGITS) >= ADDRESS_WIDTH);
@@ -131,8 +131,8 @@ static void end_sample(struct perf *perf) {
     perf->place = BETWEEN_SAMPLES;
 }
 
-/* The clocks count nanoseconds, and each counts all the time. Modifiers such as :u say nothing of what is
- * counted. */
+/* Each of the two clocks counts all the CPU time, in nanoseconds. Modifiers such as :u do not change which
+ * event it is. */
 static uint32_t event_row(struct perf *perf, const struct perf_heading *heading) {
     char name[PERF_TEXT_BYTES] = EVENT_NAME_UNKNOWN;
     if (heading->event.size)
@@ -215,7 +215,7 @@ static bool take_heading(struct perf *perf, char *line) {
     return true;
 }
 
-/* Why it is stray, or NULL. A blank line may come between a heading and its frames. */
+/* Returns why the line must be skipped, or NULL. A blank line may come between a heading and its frames. */
 static const char *read_line(struct perf *perf, char *line) {
     if (!*line && (perf->has_chain || !perf->has_full_headings))
         end_sample(perf);

@@ -47,7 +47,8 @@ static void read_heading(struct pprof *pprof, struct cursor message) {
             merge_note(tables->merger, tables_text(tables, cursor_varint(&field.body)));
 }
 
-/* In our unit. It is 0 if the period measures something else, as that of Go's locks counts contentions. */
+/* Returns the period in our unit, or 0 if it measures something else. In Go's lock profiles, for example, it
+ * counts contentions. */
 static uint64_t period_for(struct pprof *pprof, struct cursor message, struct given_unit column) {
     const struct cursor type = proto_body(message, PPROF_PERIOD_TYPE);
     const struct given_unit own = cursor_left(&type) ? tables_value_type(&pprof->tables, type).given : column;

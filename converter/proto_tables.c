@@ -143,7 +143,8 @@ struct given_type tables_value_type(struct proto_tables *tables, struct cursor m
                                unit_named(tables_text(tables, proto_number(message, VALUE_UNIT)))};
 }
 
-/* The unit tells a column of bytes from the calls of a function that has its name, such as malloc. */
+/* The unit distinguishes a column of bytes from the calls of a function with the same name, such as
+ * malloc. */
 const char *given_type_event(struct given_type type) {
     for (const struct event_type *known = event_types; known < event_types + EVENT_PERF; known++)
         if (known->pprof_name && known->unit == type.given.unit && strcmp(type.name, known->pprof_name) == 0)
@@ -166,7 +167,7 @@ void attributed_add(struct attributed *sample, struct merger *merger, uint32_t k
 }
 
 static uint32_t thread_row(struct merger *merger, struct thread thread) {
-    /* async-profiler gives the name as it shows it, with the id. */
+    /* async-profiler writes the thread's display name, which includes its id. */
     const char *name = profile_text(merger->profile, thread.name);
     struct sample shown = {0};
     if (!thread.id && take_root(merger, name, strnlen(name, MAX_ROOT_BYTES), &shown) && shown.thread)

@@ -29,7 +29,7 @@ struct proto_tables {
 void tables_read(struct proto_tables *tables, struct cursor message);
 void tables_clear(struct proto_tables *tables);
 
-/* Whether there has been no fault, and no lack of memory. */
+/* Whether the input has been valid so far, and memory has not run out. */
 bool tables_are_sound(const struct proto_tables *tables);
 
 /* Takes the next field with that id. Fields may come in any order, so there is a pass for each kind. */
@@ -45,7 +45,7 @@ static inline const char *tables_text(struct proto_tables *tables, uint64_t inde
     return profile_text(tables->merger->profile, tables_string(tables, index));
 }
 
-/* The stack of the locations that those fields list, the leaf first. */
+/* Builds a stack from the locations that those fields list, leaf first. */
 uint32_t tables_stack(struct proto_tables *tables, struct cursor message, unsigned id);
 
 struct given_type {
@@ -57,7 +57,8 @@ struct given_type tables_value_type(struct proto_tables *tables, struct cursor m
 /* Our name for the event that a type of value measures. */
 const char *given_type_event(struct given_type type);
 
-/* For a value that comes with no count. It is the value itself if there is no period. */
+/* Works out a count for a value that has none: the value divided by the period, or the value itself if there
+ * is no period. */
 static inline uint64_t count_by_period(uint64_t value, uint64_t period) {
     return period ? value / period + (value % period != 0) : value;
 }

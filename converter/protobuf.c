@@ -1,4 +1,4 @@
-/* Tells pprof from OTLP. Neither has a mark of its own. */
+/* Distinguishes pprof from OTLP. Neither has a magic number. */
 #include "converter/proto_tables.h"
 #include "converter/readers.h"
 

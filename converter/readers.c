@@ -29,7 +29,7 @@ static bool looks_like_page(const struct input *input) {
 }
 
 static format_reader *choose_text(const struct input *input, struct error *error) {
-    /* The more distinctive come first. */
+    /* The more distinctive formats come first. */
     static const struct {
         format_test *fits;
         format_reader *read;

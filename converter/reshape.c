@@ -34,7 +34,7 @@ static void skip_roots(struct merger *merger, uint64_t count) {
     free(stacks);
 }
 
-/* What one row falls short by is carried to the next, so the total stays within one grain. */
+/* Each row's rounding error is carried to the next row, so the total stays within one grain. */
 static void thin(struct profile *profile, uint64_t grain) {
     uint64_t carried[MAX_EVENT_KINDS] = {0};
     uint32_t kept = 0;
@@ -109,7 +109,7 @@ bool reshape(struct profile *profile, const struct conversion *conversion, struc
     if (!patterns_apply(profile, &conversion->options.report, error))
         return false;
     if (profile->samples.count < rows)
-        profile->times.cpu = 0; /* it was that of all the samples */
+        profile->times.cpu = 0; /* it covered all the samples */
 
     struct merger merger = {.profile = profile};
     if (conversion->classify)

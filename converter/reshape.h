@@ -2,6 +2,6 @@
 #pragma once
 #include "converter/arguments.h"
 
-/* Selects, skips, classifies and thins. Then it drops the events that are left with nothing, but for the last
- * one, and puts CPU first. */
+/* Selects, skips, classifies and thins the samples. Then it drops the events that have none left, keeping at
+ * least one, and puts CPU first. */
 bool reshape(struct profile *profile, const struct conversion *conversion, struct error *error);

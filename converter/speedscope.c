@@ -161,7 +161,7 @@ static void read_evented(struct speedscope *reader, struct json profile) {
         json_fail(profile, "a profile ends with frames that are still open");
 }
 
-/* Of ours, as "[main tid=7]" or "[worker virtual]". */
+/* Parses a thread's name as sonde writes it, such as "[main tid=7]" or "[worker virtual]". */
 static void take_thread_name(struct speedscope *reader, const char *text) {
     struct merger *merger = reader->merger;
     const bool has_name = ends_with(text, " virtual]");
@@ -172,7 +172,7 @@ static void take_thread_name(struct speedscope *reader, const char *text) {
                                                       has_name ? strlen(text) - strlen("[ virtual]") : 0)});
 }
 
-/* Ours name the event and the thread. Any other name becomes a label. */
+/* In sonde's files, a profile's name gives the event and the thread. Any other name becomes a label. */
 static void take_name(struct speedscope *reader, uint32_t name) {
     struct merger *merger = reader->merger;
     const char *text = profile_text(merger->profile, name), *thread = strstr(text, " ["),

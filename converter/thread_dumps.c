@@ -25,14 +25,15 @@ struct thread_dumps {
     frame_list frames, carrier; /* the second has those below a mounted virtual thread */
 };
 
-/* The name in its first line, or NULL. The report of a deadlock repeats stacks under "name": and has none. */
+/* Returns the name in a thread's first line, or NULL. A deadlock report repeats stacks under "name":, and for
+ * those it returns NULL too. */
 static const char *name_in(const char *line, const char **end) {
     const char *quote = *line == '#' && after_digits(line + 1) > line + 1 && *after_digits(line + 1) == ' '
                             ? after_digits(line + 1) + 1
                             : line;
     if (*quote != '"')
         return NULL;
-    *end = strstr(quote + 1, "\" Id="); /* there the owner of a lock can follow, in quotes too */
+    *end = strstr(quote + 1, "\" Id="); /* here the quoted name of a lock's owner can follow */
     *end = *end ? *end : strrchr(quote, '"');
     return *end > quote && ((*end)[1] == ' ' || (quote > line && !(*end)[1])) ? quote + 1 : NULL;
 }
@@ -115,7 +116,7 @@ static void read_state(struct thread_dumps *reader, const char *text) {
     reader->is_waiting |= strstr(text, " WAITING") || strstr(text, " TIMED_WAITING");
 }
 
-/* The kernel's id if the dump has it, and else Java's. Virtual threads have none here. */
+/* Returns the kernel's id if the dump has it, or else the Java id. Virtual threads get no id. */
 static uint32_t id_in(const char *line, const char *after_name) {
     static const char *const marks[] = {" nid=", " Id=", " t@", " #"};
     if (*line == '#')
@@ -166,7 +167,7 @@ static bool is_remark(const char *text) {
            starts_with(text, "Locked ownable synchronizers");
 }
 
-/* Why it is stray, or NULL. */
+/* Returns why the line must be skipped, or NULL. */
 static const char *read_within_thread(struct thread_dumps *reader, char *line) {
     const char *text = line + indent_of(line), *frame = frame_in(line);
     if (starts_with(text, STATE_LINE)) {
@@ -187,7 +188,7 @@ static const char *read_within_thread(struct thread_dumps *reader, char *line) {
     return NULL;
 }
 
-/* What lies between the threads is passed over, since a dump has much there, and may be part of a log. */
+/* Skips the text between threads without a warning, since a dump has much of it and may be part of a log. */
 static const char *read_line(struct thread_dumps *reader, char *line) {
     const char *end, *name = name_in(line, &end);
     const uint64_t time = time_in(line);

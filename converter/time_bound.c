@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define DAY (86400 * SECOND)
-/* In milliseconds. A number from the first on counts from the epoch. */
+/* In milliseconds. A number of at least FIRST_DATE is a time since the epoch. */
 #define FIRST_DATE 1500000000000
 #define LAST_DATE 9000000000000
 

@@ -15,7 +15,7 @@ extern "C" {
 /* NULL is success. An error stays valid for the life of the process. */
 typedef const char *sonde_error_t;
 
-/* Takes an answer, which has no NUL at its end and is valid during the call only. */
+/* Receives a reply. The reply has no NUL at its end, and is valid only during the call. */
 typedef void (*sonde_writer_t)(const char *bytes, size_t size);
 
 /* Optional: nothing has to be prepared before the other calls. */
@@ -35,8 +35,9 @@ typedef const char *(*sonde_error_str_t)(sonde_error_t error);
 
 typedef uint64_t sonde_scope;
 
-/* The calling thread's samples carry this label until the scope ends. It hides an earlier value of the same
- * key meanwhile; a NULL or empty value does only that. Both texts are UTF-8, and are copied. */
+/* The calling thread's samples carry this label until the scope ends. Until then, it hides any earlier value
+ * of the same key. A NULL or empty value hides the earlier value and sets none. Both texts are UTF-8, and are
+ * copied. */
 sonde_scope sonde_label(const char *key, const char *value);
 typedef sonde_scope (*sonde_label_t)(const char *key, const char *value);
 
@@ -49,7 +50,8 @@ typedef void (*sonde_label_end_t)(sonde_scope scope);
 typedef uint64_t sonde_span_scope;
 
 /* Times the calling thread's work until the span ends, and meanwhile gives its samples the label span=name.
- * The ids are 16 and 8 bytes, as in W3C's trace context. With neither, those of the span around it hold. */
+ * The ids are 16 and 8 bytes, as in W3C's trace context. If both are NULL, the span inherits the ids of the
+ * enclosing span. */
 sonde_span_scope sonde_span(const char *name, const uint8_t *trace_id_or_null,
                             const uint8_t *span_id_or_null);
 typedef sonde_span_scope (*sonde_span_t)(const char *name, const uint8_t *trace_id_or_null,
@@ -93,7 +95,7 @@ typedef int sonde_jfr_event_key;
 sonde_jfr_event_key sonde_register_jfr_event(const char *name);
 typedef sonde_jfr_event_key (*sonde_register_jfr_event_t)(const char *name);
 
-/* Copies the bytes into a profiler.UserEvent of the JFR output. With no run on, it does nothing. */
+/* Copies the bytes into a profiler.UserEvent of the JFR output. It does nothing if no run is active. */
 sonde_error_t sonde_emit_jfr_event(sonde_jfr_event_key key, const uint8_t *data, size_t size);
 typedef sonde_error_t (*sonde_emit_jfr_event_t)(sonde_jfr_event_key key, const uint8_t *data, size_t size);
 

@@ -175,7 +175,7 @@ uint32_t constant_method(struct constants *constants, const struct record *recor
     return once(constants, &constants->methods, record, ROLE_METHOD, make_method);
 }
 
-/* One more than the kind. */
+/* Returns the frame kind plus one. */
 static uint32_t make_frame_type(struct constants *constants, const struct record *entry) {
     static const uint32_t kinds[JFR_FRAME_TYPE_COUNT] = {
         KIND_INTERPRETED, KIND_COMPILED, KIND_INLINED, KIND_NATIVE, KIND_CPP, KIND_KERNEL, KIND_C1};
@@ -207,7 +207,7 @@ static uint32_t frame_row(struct constants *constants, const struct record *reco
     return merge_frame(&constants->loader->merger, frame);
 }
 
-/* Nearly every frame has been spelt in the same way before. */
+/* Nearly every frame has occurred before with the same bytes. */
 static uint32_t next_frame(struct constants *constants, const struct chunk_type *type,
                            struct cursor *cursor) {
     struct cursor own = *cursor;

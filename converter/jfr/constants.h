@@ -16,16 +16,16 @@ struct constants {
     struct cached_frame {
         uint64_t hash;
         uint32_t row;
-    } frames[1 << 14]; /* a cache, by the bytes that spell them */
+    } frames[1 << 14]; /* a cache, keyed by the frame's encoded bytes */
 };
 
-/* `event` is a checkpoint, after its size. Gives the distance to the one before it. False if it is damaged.
- */
+/* `event` is a checkpoint event, after its size field. Also reads the distance to the previous checkpoint.
+ * Returns false if the event is damaged. */
 bool constants_add(struct constants *constants, struct cursor event, uint64_t *link);
 void constants_clear(struct constants *constants);
 
-/* Each takes a field of an event, and gives 0 if that is missing. The first three give a string of the
- * profile. */
+/* Each takes a field of an event, and returns 0 if the field is missing. The first three return a string id
+ * of the profile. */
 uint32_t constant_text(struct constants *constants, const struct record *record, enum role role);
 uint32_t constant_class(struct constants *constants, const struct record *record, enum role role);
 uint32_t constant_state(struct constants *constants, const struct record *record);

@@ -139,7 +139,7 @@ static enum stream describe_state(const struct events *events, enum use use, con
     return STREAM_WALL;
 }
 
-/* By the standard fields alone. The value of a CPU or wall sample is left 0. */
+/* Describes a sample from the standard fields alone. The value of a CPU or wall sample is left 0. */
 static enum stream describe(const struct events *events, enum use use, const struct record *record,
                             struct sample *sample) {
     if (use == USE_EXECUTION || use == USE_WALL)
@@ -176,7 +176,7 @@ static enum stream describe(const struct events *events, enum use use, const str
     return use == USE_LIVE ? STREAM_LIVE : STREAM_ALLOC;
 }
 
-/* False for the events after the first, since that one takes all that the detail stands for. */
+/* The first event after a detail gets the detail's whole count, so this returns false for the later ones. */
 static bool apply_detail(struct events *events, enum use use, const struct record *record,
                          struct sample *sample) {
     const bool is_first = events->detail_left == events->detail.count;
@@ -207,8 +207,8 @@ static void complete_call(struct events *events, const struct record *record, st
                                               .duration = sample->value});
 }
 
-/* The JDK's samples of allocation stand for all of it, and so do its two events for TLABs together. Those are
- * exact, but the samples miss what comes after the last of them. */
+/* The JDK's samples of allocation stand for all of it, and so do its two events for TLABs together. The TLAB
+ * events are exact, while the samples miss the bytes after the last sample. */
 static bool repeats_allocation(const struct events *events, enum use use) {
     return events->has_in_tlab ? use == USE_ALLOCATION_SAMPLE
                                : use == USE_OUTSIDE_TLAB && events->has_allocation_samples;
@@ -266,7 +266,7 @@ static uint64_t period_of(const char *value) {
     return 0;
 }
 
-/* async-profiler's. 0 stands for the default. */
+/* Reads one of async-profiler's settings, in which 0 stands for the default. */
 static void set_interval(struct events *events, bool of_wall, uint64_t given) {
     uint64_t *interval = &events->intervals[of_wall ? STREAM_WALL : STREAM_CPU];
     if (given && given <= INT64_MAX)
@@ -312,7 +312,7 @@ static void read_source(struct events *events, const struct record *record) {
         events->sources[events->source_count++] = row;
 }
 
-/* Those that have come since the last event that has labels. */
+/* Takes the labels that were read since the last event that has labels. */
 static uint32_t take_labels(struct events *events) {
     uint32_t last = 0;
     while (events->label_count) {

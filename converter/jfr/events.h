@@ -26,9 +26,9 @@ struct events {
     uint32_t rows_after[STREAMS]; /* each event's row plus one, once it has one */
     uint64_t intervals[STREAMS];  /* by other tools' settings, which may come after the samples */
     bool main_event_is_wall, counts_no_time, is_unfinished;
-    bool has_had_ours; /* which have all that the JDK's chunks after them say of pauses and loads */
+    bool has_had_ours; /* our chunks already have the pauses and loads of later JDK chunks */
 
-    /* A run that goes on states all its notes anew whenever they change. */
+    /* A growing file repeats all its notes whenever they change. */
     ARRAY(uint32_t) notes;
     bool has_new_notes;
 
@@ -39,10 +39,10 @@ struct events {
     uint32_t sources[MAX_EVENT_KINDS], source_count;
     struct label labels[MAX_LABELS];
     uint32_t label_count;
-    struct sample detail; /* what our next events stand for, until `detail_left` samples have passed */
+    struct sample detail; /* describes our next `detail_left` samples */
     uint64_t detail_left;
     bool has_in_tlab, has_allocation_samples;
-    bool has_next_span; /* our own event for it has just come */
+    bool has_next_span; /* the sonde.Interval for the next span has just been read */
 };
 
 uint64_t chunk_nanoseconds(const struct chunk_clock *clock, uint64_t ticks);
@@ -50,11 +50,11 @@ uint64_t chunk_time(const struct chunk_clock *clock, uint64_t ticks);
 
 void events_begin_chunk(struct events *events, struct constants *constants, struct chunk_clock clock);
 
-/* `event` is one of any type, after its size. False if it is damaged. Every event of another tool's chunk
- * goes to the first function before any goes to the second, since what a sample means depends on the others.
- */
+/* `event` is an event of any type, after its size field. Both return false if it is damaged. In another
+ * tool's chunk, pass every event to events_survey first, since a sample's meaning depends on the other
+ * events. */
 bool events_survey(struct events *events, struct cursor event);
 bool events_read(struct events *events, struct cursor event);
 
-/* Gives a time to the samples whose interval was stated only later. */
+/* Fills in the value of the samples that were read before their interval was known. */
 void events_finish(struct events *events);

@@ -19,7 +19,7 @@ void informational_mark_types(struct chunk_types *types, unsigned first_use, boo
     }
 }
 
-/* The JDK keeps the secrets in its arguments, and what we write gets shared. */
+/* The JDK records arguments with their secrets, so remove those: our output gets shared. */
 static void add_fact(struct events *events, const char *key, const struct record *record, enum role role) {
     struct merger *merger = &events->loader->merger;
     const uint32_t given = constant_text(events->constants, record, role);

@@ -2,8 +2,8 @@
 #pragma once
 #include "converter/jfr/events.h"
 
-/* Gives those types uses from `first_use` on. */
+/* Sets `use` in the types of those events, numbering them from `first_use`. */
 void informational_mark_types(struct chunk_types *types, unsigned first_use, bool only_facts);
 
-/* `use` counts from that first one. */
+/* `use` is relative to `first_use`. */
 void informational_read(struct events *events, unsigned use, const struct record *record);

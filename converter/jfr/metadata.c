@@ -1,4 +1,4 @@
-/* The metadata is a table of words, and then a tree of elements spelt with them. */
+/* The metadata is a table of strings, followed by a tree of elements that refer to them by number. */
 #include "base/text.h"
 #include "converter/bounds.h"
 #include "converter/jfr/types.h"

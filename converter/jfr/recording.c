@@ -1,5 +1,5 @@
-/* Goes over a recording's chunks. Only the metadata and pools of one are in memory; its events stream past.
- */
+/* Reads a recording chunk by chunk. Only one chunk's metadata and pools are in memory, and its events are
+ * streamed. */
 #include "converter/jfr/events.h"
 #include "converter/leaks.h"
 #include "converter/readers.h"
@@ -28,7 +28,7 @@ struct chunk {
     bool is_cut;
 };
 
-/* Borrowed until the next call. It has failed if the file cannot give that much. */
+/* The result is valid until the next call. It is marked as failed if the file has too few bytes. */
 static struct cursor view(struct recording *recording, uint64_t offset, uint64_t size) {
     if (offset < recording->window_offset ||
         offset + size > recording->window_offset + recording->window_size) {
@@ -89,7 +89,7 @@ static bool read_header(struct recording *recording, uint64_t offset, struct chu
            chunk->clock.ticks_per_second;
 }
 
-/* Ours are written so that all before a checkpoint can be read without what follows it. */
+/* In sonde's files, everything before a checkpoint can be read without the bytes after it. */
 static bool shorten_to_last_checkpoint(struct recording *recording, struct chunk *chunk) {
     const uint64_t end = chunk->end;
     chunk->pools = 0;
@@ -105,7 +105,7 @@ static bool shorten_to_last_checkpoint(struct recording *recording, struct chunk
     }
 }
 
-/* What is wrong, or NULL. Links only lead back, so the chain ends. */
+/* Returns what is wrong, or NULL. Checkpoints link only backwards, so the loop ends. */
 static const char *read_pools(struct recording *recording, const struct chunk *chunk,
                               struct constants *constants) {
     for (uint64_t offset = chunk->pools, end = chunk->end, link = 1; link; end = offset, offset += link) {
@@ -135,7 +135,7 @@ static const char *read_events(struct recording *recording, const struct chunk *
     return NULL;
 }
 
-/* A cut chunk that is of no use ends up empty. */
+/* A truncated chunk from which nothing can be read is left empty. */
 static const char *read_chunk(struct recording *recording, struct chunk *chunk) {
     struct chunk_types types = {0};
     struct constants constants = {.loader = recording->events.loader, .types = &types};

@@ -5,7 +5,7 @@
 #include "base/hash_table.h"
 #include "profile/strings.h"
 
-/* The fields that we use. Those with the same meaning share one. */
+/* The fields that we use. Fields with the same meaning share a role. */
 enum role {
     ROLE_NONE,
     ROLE_TIME,
@@ -72,7 +72,7 @@ struct chunk_type {
     const char *name;
     enum shape shape;
     uint32_t first_field, field_count;
-    bool only_numbers; /* its fields are; such a value is quick to pass over */
+    bool only_numbers; /* all its fields are numbers, so a value is quick to skip */
     struct idmap pool; /* where each entry lies in the chunk's pools */
     unsigned use;      /* for the reader of events; 0 at first */
 };
@@ -108,8 +108,8 @@ struct record {
 void value_read(const struct chunk_types *types, const struct chunk_type *type, struct cursor *cursor,
                 struct record *record);
 
-/* Reads a string into `strings`, if that is not NULL, and gives its id. For one that is in the pool it sets
- * `key` and gives 0. */
+/* Reads a string into `strings`, unless that is NULL, and returns its id. For a reference to the pool, it
+ * sets `key` and returns 0. */
 uint32_t jfr_string(struct cursor *cursor, struct strings *strings, uint64_t *key);
 
 static inline uint64_t jfr_number(struct cursor *cursor) {

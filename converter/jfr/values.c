@@ -7,7 +7,7 @@
 #include <endian.h>
 #include <stdlib.h>
 
-/* Surrogates come out as the JVM spells them, which the string table takes. */
+/* Surrogates are written as in the JVM's modified UTF-8, which the string table accepts. */
 static uint32_t read_characters(struct cursor *cursor, bool wide, struct strings *strings) {
     struct bytes text = {0};
     for (uint32_t left = cursor_count(cursor); left; left--) {

@@ -77,7 +77,7 @@ final class Library {
 
     private static native void bind();
 
-    // async-profiler's six.
+    // The six native methods of async-profiler's jar.
 
     native void start0(String event, long interval, boolean reset);
 
@@ -91,7 +91,7 @@ final class Library {
 
     native void filterThread0(Thread threadOrNull, boolean wanted);
 
-    // Those of src/source/scopes.h.
+    // Labels; see src/source/scopes.h.
 
     static native int pair0(String key, String value);
 
@@ -99,7 +99,7 @@ final class Library {
 
     static native void leave0(long scope);
 
-    // Those of src/agent/java_spans.c.
+    // Spans; see src/agent/java_spans.c.
 
     static native long beginSpan0(long virtualId, int name);
 

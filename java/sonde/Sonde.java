@@ -39,7 +39,7 @@ public final class Sonde {
 
     /**
      * Times the calling thread's work until the span is closed, and meanwhile gives its samples the label
-     * {@code span=name}. The ids of a span around it still hold.
+     * {@code span=name}. It inherits the ids of the enclosing span.
      */
     public static Span span(String name) {
         return new Span(Spans.begin(name));
@@ -131,7 +131,7 @@ public final class Sonde {
         Library.get(null).stop0();
     }
 
-    /** Since the last start. */
+    /** Returns the number of samples since the last start. */
     public static long samples() {
         return Library.get(null).getSamples();
     }

@@ -23,7 +23,7 @@ final class Spans {
         }
     }
 
-    /** Labels.pair looks up the key as well, which a span can do without. */
+    /** Labels.pair looks up the key as well, which a span does not need. */
     private static int pair(String name) {
         Integer known = name == null ? null : NAMES.get(name);
         return known == null ? Labels.pair(KEY, name) : known;

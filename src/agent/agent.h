@@ -1,4 +1,4 @@
-/* All that the library knows, and the run that is on. */
+/* The agent's global state, and the current run. */
 #pragma once
 #include "agent/feed.h"
 #include "base/fair_lock.h"
@@ -14,37 +14,42 @@ struct run {
     struct schedule schedule;
     struct feed *feed;
     bool asked_for_precise_scopes; /* the JVM had them off */
-    bool awaits_feed;              /* the watcher is to make it */
+    bool awaits_feed;              /* the watcher must still create the feed */
     uint64_t feed_due;             /* when to flush the feed next; 0 if there is none, or the CLI says when */
     uint64_t checkpoint_due, checkpoint_bytes; /* the second is what was held at the last one */
     int trouble;                 /* the code of the error that keeps the file from being written, or 0 */
-    unsigned long profiles_lost; /* to that */
+    unsigned long profiles_lost; /* because of that error */
     struct error failure;        /* why the latest file is not there; no error if it is */
 };
 
-enum departure { STAYING, LEAVING_BY_EXEC, LEAVING_FOR_NEXT_AGENT /* by exec too */, LEAVING_FOR_GOOD };
+enum departure {
+    STAYING,
+    LEAVING_BY_EXEC,
+    LEAVING_FOR_NEXT_AGENT /* the next program has an agent too */,
+    LEAVING_FOR_GOOD
+};
 
-/* The lock is over the fields that are not atomic. */
+/* The lock protects the fields that are not atomic. */
 struct agent {
     struct fair_lock lock;
-    _Atomic pid_t process; /* that last began a run; in a child that shares our memory, another */
+    _Atomic pid_t process; /* the one that last began a run; not ours in a vfork child */
     struct java java;
     bool shutting_down;
     struct session *session;
     struct run run;
 
-    /* From a fork until the child begins its own run */
+    /* The parent's request, from a fork until the child begins its own run */
     struct request *inherited;
     struct recording *parents_recording;
-    struct error pending_warning; /* news of a run that has no log, for the next command; or empty */
+    struct error pending_warning; /* from a run that has no log, for the next command; or empty */
 
-    /* A thread that cannot take the lock sets `departure` and rings. The watcher then suspends the run, hands
-     * over the profile and resets `watcher_clock`. */
+    /* A thread that cannot take the lock sets `departure` and wakes the watcher. The watcher then suspends
+     * the run, delivers the profile and resets `watcher_clock`. */
     _Atomic enum departure departure;
     sem_t wakeup;
     _Atomic clockid_t watcher_clock; /* 0 if there is no watcher */
 
-    _Atomic bool is_dying;    /* of a signal, once the profile is saved */
+    _Atomic bool is_dying;    /* a signal will end the process once the profile is saved */
     _Atomic bool is_confined; /* by a seccomp filter that may forbid any system call of ours */
 };
 

@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-/* Callers keep an error for as long as they like, so each distinct one is kept for good. */
-static sonde_error_t keep_for_good(const struct error *error) {
+/* Callers may keep an error indefinitely, so each distinct message is stored once and never freed. */
+static sonde_error_t intern_error(const struct error *error) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct strings errors;
     pthread_mutex_lock(&lock);
@@ -25,7 +25,7 @@ sonde_error_t sonde_execute(const char *command, sonde_writer_t writer_or_null) 
     struct reply reply = {0};
     char *bytes = first_copy()->execute(NULL, command, &reply);
     if (!bytes)
-        return keep_for_good(&reply.error);
+        return intern_error(&reply.error);
     if (reply.output.buffer.size && writer_or_null)
         writer_or_null(bytes, reply.output.buffer.size);
     free(bytes);
@@ -102,7 +102,7 @@ sonde_error_t sonde_emit_jfr_event(sonde_jfr_event_key key, const uint8_t *data,
         fail(&error, "The JFR event's data is NULL");
     else if (first_copy()->emit_event(key, data, size, &error))
         return NULL;
-    return keep_for_good(&error);
+    return intern_error(&error);
 }
 
 #define SAME_AS_SONDE(name) __typeof__(asprof_##name) asprof_##name __attribute__((alias("sonde_" #name)))

@@ -43,11 +43,12 @@ static bool know_jvm(struct agent *agent, JavaVM *machine_or_null, struct error 
 }
 
 static void report_engines(const struct request *request, const struct source_info infos[SOURCE_KINDS]) {
-    /* A collecting CLI reads it in the summary. */
+    /* A collecting CLI shows the choice of engine in its summary instead. */
     for (unsigned i = 0; i < SOURCE_KINDS && request->options.action != ACTION_COLLECT; i++)
         if (*infos[i].choice)
             log_line(&request->log, LOG_INFO, "%s", infos[i].choice);
-    /* A mistyped method should not cost the user a whole run. While a JVM starts, no class is there yet. */
+    /* Warn at once, so that a mistyped method does not waste a whole run. While a JVM starts, no class is
+     * loaded yet. */
     for (unsigned i = 0; i < SOURCE_KINDS && request->origin == FROM_CLI; i++)
         if (source_kinds[i] == &methods_source && *infos[i].shortfall)
             log_line(&request->log, LOG_WARN, "%s", infos[i].shortfall);
@@ -114,7 +115,7 @@ static uint64_t seconds_running(const struct agent *agent) {
     return (clock_now() - agent->run.started) / SECOND;
 }
 
-/* A stop that names no output of its own is answerable for the run's file. */
+/* A stop that names no output of its own fails if the run's file could not be written. */
 static bool account_for_file(struct agent *agent, struct request *request, const struct run *ended,
                              struct error *error) {
     const char *failure = ended->failure.text;

@@ -8,15 +8,15 @@ extern struct agent the_agent;
  * machine if none is at hand. */
 bool control_execute(JavaVM *machine_or_null, struct request *request);
 
-/* The same on the JVM's first thread, before JNI works. */
+/* Like control_execute, on the JVM's first thread, before JNI works. */
 bool control_execute_while_booting(JavaVM *machine, struct request *request);
 
-/* Since the last start. */
+/* Returns the number of samples since the last start. */
 uint64_t control_count_samples(void);
 
-/* For a run that began before its JVM: from now on it walks Java frames. Call on a thread of that JVM, with
- * its library before JNI works, and with its machine afterwards. */
+/* Makes a run that began before its JVM walk Java frames from now on. Call it on a thread of that JVM. Pass
+ * the library before JNI works, and the machine afterwards. */
 void control_adopt_jvm(void *library, JavaVM *machine_or_null);
 
-/* For the summary of a run that may never meet that JVM. */
+/* Adds a note to the summary, for a run that may never adopt that JVM. */
 void control_note_unchecked_jvm(unsigned release);

@@ -1,4 +1,4 @@
-/* What the JVM calls. */
+/* The entry points that the JVM calls. */
 #include "agent/control.h"
 #include "agent/first_copy.h"
 #include "agent/lifetime.h"
@@ -22,7 +22,7 @@ JNIEXPORT void JNICALL Agent_OnUnload(JavaVM *vm) {
     first_copy()->on_unload();
 }
 
-/* For a native program, and for native code that calls exit behind the JVM's back. */
+/* For a native program, and for native code that calls exit without shutting the JVM down. */
 __attribute__((destructor)) static void on_process_exit(void) {
     lifetime_shut_down(&the_agent, false);
 }

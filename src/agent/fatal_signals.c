@@ -28,15 +28,16 @@ static bool is_among(uint64_t signals, int signal) {
     return signal > 0 && signal < STANDARD_SIGNALS && signals & BIT(signal);
 }
 
-/* The kernel spares the first process of a PID namespace all but its own faults. */
-static bool is_ignored_for_init(int signal, const siginfo_t *info) {
+/* In the first process of a PID namespace, the kernel ignores every signal that has the default action,
+ * except the process's own faults. */
+static bool leaves_process_alive(int signal, const siginfo_t *info) {
     return is_among(harmless_signals, signal) ||
            (getpid() == 1 && !(info && info->si_code > 0 && is_among(fault_signals, signal)));
 }
 
-/* The signal comes again as the handler returns, so that a core dump shows where the program was. */
+/* The signal is delivered again when the handler returns, so that a core dump shows where the program was. */
 static void save_and_die(int signal, siginfo_t *info, void *context) {
-    if (is_ignored_for_init(signal, info))
+    if (leaves_process_alive(signal, info))
         return;
     /* Our threads cannot block the faults, so one that is sent to the process can come to the very thread
      * that is to save the profile. */

@@ -1,5 +1,5 @@
-/* Stands in for the default action of signals that end a process, so that its profile can be saved first. The
- * program's own handlers are left alone. All but the first are signal-safe. */
+/* Replaces the default action of the signals that end a process, so that its profile can be saved first. The
+ * program's own handlers are left alone. All functions but fatal_signals_prepare are signal-safe. */
 #pragma once
 #include "base/sanitizers.h"
 #include <signal.h>
@@ -9,7 +9,7 @@
  * `save` runs in the handler. */
 void fatal_signals_prepare(__typeof__(sigaction) *set_action, void (*save)(void));
 
-/* Covers all the others from now on, or no longer. */
+/* Starts or stops covering all the other fatal signals. */
 void fatal_signals_watch_all(bool wanted);
 
 /* For a signal whose action may have become the default again. Keeps errno. */
@@ -18,7 +18,8 @@ void fatal_signals_watch(int signal);
 /* Whether the program should see this handler as SIG_DFL. */
 bool fatal_signals_own(sighandler_t handler);
 
-/* Blocks those that come from elsewhere, if they are watched. False if it has left the mask alone. */
+/* Blocks the asynchronous fatal signals, if they are watched. Returns false if it has not changed the
+ * mask. */
 bool fatal_signals_block(sigset_t *before);
 
 /* Brackets our work on one of the program's threads. A fatal signal waits meanwhile, since saving the profile

@@ -57,12 +57,13 @@ static bool may_write_file(struct request *request, struct reply *reply) {
     return false;
 }
 
-/* Fills a zeroed reply, and gives its output for the caller to free. That is NULL after a failure. With no
- * machine, it uses any JVM that runs here. */
+/* Fills a zeroed reply, and returns its output for the caller to free, or NULL on failure. Without a machine,
+ * it uses any JVM in this process. */
 static char *call_execute(JavaVM *machine_or_null, const char *command, struct reply *reply) {
     fail_memory(&reply->error);
     int cancellation;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation); /* it would leave our lock held */
+    /* Cancellation would leave our lock held. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     struct request *request = request_from_call(command, reply);
     if (request && may_write_file(request, reply)) {
         if (machine_or_null)
@@ -108,7 +109,8 @@ static void on_unload(void) {
     lifetime_shut_down(&the_agent, true);
 }
 
-/* Before the first run we cannot read a thread, and need not: a start forgets the choice. */
+/* Before the first run we cannot read a thread's id. That does no harm, because a start clears the chosen
+ * threads anyway. */
 static void choose_thread(JNIEnv *jni, jobject thread_or_null, bool wanted) {
     if (!hotspot_is_present(&the_agent.java.vm))
         return;
@@ -130,8 +132,8 @@ const struct entry_points *first_copy(void) {
     return strcmp(first->protocol, own.protocol) == 0 ? first : &own;
 }
 
-/* musl's loader knows a library by its file alone. So a copy that the CLI brought in, and is about to take
- * away, keeps that file open for later commands to load it by. */
+/* musl's loader identifies a library by its file, not its name. The CLI is about to delete the copy that it
+ * brought in, so keep the file open: later commands load the agent through that descriptor. */
 #ifndef __GLIBC__
 #include <dlfcn.h>
 #include <fcntl.h>

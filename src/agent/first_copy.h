@@ -24,5 +24,5 @@ struct entry_points {
 /* The number changes with the layout of the table, or of what its functions take. */
 extern const struct entry_points *_Atomic sonde_first_copy_1 __attribute__((visibility("default")));
 
-/* This copy's own, unless another came first. */
+/* Returns the functions of the first copy that was loaded, which may be this one. */
 const struct entry_points *first_copy(void);

@@ -10,7 +10,8 @@
 
 enum { FRAMES_TO_CALLER = 16 };
 
-/* Texts. JNI's own functions take modified UTF-8, which spells an emoji in another way. */
+/* Strings are converted through byte arrays, since JNI's own functions use modified UTF-8, which encodes an
+ * emoji differently. */
 
 static jbyteArray new_bytes(JNIEnv *jni, const char *bytes, size_t size) {
     jbyteArray array = (*jni)->NewByteArray(jni, size < INT32_MAX ? (jsize)size : INT32_MAX);
@@ -19,7 +20,7 @@ static jbyteArray new_bytes(JNIEnv *jni, const char *bytes, size_t size) {
     return array;
 }
 
-/* NULL if it has thrown. */
+/* Returns NULL, with an exception pending, on failure. */
 static jobject construct(JNIEnv *jni, const char *class_name, const char *signature, jobject first,
                          jobject second) {
     jclass type = (*jni)->FindClass(jni, class_name);
@@ -187,7 +188,7 @@ static jobject ask(JNIEnv *jni, jobject object_or_null, const char *method, cons
     return result;
 }
 
-/* As JNI spells it, for the caller to free, or NULL. */
+/* Returns the class name in JNI's form, for the caller to free, or NULL. */
 static char *class_of_frame(JNIEnv *jni, jobjectArray frames, jsize index) {
     jobject frame = (*jni)->GetObjectArrayElement(jni, frames, index);
     jstring string = ask(jni, frame, "getClassName", "()Ljava/lang/String;");
@@ -230,7 +231,7 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, void *reserved) {
     (*jni)->ExceptionClear(jni);
     if (caller)
         bind_natives(jni, caller);
-    /* A benchmark's code is compiled before its run starts. */
+    /* Ask for precise debug information now, because a benchmark's code is compiled before its run starts. */
     struct java java = {0};
     struct error ignored;
     if (java_locate(&java, vm, &ignored))

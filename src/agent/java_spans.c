@@ -99,8 +99,8 @@ static void JNICALL emit(STATIC, jlong start, jlong end_time, jstring tag_or_nul
         span_emit(tag, (uint64_t)start, (uint64_t)end_time);
 }
 
-/* The place of a class that has been unloaded is used again. Its reference is left, as another thread may
- * read it. */
+/* Reuses the slot of a class that has been unloaded. The old reference is not deleted, since another thread
+ * may be reading it. */
 static void remember(JNIEnv *jni, jclass recording) {
     for (size_t i = 0; i < MOST_CLASSES && recordings[i]; i++)
         if ((*jni)->IsSameObject(jni, recordings[i], recording))

@@ -5,8 +5,9 @@
 /* For sonde.Library. */
 void java_spans_bind(JNIEnv *jni, jclass library);
 
-/* What Recording.registerNatives does. Gives the state. */
+/* Implements Recording.registerNatives. Returns the recording state. */
 jint java_spans_bind_recording(JNIEnv *jni, jclass recording);
 
-/* Tells every class Recording whether a run is on. It first looks for those that came before this library. */
+/* Tells every class named Recording whether a run is active. It first looks for such classes that were loaded
+ * before this library. */
 void java_spans_announce(const struct java *java, bool is_running);

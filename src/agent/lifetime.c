@@ -45,7 +45,8 @@ void lifetime_shut_down(struct agent *agent, bool jvm_usable) {
     lifetime_await_death(agent);
 }
 
-/* The caller may have interrupted malloc, so the watcher does the work, and is given up on if it stalls. */
+/* The caller may have interrupted malloc, so the watcher does the work. The caller stops waiting if the
+ * watcher stalls. */
 bool lifetime_leave(struct agent *agent, enum departure how) {
     if (!agent_is_in_this_process(agent) || !agent->watcher_clock || watcher_has_thread(gettid()))
         return false;
@@ -78,7 +79,7 @@ void lifetime_await_death(const struct agent *agent) {
         syscall(SYS_nanosleep, &(struct timespec){.tv_sec = 1}, NULL);
 }
 
-/* Gives whether there was a thread to end. */
+/* Returns whether there was a thread to end. */
 static bool end_own_threads(struct agent *agent, struct run (*stop)(struct agent *agent)) {
     struct own_work work;
     own_work_begin(&work);
@@ -87,7 +88,7 @@ static bool end_own_threads(struct agent *agent, struct run (*stop)(struct agent
     const struct run stopped = stop(agent);
     fair_lock_release(&agent->lock);
     run_dispose_of(stopped);
-    /* A thread is joined a moment before it is gone. */
+    /* The kernel still counts a thread for a moment after it has been joined. */
     const uint64_t limit = clock_now() + SECOND;
     while (others == 1 && proc_count_own_threads() > 1 && clock_now() < limit)
         clock_sleep(POLL_PERIOD);
@@ -137,7 +138,7 @@ void lifetime_return(struct agent *agent) {
     errno = saved_errno;
 }
 
-/* Any of the parent's threads may have been changing the rest of its data, so that is left where it lies. */
+/* Any of the parent's threads may have been changing the other data, so that is leaked, not freed. */
 void lifetime_after_fork(struct agent *agent) {
     struct request *request = agent->run.owner;
     agent->inherited =

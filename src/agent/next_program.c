@@ -40,7 +40,7 @@ static const char *own_entry(const char *item) {
     return own_entry_from(item + strlen(PRELOAD_PREFIX));
 }
 
-/* Any later ones are left out. */
+/* Replaces the first entry that names this library, and removes any later ones. */
 static char *replace_own_entry(const char *item, const char *replacement, char *out) {
     char *end = out;
     for (const char *entry = own_entry(item); entry; entry = own_entry_from(item), replacement = "") {
@@ -77,7 +77,7 @@ void next_program_set_launcher(const struct launcher *launcher) {
     own_launcher = *launcher;
 }
 
-/* access leaves out the capabilities that an exec takes away. */
+/* access ignores our capabilities, which is right, because an exec takes them away. */
 static bool library_is_usable(void) {
     return !the_agent.is_confined && access(own_path, R_OK) == 0;
 }

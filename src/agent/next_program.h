@@ -1,5 +1,5 @@
-/* Whether a program that this process starts will have the agent, and what is done if it will not. Unless it
- * says otherwise, each is signal-safe and safe after vfork. */
+/* Decides whether a program that this process starts will have the agent, and handles those that will not.
+ * Unless stated otherwise, each function is signal-safe and safe after vfork. */
 #pragma once
 #include "sink/launcher.h"
 
@@ -13,26 +13,26 @@ enum fit {
     FIT_REJECTS_AGENT, /* its loader would complain, or a seccomp filter end it */
 };
 
-/* From the constructor, if the library is preloaded by this name. Makes a relative one absolute in the
- * environment, and gives the result. */
+/* Call from the constructor if the library is preloaded under this name. Makes a relative name absolute in
+ * the environment, and returns the result. */
 const char *next_program_prepare(const char *library);
 
-/* From the constructor, in a process of a launched command. */
+/* Call from the constructor, in a process of a launched command. */
 void next_program_set_launcher(const struct launcher *launcher);
 
 /* `searches` is as for execvp. Keeps errno, like the next two. */
 enum fit next_program_fit(const char *path_or_null, bool searches, char *const environment[]);
 
-/* Has a launching CLI sample it from outside, if it needs that: the child, or with 0 this process after its
- * exec. */
+/* Asks a launching CLI to sample the next program from outside, if that is needed. The pid is that of the
+ * child, or 0 for this process after its exec. */
 void next_program_announce(enum fit fit, pid_t child);
 
-/* The same for this program, whose run has ended for a seccomp filter. */
+/* Asks the same for the current program, whose run has ended because of a seccomp filter. */
 void next_program_announce_filter(void);
 
 /* For a shell that the C library starts. Not signal-safe. */
 void next_program_prepare_own_environment(void);
 
-/* A copy whose LD_PRELOAD lacks this library, in `room` of that size. */
+/* Copies an environment without this library in LD_PRELOAD. `room` must have environment_copy_size bytes. */
 size_t environment_copy_size(char *const environment[]);
 char *const *environment_without_agent(char *const environment[], void *room);

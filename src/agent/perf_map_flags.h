@@ -1,4 +1,5 @@
-/* Programs whose stacks only the CLI can walk, from outside. Call before the program's own code runs. */
+/* Recognises programs whose stacks only the CLI can walk, from outside. Call before the program's own code
+ * runs. */
 #pragma once
 #include "base/settings.h"
 

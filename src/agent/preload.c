@@ -16,11 +16,12 @@
 
 /* "PID COMMAND" of the process that was first given the command, and owns its file. */
 #define OWNER_VARIABLE "SONDE_OWNER"
-/* Where it began. Relative names mean the same after a change of folder, and in its children. */
+/* The first process's working folder. Relative names are resolved from it, also after a chdir and in child
+ * processes. */
 #define FOLDER_VARIABLE "SONDE_FOLDER"
 
 static bool has_begun;
-static const char *own_library; /* right in any folder */
+static const char *own_library; /* an absolute path */
 
 static const char *own_path(void) {
     Dl_info own;
@@ -36,8 +37,8 @@ bool preload_has_begun(void) {
     return has_begun;
 }
 
-/* Allocations and locks need a JVM that has loaded us as its agent, and an unknown JDK must be met once it
- * has started. The java command looks up its JVM's entry by name, so it can be given one that sees to both.
+/* Allocations and locks need a JVM that has loaded us as its agent, and an unknown JDK must be checked once
+ * it has started. The java command looks up JNI_CreateJavaVM by name, so we give it a wrapper that does both.
  * JAVA_TOOL_OPTIONS would make the JVM print a line. */
 
 typedef jint jvm_creator(JavaVM **machine, void **jni, void *arguments);

@@ -1,12 +1,13 @@
-/* A run that begins as the library is loaded, by a command in the environment, and meets any JVM later. */
+/* Starts a run as the library is loaded, from a command in the environment. The run adopts any JVM that
+ * starts later. */
 #pragma once
 #include <stdbool.h>
 
 /* Whether LD_PRELOAD names this library. */
 bool preload_is_ours(void);
 
-/* Call from the constructor, if so. */
+/* Call from the constructor if preload_is_ours. */
 void preload_begin(void);
 
-/* Whether that began a run, which then takes the place of any -agentpath command. */
+/* Whether preload_begin has started a run. Any -agentpath command is then ignored. */
 bool preload_has_begun(void);

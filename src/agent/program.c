@@ -73,7 +73,7 @@ bool program_bypasses_libc(void) {
     return search_segments(PT_LOAD, own_risky_call) != NULL;
 }
 
-/* The symbol may also be that of a library in Go, which leaves the end of the process to its host. */
+/* The symbol may also belong to a Go library in another program, where Go does not end the process. */
 bool program_is_go_with_cgo(void) {
     const bool has_cgo = dlsym(RTLD_DEFAULT, "_cgo_topofstack") != NULL;
     dlerror(); /* the program must not find our failure there */

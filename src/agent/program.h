@@ -2,11 +2,11 @@
 #pragma once
 #include <stdbool.h>
 
-/* Why no run is safe in it, as a clause that begins with "which", or NULL. */
+/* Returns why the agent cannot run safely in it, as a clause that begins with "which", or NULL. */
 const char *program_obstacle(void);
 
 /* Whether the executable seems to have instructions of its own that change a signal's action or install a
- * seccomp filter. One with over 4 MB of code is not searched, which would delay its start. */
+ * seccomp filter. An executable with over 4 MB of code is not searched, since that would delay its start. */
 bool program_bypasses_libc(void);
 
 /* Go makes its own system calls, but with cgo it installs its handlers through the C library. */

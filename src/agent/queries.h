@@ -1,4 +1,4 @@
-/* The answers to commands that change nothing. */
+/* Writes the replies to the commands `list` and `metrics`. */
 #pragma once
 #include "agent/session.h"
 #include "base/writer.h"

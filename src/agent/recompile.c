@@ -9,8 +9,8 @@
 
 enum {
     AT_ONCE = 4,
-    MOST_TRIALS = 2,   /* that go one at a time, until one shows that the JVM still compiles */
-    LEAST_SAMPLES = 2, /* that make a method hot */
+    MOST_TRIALS = 2,   /* discarded one by one, until one is seen compiled again */
+    LEAST_SAMPLES = 2, /* samples that make a method hot */
     FEW_SAMPLES = 200, /* too few to judge a share by */
     LOCAL_REFERENCES = MAX_LOADERS + 64,
 };
@@ -25,7 +25,7 @@ enum {
 struct candidate {
     struct coarse_method method;
     bool is_tried;
-    jobject discarded; /* its reflected method, until it has its level again */
+    jobject discarded; /* its reflected method, until it is compiled at its old tier */
     uint64_t deadline;
 };
 
@@ -128,7 +128,7 @@ static void discard_hottest(struct recompilation *work) {
         discard(work, next);
 }
 
-/* Until a stretch of time has few samples in coarse code that is yet to be tried. */
+/* Goes on until a stretch of time has few samples in coarse methods that have not been tried. */
 static void work_through(struct recompilation *work, struct session *session) {
     const uint64_t began = clock_now();
     uint64_t judged_at = began, samples_then = 0;

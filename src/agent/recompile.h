@@ -2,7 +2,7 @@
 #pragma once
 #include "agent/agent.h"
 
-/* Before the request's run, with DebugNonSafepoints on and the agent's lock held. It samples by itself, and
- * ends after ten seconds, or as soon as the lock is wanted or the CLI has gone. `outcome` gets a sentence for
- * the summary. */
+/* Call before the request's run, with DebugNonSafepoints on and the agent's lock held. It takes its own
+ * samples. It ends after ten seconds at most, or as soon as another thread wants the lock or the CLI has
+ * gone. `outcome` gets a sentence for the summary. */
 void recompile_hot_code(struct agent *agent, const struct request *request, struct error *outcome);

@@ -36,7 +36,7 @@ static const int other_calls[] = {
 
 enum { MAY_ALLOW = 1, MAY_FAIL = 2, MAY_KILL = 4 };
 
-/* What the accumulator can hold on the way to an instruction. */
+/* What the BPF accumulator can hold when an instruction is reached. */
 enum { HOLDS_NUMBER = 1, HOLDS_ARCHITECTURE = 2, HOLDS_ANYTHING = 4 };
 
 static unsigned outcome_of(const struct sock_filter *step) {

@@ -11,7 +11,7 @@ enum { FIRST_WITH_VIRTUAL_THREADS = 21 };
 
 static struct java early; /* what we know of the JVM meanwhile */
 
-/* By JVMTI. Each -agentpath has an environment of its own, which keeps its request, if it has one. */
+/* Waiting through JVMTI. Each -agentpath has its own JVMTI environment, which holds its request, if any. */
 
 static void JNICALL on_vm_init(jvmtiEnv *tool, JNIEnv *jni, jthread thread) {
     (void)thread;
@@ -35,8 +35,8 @@ static bool wait_by_jvmti(const struct java *java, struct request *request, stru
     return true;
 }
 
-/* Without JVMTI, which would slow virtual threads. When the first Java thread starts a second, all that the
- * walker needs is in place. */
+/* Waiting without JVMTI, which would slow virtual threads. When the first Java thread starts a second one,
+ * everything that the walker needs is in place. */
 
 static pthread_t first_thread;
 static ARRAY(struct request *) waiting;
@@ -77,7 +77,7 @@ static bool read_early_layout(void) {
     return vmstructs_open(&tables, early.library) && layout_read(&early.vm.layout, &tables, &ignored);
 }
 
-/* A JDK that we do not know must first pass a check, for which it has to have started. */
+/* An unknown JDK must first pass a check, which needs a fully started JVM. */
 static bool wait_by_thread_hook(const struct java *java, struct request *request) {
     early = *java;
     first_thread = pthread_self();

@@ -7,13 +7,13 @@
 /* Call from Agent_OnLoad. Takes ownership of the request, unless it fails. */
 bool startup_execute_later(JavaVM *machine, struct request *request, struct error *error);
 
-/* Call from Agent_OnLoad in place of that, if a preloaded run is on. */
+/* Call from Agent_OnLoad instead of startup_execute_later, if a preloaded run is active. */
 void startup_adopt_later(JavaVM *machine);
 
-/* A JVM that does not know of us gives itself away by its handler for faults, and then starts threads. The
- * first is signal-safe. */
+/* A JVM that has not loaded us as its agent is detected when it installs its fault handler, and is ready once
+ * it starts threads. startup_notice_fault_handler is signal-safe. */
 void startup_notice_fault_handler(const void *handler);
 void startup_notice_new_thread(void);
 
-/* Call when JNI_CreateJavaVM has returned. A JDK that we do not know can be met only then. */
+/* Call when JNI_CreateJavaVM has returned. An unknown JDK can be adopted only then. */
 void startup_notice_started(JavaVM *machine);

@@ -27,8 +27,8 @@
 bool array_make_room(void *items_pointer, uint32_t count, uint32_t *capacity, size_t item_size);
 void array_release(void *items_or_null, size_t bytes);
 
-/* Gives memory back without stopping the program. Call before freeing a block that may be large. One munmap
- * would hold up the program's own mmap until every page is gone. What the block held is lost. */
+/* Returns the pages to the kernel in small steps, since one large munmap would block the program's own mmap
+ * until every page is gone. Call it before freeing a block that may be large. The block's content is lost. */
 static inline void pages_discard(void *block, size_t size) {
     const uintptr_t piece = 1 << 20, end = (uintptr_t)block + size;
     for (uintptr_t at = ((uintptr_t)block + piece - 1) / piece * piece; at + piece <= end; at += piece)

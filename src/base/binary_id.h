@@ -1,4 +1,4 @@
-/* What tells the file of an executable or a library from every other. */
+/* Identifies the file of an executable or a library. */
 #pragma once
 #include <stdint.h>
 
@@ -10,5 +10,5 @@ struct binary_id {
     /* Without a build id, the start of the file and the stamp must both agree. */
     uint32_t head_size;
     uint64_t head_hash;
-    uint64_t stamp; /* of its inode, size and time; 0 if the file was out of reach */
+    uint64_t stamp; /* a hash of its inode, size and time; 0 if it could not be reached */
 };

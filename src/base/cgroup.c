@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Version 1 spells "no limit" as a huge number, and version 2 as a word. */
+/* For "no limit", cgroup version 1 has a huge number, and version 2 has a word. */
 #define NO_LIMIT (UINT64_C(1) << 60)
 
-/* A process's group for one controller, and then each of those above it. In a container the path may not
- * exist, and the top of the mount is then the container's own group. */
+/* Iterates over a process's group for one controller, and then over its ancestors. In a container the path
+ * may not exist, and the top of the mount is then the container's own group. */
 struct groups {
     char *lines;
     const char *mount, *path, *end; /* `end` is NULL past the top */

@@ -9,13 +9,13 @@ enum { CGROUP_NAME_BYTES = 512 };
  * is gone. */
 void cgroup_name_read(pid_t pid, char name[CGROUP_NAME_BYTES]);
 
-/* The lowest limit of its group and those above it, in bytes. 0 if there is none, or it is out of sight. */
+/* Returns the lowest limit of the process's group and its ancestors, in bytes, or 0 if none is visible. */
 uint64_t cgroup_memory_limit(pid_t pid);
 
 struct cpu_quota {
-    uint64_t millicores; /* 0 if there is none, or it is out of sight */
+    uint64_t millicores; /* 0 if no quota is visible */
     uint64_t throttled;  /* nanoseconds so far, added up over the processors */
 };
 
-/* Of the group with the lowest quota, among its own and those above it. */
+/* Reads the group with the lowest quota, among the process's own and its ancestors. */
 struct cpu_quota cgroup_cpu_quota(pid_t pid);

@@ -23,7 +23,7 @@ bool channel_set_timeout(int socket, unsigned seconds) {
            setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0;
 }
 
-/* The kernel then adds the sender's ids to what goes either way. */
+/* Makes the kernel add the sender's ids to the messages in both directions. */
 static bool pass_credentials(int socket) {
     return setsockopt(socket, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0;
 }
@@ -114,7 +114,7 @@ bool socket_hides_peer(int socket) {
     return connected_process(socket) == getpid();
 }
 
-/* gVisor names a sender by its thread. */
+/* gVisor reports the sender's thread id, not its process id. */
 static pid_t process_of(pid_t tid) {
     char *status = tid > 0 ? read_whole_file(proc_path(tid, "status").text, NULL) : NULL;
     const char *group = status ? proc_status_field(status, "Tgid") : NULL;

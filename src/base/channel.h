@@ -7,16 +7,16 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* An agent stays in its process for good, so it can meet a newer CLI. Raise this with any change to the
+/* An agent is never unloaded, so a newer CLI can connect to an older agent. Raise this with any change to the
  * messages or to format/wire.c. */
 #define CHANNEL_PROTOCOL "9"
 
-/* The whole option string of an attach: this, the socket's name, a space and a secret. Once the CLI has gone,
- * anyone can take that name, but nobody else knows the secret. */
+/* The whole option string of an attach is this prefix, the socket's name, a space and a secret. The secret is
+ * needed because anyone can take the socket's name once the CLI has gone. */
 #define CHANNEL_OPTION "channel="
 
-/* An item of a start. The channel then outlives the command, and carries what would be written to the file.
- * The CLI answers each whole profile and last piece with a MESSAGE_REPLY that holds a struct error. */
+/* An option of `start`. The channel then outlives the command, and carries what would be written to the file.
+ * The CLI answers each whole profile and each last piece with a MESSAGE_REPLY that holds a struct error. */
 #define CHANNEL_RELAY_ITEM "relay"
 
 /* The variable that tells each process of a launched command what to do. It holds the socket's name, a
@@ -45,10 +45,10 @@ enum message_type {
     MESSAGE_OUTSIDE_REQUEST, /* agent, to a launching CLI, which answers MESSAGE_REPLY or MESSAGE_ERROR */
 };
 
-/* For a process that only the CLI can sample. */
+/* Asks the CLI to sample a process from outside. */
 struct outside_request {
     int32_t child;      /* of the sender, or 0 for the sender itself */
-    uint32_t from_exec; /* it is about to call that */
+    uint32_t from_exec; /* the process is about to call exec */
     char reason[96];    /* why it is left out if the CLI cannot; empty if that needs no note */
 };
 
@@ -62,7 +62,8 @@ struct message {
  * Returns its length. */
 socklen_t channel_address(const char *name, struct sockaddr_un *address);
 
-/* The agent's end, or -1. A CLI that is stopped holds up each use of it for a few seconds at most. */
+/* Returns the agent's end, or -1. If the CLI is stopped, each send or receive times out after a few
+ * seconds. */
 int channel_connect(const char *name);
 
 /* Bounds how long a send or receive waits for a peer that makes no progress. */
@@ -81,9 +82,9 @@ bool channel_expect(int socket, enum message_type type, const char *text);
 /* Sends every byte, without SIGPIPE. */
 bool socket_send_all(int socket, const void *bytes, size_t size);
 
-/* Whether the kernel names the asker when asked for the other end, as gVisor does. */
+/* Whether SO_PEERCRED reports the calling process instead of the peer, as it does under gVisor. */
 bool socket_hides_peer(int socket);
 
-/* The process at the other end, as the kernel says, or 0. A hidden one is known only by what it sends: it
- * must come from channel_connect and speak first, and is given a second to. */
+/* Returns the pid of the peer, or 0. If the kernel hides the peer, the pid comes from its first message: the
+ * peer must use channel_connect, and send something within a second. */
 pid_t socket_peer(int socket);

@@ -31,7 +31,8 @@ static inline uint8_t cursor_byte(struct cursor *cursor) {
     return cursor->at == cursor->end ? 0 : *cursor->at++;
 }
 
-/* Seven bits a byte, the lowest first, but all eight in the byte that starts at bit `last`. */
+/* Reads a varint: seven bits from each byte, lowest first, but all eight from the byte that starts at bit
+ * `last`. */
 static inline uint64_t cursor_number(struct cursor *cursor, unsigned last) {
     uint64_t number = 0;
     for (unsigned shift = 0;; shift += 7) {
@@ -46,7 +47,7 @@ static inline uint64_t cursor_varint(struct cursor *cursor) {
     return cursor_number(cursor, 63);
 }
 
-/* A number of things that each take at least a byte of what is left. */
+/* Reads a count of items that each take at least one byte, and fails if too few bytes are left. */
 static inline uint32_t cursor_count(struct cursor *cursor) {
     const uint64_t count = cursor_varint(cursor);
     if (count <= cursor_left(cursor))

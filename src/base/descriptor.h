@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* For tidying up between a failure and its report. */
+/* Use it to clean up after a failure whose errno has yet to be reported. */
 static inline void close_keeping_errno(int fd) {
     const int cause = errno;
     close(fd);
@@ -29,7 +29,7 @@ struct watched_descriptor {
     ino_t inode;
 };
 
-/* Its `fd` is -1 if that one is not open. */
+/* The result's `fd` is -1 if the descriptor is not open. */
 static inline struct watched_descriptor descriptor_watch(int fd) {
     struct stat file;
     return fstat(fd, &file) == 0 ? (struct watched_descriptor){fd, file.st_dev, file.st_ino}

@@ -1,4 +1,4 @@
-/* In place of `signal`, for which a preloaded libjsig prints a warning on the standard output. */
+/* Replaces `signal`, for which a preloaded libjsig prints a warning on standard output. */
 #pragma once
 #include <signal.h>
 #include <stddef.h>

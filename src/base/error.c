@@ -32,7 +32,7 @@ bool fail_errno(struct error *error, const char *format, ...) {
     const char *cause = strerror(errno);
     va_list arguments;
     va_start(arguments, format);
-    /* A long path is cut rather than the cause. */
+    /* If the text is too long, a long path is shortened so that the cause stays. */
     vsnprintf(error->text, sizeof error->text - strlen(": ") - strlen(cause), format, arguments);
     va_end(arguments);
     const size_t used = strlen(error->text);

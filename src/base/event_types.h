@@ -1,5 +1,5 @@
-/* The kinds of event that sonde records. The options, the writers and the converter take all that they know
- * of one from its row. */
+/* The kinds of event that sonde records. The options, the writers and the converter get everything that they
+ * know about a kind from its row in one table. */
 #pragma once
 #include "base/perf_settings.h"
 
@@ -21,7 +21,7 @@ enum event_id {
     EVENT_NATIVELOCK,
     EVENT_CALLS,
     EVENT_TRACE,
-    EVENT_SPAN, /* this and the rest have only intervals, and so no row in a profile */
+    EVENT_SPAN, /* from here on, the kinds have only intervals, and no event row */
     EVENT_GC,
     EVENT_SAFEPOINT, /* any other pause */
     EVENT_TTSP,      /* a pause's wait for the threads */
@@ -35,11 +35,11 @@ typedef uint64_t event_set;
 #define EVENT_BIT(event) ((event_set)1 << (event))
 _Static_assert(EVENT_COUNT <= 8 * sizeof(event_set), "a set has a bit for each event");
 
-/* How a server files the event's samples. */
+/* The names under which a server stores the event's samples. */
 struct pushed_names {
     const char *kind, *column; /* NULL for the event's own name */
-    const char *period; /* that Grafana expects of one of its standard kinds; NULL for any other kind */
-    bool counts_each;   /* the period is one wait or call, and not the interval */
+    const char *period;        /* as Grafana expects for its standard kinds; NULL for other kinds */
+    bool counts_each;          /* the period is one wait or call, and not the interval */
 };
 
 struct event_type {
@@ -74,7 +74,7 @@ static inline bool event_is_pause(unsigned event) {
     "Too many blocks were held to follow each within --memlimit. So --live gives estimates, and --leak "     \
     "finds only a part. Record with an interval, such as --nativemem 512k"
 
-/* The series of an rss profile: a name for each kind of memory begins with the first. */
+/* The series of an rss profile. The name of each kind of memory begins with SERIES_RSS. */
 #define SERIES_RSS "rss "
 #define SERIES_MEMORY_LIMIT "memory limit"
 
@@ -109,7 +109,7 @@ static inline const char *state_name(unsigned state) {
     return names[state];
 }
 
-/* STATE_NONE if it is none of those. */
+/* Returns STATE_NONE if no state has that name. */
 static inline unsigned state_named(const char *name) {
     unsigned state = STATE_COUNT - 1;
     while (state && strcmp(name, state_name(state)) != 0)

@@ -1,5 +1,5 @@
-/* A lock that its holder cannot take again ahead of a thread that was waiting. With a plain mutex, one that
- * always has more to do keeps the others out for ever. */
+/* A lock that a waiting thread gets before its holder can take it again. With a plain mutex, a thread that
+ * always has more work can starve the others. */
 #pragma once
 #include <pthread.h>
 #include <stdbool.h>
@@ -26,7 +26,7 @@ static inline bool fair_lock_take_by(struct fair_lock *lock, const struct timesp
     return taken;
 }
 
-/* For its holder. */
+/* Whether another thread is waiting. Only the holder may call this. */
 static inline bool fair_lock_is_wanted(struct fair_lock *lock) {
     if (pthread_mutex_trylock(&lock->next_in_line) != 0)
         return true;
@@ -38,7 +38,7 @@ static inline void fair_lock_release(struct fair_lock *lock) {
     pthread_mutex_unlock(&lock->held);
 }
 
-/* For the child of a fork. Gives whether nobody held it. */
+/* Resets the lock in the child of a fork. Returns true if nobody held it. */
 static inline bool fair_lock_reset(struct fair_lock *lock) {
     const bool was_free = pthread_mutex_trylock(&lock->held) == 0;
     *lock = (struct fair_lock)FAIR_LOCK_INITIALIZER;

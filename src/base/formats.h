@@ -36,7 +36,7 @@ struct format_type {
 
 extern const struct format_type format_types[FORMAT_COUNT];
 
-/* The others show threads and lines only when asked to, and never times. */
+/* Formats for which this is false show threads and lines only on request, and never times. */
 static inline bool format_keeps_detail(enum format format) {
     return format_types[format].detail > DETAIL_STACKS;
 }
@@ -49,7 +49,7 @@ static inline bool format_is_page(enum format format) {
     return format_types[format].detail == DETAIL_ROUNDED_TIMES;
 }
 
-/* FORMAT_NONE if the extension names none. A last .gz is passed over. */
+/* FORMAT_NONE if the extension names none. A final .gz is ignored. */
 enum format format_of_file(const char *path);
 
 struct report_settings;
@@ -57,5 +57,5 @@ struct report_settings;
 /* Sets how many stacks and methods text lists when the user does not say. */
 void report_list_defaults(struct report_settings *report);
 
-/* Lets the file's name decide what the options have left open. */
+/* Takes the format and the compression from the file's name, unless options have chosen them. */
 void report_follow_file_name(struct report_settings *report, const char *path_or_null);

@@ -1,8 +1,8 @@
 /* The series that every run has, and the facts about a process and its machine. Files hold these names. */
 #pragma once
 
-/* The first three are shares of all the machine's processors. The next two are times since the point before.
- */
+/* The three loads are shares of all the machine's processors. The two after them are the times that were
+ * added since the previous point. */
 enum gauge {
     GAUGE_USER_LOAD,
     GAUGE_SYSTEM_LOAD,
@@ -37,4 +37,4 @@ enum gauge gauge_named(const char *name);
 #define FACT_ARCHITECTURE "architecture"
 #define FACT_PROCESSOR "processor"
 #define FACT_PROCESSORS "processors"
-#define FACT_PROPERTY "property " /* and then its key */
+#define FACT_PROPERTY "property " /* a prefix, followed by the property's key */

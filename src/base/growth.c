@@ -10,7 +10,7 @@ static int by_site_and_time(const void *left, const void *right) {
                               : (a->time > b->time) - (a->time < b->time);
 }
 
-/* Steps that fall in one slice of the run become one. The slices double as the run goes on. */
+/* Joins the steps that fall in one slice of the run. The slices double in length as the run goes on. */
 static bool add_step(holding_list *steps, struct holding step, uint64_t start, unsigned slice_bits) {
     if (!steps->count)
         return ARRAY_PUSH(steps, step);
@@ -54,7 +54,7 @@ bool growth_note(struct growth *growth, holding_list *held, uint64_t now) {
     return complete;
 }
 
-/* Every part needs a whole sample, so one that is too small for that goes with the next. */
+/* Every part needs at least one sample, so a part that is too small is joined with the next. */
 bool growth_date(const struct growth *growth, const holding_list *held, holding_list *dated) {
     const struct holding *steps = growth->steps.items;
     bool complete = true;

@@ -1,5 +1,6 @@
-/* Dates the memory that each site holds by when the site grew to that size, and has stayed there. So a leak
- * is spread over the whole run, while a pool is as old as its size, however often it replaces its blocks. */
+/* Gives a time to the memory that each allocation site holds: the time at which the site reached that size
+ * and never fell below it again. So a leak is spread over the whole run, while a pool keeps the time at which
+ * it was filled, however often it replaces its blocks. */
 #pragma once
 #include "base/array.h"
 
@@ -17,11 +18,12 @@ struct growth {
     uint64_t start, latest;
 };
 
-/* Notes all that is held at this time, and sorts it. What the first call finds gets the time 0. False when
- * memory runs out. */
+/* Records everything that is held at this time, and sorts the list. Memory in the first call gets the time 0.
+ * False when memory runs out. */
 bool growth_note(struct growth *growth, holding_list *held, uint64_t now);
 
-/* Appends the rows, parted and dated. They must be those of the last note, or some of them. */
+/* Splits the rows by the times at which they grew, and appends the parts. The rows must be those of the last
+ * growth_note, or a subset. */
 bool growth_date(const struct growth *growth, const holding_list *held, holding_list *dated);
 
 void growth_clear(struct growth *growth);

@@ -1,5 +1,5 @@
-/* The hash table, for all but signal handlers. It holds only the numbers of rows, which lie in an array of
- * the caller's. Not thread-safe. Zero-initialised is empty. */
+/* The hash table for code outside signal handlers. It holds only row numbers, and the rows are in the
+ * caller's array. Not thread-safe. Zero-initialised is empty. */
 #pragma once
 #include "base/array.h"
 
@@ -13,10 +13,10 @@ struct row_slot {
 struct row_index {
     struct row_slot *slots;
     uint32_t capacity, indexed;
-    bool out_of_memory; /* set for good by an addition that failed */
+    bool out_of_memory; /* stays set after a failed addition */
 };
 
-/* Makes room for one more than so many rows. */
+/* Makes room for one row more than the given count. */
 bool row_index_reserve(struct row_index *index, uint32_t rows);
 
 /* The slot of the row that `is_wanted` accepts, or else the free slot for it. The index must have slots. */
@@ -30,8 +30,9 @@ static inline struct row_slot *row_index_find(const struct row_index *index, uin
     }
 }
 
-/* Gives the number of the row that begins as `*row` does, after appending `*row` if there is none. Those
- * first bytes must hold no padding. Rows that were pushed directly are picked up too. A failure gives 0. */
+/* Returns the number of the row whose leading bytes equal those of `*row`, and appends `*row` if there is
+ * none. Those bytes must hold no padding. Rows that were pushed directly are found too. Returns 0 on
+ * failure. */
 #define ROW_INTERN_BY(index, array, row, key_size)                                                           \
     row_intern(index, &(array)->items, &(array)->count, &(array)->capacity,                                  \
                sizeof(__typeof__(*(array)->items)), 1 ? (row) : (array)->items, key_size)
@@ -41,7 +42,7 @@ static inline struct row_slot *row_index_find(const struct row_index *index, uin
 uint32_t row_intern(struct row_index *index, void *items_pointer, uint32_t *count, uint32_t *capacity,
                     size_t row_size, const void *row, size_t key_size);
 
-/* False if any addition failed. The index is empty again. */
+/* Empties the index. Returns false if any addition failed. */
 bool row_index_clear(struct row_index *index);
 
 struct idmap_entry {

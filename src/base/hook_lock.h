@@ -1,6 +1,6 @@
-/* A lock for the program's own threads to take in a hook. Its holder may never come back: a signal handler
- * can interrupt it and end the process, and a forked child does not have it. So a wait is bounded, and after
- * one that has failed nobody waits until the lock is seen free. */
+/* A lock that the program's own threads take inside a hook. Its holder may never release it: a signal handler
+ * can interrupt the holder and end the process, and a forked child does not have the holder's thread. So each
+ * wait has a timeout. After one timeout, nobody waits until the lock has been seen free. */
 #pragma once
 #include "base/clock.h"
 

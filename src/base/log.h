@@ -10,16 +10,16 @@ extern const char *const log_level_names[LOG_LEVEL_COUNT];
 struct log {
     enum log_level threshold;
     struct watched_descriptor descriptor;
-    bool may_be_replaced; /* by the program; the lines are then dropped, and not written into its file */
+    bool may_be_replaced; /* the program may reuse the descriptor; lines are then dropped */
     char *path;           /* opened anew for each line */
     struct bytes *kept;
 };
 
 #define LOG_TO_STDERR(level) (&(struct log){level, .descriptor.fd = STDERR_FILENO})
 
-/* Whatever the threshold. It fits a writer's `flush`. */
+/* Writes regardless of the log level. It can be used as a writer's `flush`. */
 bool log_write(void *log, const void *data, size_t size);
 
-/* Needs no heap unless the lines are kept, since it may say that there is none. */
+/* Allocates nothing unless the lines are kept, so that it can report a lack of memory. */
 void log_line(const struct log *log, enum log_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -1,5 +1,5 @@
 /* Java methods as the user names them: pkg.Class.method, perhaps with a descriptor. A * at the end of the
- * class or of the method stands for any rest. */
+ * class or of the method matches any suffix. */
 #pragma once
 #include "base/error.h"
 
@@ -13,8 +13,8 @@ struct method_patterns {
     uint32_t count, bytes_used;
     struct method_pattern {
         uint64_t threshold;                        /* of a traced method */
-        uint16_t given, owner, method, descriptor; /* places in `text`; the owner has slashes */
-        bool is_counted;                           /* and not traced */
+        uint16_t given, owner, method, descriptor; /* offsets in `text`; the owner has slashes */
+        bool is_counted;                           /* its calls are counted, not timed */
     } items[MAX_METHOD_PATTERNS];
     char text[METHOD_PATTERN_BYTES];
 };
@@ -23,7 +23,7 @@ struct method_patterns {
 bool method_patterns_add(struct method_patterns *patterns, const char *text, size_t size, bool is_counted,
                          uint64_t threshold, struct error *error);
 
-/* The class is spelled as the JVM does. */
+/* The class name is in the JVM's form, with slashes. */
 bool method_pattern_fits_class(const struct method_patterns *patterns, uint32_t index, const char *owner);
 bool method_pattern_fits_method(const struct method_patterns *patterns, uint32_t index, const char *name,
                                 const char *descriptor);

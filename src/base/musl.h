@@ -1,4 +1,5 @@
-/* What the code takes from glibc, for a build on musl. The Makefile puts this before every source. */
+/* Supplies the glibc declarations that the code needs, for a build on musl. The Makefile includes this before
+ * every source file. */
 #pragma once
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-/* What the code takes from a glibc later than 2.17, for make dist, which puts this before every source. */
+/* Supplies the declarations that glibc 2.17 lacks. `make dist` includes this before every source file. */
 #pragma once
 #include <semaphore.h>
 
@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define _SYS_RANDOM_H /* the machine's own must not stand in for it */
+#define _SYS_RANDOM_H /* keeps the build machine's newer header out */
 #define MFD_CLOEXEC 1U
 #define SCHED_DEADLINE 6
 

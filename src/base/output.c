@@ -30,13 +30,14 @@ static bool cannot_write(const char *path, struct error *error) {
     return fail_errno(error, "Cannot write %s", path);
 }
 
-/* A rename would turn a device, or a link such as /dev/stdout, into a plain file, and part hard links. */
+/* A rename would replace a device, or a link such as /dev/stdout, with a plain file, and would break hard
+ * links. */
 static bool is_replaceable(const struct stat *old) {
     return S_ISREG(old->st_mode) && old->st_nlink == 1;
 }
 
-/* Where a symbolic link leads, for the caller to free, or NULL. Two kinds are left to the kernel: another
- * user's, which it may refuse to follow, and those in /proc, which stand for open files. */
+/* Returns the target of a symbolic link, for the caller to free, or NULL. Two kinds of link are left to the
+ * kernel: another user's, which it may refuse to follow, and those in /proc, which stand for open files. */
 static char *own_link_target(const char *path) {
     const int link = safe_open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (link < 0)
@@ -54,7 +55,8 @@ static char *own_link_target(const char *path) {
     return asprintf(&target, "%.*s%.*s", folder_size, path, (int)size, text) < 0 ? NULL : target;
 }
 
-/* The file behind a link is replaced as safely as any other. For the caller to free, or NULL. */
+/* Resolves links, so that their target is replaced as safely as any other file. Returns a path for the caller
+ * to free, or NULL. */
 static char *follow_own_links(const char *path) {
     enum { MAX_LINKS = 40 };
     char *followed = strdup(path), *target;
@@ -116,7 +118,7 @@ bool output_open(struct output *output, const char *path, struct error *error) {
 bool output_check(const char *path, struct error *error) {
     struct stat old;
     if (stat(path, &old) == 0) {
-        /* Only a regular file can be opened without effect. */
+        /* Opening anything but a regular file can have side effects. */
         const int fd = S_ISREG(old.st_mode) ? safe_open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1;
         if (fd >= 0)
             return close(fd) == 0;
@@ -167,7 +169,7 @@ static bool is_owned_by(int fd, uid_t owner) {
     return fstat(fd, &status) == 0 && status.st_uid == owner;
 }
 
-/* What is behind the link is looked at before it is opened, and again before it is changed. */
+/* Checks the link's target before opening it, and again before changing it. */
 static int follow_foreign_link(int folder, const char *name, uid_t owner, int flags) {
     struct stat end;
     const bool seems_theirs = fstatat(folder, name, &end, 0) == 0 && end.st_uid == owner;

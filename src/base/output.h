@@ -11,7 +11,7 @@ struct output {
     char *temporary; /* in that folder; NULL when written in place, as a device or pipe is */
 };
 
-/* Proves that the path can be written, and leaves no trace. */
+/* Checks that the path can be written, without leaving a file behind. */
 bool output_check(const char *path, struct error *error);
 
 /* A NULL path is standard output. After success, call output_commit or output_discard. */
@@ -21,7 +21,7 @@ bool output_open(struct output *output, const char *path, struct error *error);
 bool output_commit(struct output *output, struct error *error);
 void output_discard(struct output *output);
 
-/* Opens an output's path so that another user cannot choose where root writes. Root follows a link of another
- * user's only to something that this user owns. For anyone else it is plain open. ELOOP for a link that is
- * refused. New files get mode 0666. */
+/* Opens an output file so that another user cannot choose where root writes. Root follows another user's link
+ * only if that user owns its target, and otherwise fails with ELOOP. For other users this is a plain open.
+ * New files get mode 0666. */
 int safe_open(const char *path, int flags);

@@ -17,5 +17,5 @@ struct perf_datum {
 
 bool perf_data_next(struct perf_data *all, struct perf_datum *datum);
 
-/* Its data is NULL if there is none. */
+/* The result's data is NULL if there is no such counter. */
 struct perf_datum perf_data_find(struct perf_data all, const char *name);

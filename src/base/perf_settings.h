@@ -40,7 +40,7 @@ struct perf_spec {
     bool is_bare_word;   /* taken for a function, since no event has that name */
 };
 
-/* What is only counted, over the whole run. */
+/* Events that take no samples, and are only totalled over the whole run. */
 enum tool_event { TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME, TOOL_EVENTS };
 
 struct perf_settings {
@@ -56,8 +56,8 @@ static inline bool perf_takes_samples(const struct perf_settings *settings, uint
     return !spec->leader_samples || event == 0 || spec[-1].leader != spec->leader;
 }
 
-/* A leader that cannot take samples stands second, behind the event that takes them. The kernel still opens
- * and counts it first. This leads from either order to the other. */
+/* If a group's leader cannot take samples, we list it second, after the event that takes them, but the kernel
+ * opens and counts it first. This maps an index from either order to the other. */
 static inline uint32_t perf_kernel_order(const struct perf_settings *settings, uint32_t event) {
     if (settings->events[event].leader == event + 1)
         return event + 1;

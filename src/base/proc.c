@@ -27,7 +27,7 @@ bool proc_is_gvisor(void) {
     return access("/proc/sentry-meminfo", F_OK) == 0;
 }
 
-/* The number of bytes that it has added, 0 at the end, or -1. */
+/* Returns the number of bytes added, 0 at the end of the file, or -1. */
 static ssize_t read_more(int fd, struct bytes *bytes) {
     errno = ENOMEM;
     const ssize_t got =
@@ -157,7 +157,7 @@ pid_t proc_living_thread(pid_t pid) {
     return living;
 }
 
-/* The folder has a link for each thread, and two more. */
+/* The link count of the task folder is the number of threads plus two. */
 uint32_t proc_count_own_threads(void) {
     struct stat folder;
     return stat("/proc/self/task", &folder) == 0 ? (uint32_t)folder.st_nlink - 2 : 0;
@@ -201,7 +201,7 @@ pid_t proc_parent(pid_t pid) {
     return parent;
 }
 
-/* Anyone may read this. Keeps errno. */
+/* Uses the stat file, which anyone may read. Keeps errno. */
 static bool is_runnable(pid_t pid, pid_t tid) {
     const int cause = errno;
     char *stat = read_whole_file(proc_thread_path(pid, tid, "stat").text, NULL);

@@ -1,4 +1,4 @@
-/* What /proc says of a process. */
+/* Reads information about a process from /proc. */
 #pragma once
 #include "base/array.h"
 #include "base/bytes.h"
@@ -9,7 +9,7 @@
 
 typedef ARRAY(pid_t) pid_list;
 
-/* The process that asks, also where /proc belongs to another PID namespace. */
+/* The calling process. It also works where /proc belongs to another PID namespace. */
 enum { PROC_SELF = 0 };
 
 struct proc_path {
@@ -45,15 +45,15 @@ pid_t proc_status_inner_id(const char *status);
 /* Appends the entries of a folder whose names are numbers: processes, or the threads of one. */
 bool proc_list_ids(const char *folder, pid_list *ids);
 
-/* By the ids that gettid gives, also where /proc belongs to an outer PID namespace. There, proc_view_thread
- * hides our own threads from then on. */
+/* Lists the ids that gettid returns, also where /proc belongs to an outer PID namespace. In that case,
+ * proc_view_thread reports our own threads as hidden from then on. */
 bool proc_list_own_threads(pid_list *ids);
 
-/* Without a descriptor, and far cheaper than a listing. A first thread that has ended counts. 0 if unknown.
- */
+/* Needs no descriptor, and is far cheaper than a listing. A main thread that has ended still counts. Returns
+ * 0 if the number is unknown. */
 uint32_t proc_count_own_threads(void);
 
-/* The value that a process started with, for the caller to free, or NULL. */
+/* Returns the variable's value at the process's start, for the caller to free, or NULL. */
 char *proc_environment(pid_t pid, const char *name);
 
 /* The kernel's name for a thread, or an empty one. */
@@ -62,7 +62,8 @@ void proc_read_name(pid_t pid, pid_t tid, char name[16]);
 /* The id that a thread has in its own PID namespace; `tid` if it is gone. */
 pid_t proc_inner_id(pid_t pid, pid_t tid);
 
-/* Whether an entry of its folder, such as "ns/net" or "root", leads where ours does. */
+/* Whether an entry in the process's /proc folder, such as "ns/net" or "root", refers to the same thing as
+ * ours. */
 enum proc_likeness { PROC_UNKNOWN, PROC_SAME, PROC_DIFFERS };
 enum proc_likeness proc_compare_with_ours(pid_t pid, const char *entry);
 
@@ -75,12 +76,12 @@ struct kernel_view {
     uintptr_t sp, pc;
 };
 
-/* Where a thread waits. That is hidden, with errno set, under gVisor, and also from its own process once that
- * is not dumpable. */
+/* Reads where a thread is blocked. The kernel hides that, and errno is set, under gVisor and in a process
+ * that is not dumpable, even from the process itself. */
 struct kernel_view proc_view_thread(pid_t pid, pid_t tid);
 
-/* One that shows the process's memory and files, which the first no longer does after pthread_exit. -1 for a
- * process that has ended, and for a kernel thread. */
+/* Returns a thread through which /proc shows the process's memory and files. The main thread no longer does
+ * after pthread_exit. Returns -1 for a process that has ended, and for a kernel thread. */
 pid_t proc_living_thread(pid_t pid);
 
 /* The mappings of a process, as /proc lists them. */
@@ -94,12 +95,12 @@ struct maps {
     struct line_reader lines;
 };
 
-/* Sets errno on failure, and then there is no mapping. Call maps_close either way. */
+/* On failure it sets errno, and the list is empty. Call maps_close in either case. */
 bool maps_open(struct maps *maps, pid_t pid);
 void maps_close(struct maps *maps);
 
-/* From the lowest. Its path lasts until the next call. */
+/* Returns the mappings in order of address. A path is valid until the next call. */
 bool maps_next(struct maps *maps, struct mapping *mapping);
 
-/* Without the kernel's mark of a file that has been deleted. */
+/* The length of the path without the suffix " (deleted)". */
 size_t mapping_path_size(const char *path);

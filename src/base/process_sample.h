@@ -1,4 +1,4 @@
-/* What /proc has said of one of the machine's processes. Only JFR keeps these. */
+/* One reading of one of the machine's processes, from /proc. Only JFR keeps these. */
 #pragma once
 #include <stdint.h>
 

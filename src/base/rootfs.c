@@ -29,7 +29,7 @@ int rootfs_find(int root, const char *path, mode_t type) {
     const struct open_how how = {.flags = O_PATH | O_CLOEXEC,
                                  .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
     int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
-    /* An old seccomp filter says EPERM, and a rename anywhere during the walk EAGAIN. */
+    /* An old seccomp filter gives EPERM, and a rename anywhere during the lookup gives EAGAIN. */
     if (fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN))
         fd = find_without_links(root, path);
     struct stat status;

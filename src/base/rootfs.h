@@ -4,8 +4,9 @@
 
 #include <sys/stat.h>
 
-/* An O_PATH descriptor, so no FIFO or device is opened. Links cannot lead out of `root`, and before Linux 5.6
- * are not followed at all. -1 and errno if the path is not of this `type`, such as S_IFDIR. */
+/* Returns an O_PATH descriptor, so that no FIFO or device is opened. Links cannot lead out of `root`, and
+ * before Linux 5.6 they are not followed at all. Returns -1 and sets errno if the file is not of this `type`,
+ * such as S_IFDIR. */
 int rootfs_find(int root, const char *path, mode_t type);
 
 /* Opens a regular file for reading. */
@@ -17,5 +18,5 @@ struct proc_path descriptor_path(int fd, const char *entry_or_null);
 /* Whether the descriptor refers to what we find at `path`. */
 bool descriptor_is(int fd, const char *path);
 
-/* Of the mount that holds it, such as ST_NOEXEC. */
+/* Whether the mount that holds the file has the flag, such as ST_NOEXEC. */
 bool descriptor_has_mount_flag(int fd, unsigned long flag);

@@ -23,9 +23,9 @@ static inline bool sanitizer_excludes_agent(void) {
     return __tsan_init != NULL || __msan_scoped_disable_interceptor_checks != NULL;
 }
 
-/* Between these two, which nest, nothing that the calling thread does is reported as the program's fault. The
- * leak check does not see our pointers in mapped pages, nor know that a forked child leaves its parent's
- * data. */
+/* Between sanitizer_pause and sanitizer_resume, which nest, the sanitizer reports nothing that the calling
+ * thread does. We need that because the leak check cannot see our pointers in mapped pages, and a forked
+ * child leaks its parent's data on purpose. */
 static inline void sanitizer_pause(void) {
     if (__lsan_disable)
         __lsan_disable();

@@ -1,4 +1,4 @@
-/* The rules go by names and shapes. Where those leave a doubt, they hide. */
+/* The rules look only at names and at the shapes of values. In case of doubt, they hide the value. */
 #include "base/secrets.h"
 
 #include "base/array.h"
@@ -29,7 +29,7 @@ static bool has_ending(struct part part, const char *text) {
     return strlen(text) <= size_of(part) && has_at(part, part.end - strlen(text), text);
 }
 
-/* As before "pw" in db.pw, dbPw and -Dpw. */
+/* Whether a word begins here, as "pw" does in db.pw, dbPw and -Dpw. */
 static bool is_boundary(struct part name, const char *at) {
     return at == name.start || at == name.end || (at == name.start + 2 && has_at(name, name.start, "-D")) ||
            !isalpha((unsigned char)at[-1]) || !isalpha((unsigned char)*at) ||
@@ -146,7 +146,8 @@ static size_t random_size(const char *word, const char *at) {
     return looks_random(run, at > word && at[-1] == '.') ? size_of(run) : 0;
 }
 
-/* Where the secret begins that the text at the end of `name` gives away, or NULL. */
+/* If the text at the end of `name` announces a secret, returns the start of that secret. Otherwise returns
+ * NULL. */
 static const char *secret_start(const char *word, const char *item, struct part name) {
     const char *at = name.end;
     const bool is_path = item[0] == '/' && item[1] != '/';
@@ -208,7 +209,7 @@ static bool join(const char *words, size_t size, size_t longest_word, struct lin
     return line.used < COMMAND_BYTES;
 }
 
-/* Long words give way first, so that a class path does not push out the main class. */
+/* Long words are shortened first, so that a class path does not push out the main class. */
 void command_without_secrets(const char *words, size_t size, char command[COMMAND_BYTES]) {
     enum { NEVER_SHORTENED = 64 };
     *command = '\0';

@@ -7,6 +7,6 @@ enum { COMMAND_BYTES = 2048 };
 /* Joins words that each end in NUL, with "***" in place of whatever looks like a credential. */
 void command_without_secrets(const char *words, size_t size, char command[COMMAND_BYTES]);
 
-/* The same for words that spaces have joined. Nothing says where one ends, so a secret takes all that follows
- * it, up to the next option. */
+/* Like command_without_secrets, for words joined by spaces. A secret may contain spaces, so everything up to
+ * the next option is hidden with it. */
 void line_without_secrets(const char *line, char command[COMMAND_BYTES]);

@@ -4,7 +4,7 @@
 #ifdef sem_clockwait
 extern __typeof__(sem_wait_by_clock) system_clockwait __asm__("sem_clockwait") __attribute__((weak));
 
-/* The time of day is second best, since setting the clock back makes the wait longer. */
+/* Falls back on CLOCK_REALTIME, so setting the clock back makes the wait longer. */
 int sem_wait_by_clock(sem_t *semaphore, clockid_t clock, const struct timespec *until) {
     if (system_clockwait)
         return system_clockwait(semaphore, clock, until);

@@ -34,7 +34,7 @@ struct thread_filter {
 
 struct event_settings {
     bool is_wanted; /* for the CPU, `engine` says so */
-    bool is_named;  /* by an option of its own */
+    bool is_named;  /* it was chosen by its own option, not only by `all` */
     uint64_t interval;
     uint32_t rate_limit; /* samples a second; 0 for no limit */
 };
@@ -48,7 +48,7 @@ struct window_settings {
     bool nostop; /* windows are only marked */
 };
 
-/* The bits of jfropts, which leave events out. The last is ours. */
+/* The bits of jfropts, each of which leaves some events out. The last one is sonde's own. */
 enum jfr_omission {
     JFR_NO_SYSTEM_INFO = 1,
     JFR_NO_PROPERTIES = 2,
@@ -71,7 +71,7 @@ struct sampling_settings {
     struct method_patterns methods;
     uint64_t trace_every; /* of the calls that reach their threshold, one in so many is recorded */
     bool by_tlab;
-    bool without_frees;  /* the user has said so */
+    bool without_frees;  /* the option nofree */
     bool with_addresses; /* of native blocks, and their frees, which only JFR holds */
     bool recompile;
     bool everything; /* what this JVM cannot do is left out, not refused */
@@ -88,7 +88,7 @@ struct sampling_settings {
     unsigned jfr_omissions;
     bool with_environment; /* the facts that only JFR's readers ask for */
     bool by_thread, by_cpu, by_policy;
-    bool threads_optional; /* nobody asked for them, so they give way when memory gets short */
+    bool threads_optional; /* not requested, so they are dropped when memory gets short */
     bool timed;            /* keep the time of each sample */
     bool with_ids;         /* of traces and spans, as labels */
     uint64_t memory_limit;
@@ -154,11 +154,11 @@ struct report_settings {
     bool has_latency;
     unsigned jfr_omissions;
     uint64_t latency;      /* keep what happened in calls and spans that took this long */
-    const char *tag;       /* likewise in those with this name; may be NULL */
+    const char *tag;       /* or in those with this name; may be NULL */
     bool threads;          /* show threads as root frames */
     bool pools;            /* threads and processes go by name, without their numbers */
-    bool all_labels;       /* likewise every label, and not just those of our own options */
-    const char *group_key; /* or the one with this key; may be NULL */
+    bool all_labels;       /* show every label as a root frame, not only sonde's own */
+    const char *group_key; /* or only the label with this key; may be NULL */
     struct name_style style;
     pattern_list include, exclude;
     unsigned states; /* the wall-clock samples to keep, a bit for each enum thread_state; 0 for all */
@@ -168,7 +168,7 @@ struct report_settings {
     double min_width;
     bool reverse, inverted;
     bool reversed_lines;           /* collapsed output begins each stack with its leaf */
-    const char *highlight;         /* the regular expression that the page opens with, or NULL */
+    const char *highlight;         /* the search that the page opens with, or NULL */
     const char *method;            /* the regular expression for the one method to report on, or NULL */
     pattern_list sources;          /* folders and jars */
     const struct listing *listing; /* what the CLI or the converter has found there, or NULL */

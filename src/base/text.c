@@ -8,7 +8,7 @@
 
 enum { REPLACEMENT = 0xfffd, HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_SPAN = 0x400 };
 
-/* Consumes one sequence, or one byte if it is malformed. Surrogates pass. */
+/* Consumes one sequence, or one byte if it is malformed. Surrogates are accepted. */
 static uint32_t decode(const uint8_t **cursor, const uint8_t *end) {
     static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
     const uint8_t lead = *(*cursor)++;

@@ -7,20 +7,21 @@
 
 enum { MAX_CHARACTER_BYTES = 4 };
 
-/* Writes it in UTF-8, also a surrogate, and gives the end. */
+/* Writes the character in UTF-8, even if it is a surrogate, and returns the end of the output. */
 char *text_put_character(char *out, uint32_t code);
 
 /* Returns valid UTF-8 for the caller to free, or NULL. Accepts the JVM's modified UTF-8, which spells an
  * emoji as two surrogates. NUL and whatever is not a character become U+FFFD. */
 char *text_to_utf8(const char *bytes, size_t size);
 
-/* Puts a space for each character of valid UTF-8 that could steer a terminal, but keeps the newlines. */
+/* Replaces each control character in valid UTF-8 with a space, except newlines. */
 void text_make_plain_lines(char *text);
 
-/* The same, for the newlines too. */
+/* Like text_make_plain_lines, but also replaces newlines. */
 void text_make_one_line(char *text);
 
-/* The same, and a bar for each semicolon, which parts the frames in collapsed output. */
+/* Like text_make_one_line, but also replaces each semicolon with a bar, since semicolons separate the frames
+ * in collapsed output. */
 void text_make_one_field(char *text);
 
 /* With three digits and a unit, as "61.2 ms", whatever the locale. */
@@ -35,7 +36,7 @@ struct duration_text text_of_bytes(uint64_t bytes);
 /* `list` has one space between its words. */
 bool list_has_word(const char *list, const char *word);
 
-/* The whole name, with an optional * first or last. Signal-safe. */
+/* The pattern must match the whole name, and may begin or end with *. Signal-safe. */
 bool pattern_fits(const char *pattern, const char *name);
 
 static inline bool starts_with(const char *text, const char *prefix) {

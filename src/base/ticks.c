@@ -11,7 +11,7 @@ struct reading {
 };
 static struct reading last;
 
-/* The best of a few, since the thread may be interrupted between the two clocks. */
+/* Takes the best of a few tries, since the thread may be interrupted between reading the two clocks. */
 static struct reading read_both(void) {
     enum { TRIES = 4 };
     struct reading best = {0};

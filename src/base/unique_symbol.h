@@ -1,5 +1,5 @@
 /* glibc's loader binds every use of a unique symbol to its first definition, even across RTLD_LOCAL. C has no
- * word for that. */
+ * syntax for such a symbol. */
 #pragma once
 
 #define DEFINE_UNIQUE_POINTER(name)                                                                          \

@@ -70,8 +70,8 @@ static void leave_shared_descriptors(void) {
     syscall(CLOSE_RANGE, 0U, ~0U, UNSHARE_FIRST);
 }
 
-/* A thread with a shorter slice takes the processor as it wakes, and gets no more of it in all. Hardened
- * services are killed for this call, so it is never made under a seccomp filter. */
+/* A thread with a shorter time slice gets the processor as soon as it wakes, but gets no more CPU time in
+ * total. Some seccomp filters kill a process for this call, so it is never made under a filter. */
 void watcher_be_punctual(void) {
     prctl(PR_SET_TIMERSLACK, 1); /* or it would wake together with the program's own timers */
     struct {
@@ -112,13 +112,13 @@ static void *watch(void *argument) {
     return NULL;
 }
 
-/* The application's signals are not for our thread. Faults must still reach the peek guard. */
+/* Our thread must not receive the application's signals. Faults stay unblocked, for the peek guard. */
 static int create_without_signals(pthread_t *thread, void *(*routine)(void *), void *argument) {
     sigset_t blocked, before;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
-    sigdelset(&blocked, SIGILL); /* of a trap in a function that we call too */
+    sigdelset(&blocked, SIGILL); /* from a trap in a function that we also call */
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     pthread_attr_t attributes;
     size_t usual = 0;

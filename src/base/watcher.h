@@ -1,4 +1,4 @@
-/* A thread of our own, which sleeps until there is work to do or a socket speaks. */
+/* A background thread of sonde's, which sleeps until work is due or a socket becomes readable. */
 #pragma once
 #include "base/error.h"
 
@@ -15,11 +15,11 @@ struct watcher_job {
     void (*finish)(void *context); /* may be NULL */
     void *context;
     int channel;   /* -1, or open until the thread ends */
-    sem_t *wakeup; /* NULL, or posted to have `step` called early. It is not heard while there is a channel */
+    sem_t *wakeup; /* NULL, or posted to have `step` called early. Ignored while there is a channel */
     /* The thread shares no descriptor with the application, which can then neither close one that the thread
      * has just opened, nor find its number taken. Needs Linux 5.9. */
     bool own_descriptors;
-    bool punctual; /* it should not wait for the thread on its processor to block. Needs Linux 6.12 */
+    bool punctual; /* preempt the running thread on waking. Needs Linux 6.12 */
 };
 
 struct watcher *watcher_start(struct watcher_job job, struct error *error);
@@ -29,17 +29,18 @@ struct watcher *watcher_start(struct watcher_job job, struct error *error);
  * what it uses must then be leaked. */
 bool watcher_end(struct watcher *watcher_or_null);
 
-/* Makes the calling thread as `punctual` does. Its later children inherit that. */
+/* Applies `punctual` to the calling thread. Threads and children that it creates later inherit that. */
 void watcher_be_punctual(void);
 
 clockid_t watcher_cpu_clock(const struct watcher *watcher);
 
-/* Calls `work` on a thread with descriptors of its own, or here if none can be made, and waits for it. */
+/* Calls `work` on a new thread that has its own descriptor table, and waits for it. If no such thread can be
+ * made, calls it on this thread. */
 void watcher_run_apart(void (*work)(void *context), void *context);
 
-/* Such threads are not sampled. */
+/* Whether the thread is a watcher. Watchers are not sampled. */
 bool watcher_has_thread(pid_t tid);
 uint32_t watcher_thread_count(void);
 
-/* For a forked child, which has none of them. */
+/* Call in a forked child, which has none of the watchers' threads. */
 void watcher_forget_threads(void);

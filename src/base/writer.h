@@ -6,10 +6,11 @@
 #include <locale.h>
 #include <string.h>
 
-/* Zero-initialised, it collects the output in memory, and writer_take_text ends it. With `flush` it passes
- * the output on, and writer_close ends it. Only those two report a failure. */
+/* A zero-initialised writer collects its output in memory; finish it with writer_take_text. A writer with
+ * `flush` passes its output on; finish it with writer_close. Only those two functions report a failure. */
 struct writer {
-    bool (*flush)(void *context, const void *data, size_t size); /* all of it, or false with errno set */
+    /* Writes every byte, or returns false with errno set. */
+    bool (*flush)(void *context, const void *data, size_t size);
     void *context;
     struct bytes buffer;
     int failure; /* the first errno */

@@ -21,8 +21,8 @@ bool command_run(const struct arguments *arguments, pid_t pid, struct error *err
 /* The list action, for a process that has no agent. */
 bool native_list(const struct options *options, pid_t pid, struct error *error);
 
-/* The action check: answers OK as the agent does, and explains on stderr what else would work for the target,
- * what would not, and how to change that. Nothing is sampled. */
+/* The action `check`. Prints OK as the agent does, and explains on stderr what else would work for the
+ * target, what would not, and how to change that. Nothing is sampled. */
 bool check_run(const struct arguments *arguments, pid_t pid, struct error *error);
 
 /* Hands one of the JVM's own commands, such as jcmd or threaddump, to its attach listener. `words` end in

@@ -81,7 +81,8 @@ static bool take_word(struct arguments *arguments, const char *word, bool is_las
     return ARRAY_PUSH(&arguments->targets, word) || fail_memory(error);
 }
 
-/* A detached run writes its file from the target's own directory. A percent sign in ours is no pattern. */
+/* A detached run writes its file from the target's own directory. A percent sign in the name of our directory
+ * must not be expanded as a pattern. */
 static bool anchor_file(struct options *options, struct error *error) {
     if (!options->file || options->file[0] == '/' || starts_with(options->file, "%{"))
         return true;
@@ -179,7 +180,7 @@ bool arguments_parse(struct arguments *arguments, int argc, char *const argv[], 
     return parse(arguments, argc, argv, false, error);
 }
 
-/* Many defaults depend on the action, so all is read again. */
+/* Many defaults depend on the action, so the whole command line is parsed again. */
 bool arguments_loop_in_cli(struct arguments *arguments, struct error *error) {
     arguments_clear(arguments);
     return parse(arguments, arguments->argc, arguments->argv, true, error);

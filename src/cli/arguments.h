@@ -12,7 +12,7 @@ struct arguments {
     const char *user, *cgroup;   /* select processes, unless NULL */
     bool whole_system, with_children;
     bool with_downloads;  /* of debug files */
-    bool may_loop_in_cli; /* the loop is left to the target, unless that turns out to have no agent */
+    bool may_loop_in_cli; /* the target runs the loop, unless it turns out to have no agent */
     bool loops_in_cli;
     int argc;
     char *const *argv;

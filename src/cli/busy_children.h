@@ -1,5 +1,4 @@
-/* A server's first process often leaves all the work to children that it forked long ago. This notices that.
- */
+/* Detects a server whose first process leaves the work to children that it forked before the run. */
 #pragma once
 #include "base/proc.h"
 
@@ -21,7 +20,7 @@ void busy_children_watch(struct busy_children *watch, const pid_list *parents);
 /* Call several times a second, since a clock ends with its process. */
 void busy_children_read(struct busy_children *watch);
 
-/* Whether they have used more CPU time than their parents, and enough for some samples. */
+/* Whether the children have used more CPU time than their parents, and enough for some samples. */
 bool busy_children_found(struct busy_children *watch);
 
 void busy_children_clear(struct busy_children *watch);

@@ -57,7 +57,8 @@ static bool save_file_of_loop(struct collecting *collecting, struct profile *pro
     return saved;
 }
 
-/* A period in which there was no process has no event, and gets no file. The loop outlasts a full disk. */
+/* A period in which there was no process has no event, and gets no file. The loop goes on if the disk is
+ * full. */
 static void save_period(struct profile *profile_or_null, void *context) {
     struct collecting *collecting = context;
     struct profile *profile = profile_or_null;

@@ -12,7 +12,8 @@
 /* Searches take at most this share of one core. */
 enum { SEARCH_REST_FACTOR = 100, MAX_LATE_NOTES = 20 };
 
-/* Any other verdict is a refusal, and gives the program that was refused. After an exec it is tried again. */
+/* Any other verdict means that the process was refused, and is the process_program that it ran then. After an
+ * exec it is tried again. */
 #define ATTACHED UINT32_MAX
 
 struct outside *intake_outside(const struct intake *intake) {
@@ -53,7 +54,7 @@ static void refuse(struct intake *intake, pid_t pid, const struct error *cause_o
                             cause_or_null->text);
 }
 
-/* A process that has merely ended since it was listed does not, unless the user has named it. */
+/* A process that has merely ended since it was listed needs no note, unless the user named it. */
 static bool needs_note(const struct intake *intake, pid_t pid) {
     const pid_list *named = &intake->selector->named;
     bool is_named = false;
@@ -62,7 +63,7 @@ static bool needs_note(const struct intake *intake, pid_t pid) {
     return intake->collection->merged.by_process && (is_named || !process_has_ended(pid));
 }
 
-/* The JVMs come first, so that the others are not sampled for longer. */
+/* Attaching takes time, so the JVMs come first. Otherwise the other processes would be sampled for longer. */
 bool intake_begin(struct intake *intake, const pid_list *pids, struct error *error) {
     pid_list native = {0};
     bool has_any = false;
@@ -84,7 +85,7 @@ bool intake_begin(struct intake *intake, const pid_list *pids, struct error *err
     return has_any;
 }
 
-/* A machine may start thousands that we cannot sample. */
+/* Limits the notes, since a machine may start thousands of processes that we cannot sample. */
 static bool may_note(struct intake *intake, pid_t pid) {
     if (process_has_ended(pid) || interrupt_was_taken())
         return false;
@@ -144,7 +145,7 @@ static void leave_those_that_left(struct outside *outside, const pid_list *selec
     free(forked.items);
 }
 
-/* Keeps the verdicts that still hold, and gives the processes that have none. */
+/* Keeps the verdicts that still hold, and lists the processes that have none. */
 static void find_new(struct intake *intake, pid_list *selected) {
     const struct outside *outside = intake_outside(intake);
     struct idmap kept = {0};

@@ -10,12 +10,13 @@ struct intake {
     struct selector *selector;
     struct collection *collection;
     struct idmap verdicts;  /* on the selected processes that are not sampled from outside */
-    pid_list starting_jvms; /* which are, until they can be attached to */
+    pid_list starting_jvms; /* sampled from outside until they can be attached to */
     uint64_t next_search;
     uint32_t late_notes;
 };
 
-/* False if none could be added. Among several, one that cannot be profiled only gets a note. */
+/* Returns false if no process could be added. If one of several cannot be profiled, the profile only gets a
+ * note. */
 bool intake_begin(struct intake *intake, const pid_list *pids, struct error *error);
 
 /* Call several times a second. */

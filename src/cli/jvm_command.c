@@ -34,7 +34,7 @@ static int send_command(pid_t pid, const char *command, const char *const argume
     return sent ? socket : -1;
 }
 
-/* A terminal must not be steered by the target. A file or a pipe gets the very bytes. */
+/* Control characters from the target must not reach a terminal. A file or a pipe gets the bytes unchanged. */
 static bool show_reply(int socket, bool is_load, struct writer *out) {
     if (!is_load && !isatty(STDOUT_FILENO))
         return attach_read_reply(socket, UINT64_MAX, SIZE_MAX, out) == 0;

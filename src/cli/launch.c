@@ -55,7 +55,7 @@ static void append_to_variable(const char *name, const char *addition, int size)
     }
 }
 
-/* The file and the messages are ours. The agents must know only how much its format keeps. */
+/* The CLI writes the file and the messages. The agents only need to know how much detail the format keeps. */
 static void write_command(const struct launch *launch, struct writer *out) {
     const struct options *options = &launch->arguments->options;
     const uint64_t duration = launch->arguments->duration;
@@ -71,7 +71,8 @@ static void write_command(const struct launch *launch, struct writer *out) {
     writer_add_text(out, LAUNCH_SEPARATOR "start");
 }
 
-/* In the child. The loader parts LD_PRELOAD at spaces too, so such a folder goes by the search path. */
+/* Runs in the child. The loader also splits LD_PRELOAD at spaces, so a folder with a space goes in the
+ * library search path instead. */
 static void prepare_environment(const void *context) {
     const struct launch *launch = context;
     const char *path = launch->library, *name = file_name_of(path);
@@ -89,7 +90,8 @@ static void prepare_environment(const void *context) {
     free(command);
 }
 
-/* So that the summary tells how much went unseen: in processes too short to report, or out of reach. */
+/* Counts the CPU time of all descendants, so that the summary can say how much was missed in processes that
+ * were too short or out of reach. */
 static void count_all_cpu_time(struct profile *profile) {
     struct rusage used;
     getrusage(RUSAGE_CHILDREN, &used);

@@ -32,7 +32,8 @@ static bool add_members(const char *folder, pid_list *pids) {
     return added;
 }
 
-/* By its folder, or as /proc/PID/cgroup names it. The cgroups below it count too. */
+/* The cgroup is given by its folder, or by its name in /proc/PID/cgroup. The cgroups below it are
+ * included. */
 static bool list_cgroup(const char *given, pid_list *pids, struct error *error) {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", given);
@@ -121,7 +122,7 @@ static bool list_candidates(const struct selector *selector, pid_list *pids, str
     return listed;
 }
 
-/* The id of a process that has ended may come to be another's. */
+/* The id of a process that has ended may be reused. */
 bool select_again(struct selector *selector, pid_list *pids, struct error *error) {
     pid_list *named = &selector->named;
     for (uint32_t i = named->count; i-- > 0;)

@@ -1,4 +1,4 @@
-/* The processes that a command line means. */
+/* Finds the processes that a command line selects. */
 #pragma once
 #include "base/proc.h"
 #include "cli/arguments.h"
@@ -9,13 +9,14 @@ struct selector {
     uid_t uid;
 };
 
-/* Those that it names, those that fit all of --uid and --cgroup, and with --children their descendants. At
- * least one, and none twice. The caller frees the list and clears the selector, also on failure. */
+/* Lists the processes that are named, those that match both --uid and --cgroup, and with --children their
+ * descendants. On success there is at least one, and none is listed twice. The caller frees the list and
+ * clears the selector, also on failure. */
 bool select_processes(struct selector *selector, const struct arguments *arguments, pid_list *pids,
                       struct error *error);
 void selector_clear(struct selector *selector);
 
-/* The same for the present moment. To stay cheap, it leaves select_is_program to the caller. */
+/* Repeats the selection. To stay cheap, it leaves the call of select_is_program to the caller. */
 bool select_again(struct selector *selector, pid_list *pids, struct error *error);
 
 /* False for a kernel thread, and for a process that has ended. */

@@ -36,7 +36,7 @@ static void write_percentiles(const struct profile *profile, const struct explai
                       found->count + found->left_out - shown);
 }
 
-/* The largest part first. Small ones are left out. */
+/* Writes the largest part first, and leaves out the small ones. */
 static void write_split(struct time_split split, struct writer *out) {
     writer_printf(out, "%10s", text_of_duration(split.duration).text);
     for (const char *separator = " = ";; separator = " + ") {

@@ -4,8 +4,8 @@
 #include "base/writer.h"
 #include "profile/profile.h"
 
-/* The percentiles, the slowest calls, and where those spent their time. Nothing if the profile has no calls.
- * False when memory runs out. */
+/* Writes the percentiles, the slowest calls, and where those spent their time. Writes nothing if the profile
+ * has no calls. False when memory runs out. */
 bool summarise_calls(const struct profile *profile, struct writer *out);
 
 /* How many rows each of its tables may have. */

@@ -75,8 +75,8 @@ static bool write_event(const struct profile *profile, uint32_t event, const str
     return written;
 }
 
-/* Puts the weights of one side of a diff in `count`, or those of the other in `value`. What scaling rounds
- * off is carried to the next row. */
+/* Puts the weights of one side of a diff in `count`, or those of the other in `value`. Each row's rounding
+ * error from scaling is carried to the next row. */
 static bool add_side(struct merger *both, const struct profile *side, bool total, bool as_value,
                      double scale) {
     struct profile view = *side;

@@ -39,7 +39,7 @@ void write_end_of(const char *text, size_t room, struct writer *out) {
         writer_add_text(out, text);
 }
 
-/* A row of a table goes on under its text. What still does not fit is cut. */
+/* A table row that is too wide continues below its text column. What still does not fit is cut. */
 static void write_wrapped(const char *line, struct writer *out) {
     enum { MOST_PARTS = 4, ROW_INDENT = 13, TEXT_INDENT = 2 };
     const int indent = *line == ' ' ? ROW_INDENT : TEXT_INDENT;

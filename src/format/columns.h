@@ -4,14 +4,15 @@
 
 enum { REPORT_LINES = 60, REPORT_WIDTH = 120 };
 
-/* If it is too long, its start gives way to dots, since a name's end says most. */
+/* If the text is too long, its start is replaced by dots, since the end of a name is the most informative
+ * part. */
 void write_end_of(const char *text, size_t room, struct writer *out);
 
-/* Breaks the lines that are too wide at spaces, and blanks what could steer a terminal. Valid UTF-8 for the
+/* Breaks lines that are too wide at spaces, and replaces control characters. Returns valid UTF-8 for the
  * caller to free, or NULL. */
 char *fit_to_width(const char *lines);
 
-/* Stops at REPORT_LINES, and says so. */
+/* Writes at most REPORT_LINES lines, and says so if it cuts the text. */
 void write_first_lines(const char *lines, struct writer *out);
 
 size_t count_lines(const char *text);

@@ -22,7 +22,7 @@ static void write_name(const char *name, const char *detail, size_t room, struct
     writer_add_char(out, '\n');
 }
 
-/* Rows that would read 0.0% or so are not worth their lines. */
+/* Leaves out the rows whose share is close to 0.0%. */
 static uint32_t rows_to_show(const struct groups *groups, double whole, uint32_t most) {
     uint32_t count = 0;
     while (count < groups->list.count && count < most && groups->list.items[count].amount.value > whole / 400)
@@ -115,7 +115,8 @@ static void write_members(const char *heading, const char *members, const struct
     }
 }
 
-/* A process's first thread has its name, so among several programs the pools would say the same again. */
+/* A process's main thread has the process's name, so with several programs the table of pools would only
+ * repeat that of programs. */
 void write_pool_tables(const struct event_digest *event, uint64_t unit, uint32_t rows, struct writer *out) {
     const struct breakdown *breakdown = &event->breakdown;
     if (breakdown->processes.list.count > 1)

@@ -1,4 +1,4 @@
-/* `-o report`: the tables get fewer rows until all fits. */
+/* Writes `-o report`. The tables get fewer rows until everything fits. */
 #include "base/gauges.h"
 #include "format/call_summary.h"
 #include "format/columns.h"
@@ -17,13 +17,13 @@ static uint32_t part_of(uint32_t rows, uint32_t divisor) {
     return (rows + divisor - 1) / divisor;
 }
 
-/* Its texts come from the target, and must not begin lines of their own. */
+/* The texts come from the target, so newlines in them are replaced. */
 static void write_line(const char *text, struct writer *out) {
     for (; *text; text++)
         writer_add_char(out, *text == '\n' ? ' ' : *text);
 }
 
-/* Its long words, such as a class path, say least. */
+/* Shortens long words, such as a class path, which are the least informative. */
 static void write_command(const char *command, struct writer *out) {
     enum { LONGEST_WORD = 40 };
     char *words = strdup(command), *rest = words;
@@ -130,7 +130,7 @@ static void write_resident(const struct digest *digest, struct writer *out) {
     writer_add_char(out, '\n');
 }
 
-/* Slow calls are the answer if there are any, and then no event is shown in full. */
+/* Slow calls matter most if there are any, and then no event is shown in full. */
 static void write_events(const struct digest *digest, uint32_t rows, struct writer *out) {
     const struct profile *profile = &digest->profile;
     for (const struct event_digest *event = digest->events.items;

@@ -68,7 +68,8 @@ static uint32_t frame_number(struct packer *packer, uint32_t row) {
     return packer->frames[row];
 }
 
-/* A frame calls few others, so its place among those takes far fewer bits than its number. */
+/* A frame calls only a few others, so a callee's position among those takes far fewer bits than its frame
+ * number. */
 static uint32_t callee_code(struct packer *packer, uint32_t caller_frame, uint32_t frame) {
     const uint64_t pair = (uint64_t)caller_frame << 32 | frame;
     uint32_t place;

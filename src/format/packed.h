@@ -29,7 +29,7 @@ enum packed_table {
 enum { PACKED_MAX_COLUMNS = 10 };
 extern const uint8_t packed_columns[PACKED_TABLES];
 
-/* What a page puts around it. */
+/* The markup around the profile in a page. */
 #define PACKED_OPENING "<script id=\"profile\" type=\"application/octet-stream\">"
 
 extern const char base64_digits[65];

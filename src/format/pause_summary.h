@@ -10,6 +10,6 @@ void summarise_delays(const struct profile *profile, struct writer *out);
 /* Tables of the threads that safepoints waited for, and of what holders did. False when memory runs out. */
 bool summarise_awaited_threads(const struct profile *profile, struct writer *out);
 
-/* One of those tables. */
+/* Writes one of the tables of summarise_awaited_threads. */
 void write_awaited_threads(const struct awaited_threads *found, enum event_id event, uint32_t most_rows,
                            struct writer *out);

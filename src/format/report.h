@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-/* The writer keeps its own errors. */
+/* Errors in writing the output stay in the writer, and are not reported here. */
 bool report_write(const struct profile *profile, const struct report_settings *settings, struct writer *out,
                   struct error *error);
 

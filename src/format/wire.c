@@ -47,7 +47,7 @@ bool wire_send(int channel, enum message_type type, const struct profile *profil
     free(piece.head.data);
     if (!laid_out)
         return fail_memory(error);
-    /* Nothing can follow half a message, and each try would wait again. */
+    /* After half a message the channel is unusable, and each further try would wait for the timeout again. */
     if (!sent)
         shutdown(channel, SHUT_WR);
     return sent || fail(error, "The CLI has gone");
@@ -73,7 +73,7 @@ static const char *read_rows(struct reader *reader, size_t row_size, uint32_t *c
     return reader->at - *count * row_size;
 }
 
-/* Gives the table's items, which may have moved. */
+/* Returns the table's items, which may have moved. */
 static void *append_rows(struct reader *reader, void *items, uint32_t *count, uint32_t *capacity,
                          size_t row_size) {
     uint32_t more;

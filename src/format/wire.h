@@ -20,15 +20,16 @@ struct wire_piece {
     uint32_t counts[WIRE_TABLES];
 };
 
-/* Takes the rows after the mark, which it moves, and all those of the tables that do not grow. False when
- * memory runs out. Free the head's data either way. */
+/* Lays out the rows after the mark, and all rows of the tables that do not grow. Moves the mark. False when
+ * memory runs out. Free the head's data in either case. */
 bool wire_lay_out(struct wire_piece *piece, const struct profile *profile, struct wire_mark *mark);
 
-/* Sends such a piece. After a failure the channel takes nothing more. */
+/* Lays out a piece as wire_lay_out does, and sends it. After a failure, the channel is unusable. */
 bool wire_send(int channel, enum message_type type, const struct profile *profile, struct wire_mark *mark,
                struct error *error);
 
-/* Adds such a piece to a profile that began as all zeros. Before using that, check wire_is_whole. */
+/* Adds a received piece to a profile that began as all zeros. Check wire_is_whole before using the
+ * profile. */
 bool wire_extend(struct profile *profile, const char *bytes, size_t size);
 bool wire_is_whole(const struct profile *profile);
 

@@ -82,7 +82,7 @@ const char *blob_dispatch_name(const struct hotspot *vm, const struct blob *blob
     return "vtable stub";
 }
 
-/* Before JDK 25, only its name tells. */
+/* Before JDK 25, a stub can be recognised only by its name. */
 static bool is_stub(const struct hotspot *vm, const struct blob *blob, intptr_t kind, const char *name) {
     return kind != ABSENT && vm->layout.blob_kind.width
                ? field_signed(blob->address, vm->layout.blob_kind) == kind

@@ -1,4 +1,5 @@
-/* The piece of generated code that holds a pc. Signal-safe; needs the peek guard. */
+/* Finds the blob, HotSpot's word for a piece of generated code, that holds a pc. Signal-safe; needs the peek
+ * guard. */
 #pragma once
 #include "jvm/hotspot.h"
 #include "native/modules.h"
@@ -17,16 +18,16 @@ bool blob_find(const struct hotspot *vm, uintptr_t pc, struct blob *blob);
 
 bool blob_holds(const struct hotspot *vm, const struct blob *blob, uintptr_t pc);
 
-/* One of the stubs that are made as the JVM starts, by the start of its name. Not signal-safe. */
+/* Finds one of the stubs that the JVM makes as it starts, by a prefix of its name. Not signal-safe. */
 bool blob_find_early(const struct hotspot *vm, const char *name, struct blob *blob);
 
 /* "vtable stub" or "itable stub" if the pc is in one, or else NULL. */
 const char *blob_dispatch_name(const struct hotspot *vm, const struct blob *blob, uintptr_t pc);
 
-/* It converts arguments between interpreted and compiled code. */
+/* Whether the blob converts arguments between interpreted and compiled code. */
 bool blob_is_adapter(const struct hotspot *vm, const struct blob *blob);
 
-/* It replaces the compiled frame below it with interpreted ones. */
+/* Whether the blob replaces the compiled frame below it with interpreted frames. */
 bool blob_deoptimises(const struct hotspot *vm, const struct blob *blob);
 
 /* The first pc at which the frame is built, or 0 if the JVM does not say. */
@@ -34,7 +35,8 @@ uintptr_t blob_frame_complete(const struct hotspot *vm, const struct blob *blob)
 
 /* Names the intrinsics, such as array copies and hashes, that share a few large blobs. Not signal-safe. */
 
-/* The JVM's list of them, or 0 if libjvm has no symbol table. Needs the peek guard, like the next. */
+/* Returns the JVM's list of stubs, or 0 if libjvm has no symbol table. This and stubs_name need the peek
+ * guard. */
 uintptr_t stubs_find_list(const struct module *libjvm, const char *path);
 
 /* False if no stub on the list holds pc. */

@@ -1,4 +1,5 @@
-/* How each CPU's top_frame.c tests what might be the caller. Signal-safe; needs the peek guard. */
+/* Tests a candidate for the caller of the top frame. Each CPU's top_frame.c uses this. Signal-safe; needs the
+ * peek guard. */
 #pragma once
 #include "jvm/top_frame.h"
 
@@ -24,8 +25,9 @@ static inline const struct method_entry *entry_holding(const struct hotspot *vm,
 }
 
 /* The JVM patches call sites, so a direct call may lead to a newer compilation by now, but seldom to another
- * method. A stale return address that a sibling left behind usually does. A call to the interpreter, which
- * may have gone on in a compiled loop, leads to a stub at the end of the caller's own code. */
+ * method. The call before a stale return address, left by an earlier callee, usually does lead to another
+ * method. A call to the interpreter, which may have gone on in a compiled loop, leads to a stub at the end of
+ * the caller's own code. */
 static inline bool could_have_called(const struct top_frame *top, const struct blob *blob) {
     const struct vm_field method = top->vm->layout.nmethod_method;
     const uintptr_t target = direct_call_target(top->caller.pc);

@@ -7,8 +7,8 @@
 
 enum { SEARCH_REST_FACTOR = 20 };
 
-/* The object's mark points back to its monitor, unless it has to hold the class. That exposes a stale
- * address. */
+/* The object's mark word points back to its monitor, which lets us detect a stale address. That is not so
+ * where the mark must hold the class. */
 static void read_monitor(struct contention *contention, uintptr_t monitor) {
     const struct hotspot *vm = contention->reading.vm;
     struct reading reading = contention->reading;
@@ -87,7 +87,8 @@ static bool owns(const struct contention *contention, uintptr_t owner, uintptr_t
     return owner == thread || thread_stack_holds(vm, thread, owner);
 }
 
-/* The waiter pays for the search, so with very many threads most are skipped, but for the recent owners. */
+/* The search delays the waiting thread. So with very many threads it skips most of them, but never the recent
+ * owners. */
 static uintptr_t find_owner(const struct contention *contention, uintptr_t owner, bool *searched) {
     static _Atomic uintptr_t recent[16];
     static _Atomic unsigned found_so_far;
@@ -127,7 +128,8 @@ struct identity contention_holder(struct contention *contention, char *name) {
                                  : 0;
     if (thread)
         return identify_thread(vm, thread, hotspot_thread_id(vm, thread), name);
-    /* An id that no thread carries, and that still owns the monitor, is an unmounted virtual thread's. */
+    /* If no platform thread runs the thread with that id, and the id still owns the monitor, the owner is an
+     * unmounted virtual thread. */
     return (struct identity){.is_virtual =
                                  searched && vm->layout.thread_owner_id.width && is_thread &&
                                  field_word(contention->monitor, vm->layout.monitor_owner) == owner &&

@@ -8,7 +8,7 @@ struct contention {
     uintptr_t object, klass; /* both 0 if the object has just moved */
 };
 
-/* Each is false if the wait is not for a lock, as an idle pool's is not. */
+/* Each returns false if the thread is not waiting for a lock, as when it is idle in a pool. */
 
 /* `thread` is a JavaThread that waits in the JVM. */
 bool contention_of_thread(const struct hotspot *vm, uintptr_t thread, struct contention *contention);
@@ -17,5 +17,5 @@ bool contention_of_thread(const struct hotspot *vm, uintptr_t thread, struct con
 bool contention_of_unmounted(const struct hotspot *vm, uintptr_t object, bool on_monitor,
                              struct contention *contention);
 
-/* It has no id and is not virtual if there is no holder, or several, or it cannot be found. */
+/* If there is no holder, or several, or it cannot be found, the result has no id and is not virtual. */
 struct identity contention_holder(struct contention *contention, char *name);

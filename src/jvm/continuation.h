@@ -10,7 +10,7 @@ struct mount {
     struct java_frame carrier; /* the caller of Continuation.enterSpecial */
 };
 
-/* For a frame of `thread` that returns to the barrier. False if what is found does not fit together. */
+/* Finds the mount for a frame of `thread` that returns to the barrier. False if the data is inconsistent. */
 bool mount_find(const struct hotspot *vm, uintptr_t thread, const struct stack_memory *stack,
                 struct java_frame barrier, struct mount *mount);
 

@@ -3,7 +3,7 @@
 #include "base/perf_data.h"
 #include "jvm/hotspot.h"
 
-/* Needs the peek guard, like the next. What it points to lasts as long as the process. */
+/* Both functions need the peek guard. The counters stay valid for the life of the process. */
 struct perf_data jvm_counters(const struct hotspot *vm);
 
 struct heap_sizes {

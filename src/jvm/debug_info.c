@@ -56,13 +56,14 @@ uint32_t record_that_counts(const struct records *records, const struct blob *bl
     return index;
 }
 
-/* Each of them, and no other, has a map of its references. */
+/* Exactly the records at safepoints have a map of references, so this counts the maps. */
 uint32_t records_at_safepoints(const struct layout *layout, uintptr_t nmethod) {
     const uintptr_t maps = field_word(nmethod, layout->blob_oop_maps);
     return maps ? (uint32_t)field_unsigned(maps, layout->oop_map_count) : 0;
 }
 
-/* The first record has no scope, so with more than the safepoints', the one after so many has. */
+/* The first record has no scope. So the record after that many safepoints has a scope only if there are more
+ * records than safepoints. */
 bool records_are_coarse(const struct records *records, uintptr_t nmethod) {
     return !record_scope(records, records_at_safepoints(records->layout, nmethod) + 1);
 }
@@ -124,8 +125,8 @@ static bool deoptimises(const struct hotspot *vm, uintptr_t return_address) {
 }
 
 /* A check that fails jumps out of line, to a call whose record has the check's own scope. Compiled code is
- * full of checks, so their branches tell far more places than the records do. 0 if no such branch ends here.
- */
+ * full of checks, so their branches give the scope at far more places than the records do. 0 if no such
+ * branch ends here. */
 static uint32_t scope_of_branch(const struct search *search, int32_t end) {
     const uintptr_t code = search->blob->code, target = conditional_branch_target(code + (uint32_t)end);
     if (!target || !blob_holds(search->vm, search->blob, target))
@@ -171,7 +172,8 @@ static unsigned depth_of(const struct layout *layout, uintptr_t nmethod, uint32_
     return depth;
 }
 
-/* Goes outwards along both chains. A difference undoes what was found further in. */
+/* Walks both chains of scopes from the inside out. A difference discards the match that was found further
+ * in. */
 static struct shared_scope shared_by(const struct layout *layout, uintptr_t nmethod, uint32_t one,
                                      uint32_t other) {
     unsigned depth = depth_of(layout, nmethod, one), other_depth = depth_of(layout, nmethod, other);
@@ -202,7 +204,7 @@ struct shared_scope coarse_scope(const struct hotspot *vm, const struct blob *bl
         return (struct shared_scope){0};
     struct cursor sides[] = {{-1, offset - 1, next - 1, SEARCH_BYTES}, {1, offset, next, SEARCH_BYTES}};
     struct shared_scope shared = {next_scope(&search, &sides[0]), true};
-    /* On JDK 8, one on each side names a false method in up to 10% of the samples. */
+    /* On JDK 8, one record on each side would name a false method in up to 10% of the samples. */
     const unsigned neighbours = vm->layout.release == 8 ? 6 : 2;
     for (unsigned i = 1; i < neighbours && shared.scope; i++) {
         const uint32_t scope = next_scope(&search, &sides[i % 2]);

@@ -14,7 +14,7 @@ struct records {
 
 struct records records_of(const struct layout *layout, uintptr_t nmethod);
 
-/* The first whose offset is at least this one, or the count. */
+/* Returns the index of the first record whose offset is at least this one, or else the count. */
 uint32_t records_find(const struct records *records, int32_t offset);
 
 static inline int32_t record_offset(const struct records *records, uint32_t index) {
@@ -35,7 +35,7 @@ uint32_t record_that_counts(const struct records *records, const struct blob *bl
 /* How many of the records are those of calls and polls, which every nmethod has. */
 uint32_t records_at_safepoints(const struct layout *layout, uintptr_t nmethod);
 
-/* Whether it has no others, as when it was compiled without DebugNonSafepoints. */
+/* Whether the nmethod has only those records, as when it was compiled without DebugNonSafepoints. */
 bool records_are_coarse(const struct records *records, uintptr_t nmethod);
 
 struct scope {
@@ -46,13 +46,13 @@ struct scope {
 
 struct scope scope_read(const struct layout *layout, uintptr_t nmethod, uint32_t scope);
 
-/* Whether C2 has given this scope to instructions that have none of their own. Takes time with the number of
- * records. */
+/* Whether C2 has given this scope to instructions that have none of their own. Its time is proportional to
+ * the number of records. */
 bool scope_is_default(const struct layout *layout, uintptr_t nmethod, uint32_t scope);
 
 struct shared_scope {
     uint32_t scope; /* 0 if only the compiled method is sure */
-    bool same_bci;  /* if not, only its method and its callers hold */
+    bool same_bci;  /* if false, only the method and its callers are certain */
 };
 
 /* The inlined methods in coarse code, for the instruction that ends at `offset` or reaches past it. The

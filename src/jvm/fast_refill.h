@@ -10,9 +10,9 @@ static inline bool fast_refill_hides_instances(const struct hotspot *vm) {
            !flag_is_on(layout, "UseG1GC", false);
 }
 
-/* Those that stay hidden all the same, for a message. */
+/* Names the allocations that still cannot be seen, for a message. */
 extern const char fast_refill_hidden_objects[];
 
-/* The array stubs leave arrays past a length to the JVM. This sets that length to 0, or back; on x86-64 only.
- */
+/* The array stubs call the JVM for arrays above a certain length. This sets that length to 0, or restores it.
+ * It works only on x86-64. */
 void fast_refill_allow_arrays(const struct hotspot *vm, bool allowed);

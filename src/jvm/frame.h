@@ -44,7 +44,8 @@ struct java_frame frame_at_anchor(const struct hotspot *vm, const struct stack_m
 uintptr_t frame_entry_anchor(const struct hotspot *vm, const struct stack_memory *stack,
                              struct java_frame frame);
 
-/* Whether a few frames from this one on fit together. It tells a return address from a stale copy. */
+/* Whether a few frames from this one on fit together. That distinguishes a real return address from a stale
+ * copy. */
 bool frame_is_plausible(const struct hotspot *vm, const struct stack_memory *stack, struct java_frame frame);
 
 /* Whether fp leads to a method and a position in it. */

@@ -4,7 +4,8 @@
 #include "jvm/hotspot.h"
 #include "jvm/klass.h"
 
-/* A short run of reads. An object is its address, and 0 is null or unreadable. */
+/* A short sequence of reads from the heap. An object is given by its address, and 0 means null or
+ * unreadable. */
 struct reading {
     const struct hotspot *vm;
     uint32_t collections;
@@ -13,7 +14,7 @@ struct reading {
 
 struct reading heap_begin(const struct hotspot *vm);
 
-/* False if a collector may have put another object where one of these was. */
+/* False if a collector may have moved any of the objects during the reading. */
 bool heap_is_sure(const struct reading *reading);
 
 /* How many collections have begun. */
@@ -22,7 +23,8 @@ uint32_t heap_collections(const struct hotspot *vm);
 /* The object in a full-width slot outside the heap. */
 uintptr_t heap_root(struct reading *reading, uintptr_t slot);
 
-/* The object of a field of the JVM's own that is a plain pointer up to JDK 15, and a handle after. */
+/* Reads the object in one of the JVM's own fields, which is a plain pointer up to JDK 15, and a handle in
+ * later releases. */
 uintptr_t heap_held(struct reading *reading, uintptr_t holder, struct vm_field field);
 
 uintptr_t object_class(const struct hotspot *vm, uintptr_t object);

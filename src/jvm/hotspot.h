@@ -18,7 +18,7 @@ struct method_entry {
     uintptr_t frame_push; /* the instruction that begins the frame; `end` if it builds none */
 };
 
-/* How references and class pointers are spelled in the Java heap. */
+/* How references and class pointers are encoded in the Java heap. */
 struct heap_form {
     bool narrow_references, narrow_classes, class_in_mark;
     bool shifted_colours;       /* generational ZGC keeps its colours below the address */
@@ -28,7 +28,8 @@ struct heap_form {
     unsigned reference_shift, class_shift;
 };
 
-/* Words from the frame pointer of an interpreted frame, and for the last of an entry frame. */
+/* Offsets in words from the frame pointer. The last is for an entry frame, and the others are for an
+ * interpreted frame. */
 struct frame_slots {
     intptr_t caller_sp, method, locals, bytecode, call_wrapper;
 };
@@ -46,7 +47,7 @@ struct hotspot {
     struct method_entry entries[MAX_METHOD_ENTRIES];
     unsigned entry_count;
     uintptr_t call_stub_return;
-    char description[128]; /* its name and version, as it spells them */
+    char description[128]; /* the JVM's own text for its name and version */
 };
 
 /* Call on a thread of a JVM that has started. `library` is a handle to libjvm. Needs the peek guard. */
@@ -65,7 +66,7 @@ static inline void hotspot_end_precise_scopes(void *library) {
     hotspot_change_default(library, "DebugNonSafepoints", false);
 }
 
-/* A native program has a `struct hotspot` of zeros. */
+/* False in a native program, whose `struct hotspot` is all zeros. */
 static inline bool hotspot_is_present(const struct hotspot *vm) {
     return vm->code_high != 0;
 }

@@ -42,8 +42,8 @@ static int find_libjvm(struct dl_phdr_info *module, size_t size, void *address) 
     return 1;
 }
 
-/* Before JDK 21 a JVM is listed from its first moment. It can be joined once it has started more threads than
- * the first and the two for references. */
+/* Before JDK 21, JNI lists a JVM from its first moment. A thread can attach once the JVM has more threads
+ * than the main thread and the two that handle references. */
 bool java_locate_running(struct java *java) {
     enum { THREADS_WHILE_BOOTING = 3 };
     const void *address;
@@ -64,7 +64,8 @@ jvmtiEnv *java_new_tool(const struct java *java, const jvmtiEventCallbacks *call
     return tool;
 }
 
-/* NULL until it can be called. Before JDK 21 it is listed from the start, so then we cannot tell. */
+/* Returns NULL until the JVM can be called. Before JDK 21, JNI lists it from the start, so we cannot tell
+ * when that is. */
 static JavaVM *once_booted(const struct java *java) {
     enum { FIRST_LISTED_ONCE_BOOTED = 21 };
     return java->vm.layout.release < FIRST_LISTED_ONCE_BOOTED ? NULL : listed_machine(java->library);
@@ -160,7 +161,7 @@ int32_t java_thread_tid(const struct java *java, JNIEnv *jni, jobject thread) {
     return tid && (*jni)->GetLongField(jni, thread, native_part) == address ? tid : 0;
 }
 
-/* By fields, so that no Java code runs. */
+/* Reads fields directly, so that no Java code runs. */
 struct identity java_identify(JNIEnv *jni, jobject thread, char *name) {
     enum { MAX_CHARACTERS = (THREAD_NAME_BYTES - 1) / 3 };
     static _Atomic(jfieldID) name_field;

@@ -5,25 +5,25 @@
 #include <jvmti.h>
 
 struct java {
-    JavaVM *machine; /* NULL in a native program, and for a JVM that has not said who it is */
+    JavaVM *machine; /* NULL in a native program, and until the JVM has given it to us */
     void *library;   /* libjvm, for dlsym */
     struct hotspot vm;
     bool booting;      /* we began before the JVM could be called */
     char note[256];    /* for the summary: why Java frames are missing, or may be wrong. Mostly empty */
-    _Atomic bool gone; /* it has shut down, or the process is ending behind its back */
+    _Atomic bool gone; /* the JVM has shut down, or the process is exiting without that */
 };
 
-/* Sets the first two fields. Works before the JVM has started. */
+/* Sets `machine` and `library`. Works before the JVM has started. */
 bool java_locate(struct java *java, JavaVM *machine, struct error *error);
 
 /* Sets `library` alone, if the address is in a libjvm. */
 bool java_locate_by_code(struct java *java, const void *address);
 
-/* Sets the first two fields, if this process has a JVM that other threads can attach to by now. */
+/* Sets `machine` and `library`, if this process has a JVM to which threads can already attach. */
 bool java_locate_running(struct java *java);
 
-/* A new JVMTI environment with these callbacks, or NULL. On JDK 21 and later the first one makes every switch
- * of a virtual thread slower for good, so ask only when nothing else will do. */
+/* A new JVMTI environment with these callbacks, or NULL. On JDK 21 and later the first one slows every switch
+ * of a virtual thread until the JVM exits, so ask only when there is no other way. */
 jvmtiEnv *java_new_tool(const struct java *java, const jvmtiEventCallbacks *callbacks);
 
 /* A thread's use of JNI. `jni` is NULL if the JVM cannot be called now. */
@@ -43,7 +43,8 @@ void java_leave_frame(const struct java *java, struct java_visit visit);
 /* NULL, and no exception, if the class is NULL or has no such field. */
 jfieldID java_field(JNIEnv *jni, jclass owner, const char *name, const char *type);
 
-/* Exchanges a local reference, or NULL, for one to the object in its field. */
+/* Returns a local reference to the object in the field, and deletes the given reference, which may be
+ * NULL. */
 jobject java_follow(JNIEnv *jni, jobject object_or_null, jfieldID field);
 
 /* A local reference to a class that the loader has already, or NULL. */
@@ -65,5 +66,5 @@ uint64_t java_thread_id(JNIEnv *jni, jobject thread);
 /* The kernel's id; 0 if the thread is virtual, or is not alive. Needs the peek guard. */
 int32_t java_thread_tid(const struct java *java, JNIEnv *jni, jobject thread);
 
-/* Reads a Thread object as identify_object does, but surely. The tid is left 0. */
+/* Like identify_object, but through JNI, so a collection cannot spoil the result. The tid is left 0. */
 struct identity java_identify(JNIEnv *jni, jobject thread, char *name);

@@ -9,14 +9,14 @@ struct known_class {
     _Atomic uintptr_t klass;
 };
 
-/* Likewise, one of its instance fields. */
+/* An instance field of a known_class. It too is static, and is found on first use. */
 struct known_field {
     struct known_class *owner;
     const char *name;
     _Atomic uint32_t offset;
 };
 
-/* Whether it is that class or a subclass. Any address may be asked about. */
+/* Whether it is that class or a subclass. Any address is safe to pass. */
 bool klass_extends(const struct layout *layout, uintptr_t klass, struct known_class *ancestor);
 
 /* 0 unless the class has that field. */

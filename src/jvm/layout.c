@@ -60,7 +60,7 @@ static unsigned read_release(const struct vmstructs *tables) {
     return has_third ? version : version == 25 ? 8 : 0;
 }
 
-/* Names it by the first of its alternatives. */
+/* The error names the missing item by the first of its alternative names. */
 static bool refuse(const struct layout *layout, const char *types, const char *names, struct error *error) {
     return fail(error, "This JVM (JDK %u) does not describe %.*s%s%.*s, so its stacks cannot be read",
                 layout->release, (int)strcspn(types, " "), types, *types ? "::" : "",

@@ -1,4 +1,5 @@
-/* Where this JVM keeps what we read. Releases differ in which fields exist; nothing is assumed. */
+/* The offsets, sizes and constants that we read from this JVM's tables. Releases differ in which fields
+ * exist. */
 #pragma once
 #include "base/error.h"
 #include "base/sanitizers.h"
@@ -205,7 +206,7 @@ bool layout_read(struct layout *layout, const struct vmstructs *tables, struct e
 
 enum { JDK_OLDEST = 8, JDK_NEWEST = 27 };
 
-/* Any other release must pass walk_check. */
+/* Whether we know this release. An unknown one must pass walk_check. */
 static inline bool layout_is_known(const struct layout *layout) {
     return layout->release >= JDK_OLDEST && layout->release <= JDK_NEWEST;
 }

@@ -2,8 +2,8 @@
 
 #include "jvm/threads.h"
 
-/* From JDK 16 on, metaspace is reserved in aligned pieces of at least this size. Before, it is committed from
- * the bottom up, so one address tells of a whole mapping. */
+/* From JDK 16 on, metaspace is reserved in aligned pieces of at least this size. In earlier releases it is
+ * committed from the bottom up, so one address identifies a whole mapping. */
 enum { FIRST_WITH_ROOT_CHUNKS = 16, ROOT_CHUNK_BYTES = 4 << 20, OLD_PIECE_BYTES = 4 << 10 };
 enum { MAX_CLASSES = 1 << 22 };
 

@@ -8,14 +8,14 @@ bool nmethod_is_deopt_handler(const struct hotspot *vm, const struct blob *blob,
 uintptr_t nmethod_true_pc(const struct hotspot *vm, const struct blob *blob, const struct stack_memory *stack,
                           uintptr_t sp, uintptr_t pc);
 
-/* A scope is a place in the method's debug information, or one of the first two. Many pcs share each. In
- * coarse code it has the flags. */
+/* A scope is an offset in the method's debug information, or one of the first two constants. Many pcs share
+ * one scope. In coarse code, it also carries the flags. */
 enum { SCOPE_NONE = 0, SCOPE_PROLOGUE = (1 << 29) - 1, SCOPE_NO_LINE = 1 << 29, SCOPE_COARSE = 1 << 30 };
 
 uint32_t nmethod_scope(const struct hotspot *vm, const struct blob *blob, uintptr_t pc, bool interrupted);
 
-/* Such a scope says nothing about its code, which then counts for the next record's, as if it had none. That
- * begins at nmethod_record_end. The first is slow. */
+/* A default scope (see scope_is_default) says nothing about its code. That code counts for the next record
+ * instead, which begins at nmethod_record_end. nmethod_scope_is_default is slow. */
 bool nmethod_scope_is_default(const struct hotspot *vm, const struct blob *blob, uint32_t scope);
 uintptr_t nmethod_record_end(const struct hotspot *vm, const struct blob *blob, uintptr_t pc);
 
@@ -24,8 +24,8 @@ uintptr_t nmethod_record_end(const struct hotspot *vm, const struct blob *blob, 
 bool nmethod_push_frames(const struct hotspot *vm, const struct blob *blob, uint32_t scope,
                          struct store *store, struct trace *trace);
 
-/* A number that changes once the nmethod at this address is freed. The compile id alone would not do: it lies
- * undisturbed in a free block while the block's far end, with the pc, is given to another method. */
+/* A number that changes once the nmethod at this address is freed. The compile id alone is not enough: it
+ * stays in a freed block even when the end of that block, which has the pc, is reused for another method. */
 static inline uint64_t nmethod_identity(const struct layout *layout, uintptr_t nmethod) {
     const uintptr_t block = nmethod - layout->block_size;
     const uint64_t header =

@@ -1,4 +1,4 @@
-/* From a method as the walker knows it to its object in java.lang.reflect. Not signal-safe; needs the peek
+/* Finds the java.lang.reflect object for a method that the walker has named. Not signal-safe; needs the peek
  * guard. */
 #pragma once
 #include "jvm/java.h"

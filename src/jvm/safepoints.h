@@ -6,8 +6,8 @@
 /* The address of the JVM's count, which rises as a safepoint begins and as it ends; or 0. Not signal-safe. */
 uintptr_t safepoints_find_counter(const struct hotspot *vm, struct modules *modules);
 
-/* From JDK 13 on, the count is odd while the JVM waits for the threads. Before, only once they have stopped.
- */
+/* From JDK 13 on, the count is odd while the JVM waits for the threads. In earlier releases, it becomes odd
+ * only once they have stopped. */
 static inline bool safepoint_count_is_waiting(const struct hotspot *vm, uint32_t count) {
     return count % 2 == (vm->layout.release >= 13);
 }

@@ -128,7 +128,7 @@ bool sites_push(struct sites *sites, const struct hotspot *vm, const struct blob
 
 bool sites_follow(const struct sites *sites, const struct hotspot *vm, const struct stack_memory *stack,
                   struct java_frame *frame, struct trace *trace) {
-    /* Copies stay in registers, which a guarded load does not disturb. */
+    /* Local copies can stay in registers across the guarded loads. */
     const struct stack_memory memory = *stack;
     const uintptr_t code_low = vm->code_low;
     struct trace pushed = *trace;

@@ -17,8 +17,8 @@ bool sites_push_interrupted(struct sites *sites, const struct hotspot *vm, const
 bool sites_push(struct sites *sites, const struct hotspot *vm, const struct blob *blob, uintptr_t pc,
                 struct store *store, struct trace *trace);
 
-/* Pushes frames from this one on for as long as they were seen lately, and moves it to the first that was
- * not. False if that is this one. */
+/* Pushes frames, starting with this one, for as long as they are in the cache, and moves `frame` to the first
+ * that is not. Returns false if it pushed none. */
 bool sites_follow(const struct sites *sites, const struct hotspot *vm, const struct stack_memory *stack,
                   struct java_frame *frame, struct trace *trace);
 
@@ -31,7 +31,7 @@ struct coarse_method {
     uint64_t samples;
 };
 
-/* Hands over the samples that have fallen in coarse code since the last call, in several parts for one
- * method. Not for handlers. */
+/* Hands over the samples that have fallen in coarse code since the last call, possibly in several parts for
+ * one method. Not for handlers. */
 void sites_take_coarse(struct sites *sites, const struct hotspot *vm,
                        void (*visit)(const struct coarse_method *method, void *context), void *context);

@@ -8,7 +8,7 @@ static struct known_field name_field = {&thread_class, "name", 0}, id_field = {&
                           native_part = {&thread_class, "eetop", 0},
                           park_blocker = {&thread_class, "parkBlocker", 0};
 
-/* It is anything if the thread is no JavaThread. */
+/* The result is garbage if the thread is not a JavaThread. */
 static uintptr_t unchecked_object(struct reading *reading, uintptr_t thread) {
     const struct layout *layout = &reading->vm->layout;
     const struct vm_field field =
@@ -34,7 +34,7 @@ static uintptr_t carried_object(const struct hotspot *vm, uintptr_t carrier) {
     struct reading reading = {.vm = vm};
     const uintptr_t running = object_reference(&reading, carrier, &continuation),
                     carried = object_reference(&reading, object_reference(&reading, running, &task), &owner);
-    return reading.doubtful ? 0 : carried; /* nothing makes ZGC mend these references */
+    return reading.doubtful ? 0 : carried; /* nothing makes ZGC heal these references */
 }
 
 /* Since JDK 24 the id is outside the heap too, where no collector can hide it. The handles tell a JavaThread
@@ -60,7 +60,8 @@ struct identity identify_object(struct reading *reading, uintptr_t object, char 
     if (!heap_is_sure(reading))
         return (struct identity){.is_virtual = identity.is_virtual,
                                  .java_id = identity.is_virtual ? identity.java_id : 0};
-    /* A thread that attaches again has its new name before its new id, and would rename its old self. */
+    /* A thread that attaches again has its new name before its new id, so the new name could be recorded for
+     * its old id. */
     if (identity.java_id &&
         string_read(reading, object_reference(reading, object, &name_field), name, THREAD_NAME_BYTES) &&
         heap_is_sure(reading))

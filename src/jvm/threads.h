@@ -12,10 +12,12 @@ struct identity {
     const char *name; /* NULL if it cannot be read for sure */
 };
 
-/* Whoever runs on that thread now. `thread` may be 0, or no JavaThread. `name` has THREAD_NAME_BYTES. */
+/* Identifies the thread, or the virtual thread that is mounted on it. `thread` may be 0, or not a JavaThread.
+ * `name` must have THREAD_NAME_BYTES. */
 struct identity identify_thread(const struct hotspot *vm, uintptr_t thread, int32_t tid, char *name);
 
-/* The same from a Thread object. Anything else gives no id and is not virtual. */
+/* Like identify_thread, from a Thread object. For any other object, the result has no id and is not
+ * virtual. */
 struct identity identify_object(struct reading *reading, uintptr_t object, char *name);
 
 /* A number whose high bits change when identify_thread's answer does, and which is far cheaper. 0 if none. */
@@ -27,7 +29,7 @@ uintptr_t thread_running_object(struct reading *reading, uintptr_t thread);
 /* The Java id of whoever runs on it now, or 0. */
 uint64_t thread_running_id(const struct hotspot *vm, uintptr_t thread);
 
-/* What a Thread object says that it is parked for, or 0. */
+/* Returns the Thread object's parkBlocker, or 0. */
 uintptr_t thread_park_blocker(struct reading *reading, uintptr_t object);
 
 bool thread_carries_virtual(const struct hotspot *vm, uintptr_t thread);
@@ -35,7 +37,7 @@ bool thread_carries_virtual(const struct hotspot *vm, uintptr_t thread);
 /* Whether the application has made a virtual thread yet. */
 bool threads_include_virtual(const struct hotspot *vm);
 
-/* It is inside the JVM, and waits there or is about to. */
+/* Whether the thread is inside the JVM, and waits there or is about to. */
 static inline bool thread_waits_in_jvm(const struct hotspot *vm, uintptr_t thread) {
     return thread && field_signed(thread, vm->layout.thread_state) == vm->layout.state_blocked;
 }
@@ -52,10 +54,11 @@ static inline uintptr_t thread_anchor_sp(const struct hotspot *vm, uintptr_t thr
     return sp && thread_stack_holds(vm, thread, sp) ? sp : 0;
 }
 
-/* By the JVM's own count. */
+/* The bytes that the thread has allocated, by the JVM's own count. */
 uint64_t thread_allocated_bytes(const struct hotspot *vm, uintptr_t thread);
 
-/* Goes over the JVM's list, newest first, while threads may come and go: any of them may have been freed. */
+/* Iterates over the JVM's threads, newest first, without a lock. So any thread that it returns may already
+ * have been freed. */
 struct thread_cursor {
     const struct hotspot *vm;
     uintptr_t next;
@@ -67,5 +70,5 @@ struct thread_cursor threads_begin(const struct hotspot *vm);
 /* 0 at the end. */
 uintptr_t threads_next(struct thread_cursor *cursor);
 
-/* The JavaThread with the kernel's id, or 0. It goes over them all. */
+/* The JavaThread with the kernel's id, or 0. It searches the whole list. */
 uintptr_t threads_find(const struct hotspot *vm, int32_t tid);

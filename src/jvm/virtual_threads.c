@@ -16,7 +16,7 @@ struct set_reader {
 #define MAP "java/util/concurrent/ConcurrentHashMap"
 #define NODE "L" MAP "$Node;"
 
-/* The first node of a bin says by its hash if it is no member. */
+/* The hash of a bin's first node shows whether it is a special node, and not a member. */
 enum { HASH_MOVED = -1, HASH_TREE = -2, MAX_CHAIN = 1 << 12, MAX_RESIZES = 4 };
 
 static jfieldID map_field(JNIEnv *jni, const char *owner, const char *name, const char *type) {
@@ -129,7 +129,7 @@ struct virtual_threads {
     jfieldID state, carrier, continuation, tail, referent, blocker;
     jint states[COUNT_OF(waiting_states)];
 
-    /* During a turn */
+    /* The state of one call of virtual_threads_sample */
     struct weighted_set {
         jobjectArray bins;
         uint64_t weight;

@@ -15,12 +15,12 @@ struct unmounted {
     uint64_t weight; /* how many threads it stands for */
 };
 
-/* Visits the unmounted threads in about `budget` of the sets' bins. Successive turns take the other bins. */
+/* Visits the unmounted threads in about `budget` of the sets' bins. Later calls take the other bins. */
 void virtual_threads_sample(struct virtual_threads *threads, uint32_t budget, uint64_t turn,
                             void (*visit)(const struct unmounted *found, void *context), void *context);
 
-/* ZGC mends a reference only when it is read through the JVM. This does so, before we read it by ourselves.
- */
+/* ZGC heals a stale reference only when it is read through the JVM. This reads the blocker that way, so that
+ * we can then read it directly. */
 void virtual_threads_touch_blocker(const struct virtual_threads *threads, jobject thread);
 
 /* False if the JVM was told not to track the threads that belong to no executor. */

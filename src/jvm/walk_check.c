@@ -113,7 +113,7 @@ static jclass define_known_stack(JNIEnv *jni) {
     return defined && (*jni)->RegisterNatives(jni, defined, &native, 1) == JNI_OK ? defined : NULL;
 }
 
-/* The first call of each round is compared. The others have the methods compiled. */
+/* Only the first call of each round is compared. The other calls get the methods compiled. */
 static bool stacks_agree(struct check *check, JNIEnv *jni) {
     jclass throwable = find_class(jni, "java/lang/Throwable");
     check->new_throwable = find_method(jni, throwable, "<init>", "()V");
@@ -137,8 +137,8 @@ static bool stacks_agree(struct check *check, JNIEnv *jni) {
     return !check->has_failed;
 }
 
-/* Names, locks and virtual threads all depend on reading objects. A collection spoils a reading, so there are
- * a few. */
+/* Names, locks and virtual threads all depend on reading objects. A collection spoils a reading, so it is
+ * tried several times. */
 static bool objects_agree(const struct java *java, JNIEnv *jni, struct error *error) {
     jclass thread_class = find_class(jni, "java/lang/Thread");
     jmethodID running =

@@ -1,4 +1,4 @@
-/* Tries the walker on a JDK that we do not know, against the JVM's own trace of a known stack. */
+/* Tests the walker on an unknown JDK, against the JVM's own trace of a known stack. */
 #pragma once
 #include "jvm/java.h"
 

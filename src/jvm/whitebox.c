@@ -33,8 +33,8 @@ static jint JNICALL note_methods(JNIEnv *jni, jclass owner, const JNINativeMetho
 }
 
 /* The JVM hands its functions to RegisterNatives, through the calling thread's own table of JNI functions.
- * With ours in that place nothing is registered, so the program gains no access to them, and no warning is
- * printed. */
+ * With our table in its place, nothing is registered, so the program gains no access to them, and no warning
+ * is printed. */
 bool whitebox_open(struct whitebox *whitebox, const struct java *java, JNIEnv *jni, struct error *error) {
     *whitebox = (struct whitebox){0};
     jclass own = java_class_in(java, jni, NULL, CLASS_NAME);

@@ -64,8 +64,8 @@ static void choose_lines(struct reader *reader, const struct profile *profile) {
     free(weights);
 }
 
-/* The class that a source file at this path has, by the longest end of the path that names one which is
- * wanted. Or 0. */
+/* Returns the wanted class that a source file at this path holds, or 0. The longest suffix of the path that
+ * names a wanted class decides. */
 static uint32_t class_at(struct reader *reader, const char *path) {
     const char *extension = strrchr(file_name_of(path), '.');
     if (!extension || !list_has_word(".java .kt .scala .groovy", extension))

@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "base/settings.h"
 
-/* What cannot be read costs only its own lines, with a warning, so that the profile is never lost for it.
- * False when memory runs out. Call listing_clear either way. */
+/* A source that cannot be read only gives a warning, so that the profile is never lost because of it. False
+ * when memory runs out. Call listing_clear in either case. */
 bool listing_read(struct listing *listing, const struct profile *profile, const pattern_list *paths,
                   const struct log *log);
 void listing_clear(struct listing *listing);

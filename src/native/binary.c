@@ -15,7 +15,7 @@
 #define DEBUG_FOLDER "/usr/lib/debug"
 enum { CHECKSUM_BYTES_PER_READ = 1 << 16 };
 
-/* Opening a device or a pipe can have effects, so the kind is looked at first. */
+/* Opening a device or a pipe can have side effects, so the file's type is checked first. */
 static int open_regular(const char *path) {
     struct stat file;
     const int place = open(path, O_PATH | O_CLOEXEC);
@@ -110,7 +110,7 @@ struct elf_file binary_open(const struct binary *binary) {
     try_path(&search, binary->path);
     if (search.found.fd >= 0 || binary->pid == BINARY_NO_PROCESS)
         return search.found;
-    /* Others than root can still reach a file that was renamed, and the executable. */
+    /* Without root, we can still reach a file that was renamed, and the executable. */
     char renamed[PATH_MAX] = "";
     if (readlink(mapping_link(binary->pid, binary->low, binary->end).text, renamed, sizeof renamed - 1) > 0)
         try_path(&search, renamed);

@@ -1,4 +1,4 @@
-/* Finds the file that a module was loaded from, and its debug files. None is taken unless it is proved to
+/* Finds the file that a module was loaded from, and its debug files. A file is used only if it is proved to
  * belong to the module. Not signal-safe. */
 #pragma once
 #include "native/elf_file.h"
@@ -16,7 +16,7 @@ struct binary {
     uint64_t low, end; /* its first mapping there */
 };
 
-/* What a search for a debug file has checksummed, so that the next need not. Zero at first. */
+/* Caches the checksums of candidate debug files between searches. Zero-initialised is empty. */
 struct checksums {
     struct {
         uint64_t stamp;
@@ -25,18 +25,19 @@ struct checksums {
     unsigned count;
 };
 
-/* Opens the debug file with this build id, or gives -1. The path only says whose it is. */
+/* Opens the debug file with this build id, or gives -1. The path is that of the module, and is used only in
+ * messages. */
 typedef int debug_file_source(const struct binary_id *id, const char *path);
 
 /* Adds a last place to look for debug files. The agent has none. */
 void binary_set_last_source(debug_file_source *source);
 
-/* The caller closes what these give: ELF_FILE_NONE if nothing is found. */
+/* The caller closes the result of each of these. It is ELF_FILE_NONE if nothing is found. */
 struct elf_file binary_open(const struct binary *binary);
 
-/* By build id, or by the .gnu_debuglink of `own`. It has the named section. */
+/* Finds a debug file that has the named section, by build id or by the .gnu_debuglink of `own`. */
 struct elf_file binary_open_debug(const struct binary *binary, const struct elf_file *own,
                                   const char *section, struct checksums *checksums);
 
-/* What dwz has moved out of `debug`, by its .gnu_debugaltlink. */
+/* Opens the file that dwz has split from `debug`, by its .gnu_debugaltlink. */
 struct elf_file binary_open_supplement(const struct binary *binary, const struct elf_file *debug);

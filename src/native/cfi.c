@@ -74,7 +74,7 @@ static void restore(struct machine *machine, uint64_t dwarf_register) {
         machine->rule->saved[column] = machine->initial.saved[column];
 }
 
-/* Compilers and the signal trampoline only ever say "at this register plus that". */
+/* Compilers and the signal trampoline use only expressions of the form "register plus offset". */
 static void save_by_expression(struct machine *machine, uint64_t dwarf_register,
                                struct dwarf_cursor expression) {
     const uint8_t base = (uint8_t)(next_byte(&expression) - OP_BREG0);

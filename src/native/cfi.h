@@ -20,7 +20,7 @@ struct saved_register {
     saved_offset offset;
 };
 
-/* What a rule for code without CFI rests on. It holds only if it leads to a return address. */
+/* How a rule for code without CFI was guessed. Such a rule counts only if it leads to a return address. */
 enum rule_guess { GUESS_NONE, GUESS_BY_CODE, GUESS_BY_FRAME_POINTER, GUESS_BY_FRAME_POINTER_UNLESS_LEAF };
 
 /* The CFA is the caller's stack pointer: a register plus an offset, or an expression's result. */

@@ -66,8 +66,8 @@ static bool debug_frame_load(struct module *module, const struct elf_file *file)
     return frames != NULL;
 }
 
-/* Go's does not say where the frame pointer is saved, nor where a thread changes stacks. Its code shows both.
- */
+/* Go's .debug_frame does not say where the frame pointer is saved, nor where a thread changes stacks.
+ * Following its code shows both. */
 static void seek(struct module *module, const char *path) {
     const struct binary binary = module_binary(module, path);
     struct elf_file own = binary_open(&binary);

@@ -8,6 +8,7 @@
 /* In .eh_frame, or else in what has been loaded of .debug_frame. Signal-safe; needs the peek guard. */
 bool module_find_fde(const struct module *module, uintptr_t pc, struct fde *fde);
 
-/* Loads it for the modules in which a walk has missed CFI, and for the executable. Gives whether it has found
- * any more. One thread at a time, while handlers run. Needs the peek guard. */
+/* Loads .debug_frame for the executable, and for the modules in which a walk has found no CFI. Returns
+ * whether it loaded any. Call it from one thread at a time; handlers may run meanwhile. Needs the peek
+ * guard. */
 bool debug_frames_load(struct modules *modules);

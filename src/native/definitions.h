@@ -1,4 +1,4 @@
-/* Where the loader sends calls of a function. */
+/* Finds the definition to which the loader binds calls of a function. */
 #pragma once
 #include <stdint.h>
 

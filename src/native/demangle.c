@@ -6,7 +6,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
-/* libsupc++'s __cxa_demangle without the heap, so it can be left at any point. */
+/* The variant of libsupc++'s __cxa_demangle that allocates nothing, so we can jump out of it at any point. */
 int demangle_in_pieces(const char *symbol, void (*take)(const char *, size_t, void *),
                        void *context) __asm__("__gcclibcxx_demangle_callback");
 

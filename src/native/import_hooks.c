@@ -71,8 +71,8 @@ static bool is_excluded(const struct dl_phdr_info *module) {
            loaded_module_holds(module, set.excluded);
 }
 
-/* A thread that is binding a function lazily writes over our hook, so only a look that changes nothing is the
- * last. */
+/* A thread that is binding a function lazily can overwrite our hook. So a module is finished only after a
+ * pass that changes nothing. */
 static int look_at(struct dl_phdr_info *module, size_t size, void *unused) {
     (void)size, (void)unused;
     if (module->dlpi_subs != set.subs)
@@ -125,8 +125,8 @@ __attribute__((noinline)) static void *look_up_in(void *library, const char *nam
     return found;
 }
 
-/* Without a library the answer depends on who calls, so this must end in a tail call. That is also why dlopen
- * has no hook. */
+/* With RTLD_DEFAULT or RTLD_NEXT, the result depends on the caller, so this must end in a tail call. For the
+ * same reason, dlopen has no hook. */
 static void *on_dlsym(void *library, const char *name) {
     import_hooks_refresh();
     return library == RTLD_DEFAULT || library == RTLD_NEXT ? real_dlsym(library, name)

@@ -12,7 +12,8 @@ struct import_hook {
     const char *name; /* static */
     struct definition real;
     uintptr_t hook;
-    /* A module that has bound one such function elsewhere has another allocator, and gets none of them. */
+    /* Marks a function of the allocator. A module that has bound any such function elsewhere uses another
+     * allocator, and gets none of these hooks. */
     bool of_allocator;
     enum hook_owner owner;
 };

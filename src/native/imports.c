@@ -21,7 +21,7 @@ bool loaded_module_holds(const struct dl_phdr_info *module, uintptr_t address) {
     return segment_holding(module, PT_LOAD, address) != NULL;
 }
 
-/* A module may still be in the loader's hands. Then its slot is either not yet relocated, and left alone,
+/* The loader may still be working on the module. Then its slot is either not yet relocated, and left alone,
  * or writable. Only a page that the loader has finished with has its protection changed. */
 void import_swap(const struct import *import, uintptr_t to) {
     const struct dl_phdr_info *module = import->module;

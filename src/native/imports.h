@@ -9,10 +9,11 @@
  * those not yet bound. Safe while other threads load and unload libraries. */
 void imports_redirect(const char *name, uintptr_t from, uintptr_t to);
 
-/* The same in the one module that holds `address`. False if none of its imports leads to `to` afterwards. */
+/* Like imports_redirect, but only in the module that holds `address`. False if none of its imports leads to
+ * `to` afterwards. */
 bool imports_redirect_within(uintptr_t address, const char *name, uintptr_t from, uintptr_t to);
 
-/* The same from the real function to the hook, or back. */
+/* Like imports_redirect_within, from the real function to the hook, or back. */
 static inline bool imports_toggle_within(uintptr_t address, const char *name, uintptr_t real, uintptr_t hook,
                                          bool to_hook) {
     return imports_redirect_within(address, name, to_hook ? real : hook, to_hook ? hook : real);

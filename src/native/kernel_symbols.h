@@ -1,4 +1,5 @@
-/* The kernel's functions. Listing them takes it a tenth of a second, so the list is kept. Not signal-safe. */
+/* The kernel's functions. The kernel takes a tenth of a second to list them, so the list is kept. Not
+ * signal-safe. */
 #pragma once
 #include "base/array.h"
 #include "base/bytes.h"
@@ -17,7 +18,7 @@ struct kernel_symbols {
 /* Stays empty if the file is missing, or hides the addresses. */
 void kernel_symbols_load(struct kernel_symbols *symbols, const char *kallsyms_path);
 
-/* The same from a descriptor, which it closes. */
+/* Like kernel_symbols_load, from a descriptor, which it closes. */
 void kernel_symbols_read(struct kernel_symbols *symbols, int fd);
 
 /* Borrowed, or NULL. */

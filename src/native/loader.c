@@ -45,7 +45,8 @@ static bool is_global_scope(uintptr_t scope) {
            peek64(peek64(scope)) == executable;
 }
 
-/* The executable searches that scope first, which shows the place of the first. */
+/* The executable searches the global scope first, so its record shows at which offset a module's first scope
+ * is stored. */
 bool loader_binds_globally(const struct dl_phdr_info *module) {
     const struct link_map *link = _r_debug.r_map;
     size_t first_scope = sizeof *link;

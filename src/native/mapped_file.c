@@ -46,7 +46,8 @@ uint64_t mapped_file_stamp(uint64_t low, uint64_t end, const char *loaded_as, ch
     struct stat file;
     if (stat(real_path, &file) == 0)
         return file_stamp(&file);
-    /* The loader's name may lead to a successor, unless it is a link in /proc to the deleted file itself. */
+    /* The loader's name may now refer to a newer file, unless it is a link in /proc to the deleted file
+     * itself. */
     *real_path = '\0';
     const bool reached =
         stat(link.text, &file) == 0 || (stat(loaded_as, &file) == 0 && (size <= 0 || file.st_nlink == 0));

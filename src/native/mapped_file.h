@@ -11,10 +11,11 @@ struct mapping_link {
 /* Its entry in map_files, which the process may read and root may open. A pid of 0 is this process. */
 struct mapping_link mapping_link(pid_t pid, uint64_t low, uint64_t end);
 
-/* Never 0. Renaming or deleting the file leaves it as it is. */
+/* A hash that identifies a version of a file. It is never 0, and does not change when the file is renamed or
+ * deleted. */
 uint64_t file_stamp(const struct stat *file);
 
-/* The same by descriptor, or 0. */
+/* The file_stamp of an open file, or 0. */
 uint64_t open_file_stamp(int fd);
 
 /* The stamp of the file that this process has mapped there, or 0. `loaded_as` is the loader's name for it.

@@ -138,8 +138,8 @@ static uintptr_t header_by_hash_table(uintptr_t link) {
     return (table ? table : dynamic_address(dynamic, bias, DT_GNU_HASH)) / PAGE_BYTES * PAGE_BYTES;
 }
 
-/* A library's header is at its bias, unless it was linked for a fixed address. Such a one is known by its
- * dynamic section, which is the first above its code. */
+/* A library's header is at its bias, unless it was linked for a fixed address. Such a library is recognised
+ * by its dynamic section, which is the first above its code. */
 static struct module *discover(struct modules *modules, uintptr_t address, char *workspace) {
     uintptr_t below = 0, nearest_bias = 0, above = 0, nearest_dynamic = UINTPTR_MAX,
               link = modules->first_link;

@@ -1,6 +1,6 @@
 /* The executable and libraries that samples have touched. A handler finds each on first contact, from the
- * loader's own list, so there is nothing to scan at the start and a library loaded later is no different.
- * A module keeps its id for good: one loaded at a closed one's address gets another. */
+ * loader's own list, so there is nothing to scan at the start and a library loaded later is no different. Ids
+ * are never reused: a module that is loaded at the address of a closed one gets a new id. */
 #pragma once
 #include "base/binary_id.h"
 #include "sigsafe/store.h"
@@ -28,7 +28,8 @@ struct module {
     uintptr_t first_end; /* of the mapping that begins at `low` */
     uint32_t path;       /* in the store's names, as the loader has it */
     uint32_t real_path;  /* likewise, as the kernel had it at first contact; else `path` */
-    /* Two files without build ids can look alike in memory. The loader's record shows when to ask again. */
+    /* Two files without build ids can look alike in memory. A change in the loader's record shows when to ask
+     * the kernel again. */
     _Atomic uintptr_t link;
     _Atomic uint64_t link_hash;
     bool permanent;

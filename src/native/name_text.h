@@ -1,4 +1,5 @@
-/* A name that a demangler is writing. Back references can make one of any length from a short symbol. */
+/* A name that a demangler is writing. Its size is limited, since back references can expand a short symbol to
+ * any length. */
 #pragma once
 #include <stdbool.h>
 #include <string.h>

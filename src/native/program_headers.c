@@ -17,7 +17,7 @@ static bool leads_to_dynamic(uintptr_t table, unsigned count, uintptr_t link) {
 }
 
 /* Each loader keeps their address in the private part of its record, at a place of its own. The address has
- * the file offset's low bits, which spares us following any other word. */
+ * the file offset's low bits, so we need not follow words that lack those bits. */
 uintptr_t program_headers_of(uintptr_t header, uintptr_t link) {
     if (!peek_starts_with(header, ELFMAG))
         return 0;

@@ -22,15 +22,16 @@ struct step_site {
     char *workspace; /* for modules_find */
 };
 
-/* The register that the rule counts from, when it is unknown, as in a thread that is blocked in the kernel.
- * 0 if it cannot be worked out. */
+/* Works out the rule's base register when that is unknown, as in a thread that is blocked in the kernel.
+ * Returns 0 if it cannot. */
 uintptr_t step_find_base(const struct step_site *site, const struct registers *registers);
 
 /* For code without CFI. Leaves the rule alone if the code shows nothing, or if this CPU's steps read it anew.
  */
 void step_guess_rule(const struct module *module, uintptr_t pc, bool interrupted, struct cfi_rule *rule);
 
-/* For an interrupted frame, whose rule or frame pointer may not hold yet or any longer. False to use them. */
+/* For an interrupted frame, whose rule or frame pointer may not hold yet or any longer. Returns false if the
+ * rule or the frame pointer should be used as usual. */
 bool step_from_top(const struct step_site *site, struct registers *registers);
 
 enum step step_by_frame_pointer(const struct step_site *site, struct registers *registers);

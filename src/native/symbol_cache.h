@@ -1,5 +1,5 @@
-/* What has been read to name one recording's frames. The pieces of a run and its final profile share it, and
- * it is emptied when its last user leaves. Not thread-safe. Zero-initialised is empty. */
+/* Caches the symbols that were read to name one recording's frames. The pieces of a run and its final profile
+ * share it, and it is emptied when its last user leaves. Not thread-safe. Zero-initialised is empty. */
 #pragma once
 #include "native/kernel_symbols.h"
 #include "native/symbols.h"
@@ -15,8 +15,8 @@ struct symbol_cache {
 void symbol_cache_enter(struct symbol_cache *cache);
 void symbol_cache_leave(struct symbol_cache *cache);
 
-/* Moves the kernel's list to the cache of the next recording, which must then get a user. A list of some
- * minutes' age stays behind, since the kernel loads modules. */
+/* Moves the kernel's list to the cache of the next recording, which must then get a user. A list that is some
+ * minutes old is not moved, since the kernel may have loaded modules. */
 void symbol_cache_hand_on(struct symbol_cache *cache, struct symbol_cache *next);
 
 /* As symbols_name_in_module, for the module with this id. */

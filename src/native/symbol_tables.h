@@ -5,21 +5,22 @@
 #include "native/elf_file.h"
 #include "native/symtab.h"
 
-/* What is slow to work out again for the next pass. Zero at first; free minidebug.data. */
+/* Keeps the results that are slow to compute, for the next pass. Zero it at first, and free minidebug.data in
+ * the end. */
 struct table_memory {
     struct checksums checksums;
     struct bytes minidebug;
     bool sought_minidebug;
 };
 
-/* It points into itself, so it stays where it was opened. */
+/* It points into itself, so it must not be moved after opening. */
 struct symbol_tables {
     struct elf_file own, other;
     struct symtab tables[2];
 };
 
-/* Takes the richest there is: the file's .symtab, a debug file's, or MiniDebugInfo with the exported symbols.
- * Those are read from memory when the file is out of reach. */
+/* Opens the fullest table available: the file's .symtab, a debug file's, or MiniDebugInfo together with the
+ * exported symbols. The exported symbols are read from memory if the file cannot be reached. */
 void symbol_tables_open(struct symbol_tables *tables, const struct module *module, const char *path,
                         struct table_memory *memory);
 void symbol_tables_close(struct symbol_tables *tables);

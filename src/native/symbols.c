@@ -40,8 +40,8 @@ static size_t first_at_or_after(const struct symbol_answer *answers, size_t coun
     return low;
 }
 
-/* Of aliases such as read and __read, the one that programmers write. Among indirect functions, the weak ones
- * are old names, such as index for strchr. */
+/* Among aliases such as read and __read, prefers the one that programmers write. Among indirect functions,
+ * the weak symbols are old names, such as index for strchr. */
 static bool is_plainer(const char *name, bool is_weak, const struct symbol_answer *other) {
     const size_t underscores = strspn(name, "_"), other_underscores = strspn(other->name, "_");
     if (underscores != other_underscores)
@@ -67,7 +67,8 @@ struct pass {
     size_t count;
 };
 
-/* No answer reaches past where a symbol begins or ends. Gives the first answer at or after that. */
+/* An answer's range must not cross the start or the end of a symbol. Returns the first answer at or after
+ * that address. */
 static size_t mark_edge(const struct pass *pass, uint64_t edge) {
     const size_t next = first_at_or_after(pass->answers, pass->count, edge);
     if (next < pass->count && edge > pass->answers[next].low)
@@ -140,7 +141,7 @@ static void find_answers(struct module_symbols *known, const struct module *modu
 /* Besides each address, the map has the start of its CFI, with this bit. */
 #define BY_FUNCTION (UINT64_C(1) << 63)
 
-/* Leads the address to an earlier answer, or else to a new one that the next pass fills. */
+/* Maps the address to an earlier answer, or else to a new one, which the next pass fills. */
 static bool ask(struct module_symbols *known, uint32_t earlier_count, uint64_t address, uint64_t function) {
     uint32_t row;
     if (idmap_get(&known->by_address, function | BY_FUNCTION, &row) && row < earlier_count &&

@@ -33,12 +33,12 @@ void symbols_clear(struct module_symbols *known);
 /* The address of a variable that the module need not export, or 0. */
 uintptr_t symbols_find_variable(const struct module *module, const char *path, const char *name, size_t size);
 
-/* Likewise a function, by the start of its mangled name. */
+/* The address of such a function, found by a prefix of its mangled name, or 0. */
 uintptr_t symbols_find_function(const struct module *module, const char *path, const char *prefix);
 
 struct code_range {
     uintptr_t start, size;
 };
 
-/* The same with its size. With a $ after it, the prefix is the whole name. */
+/* Like symbols_find_function, but also gives the size. A prefix that ends in $ must match the whole name. */
 struct code_range symbols_find_code(const struct module *module, const char *path, const char *prefix);

@@ -87,7 +87,7 @@ static bool came_from_record(const struct stack_memory *stack, uintptr_t fp, con
            stack_word(stack, fp, 0) == caller->value[DWARF_FP];
 }
 
-/* Go makes up the return addresses of a goroutine's first function, and of one that is preempted. */
+/* Go fakes the return address of a goroutine's first function, and of a function that it preempts. */
 static bool is_sound_caller(const struct step_site *site, uintptr_t fp, const struct registers *caller) {
     const uintptr_t pc = caller->value[DWARF_PC] ? code_in_reach(site->foreign, caller->value[DWARF_PC]) : 0;
     return pc &&
@@ -165,8 +165,8 @@ static const struct module *module_at(struct modules *modules, const struct modu
                                                           : modules_find(modules, pc, trace->workspace);
 }
 
-/* A chain of frame pointers ends in a null one. That may be chance, unless it has had several links or ends
- * where no call was made. */
+/* A chain of frame pointers ends in a null one. A null could be there by chance, so it counts only if the
+ * chain had several links, or ends where no call was made. */
 static bool ends_chain(const struct step_site *site, const struct registers *registers, unsigned links) {
     return !registers->value[DWARF_FP] && !site->rule->found &&
            (links > 1 || (!registers->interrupted && !follows_call(site->pc + 1)));

@@ -76,7 +76,8 @@ static void release_copy(const struct copied_file *copy) {
     free(copy->path);
 }
 
-/* We hold each file open, so its inode cannot pass to another. One rewritten in place has another stamp. */
+/* We hold each file open, so its inode cannot pass to another. A file that is rewritten in place gets another
+ * stamp. */
 static const struct copied_file *copy_of(struct space *space, const struct mapping *mapping) {
     struct stat file;
     for (const struct copied_file *copy = space->files.items; copy < space->files.items + space->files.count;
@@ -187,7 +188,8 @@ static void forget_regions(struct space *space) {
         free((char *)space->regions.items[--space->regions.count].mapping.path);
 }
 
-/* It may have entered a container. The modules have borrowed the descriptor, so its number stays. */
+/* The process may have entered a container, so reopen its root. The modules have borrowed the descriptor, so
+ * it must keep its number. */
 void space_begin_program(struct space *space, uint64_t time) {
     forget_regions(space);
     space->has_generated = space->has_new_jvm = false;

@@ -40,7 +40,7 @@ struct space {
 void space_init(struct space *space, pid_t pid);
 void space_clear(struct space *space);
 
-/* In place of space_init, for a child that may be gone already. */
+/* Use instead of space_init for a forked child, which may have ended already. */
 void space_init_forked(struct space *space, pid_t pid, const struct space *parent);
 
 /* After an exec at this time, by clock_now. */
@@ -58,8 +58,8 @@ void space_expire_generated(struct space *space);
 /* The newest region that holds the address, or NULL. */
 const struct region *space_region_at(struct space *space, uintptr_t address);
 
-/* Whether a JIT wrote the code there. Gives its entry in the perf map, which has no name if there is none.
- * The name lasts until the next call. */
+/* Whether a JIT wrote the code at that address. Also gives its entry in the perf map, whose name is missing
+ * if the map has none. The name is valid until the next call. */
 bool space_find_generated(struct space *space, uintptr_t address, struct jit_function *function);
 
 /* Adds what /proc shows now. */

@@ -5,9 +5,8 @@
 
 #include <stdio.h>
 
-/* Without a CPU engine, the clock serves the wall clock and the records, and its losses are the first
- * counter's.
- */
+/* Without a CPU engine, the clock event only serves the wall clock and the other records, so its losses are
+ * charged to the first counter. */
 static unsigned event_of(const struct sampling_settings *settings, const struct perf_record *record) {
     if (record->event)
         return EVENT_PERF + record->event - 1;

@@ -1,4 +1,5 @@
-/* Copies of the generated code that another process has run. Its last samples are walked when it is gone. */
+/* Copies of the generated code that another process has run. They are needed because its last samples are
+ * walked after it has ended. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

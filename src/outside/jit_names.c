@@ -97,7 +97,7 @@ void jit_names_begin_program(struct jit_names *names, uint64_t time) {
     names->files[0].since = clock_read(CLOCK_REALTIME) - (clock_now() - time);
 }
 
-/* Anyone may put something by that name in /tmp. Gives why it is not used, or NULL. */
+/* Anyone may put something by that name in /tmp. Returns why the file is not used, or NULL. */
 static const char *open_file(struct jit_file *file, int root) {
     char name[32];
     snprintf(name, sizeof name, "perf-%d.map", file->inner_pid);
@@ -122,7 +122,7 @@ static const char *open_file(struct jit_file *file, int root) {
     return refusal;
 }
 
-/* Later lines overrule earlier ones, so of a huge file it is the end that can be trusted. */
+/* Later lines replace earlier ones, so of a huge file we read only the end. */
 static void read_new_lines(struct jit_file *file) {
     struct stat status;
     if (!file->map && (file->map = calloc(1, sizeof *file->map)) != NULL)

@@ -23,7 +23,8 @@ struct jit_names {
     const char *refusal; /* static: why its own file is not used, or NULL */
 };
 
-/* After either, call jit_names_clear. The second is for a child that may be gone already. */
+/* After either of these, call jit_names_clear. The second is for a forked child, which may have ended
+ * already. */
 void jit_names_init(struct jit_names *names, pid_t pid);
 void jit_names_init_forked(struct jit_names *names, pid_t pid, const struct jit_names *parent);
 void jit_names_clear(struct jit_names *names);
@@ -39,5 +40,5 @@ static inline void jit_names_expire(struct jit_names *names) {
 /* `root` is the process's root folder. The name lasts until the next call. */
 bool jit_names_find(struct jit_names *names, int root, uintptr_t address, struct jit_function *function);
 
-/* A static sentence on why some code may have no name, or an empty one. */
+/* Returns a static sentence that says why some code may have no name, or an empty one. */
 const char *jit_names_warning(const struct jit_names *names);

@@ -22,7 +22,7 @@ bool jit_step_without_frame(const struct jit_walk *walk, const struct jit_functi
 /* The caller's stack pointer, from the address of a frame's record. 0 if it cannot be told. */
 uintptr_t jit_frame_end(const struct jit_function *function, uintptr_t fp);
 
-/* For those steps. */
+/* Helpers for each CPU's steps. */
 
 /* From our copy of its file, or else from the process. False if neither can be read. */
 bool jit_read_code(const struct jit_walk *walk, uintptr_t address, void *to, size_t size);

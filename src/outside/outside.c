@@ -18,7 +18,8 @@
 
 #define LONGEST_PERIOD_FOR_WALL (10 * MILLISECOND)
 
-/* Enough for threads that start while we open events for the others. The last are left for files. */
+/* Threads can start while we open events for the others, so they are listed several times. The last
+ * descriptors below the limit are left for opening files. */
 enum { MAX_LISTINGS = 4, RESERVED_DESCRIPTORS = 128 };
 
 struct outside {
@@ -113,10 +114,10 @@ static void drain(struct outside *outside) {
     rings_drain(outside->rings, take_record, outside);
 }
 
-/* Each costs some files a second. */
+/* Reading one process's gauges opens several files each second. */
 enum { MOST_WITH_GAUGES = 16 };
 
-/* Beginning */
+/* Starting */
 
 static bool check_settings(const struct sampling_settings *settings, struct error *error) {
     if (!settings->everything && sampling_needs_jvm(settings))
@@ -238,7 +239,7 @@ static bool watch_thread(const struct outside *outside, struct remote_process *p
     return true;
 }
 
-/* A thread that a watched one has started is in the records, and must not be watched twice. Gives the errno
+/* A thread that a watched one has started is in the records, and must not be watched twice. Returns the errno
  * of the last failure. */
 static int watch_threads(struct outside *outside, struct remote_process *process, unsigned how) {
     int cause = ESRCH;
@@ -329,7 +330,7 @@ uint64_t outside_samples(const struct outside *outside) {
     return outside->samples;
 }
 
-/* Going on */
+/* During the run */
 
 static void tick_if_due(struct outside *outside) {
     const uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -385,7 +386,7 @@ static void hand_over(struct outside *outside, struct remote_process *process, s
 }
 
 bool outside_work(struct outside *outside, struct outside_sink sink) {
-    epoll_wait(outside->epoll, (struct epoll_event[64]){0}, 64, 0); /* a ring is readable until asked */
+    epoll_wait(outside->epoll, (struct epoll_event[64]){0}, 64, 0); /* poll clears a ring's readiness */
     uint32_t with_gauges = 0;
     for (uint32_t i = 0; i < outside->processes.count; i++) {
         remote_read_clocks(outside->processes.items[i]);

@@ -11,7 +11,7 @@
 struct modules;
 struct outside;
 
-/* Whom a profile is of. It is borrowed for the call. */
+/* The process that a profile belongs to. It is valid only during the call. */
 struct outside_origin {
     pid_t pid;
     const char *name, *cgroup;
@@ -25,14 +25,14 @@ struct outside_sink {
     void *context;
 };
 
-/* The caller owns the result, if not NULL. Without `agent_name`, each process brings the children that it
- * forks. With it they may have agents, so it brings none, and one that maps a file of that name is left to
- * its agent from then on. */
+/* The caller owns the result, if not NULL. Without `agent_name`, the children that a process forks are
+ * sampled too. With it they are not, since they may have agents, and a process that maps a file of that name
+ * is left to its agent from then on. */
 struct outside *outside_new(const struct sampling_settings *settings, const char *agent_name_or_null,
                             struct error *error);
 void outside_free(struct outside *outside_or_null);
 
-/* `from_exec` is for a child that waits to call it. A process that is there already is no error. */
+/* `from_exec` is for a child that is waiting to call exec. Adding a process twice is not an error. */
 bool outside_add(struct outside *outside, pid_t pid, bool from_exec, struct error *error);
 bool outside_has(const struct outside *outside, pid_t pid);
 
@@ -45,13 +45,13 @@ void outside_list_forked(const struct outside *outside, pid_list *pids);
 /* Appends those that have been seen to load a JVM since the last call. */
 void outside_list_new_jvms(struct outside *outside, pid_list *pids);
 
-/* When this can be read, and several times a second, call outside_work. */
+/* Call outside_work when this descriptor is readable, and several times a second. */
 int outside_descriptor(const struct outside *outside);
 
 /* Hands over the profiles of processes that have ended. False if none is left. */
 bool outside_work(struct outside *outside, struct outside_sink sink);
 
-/* Hands over all that is there, and goes on with nothing. */
+/* Hands over all the profiles so far, and goes on sampling into empty ones. */
 void outside_hand_over(struct outside *outside, struct outside_sink sink);
 
 uint64_t outside_samples(const struct outside *outside);

@@ -24,11 +24,11 @@ struct perf_map {
 /* Takes the next piece of the text. Lines that make no sense are passed over. */
 void perf_map_add(struct perf_map *map, const char *text, size_t size);
 
-/* The text up to the next newline is no line. */
+/* Ignores the text up to the next newline. */
 void perf_map_skip_line(struct perf_map *map);
 
 /* Borrowed until the map changes, or NULL. */
 const struct jit_function *perf_map_find(const struct perf_map *map, uintptr_t address);
 
-/* It is empty again. */
+/* Empties the map, which can then be used again. */
 void perf_map_clear(struct perf_map *map);

@@ -27,7 +27,7 @@ enum record_kind {
     RECORD_LOSS
 };
 
-/* What it points to lasts as long as the call that brings it. */
+/* Its pointers are valid only during the call that delivers it. */
 struct perf_record {
     enum record_kind kind;
     pid_t pid, tid;
@@ -60,11 +60,11 @@ struct stamp {
     uint32_t cpu, reserved;
 };
 
-/* The clock event, which also brings all other records. Where the kernel may not be watched, the plan becomes
- * `user_only`. */
+/* Chooses the clock event, which also delivers all the other records. If we may not sample the kernel, the
+ * plan becomes `user_only`. */
 bool records_choose_clock(struct perf_event_attr *clock, struct ring_plan *plan, struct error *error);
 
-/* Its records have the clock's form. */
+/* A counter's records have the same layout as the clock's. */
 struct perf_event_attr records_counter_attributes(const struct perf_event_attr *clock,
                                                   const struct perf_spec *spec, bool leads);
 

@@ -76,15 +76,15 @@ struct remote_process {
 /* The caller owns the result, if not NULL. It borrows the settings. */
 struct remote_process *remote_new(pid_t pid, const struct sampling_settings *settings);
 
-/* The same for a child that a thread has forked at that time. It may be gone already. */
+/* Like remote_new, for a child that a thread forked at that time. The child may have ended already. */
 struct remote_process *remote_new_forked(pid_t pid, struct remote_process *parent, pid_t parent_tid,
                                          uint64_t time);
 void remote_free(struct remote_process *process_or_null);
 
-/* What the process calls a thread, which is what is shown and filtered by. */
+/* Returns a thread's id in the process's own PID namespace. Outputs and filters use that id. */
 pid_t remote_own_id(const struct remote_process *process, pid_t tid);
 
-/* Good until the next thread is added or removed. Either may give NULL. */
+/* The result is valid until the next thread is added or removed. Both functions may return NULL. */
 struct remote_thread *remote_thread(const struct remote_process *process, pid_t tid);
 struct remote_thread *remote_add_thread(struct remote_process *process, pid_t tid, const char *name);
 void remote_remove_thread(struct remote_process *process, pid_t tid);
@@ -93,7 +93,7 @@ void remote_remove_thread(struct remote_process *process, pid_t tid);
  * before the new command can be read. */
 void remote_read_facts(struct remote_process *process);
 
-/* If that is wanted, and due or `now`. */
+/* Reads the resident memory if rss is being recorded, and a reading is due or `now` is set. */
 void remote_update_rss(struct remote_process *process, bool now);
 
 /* Also notices that the process is gone. */
@@ -110,8 +110,8 @@ bool remote_capture(struct remote_process *process, struct capture *capture, uns
 void remote_walk(struct remote_process *process, struct capture *capture, struct registers registers,
                  const struct stack_memory *stack, bool goes_on);
 
-/* Once its samples have been taken: starts the store afresh if it has grown large, since stacks that are long
- * past would fill it in the end. */
+/* Call after the samples have been handed over. Replaces the store if it has grown large, since old stacks
+ * would fill it in the end. */
 void remote_renew(struct remote_process *process);
 
 /* Brings a process up to date with what the kernel has reported of it. Needs the peek guard. `period` is the

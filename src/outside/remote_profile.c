@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The events see nothing of it, but the process's clocks do. */
+/* Events that exclude the kernel miss its time, but the process's clocks count it. */
 static void add_kernel_time(struct profile *profile, uint64_t count, uint64_t period) {
     if (!count)
         return;
@@ -67,7 +67,7 @@ struct profile *remote_take_profile(struct remote_process *process, const struct
     for (uint32_t i = 0; i < process->threads.count; i++)
         outside_wall_write_off(process, &process->threads.items[i]);
     segment_drain(segment, settings);
-    /* Its clock went with it, and may never have been read. */
+    /* Its CPU clock ended with the process, and may never have been read. */
     if (process->is_forked && (process->has_ended || !process->threads.count) &&
         process->latest.cpu < process->sampled_time)
         process->latest.cpu = process->sampled_time;

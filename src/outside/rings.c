@@ -42,7 +42,7 @@ struct rings {
 
     pthread_t standby;
     int timer;              /* wakes the standby; -1 if there is none */
-    uint64_t standby_delay; /* the time after a drain at which it does */
+    uint64_t standby_delay; /* how long after a drain the standby wakes */
     pthread_mutex_t lock;   /* for reading the rings, changing the map, and the next two */
     struct bytes backlog;
     bool is_closing;
@@ -79,7 +79,7 @@ static void close_rings(struct rings *rings) {
     }
 }
 
-/* Each belongs to an idle event of our own, so it outlives any thread that writes to it. */
+/* Each ring belongs to an idle event of our own, so it outlives any thread that writes to it. */
 static bool open_rings(struct rings *rings, int cpus, int epoll) {
     const struct perf_event_attr idle = {.size = sizeof idle,
                                          .type = PERF_TYPE_SOFTWARE,
@@ -277,7 +277,8 @@ static void wake_standby_after(const struct rings *rings, uint64_t time) {
     timerfd_settime(rings->timer, 0, &(struct itimerspec){to_timespec(time), to_timespec(time)}, NULL);
 }
 
-/* Call with the lock, which the standby may have meanwhile. The backlog is empty afterwards. */
+/* Call with the lock held. It is released in between, so the standby can go on. The backlog is empty
+ * afterwards. */
 static void read_backlog(struct rings *rings, record_taker *take, void *context) {
     while (rings->backlog.capacity) {
         const struct bytes held = rings->backlog;

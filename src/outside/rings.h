@@ -16,11 +16,12 @@ struct event_set {
     uint32_t users;
 };
 
-/* With one user, or NULL. The last to release it closes the events. */
+/* Returns a set with one user, or NULL. The last user to release it closes the events. */
 struct event_set *event_set_new(void);
 void event_set_release(struct event_set *set_or_null);
 
-/* A process that has both its own events and inherited ones is reported twice. */
+/* Whether one of the set's events wrote the record. A process that has both its own events and inherited ones
+ * is reported twice. */
 static inline bool event_set_wrote(const struct event_set *set, const struct perf_record *record) {
     return record->id >= set->first_id && record->id <= set->last_id;
 }

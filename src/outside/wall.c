@@ -22,7 +22,7 @@ static uint64_t progress_of(pid_t pid, pid_t tid) {
     return progress;
 }
 
-/* In pieces, since a transfer stops at the first one that is not all there. */
+/* Copies in pieces, since process_vm_readv stops at the first piece that is not fully mapped. */
 static struct stack_memory copy_stack(pid_t tid, uintptr_t sp, void *copy) {
     struct iovec pieces[STACK_BYTES / PIECE_BYTES];
     const uintptr_t low = sp / PIECE_BYTES * PIECE_BYTES;

@@ -7,9 +7,10 @@
 void outside_wall_tick(struct remote_process *process, const struct ticker *ticker, uint64_t count,
                        uint64_t gap);
 
-/* Gives a part of the thread's debt to the stack of a capture. */
+/* Gives the capture's stack some of the thread's running samples that still lack one; see
+ * source/wall/running_debt.h. */
 void outside_wall_pay(const struct remote_process *process, struct remote_thread *thread,
                       struct capture *capture, uint64_t gap);
 
-/* For a thread that has no sample coming. */
+/* Counts the thread's waiting samples without a stack, since no perf sample will come for it. */
 void outside_wall_write_off(struct remote_process *process, struct remote_thread *thread);

@@ -43,8 +43,8 @@ void perf_counter_avoid_low_descriptors(void) {
     avoids_low_descriptors = true;
 }
 
-/* Above those that select can take, if the limit allows. Otherwise it leaves room for a tenth of the limit
- * below the half, past which we take none. */
+/* Our descriptors start above FD_SETSIZE, if the limit allows. Otherwise they start at two fifths of the
+ * limit, since we take at most a tenth of it, and none above half. */
 static int lowest_descriptor(void) {
     enum { ABOVE_STREAMS = STDERR_FILENO + 1, ABOVE_SELECT = 1024 };
     struct rlimit limit;
@@ -53,7 +53,8 @@ static int lowest_descriptor(void) {
     return lowest > ABOVE_SELECT ? ABOVE_SELECT : lowest < ABOVE_STREAMS ? ABOVE_STREAMS : (int)lowest;
 }
 
-/* A program must not find our event under a number that it knows to be closed, or is about to use. */
+/* Moves the descriptor to a high number. A program must not find our event under a number that it believes to
+ * be closed, or is about to use. */
 static int move_up(int fd) {
     const int lowest = fd < 0 ? fd : lowest_descriptor();
     if (fd >= lowest)

@@ -7,8 +7,8 @@
 #include <sys/types.h>
 
 struct perf_counter {
-    int fd;      /* -1 if only the mapping keeps it alive */
-    uint64_t id; /* tells our descriptor from one that the application has put in its place */
+    int fd;                            /* -1 if only the mapping keeps it alive */
+    uint64_t id;                       /* to notice if the program has reused the descriptor */
     struct perf_event_mmap_page *ring; /* or NULL */
     size_t mapped;
 };
@@ -30,11 +30,11 @@ void perf_counter_avoid_low_descriptors(void);
 bool perf_counter_open(struct perf_counter *counter, const struct perf_event_attr *attributes, pid_t tid,
                        int group, struct perf_delivery delivery);
 
-/* Likewise for all the events, in their groups. Those without a period get no ring. */
+/* Opens all the events, in their groups. Those without a period get no ring. */
 bool perf_counters_open(struct perf_counter counters[], const struct perf_event_attr attributes[],
                         const struct perf_settings *settings, pid_t tid, struct perf_delivery delivery);
 
-/* Gives up the descriptor, and keeps the event running by a mapping. */
+/* Closes the descriptor, and keeps the event running through a mapping. */
 bool perf_counter_let_go(struct perf_counter *counter);
 
 /* The last three are signal-safe, and leave alone a descriptor that is no longer ours. */

@@ -1,5 +1,5 @@
-/* What Intel's processors ask of a group: topdown metrics under slots, and counters that reload each other.
- */
+/* The rules for groups on Intel's processors: top-down metrics must be led by slots, and counters can reload
+ * each other. */
 #include "perf/host.h"
 #include "perf/names.h"
 #include "perf/parser.h"

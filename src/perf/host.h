@@ -1,4 +1,4 @@
-/* What this machine says of its events: PMUs in sysfs, and tracepoints in tracefs. */
+/* Reads this machine's descriptions of events: PMUs in sysfs, and tracepoints in tracefs. */
 #pragma once
 #include "perf/nearest.h"
 
@@ -8,17 +8,17 @@ struct host_path {
     char text[4 * PERF_TEXT_BYTES];
 };
 
-/* Under the folder of all PMUs. As for perf, the variable SYSFS_PATH stands in for /sys. */
+/* A path in sysfs's folder of PMUs. As in perf, the variable SYSFS_PATH replaces /sys. */
 struct host_path pmu_path(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Under tracefs's folder of events. Empty if that is not mounted, or may not be read. */
+/* A path in tracefs's folder of events. Empty if tracefs is not mounted, or may not be read. */
 struct host_path tracepoint_path(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The file's first line. */
 bool host_read(struct host_path path, char text[PERF_TEXT_BYTES]);
 bool host_read_number(struct host_path path, uint32_t *number);
 
-/* Whether the processor's own counters are there, as they are not in many virtual machines. */
+/* Whether the processor's own counters are available. Many virtual machines lack them. */
 bool host_has_core_pmu(void);
 
 /* The name of an x86 processor's PMU, or of the one for its large cores. It need not exist. */

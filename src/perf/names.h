@@ -7,7 +7,7 @@ extern const char *const tool_event_names[TOOL_EVENTS];
 /* Gives each event's usual name once, until `visit` has seen them all. */
 void perf_each_name(void (*visit)(const char *name, void *context), void *context);
 
-/* Also by its other spellings. */
+/* Looks an event up by its usual name or by an alias. */
 bool perf_code_named(const char *name, struct perf_code *code);
 
 /* Whether the code is for the processor's own counters, with no PMU named. */
@@ -16,5 +16,5 @@ bool perf_is_of_core(const struct perf_code *code);
 /* TOOL_EVENTS if there is none. */
 enum tool_event tool_event_named(const char *name);
 
-/* Offers all of the above, and sonde's own events. */
+/* Offers all these names, and those of sonde's own events, as suggestions. */
 void perf_offer_names(struct nearest *nearest);

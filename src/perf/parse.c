@@ -122,7 +122,8 @@ static bool refuse_tracepoint(const struct parser *parser, struct span body, con
                   nearest_advice(&nearest).text);
 }
 
-/* What has no name of perf's own: a tracepoint, an event of a PMU or a vendor, or else a function. */
+/* Parses an event that has no built-in name: a tracepoint, an event of a PMU or a vendor, or else a
+ * function. */
 static bool parse_other(const struct parser *parser, struct span body, struct perf_spec *spec) {
     const struct word word = word_of(body);
     struct alias_search search = {.nearest.word = word.text, .code = &spec->code};

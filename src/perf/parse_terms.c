@@ -43,7 +43,7 @@ static bool refuse_term(const struct parser *parser, struct span key, const char
                   nearest_advice(&nearest).text);
 }
 
-/* Not strtod, whose decimal point is the application's locale's. */
+/* Avoids strtod, whose decimal point depends on the application's locale. */
 static bool parse_ratio(const struct parser *parser, struct span text, double *ratio) {
     double digits = 0, scale = 1;
     const char *point = span_until(text, ".").end, *at = text.begin;

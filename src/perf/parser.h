@@ -7,7 +7,7 @@ struct span {
     const char *begin, *end;
 };
 
-/* The same with a NUL after it. The parser refuses any event that is too long for this. */
+/* A copy of a span, with a NUL after it. The parser refuses any event that is too long for this. */
 struct word {
     char text[PERF_TEXT_BYTES];
 };
@@ -23,7 +23,7 @@ struct word word_of(struct span span);
 /* Up to the first of these characters, or all. */
 struct span span_until(struct span span, const char *stops);
 
-/* Always false. */
+/* Sets the error, and returns false. */
 bool refuse(const struct parser *parser, struct span bad, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -11,7 +11,7 @@
 
 enum { TIMEOUT_SECONDS = 3 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over the socket */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* protects the socket */
 static struct watched_descriptor helper = {.fd = -1};
 static _Atomic pid_t served_process; /* not a forked child */
 

@@ -28,7 +28,8 @@ struct transfer_reply {
     int32_t error, tid;
 };
 
-/* One packet, with a descriptor or -1. The second gives the size received, and 0 or less on failure. */
+/* Send and receive one packet, with a descriptor or -1. transfer_receive returns the size, or 0 or less on
+ * failure. */
 bool transfer_send(int socket, const void *bytes, size_t size, int fd);
 ssize_t transfer_receive(int socket, void *bytes, size_t capacity, int *fd);
 

@@ -102,7 +102,8 @@ static bool find_nothing(const void *context, const char *name, struct perf_code
     return false;
 }
 
-/* A probe's example does not exist, so that nothing is planted: the kernel checks the permission first. */
+/* The trial names a probe that does not exist, so that nothing is planted. That works because the kernel
+ * checks the permission first. */
 static bool works(const struct listing *listing, const char *example) {
     enum { LONG_PERIOD = 1 << 30 };
     struct perf_settings settings = {0};

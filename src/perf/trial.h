@@ -1,4 +1,4 @@
-/* Finds out what really opens, by opening it. */
+/* Finds out which events work, by opening them. */
 #pragma once
 #include "base/error.h"
 #include "base/perf_settings.h"
@@ -6,8 +6,8 @@
 
 #include <sys/types.h>
 
-/* Lowers each :P to the precision that opens on this thread. Where the kernel may not be watched, it leaves
- * the kernel out of the events that still mean something then, and says so in `note`. Symbols must have been
+/* Lowers each :P to the precision that opens on this thread. If we may not sample the kernel, it excludes the
+ * kernel from the events that are still useful without it, and says so in `note`. Symbols must have been
  * turned into addresses. */
 bool perf_try(struct perf_settings *settings, pid_t tid, char *note, size_t note_size, struct error *error);
 

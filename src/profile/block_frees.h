@@ -6,9 +6,9 @@
 /* Gets a copy of a block's sample, with the time of its end. */
 typedef void block_end_listener(struct sample ended, void *context);
 
-/* Takes the address from each block that a free or a newer block has followed, and drops those frees. Looks
- * only at the frees from `first_free` on, and the samples from `since` to `until`, of which none may be
- * missing. The samples keep their rows. The listener may be NULL, and may add rows. False when memory runs
- * out. */
+/* Clears the address of each block that has been freed, or whose address a newer block has reused, and drops
+ * those frees. Looks only at the frees from `first_free` on, and at the samples from `since` to `until`,
+ * which must be complete. The samples keep their rows. The listener may be NULL, and may add rows. False when
+ * memory runs out. */
 bool block_frees_match(struct profile *profile, uint32_t first_free, uint64_t since, uint64_t until,
                        block_end_listener *listener, void *context);

@@ -1,10 +1,10 @@
-/* Names a stack in one line, by the frames that say most about it. */
+/* Describes a stack in one line, by its most informative frames. */
 #pragma once
 #include "base/writer.h"
 #include "profile/profile.h"
 
-/* Whether it is the application's: outside the JDK, or in a stack with no Java frame outside the C library.
- */
+/* Whether the frame is the application's. In a stack with Java frames, that means outside the JDK. In any
+ * other, it means outside the C library. */
 bool frame_is_own(const struct profile *profile, const struct frame *frame, bool has_java);
 
 /* A slash in the prefix also stands for a dot, which some files have in their packages. */

@@ -28,7 +28,7 @@ void call_ranges_clear(struct call_ranges *ranges) {
     ARRAY_FREE(&ranges->list);
 }
 
-/* 0 if the id is. */
+/* Returns 0 for an id of 0. */
 static uint64_t owner_key(const struct ownership *ownership, enum owner_kind kind, uint32_t id) {
     return id ? ((uint64_t)ownership->process << 2 | kind) << 32 | id : 0;
 }
@@ -81,8 +81,8 @@ void call_ranges_sort(struct call_ranges *ranges) {
     ranges->list.count = kept;
 }
 
-/* Among the first `count`: the place of the owner's first range that ends after that time, or else of a later
- * owner's. */
+/* Searches the first `count` ranges. Returns the index of the owner's first range that ends after that time,
+ * or else of the next owner's first range. */
 static uint32_t search(const struct call_ranges *ranges, uint32_t count, uint64_t owner, uint64_t time) {
     uint32_t low = 0;
     while (low < count) {
@@ -151,8 +151,8 @@ static struct sample wait_within(struct sample sample, uint64_t first, const str
     return sample;
 }
 
-/* Whether it found any. The sample of a crowd of virtual threads has their number as its count, so it is no
- * stretch. */
+/* Returns whether it found any part. A sample for many virtual threads has their number as its count, so it
+ * does not stand for a stretch of time. */
 static bool cut_for(const struct call_ranges *ranges, uint64_t owner, const struct sample *sample,
                     enum event_id event, part_visitor *visit, void *context) {
     const bool is_virtual = ranges->ownerships[sample->labels].virtual_thread != 0,

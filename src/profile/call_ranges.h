@@ -3,7 +3,7 @@
 #pragma once
 #include "profile/profile.h"
 
-/* What a set of labels says about whose a row is. Each is a string, or 0. */
+/* The labels in a set that say which thread or span a row belongs to. Each is a string id, or 0. */
 struct ownership {
     uint32_t process, virtual_thread, handed_as, handed_from, span;
 };
@@ -28,7 +28,7 @@ void call_ranges_clear(struct call_ranges *ranges);
 /* False if the interval has no thread. */
 bool call_ranges_add(struct call_ranges *ranges, const struct interval *interval, uint32_t call);
 
-/* Call after adding, and before searching. Of nested calls, it leaves the outermost. */
+/* Call after adding, and before searching. Of nested calls, it keeps only the outermost. */
 void call_ranges_sort(struct call_ranges *ranges);
 
 /* After sorting, adds what other threads did for the spans within the ranges, and sorts again. */

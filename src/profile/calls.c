@@ -60,7 +60,7 @@ static int most_time_first(const void *left, const void *right) {
                               : (a->name > b->name) - (a->name < b->name);
 }
 
-/* The shortest duration that so many thousandths of the calls do not exceed. */
+/* Returns the duration at a percentile, which is given in thousandths. */
 static uint64_t percentile(const struct duration_count *row, uint64_t count, unsigned thousandths) {
     const uint64_t rank = (uint64_t)(((__uint128_t)count * thousandths + 999) / 1000);
     for (uint64_t passed = row->count; passed < rank; passed = saturated_sum(passed, row->count))

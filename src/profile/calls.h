@@ -13,7 +13,7 @@ bool frame_is_of_call(const struct profile *profile, const struct frame *frame, 
 
 enum call_outcome call_outcome(const struct profile *profile, uint32_t stack);
 
-/* For a profile that a later one of the same run follows, which has those calls again. */
+/* Use it when a later profile of the same run follows, since that one lists those calls again. */
 void profile_drop_unfinished_calls(struct profile *profile);
 
 /* The calls of one method, or the spans of one name. */
@@ -25,5 +25,6 @@ struct call_totals {
 };
 typedef ARRAY(struct call_totals) call_totals_list;
 
-/* Appends them, those with the most time first. False when memory runs out. */
+/* Appends the totals of each method and span name, those with the most time first. False when memory runs
+ * out. */
 bool calls_add_up(const struct profile *profile, call_totals_list *totals);

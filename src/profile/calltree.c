@@ -34,7 +34,7 @@ static uint32_t caption_for(struct builder *builder, char *name_or_null, uint32_
     builder->failed |= !name_or_null;
     if (!name_or_null)
         return 0;
-    /* Before interning, so that names which differ only in such characters make one line. */
+    /* Clean the name before interning it, so that names which differ only in such characters become one. */
     text_make_one_field(name_or_null);
     const uint32_t name_id = strings_add(&tree->names, name_or_null);
     free(name_or_null);

@@ -11,7 +11,8 @@ static bool starts_number(const char *separator) {
     return (*separator == '/' || *separator == '.') && isdigit((unsigned char)separator[1]);
 }
 
-/* Where a class's name stops saying the same in every run. page/names.js has the same rule. */
+/* Returns the end of the part of a class's name that is the same in every run. page/names.js has the same
+ * rule. */
 static const char *end_of_stable_name(const char *name, const char *end) {
     static const char *const marks[] = {
         "$$Lambda", "$Proxy",       "/GeneratedMethodAccessor", "/GeneratedConstructorAccessor",
@@ -94,8 +95,8 @@ char *thread_name(const struct profile *profile, const struct thread *thread, co
     return size < 0 ? NULL : text;
 }
 
-/* By its value too, since an application may well use one of these keys, and no format says who made a label.
- */
+/* Checks the value as well as the key, since an application may use one of these keys, and no format records
+ * who made a label. */
 bool label_is_own(const struct profile *profile, const struct label *label) {
     static const char
         registers[] = "ax bx cx dx si di bp sp ip flags lr pc",

@@ -1,4 +1,4 @@
-/* Spells a frame in the style that the user chose. */
+/* Formats the names of frames, threads and labels in the style that the user chose. */
 #pragma once
 #include "base/settings.h"
 #include "profile/profile.h"
@@ -18,14 +18,16 @@ bool label_is_own(const struct profile *profile, const struct label *label);
 /* Whether it only ties a sample to its call or span. */
 bool label_is_internal(const struct profile *profile, const struct label *label);
 
-/* Whether it is a root frame. Those who read stacks do not expect an application's labels there unasked. */
+/* Whether it is a root frame. An application's labels are shown only on request, since tools that read stacks
+ * do not expect them. */
 bool label_is_shown(const struct profile *profile, const struct label *label,
                     const struct report_settings *settings);
 
 /* As "[tenant=a]", or "[CPU-3]" where the value says it all. For the caller to free, or NULL. */
 char *label_name(const struct profile *profile, const struct label *label);
 
-/* What else a pattern may call it: "tenant=a", or for one of the profiler's own its value. Likewise. */
+/* The other name by which a pattern can match the label: "tenant=a", or just the value for one of the
+ * profiler's own. For the caller to free, or NULL. */
 char *label_short_name(const struct profile *profile, const struct label *label);
 
 /* What collapsed and text output append to show the kind, such as "_[k]". Static; often empty. */

@@ -10,7 +10,7 @@ bool growing_build(struct calltree *tree, const struct profile *profile, uint32_
     view.samples.items = calloc(profile->samples.count + 1UL, sizeof *view.samples.items);
     if (!view.samples.items)
         return false;
-    /* The tree adds up two numbers, so each takes one quarter. */
+    /* The call tree adds up a count and a value, so each of them carries the gain of one quarter. */
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         struct sample sample = profile->samples.items[i];
         sample.count = sample.time && sample.time >= last_quarter - quarter && sample.time < last_quarter

@@ -1,4 +1,4 @@
-/* How much of an event's data is not what the user hoped for. */
+/* Counts an event's broken and coarse samples. */
 #pragma once
 #include "profile/profile.h"
 

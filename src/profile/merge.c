@@ -137,7 +137,7 @@ static void coarsen(struct merger *merger) {
     while (profile->samples.count - blocks > merger->sample_limit / 4 * 3 &&
            merger->grain < profile->times.duration && merger->grain < UINT64_MAX / 4)
         merger_set_grain(merger, merger->grain ? 2 * merger->grain : 10 * MILLISECOND);
-    /* What is left is distinct stacks, not times. */
+    /* The remaining rows differ in their stacks, so coarser times would not help. */
     if (profile->samples.count > merger->sample_limit / 4 * 3)
         merger->sample_limit = profile->samples.count < UINT32_MAX / 2 ? 2 * profile->samples.count : 0;
 }
@@ -205,7 +205,7 @@ void merger_keep_to_limit(struct merger *merger) {
         keep_longest_intervals(merger, limit / 8);
 }
 
-/* For each table of a piece, where its rows are in the sum. */
+/* For each table of a piece, maps its rows to those of the merged profile. */
 struct places {
     uint32_t *strings, *frames, *stacks, *threads, *labels, *events;
 };

@@ -10,7 +10,8 @@ struct merger {
     /* Times are rounded down to a multiple of this many nanoseconds. 0 keeps them; GRAIN_UNTIMED drops them.
      */
     uint64_t grain;
-    /* Unless 0, the grain grows whenever there are this many sample rows, and so they stay about as few. */
+    /* If not 0, the grain grows whenever there are this many sample rows, which keeps their number near the
+     * limit. */
     uint32_t sample_limit;
     bool may_lack_frees;   /* of native blocks so far, so those that are there must not be matched yet */
     uint32_t outer_labels; /* a row that profile_merge puts before the labels of every sample, or 0 */
@@ -24,8 +25,9 @@ struct merger {
 
 #define GRAIN_UNTIMED UINT64_MAX
 
-/* Adds all of `piece`, which must be sound, in a time that depends on the piece alone. Events are matched by
- * name and unit, and their losses add up, as does the CPU time. False when memory runs out. */
+/* Adds all of `piece`, which must pass profile_is_sound. The time that this takes depends only on the piece.
+ * Events are matched by name and unit. Their losses are added up, and so is the CPU time. False when memory
+ * runs out. */
 bool profile_merge(struct merger *merger, const struct profile *piece);
 
 /* Rounds the times of the samples that are there already too, and joins the rows that then agree. */
@@ -37,10 +39,11 @@ void merger_keep_to_limit(struct merger *merger);
 /* Frees the indexes. The profile stays. */
 void merger_clear(struct merger *merger);
 
-/* Likewise, for a profile that will be used: it also states which intervals were left out. */
+/* Like merger_clear, but also records in the profile which intervals were left out. Use it if the profile is
+ * kept. */
 void merger_finish(struct merger *merger);
 
-/* Each gives the row that equals the one described, which it adds if there is none. */
+/* Each returns the row that equals the given one, and adds it if there is none. */
 uint32_t merge_frame(struct merger *merger, struct frame frame);
 uint32_t merge_stack(struct merger *merger, uint32_t caller, uint32_t frame);
 uint32_t merge_thread(struct merger *merger, struct thread thread);

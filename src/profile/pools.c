@@ -11,9 +11,9 @@ static bool ends_in_number(const char *name) {
     return *name && (isdigit((unsigned char)name[strlen(name) - 1]) || name[strlen(name) - 1] == '*');
 }
 
-/* A number at the end counts the pool's threads, and then the others tell pools apart, unless they are as
- * long as a hash. In any other name, each number that is not part of a word goes. page/names.js has the same
- * rule. */
+/* If a name ends in a number, that number identifies the thread and becomes *. Other numbers then identify
+ * the pool and stay, unless they are as long as a hash. In any other name, every number that is not part of a
+ * word becomes *. page/names.js has the same rule. */
 char *pool_name(const char *thread_name) {
     enum { DIGITS_OF_HASH = 6 };
     const bool is_counted = ends_in_number(thread_name);

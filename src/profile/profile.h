@@ -6,7 +6,7 @@
 #include "base/process_sample.h"
 #include "profile/strings.h"
 
-/* Pages hold these numbers, and those of enum thread_state. */
+/* Stored pages contain these numbers, and those of enum thread_state, so they must not change. */
 enum frame_kind {
     KIND_INTERPRETED,
     KIND_C1,
@@ -64,7 +64,7 @@ struct native_file {
 #define FILE_KERNEL UINT32_MAX
 
 struct native_address {
-    uint64_t address; /* as the file counts */
+    uint64_t address; /* a virtual address in the file */
     uint32_t file, frame;
 };
 
@@ -101,7 +101,8 @@ struct sample {
     uint64_t object_size; /* of each allocated object; 0 if unknown, or if they differ */
 };
 
-/* The end of the native block at this address. Address 0 stands for all the earlier ones that have none. */
+/* The free of the native block at this address. Address 0 stands for all the earlier blocks that have no
+ * address. */
 struct block_free {
     uint64_t address, time;
 };
@@ -115,8 +116,8 @@ struct interval {
     uint64_t cpu;             /* that its thread used meanwhile; 0 if unknown */
 };
 
-/* So many calls of a traced method, or spans of one name, took about this long. Every call is in such a row,
- * also one that was too short to be recorded. */
+/* A histogram bucket: how many calls of a traced method, or spans of one name, took about this long. Every
+ * call is counted in one, even if it was too short to be recorded. */
 struct duration_count {
     uint32_t kind, name; /* as in their intervals */
     uint64_t outcome;    /* enum call_outcome */
@@ -202,7 +203,7 @@ void profile_add_user_event(struct profile *profile, struct user_event event, co
 
 void profile_add_jdk_recording(struct profile *profile, const uint8_t *chunks, size_t size);
 
-/* Both pass over an empty text. */
+/* Both ignore an empty text. */
 void profile_add_note(struct profile *profile, const char *text);
 void profile_add_fact(struct profile *profile, const char *key, const char *value);
 
@@ -217,14 +218,15 @@ void profile_state_shortest_interval(struct profile *profile, uint64_t nanosecon
 /* Drops the samples of the events that are snapshots, since later ones are about to come. */
 void profile_drop_snapshots(struct profile *profile);
 
-/* Drops those that are younger than that at the profile's end, and gives their bytes. What has no time is
- * older. */
+/* Drops the held memory that is younger than the given age at the profile's end, and returns its bytes.
+ * Memory with no time counts as old. */
 uint64_t profile_drop_young(struct profile *profile, uint64_t min_age);
 
 /* Empties all but the growing tables. */
 void profile_begin_piece(struct profile *profile);
 
-/* Leaves the part that lies in [from, to), or all of a call or a span. False if there is none. */
+/* Keeps the part that lies in [from, to). A call or a span is kept whole. False if nothing lies in the
+ * range. */
 bool interval_cut(const struct profile *profile, struct interval *interval, uint64_t from, uint64_t to);
 
 /* Keeps the points and the parts of intervals that lie in [from, to). Calls and spans stay whole. */
@@ -233,7 +235,7 @@ void profile_cut_intervals_and_series(struct profile *profile, uint64_t from, ui
 /* Whether it has an event, every addition succeeded and every reference is in range. Writers rely on that. */
 bool profile_is_sound(const struct profile *profile);
 
-/* Its times, widened to cover every sample. */
+/* Returns the profile's times, widened to cover every sample. */
 struct profile_times profile_span(const struct profile *profile);
 
 static inline const char *profile_text(const struct profile *profile, uint32_t id) {

@@ -11,14 +11,14 @@ enum { MATCHES_INCLUDE = 1, MATCHES_EXCLUDE = 2 };
 /* An include or exclude pattern is a whole name, with an optional * first or last. */
 matches filter_match(const struct report_settings *settings, const char *name);
 
-/* Exclusion wins. */
+/* If both kinds of pattern match, the stack is excluded. */
 bool filter_keeps(const struct report_settings *settings, matches found);
 
 static inline bool filter_keeps_state(const struct report_settings *settings, uint32_t state) {
     return state == STATE_NONE || !settings->states || settings->states & 1U << state;
 }
 
-/* Reads the patterns in some other way than filter_match does. */
+/* Replaces filter_match with another way of matching, such as regular expressions. */
 struct matcher {
     matches (*match)(const void *context, const char *name);
     const void *context;

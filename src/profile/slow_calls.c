@@ -13,7 +13,7 @@ const char *const part_names[PART_COUNT] = {
 
 enum { NO_EVENT = -1 };
 
-/* Where a pause finds a thread is chance. */
+/* A pause stops a thread at a random place, so all pauses are counted as one place. */
 #define PLACE_OF_PAUSES "pause    anywhere, for a collection or another safepoint"
 
 struct search {
@@ -84,7 +84,7 @@ static void add_value(const struct sample *part, uint32_t call, void *sum) {
     *(uint64_t *)sum += part->value;
 }
 
-/* A usual call has no interval, but its frame or its label shows it. */
+/* A call that is not slow has no interval, but its frame or its label identifies its samples. */
 static void count_sample(struct search *search, const struct sample *sample) {
     const enum event_id event = profile_event_id(search->profile, sample->event);
     search->counted = 0;
@@ -102,8 +102,8 @@ static void count_sample(struct search *search, const struct sample *sample) {
         place->usual += inside - search->counted;
 }
 
-/* The thread's own clock gives the time that it ran. The samples share out the rest, unless they fall short
- * of it by more than chance allows. */
+/* The thread's own clock gives the time that it ran. The rest is divided in proportion to the samples, unless
+ * there are too few of them for sampling error to explain. */
 static struct time_split explain(struct time_split sampled, uint64_t cpu, uint64_t tolerance) {
     struct time_split split = {sampled.duration,
                                {[PART_RUNNING] = cpu < sampled.duration ? cpu : sampled.duration}};
@@ -137,7 +137,7 @@ static int most_beyond_usual_first(const void *left, const void *right) {
     return ours != theirs ? (ours < theirs) - (ours > theirs) : (a->text > b->text) - (a->text < b->text);
 }
 
-/* The average comes from the sums, in which the chance of single samples cancels out. */
+/* The average is computed from the sums, in which the sampling error of single calls cancels out. */
 static void finish(struct search *search) {
     struct slow_calls *found = search->found;
     const bool has_wall = search->event != NO_EVENT && search->event == row_of(search->profile, EVENT_WALL);

@@ -40,8 +40,8 @@ struct slow_calls {
     uint64_t usual_count; /* 0 if the profile does not have the other calls */
 };
 
-/* Slow are the calls that reached a threshold, or else the slowest hundredth. Of `totals`, only the kind and
- * the name must be known. False when memory runs out. Call slow_calls_clear either way. */
+/* A call is slow if it reached the threshold. Without a threshold, the slowest hundredth are. Only the kind
+ * and the name in `totals` must be set. False when memory runs out. Call slow_calls_clear in either case. */
 bool slow_calls_find(struct slow_calls *found, const struct profile *profile,
                      const struct call_totals *totals);
 void slow_calls_clear(struct slow_calls *found);

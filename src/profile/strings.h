@@ -7,7 +7,7 @@
 struct strings {
     ARRAY(char *) texts;
     struct row_index index;
-    bool out_of_memory; /* set for good by an addition that failed and returned 0 */
+    bool out_of_memory; /* stays set after an addition has failed and returned 0 */
 };
 
 /* Copies the bytes, and repairs what is not UTF-8. */

@@ -29,7 +29,8 @@ static void choose(struct choice *choice, const struct interval *call) {
     choice->without_thread += !call_ranges_add(&choice->ranges, call, 0);
 }
 
-/* A short call has no interval, but its sample tells the same while times are exact. */
+/* A short call has no interval, but its sample gives the same information as long as times are not
+ * rounded. */
 static void choose_calls(struct choice *choice) {
     struct profile *profile = choice->profile;
     for (uint32_t i = 0; i < profile->intervals.count; i++)
@@ -83,11 +84,11 @@ static void keep_rows(struct choice *choice) {
     profile->samples.items = choice->kept.items;
     profile->samples.count = choice->kept.count;
     profile->samples.capacity = choice->kept.capacity;
-    profile->times.cpu = 0; /* it was that of all the samples */
+    profile->times.cpu = 0; /* it covered all the samples */
 }
 
-/* By the counts of all durations, which are good to a hundredth. Short spans are left out on purpose when no
- * sample fell in them. */
+/* Uses the histogram of durations, which is accurate to 1%. Short spans without samples are left out on
+ * purpose. */
 static uint64_t count_expected(const struct choice *choice) {
     const struct profile *profile = choice->profile;
     uint64_t expected = 0;

@@ -1,4 +1,4 @@
-/* The options latency and tag. */
+/* Implements the options `latency` and `tag`. */
 #pragma once
 #include "base/settings.h"
 #include "profile/profile.h"

@@ -13,8 +13,8 @@ static uint64_t load_of(const struct gauge_reading *reading, uint64_t time) {
     return load < 1 ? (uint64_t)(load * PARTS_PER_MILLION) : PARTS_PER_MILLION;
 }
 
-/* A first reading has no time before it, so it gives only sizes. The kernel counts the machine's time more
- * coarsely than the process's. */
+/* A first reading has no earlier one to subtract, so it gives only sizes. The kernel counts the machine's
+ * time more coarsely than the process's. */
 static void add_reading(struct profile *profile, const struct gauge_reading *reading, uint64_t epoch) {
     uint64_t own_time = 0;
     for (enum gauge gauge = reading->is_first ? GAUGE_QUOTA : 0; gauge < GAUGES; gauge++) {

@@ -3,7 +3,7 @@
 #pragma once
 #include "resolve/raw_names.h"
 
-/* How much has been copied. Zero-initialised is nothing. */
+/* How much has been copied. Zero it at first. */
 struct environment_mark {
     uint64_t series_until, readings_until;
     uint32_t processes;

@@ -1,4 +1,4 @@
-/* What a profile says about the process that it is of. Profiles get shared, so secrets are left out. */
+/* The facts that a profile records about its process. Profiles get shared, so secrets are left out. */
 #pragma once
 #include "base/secrets.h"
 

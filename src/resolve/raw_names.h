@@ -36,9 +36,10 @@ void frame_set_symbol(struct profile *profile, struct frame *frame, const char *
 /* Names the query's frame by its answer, or else by its library and offset. */
 void frame_set_answer(struct profile *profile, const struct symbol_query *query);
 
-/* Kernel frames are named by whoever writes the profile, which spares a process that has a CLI the list.
- * Names those that still have an address, and takes it away. Check the profile's out_of_memory. */
+/* Names the kernel frames that still have an address, and clears the address. Whoever writes the profile
+ * calls this, so a target that has a CLI need not load the kernel's symbols. Check the profile's
+ * out_of_memory. */
 void kernel_names_add(struct profile *profile, struct symbol_cache *cache);
 
-/* The same for a profile that no CLI will see. A note says why it has no native lines. */
+/* Adds those names to a profile that no CLI will see, and a note on why it has no native lines. */
 void add_names_without_cli(struct profile *profile, struct symbol_cache *cache, bool wants_lines);

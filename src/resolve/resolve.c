@@ -198,7 +198,7 @@ static void add_durations(struct resolver *resolver) {
     }
 }
 
-/* Call before give_stacks_rows, and the next after it. */
+/* Call this before give_stacks_rows, and the next function after it. */
 static void add_unfinished_samples(struct resolver *resolver, uint64_t epoch) {
     const struct recording *recording = resolver->names.recording;
     const uint64_t start = resolver->profile->times.start;
@@ -267,7 +267,8 @@ static void add_overflow(struct resolver *resolver, unsigned event) {
     *added = now.count == added->count ? *added : now;
 }
 
-/* Gives what has no entry. A time before the profile's start would widen it, so it becomes none. */
+/* Returns the amount that has no entry in the store. A time before the profile's start would widen the
+ * profile, so such a time is dropped. */
 static struct holding add_snapshot(struct resolver *resolver, enum event_id event, uint64_t epoch) {
     const holding_list *snapshot = &resolver->names.recording->snapshots[event];
     struct holding overflow = {0};

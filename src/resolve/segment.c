@@ -79,7 +79,7 @@ static void keep_interval(struct segment *segment, enum event_id event, struct h
         timeline_add_interval(segment->unsent, event, sample.entry, sample.amount);
 }
 
-/* Each perf event has the CPU's. */
+/* Each perf event uses the CPU's rate limit. */
 static uint32_t rate_limit_of(const struct sampling_settings *settings, unsigned event) {
     return settings->events[event < EVENT_PERF ? event : EVENT_CPU].rate_limit;
 }
@@ -189,7 +189,7 @@ void segment_resolve(const struct segment *segment, const struct run_description
     peek_guard_acquire();
     resolve_samples(resolver_or_null, event_rows, timeline, extent, segment->epoch);
     peek_guard_release();
-    if (segment->keeps_symbols) /* a CLI cannot tell that we were let watch the kernel */
+    if (segment->keeps_symbols) /* a CLI cannot know that we were allowed to sample the kernel */
         kernel_names_add(profile, segment->recording->symbols);
 }
 

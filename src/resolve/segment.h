@@ -54,7 +54,7 @@ void segment_free(struct segment *segment_or_null);
 /* Makes room for samples, unless there is some. `vm` must outlive the segment. Needs the peek guard. */
 bool segment_reserve(struct segment *segment, const struct hotspot *vm, bool timed, uint64_t memory_limit);
 
-/* The time up to `now` does not count after the first, and does after the second. */
+/* Both take the present time. The segment counts the time between a start and the next stop. */
 void segment_start_clocks(struct segment *segment, struct process_clocks now);
 void segment_advance_clocks(struct segment *segment, struct process_clocks now);
 
@@ -62,7 +62,8 @@ void segment_advance_clocks(struct segment *segment, struct process_clocks now);
  * are held. */
 void segment_drain(struct segment *segment, const struct sampling_settings *settings);
 
-/* Keeps as many of the held samples as the time since the last call allows. */
+/* Applies the rate limit to the held samples, for the time since the last call, and moves those that stay to
+ * the timeline. */
 void segment_release_held(struct segment *segment, const struct sampling_settings *settings);
 
 /* Adds the events, times and facts to the resolver's profile, and the samples as resolve_samples does. */
@@ -74,7 +75,7 @@ void segment_resolve(const struct segment *segment, const struct run_description
 bool segment_fill_profile(const struct segment *segment, const struct run_description *run,
                           struct profile *profile);
 
-/* With those of the earlier slices. */
+/* Counts the samples, including those of the earlier slices. */
 uint64_t segment_samples(const struct segment *segment);
 
 /* Drops the samples and the time so far. The stacks stay, so handles to them remain good. */

@@ -156,7 +156,7 @@ void stack_rows_build(struct stack_rows *rows) {
         while (rows->groups.count && !rows->profile->out_of_memory)
             divide_last_group(rows);
     }
-    /* Only now, in the order of the store, which spares a cache miss for each. */
+    /* This is done last, in the order of the store, which avoids a cache miss for each stack. */
     for (uint32_t i = 1; i < rows->waiting.count; i++)
         *entry_map_at(rows->numbers, rows->waiting.items[i].stack) = rows->waiting.items[i].row;
     rows->bases.count = 0;

@@ -98,8 +98,8 @@ void timeline_empty(struct timeline *timeline) {
     timeline->merger.grain = timeline->merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0;
 }
 
-/* The values are laid end to end and cut into equal parts. A part goes to the sample at a random place in it:
- * the same place in each would fall in step with a program that repeats itself. */
+/* Stratified sampling: the values are laid end to end and cut into equal parts, and each part goes to the
+ * sample at a random place in it. A fixed place could stay in step with a program that repeats itself. */
 bool rate_limit_thin(held_samples *held, uint64_t allowed) {
     uint64_t count = 0, total = 0;
     for (uint32_t i = 0; i < held->count; i++) {

@@ -38,7 +38,7 @@ struct held_sample {
 /* Zero-initialised is empty; free(items) releases it. */
 typedef ARRAY(struct held_sample) held_samples;
 
-/* Leaves at most `allowed` samples, which is above 0. Each is chosen with a chance that follows its value,
- * and takes over the weight of those that go. So the total is exact, and each stack's share is right on
- * average. False if there were no more than `allowed`. */
+/* Leaves at most `allowed` samples, which is above 0. A sample's chance of staying is proportional to its
+ * value, and it takes over the weight of the dropped ones. So the total is exact, and each stack's share is
+ * right on average. False if there were no more than `allowed`. */
 bool rate_limit_thin(held_samples *held, uint64_t allowed);

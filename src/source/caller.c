@@ -10,8 +10,8 @@ static uint32_t skip_module(const struct capture *capture, uint32_t at, uintptr_
     return at;
 }
 
-/* The leaf takes the place of our own frames. What the C library allocates for us is not the program's, and
- * we would free it unseen. */
+/* The leaf replaces our own frames. A block that the C library allocates for us is not counted: it is not the
+ * program's, and our free of it would bypass the hooks. */
 static bool keep_programs_frames(struct capture *capture, uintptr_t libc) {
     const uintptr_t own = (uintptr_t)own_code_begin;
     struct trace *trace = &capture->trace;

@@ -13,6 +13,6 @@ struct hooked_call {
     sample_handle holder; /* of a lock; there is then no cache */
 };
 
-/* Gives a sample that has not been counted, or 0 if the call is not wanted. Call it inside the recorder's
- * gate, which keeps the sample's recording from being carried over or freed. */
+/* Returns a sample that has not been counted yet, or 0 if the call is not wanted. Call it inside the
+ * recorder's gate, which keeps the sample's recording from being replaced or freed. */
 sample_handle caller_sample(const struct hooked_call *call);

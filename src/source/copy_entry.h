@@ -1,5 +1,5 @@
-/* Makes entries of a store from those that are there, for memory that is followed beyond its sample. None of
- * this is for handlers, but they may go on meanwhile. Each gives 0 when the store is full. */
+/* Copies a store's entries, or derives new ones from them, for memory that is tracked after it was sampled.
+ * Not signal-safe, but handlers may run meanwhile. Each function returns 0 when the store is full. */
 #pragma once
 #include "base/hash_table.h"
 #include "source/recorder.h"

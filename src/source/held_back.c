@@ -62,8 +62,8 @@ bool signal_was_held_back(const siginfo_t *info, const ucontext_t *context, uint
     /* A call such as ppoll has lifted the mask for as long as it waits. */
     if (sigismember(&context->uc_sigmask, info->si_signo) == 1)
         return true;
-    /* A handler of the program's has returned, after a long time or to a call that it has cut short. Of our
-     * own signals, only that from a descriptor can do the latter. */
+    /* One of the program's signal handlers has returned, either after a long time or into a call that it
+     * interrupted. Among our own signals, only one from a descriptor can interrupt a call. */
     const uintptr_t pc = context_register(context, DWARF_PC);
     if (!follows_system_call(pc))
         return overdue > LONGEST_DELAY_OUTSIDE_CALLS;

@@ -25,8 +25,8 @@ uint64_t period_first_index(void) {
     return chance_below(FIRST_INDEXES);
 }
 
-/* Each asked period's worth of excess has one extra, at a random place. At a fixed place, the extras would be
- * in step with the work themselves. */
+/* Whenever the excess adds up to one requested period, one sample counts twice. It is chosen at random, since
+ * at a fixed place the extras could be in step with the work themselves. */
 static uint64_t extras_before(struct period period, uint64_t index) {
     const uint64_t excess = index * (period.real - period.asked), whole = excess / period.asked;
     return whole + (chance_of(whole + period.real) % period.asked < excess % period.asked);

@@ -9,7 +9,7 @@ struct period {
     uint64_t asked, real;
 };
 
-/* The two have no common factor. A period of 0 or 1 stays as it is. */
+/* The real and the requested period have no common factor. A period of 0 or 1 stays as it is. */
 struct period period_new(uint64_t asked);
 
 /* Where a new timer or counter begins in the sequence of samples. */
@@ -19,7 +19,7 @@ uint64_t period_first_index(void);
  * the truth. */
 uint64_t period_count(struct period period, uint64_t index, uint64_t samples);
 
-/* The same, for an index that then moves on. */
+/* Like period_count, but also advances the index. */
 static inline uint64_t period_take(struct period period, uint64_t *index, uint64_t samples) {
     *index += samples;
     return period_count(period, *index - samples, samples);

@@ -13,7 +13,7 @@ static void read_values(const struct label_slot *slot_or_null, uint16_t values[L
     }
 }
 
-/* The thread may be running elsewhere, and hand its slot on meanwhile. */
+/* The thread may be running elsewhere, and its slot may be reused meanwhile. */
 static void read_virtual(struct label_table *table, uint64_t java_id, uint16_t values[LABEL_TABLE_KEYS]) {
     const uint64_t owner = OWNER_IS_VIRTUAL | java_id % OWNER_IS_VIRTUAL;
     const struct label_slot *slot = java_id ? label_table_find(table, owner) : NULL;

@@ -1,7 +1,6 @@
-/* The table of texts gives a key's text its pair with no value, and under that pair each value's text
- * its own. A pair is the key's number plus one, then the value's. A scope is a slot's owner, then the pair to
- * restore.
- */
+/* The table of texts maps a key's text to its pair with no value. Under that pair, it maps each value's text
+ * to the full pair. A pair holds the key's number plus one, and then the value's number. A scope holds a
+ * slot's owner, and then the pair to restore. */
 #include "source/scopes.h"
 
 #include "base/array.h"
@@ -95,7 +94,7 @@ label_pair scope_pair(const char *key_or_null, const char *value_or_null) {
     return pair;
 }
 
-/* Gives the pair that was in force. */
+/* Returns the pair that was in force before. */
 static label_pair put(struct label_slot *slot, label_pair pair) {
     _Atomic uint16_t *value = &slot->values[key_of(pair)];
     const uint16_t before = atomic_load_explicit(value, memory_order_relaxed);

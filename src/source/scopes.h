@@ -17,7 +17,7 @@ uint64_t scope_enter(uint64_t virtual_id, label_pair pair);
 /* Any thread may end a scope. */
 void scope_leave(uint64_t scope);
 
-/* The same for a scope of the calling thread, which may have been another's before a fork. */
+/* Like scope_leave, for a scope of the calling thread, whose id may have changed in a fork. */
 void scope_leave_own(uint64_t scope);
 
 /* A scope whose end leaves its key with no value. */

@@ -46,7 +46,7 @@ static bool has_stack_room(const ucontext_t *context) {
     return room >= context->uc_stack.ss_size || room >= STACK_NEEDED;
 }
 
-/* Linux takes a perf event's SIGTRAP for a fault. It delivers one ahead of a real fault, even if it is
+/* Linux treats a perf event's SIGTRAP as a fault. It delivers one ahead of a real fault, even if it is
  * blocked, and then the fault as if our handler had caused it, which no one can recover from. So SIGTRAP's
  * handler begins with faults blocked, and returns at once if one is waiting. The sample stays in the ring for
  * the next signal. */
@@ -97,8 +97,9 @@ static bool is_unused_signal(int signal) {
     return signal >= SIGRTMIN && signal <= SIGRTMAX && signal != SIGRTMAX - 2;
 }
 
-/* Go's stacks are too small for a handler, and its own are on the alternate stack, SIGURG's among them.
- * Elsewhere an alternate stack is more often the one that is too small. */
+/* Go's stacks are too small for a handler, so Go puts its handlers, including that of SIGURG, on the
+ * alternate stack, and we follow it. In other programs, the alternate stack is more likely to be too
+ * small. */
 static int stack_choice(int signal) {
     struct sigaction own, urgent;
     chain_sigaction(signal, NULL, &own);
@@ -106,7 +107,7 @@ static int stack_choice(int signal) {
     return (own.sa_flags | urgent.sa_flags) & SA_ONSTACK;
 }
 
-/* No other handler may cut a sample short, or it would keep its buffer for good. */
+/* No other handler may cut a sample short, or the sample's buffer might never be released. */
 struct sigaction signals_action(void (*handler)(int, siginfo_t *, void *)) {
     struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);

@@ -13,7 +13,7 @@
  * ends in _on_signal so that the build can check what it calls. */
 typedef bool signal_listener(int signal, const siginfo_t *info, const ucontext_t *context);
 
-/* Whether a JVM can spare the signal. */
+/* Fails if a JVM needs the signal for something else. */
 bool signals_check(int signal, struct error *error);
 
 /* How to install any handler that takes samples. */
@@ -29,10 +29,11 @@ int signals_last_here(const ucontext_t *context);
 /* Takes our signals out of a set that a program is about to wait for, if it is one that has them all. */
 void signals_exclude_ours(sigset_t *awaited);
 
-/* Unblocks ours in a new thread that was given no signals at all, as a library's workers often are. */
+/* Unblocks our signals in a new thread that has every signal blocked, as a library's workers often do. */
 void signals_unblock_ours(void);
 
-/* Discards ours that wait for the calling thread, since they would outlive an exec. Signal-safe. */
+/* Discards our signals that are pending for the calling thread, since they would outlive an exec.
+ * Signal-safe. */
 void signals_drain(void);
 
 /* Writes a warning to `note` if a later handler stands in front of ours, and may keep our signals. */

@@ -3,9 +3,9 @@
 #include "native/second_unwinder.h"
 #include "source/cpu/cpu.h"
 
-/* They start and flush in this order, and stop in the other. The JDK's recorder and rewriting classes take
- * long, so nothing is sampled meanwhile. Windows are in place before any sample. The events come next, so
- * that they flush before any other work is done on a sampled thread. */
+/* The engines start and flush in this order, and stop in reverse. The JDK's recorder and the rewriting of
+ * classes are slow, so they come before any sampling. Windows are in place before the first sample. The perf
+ * events come next, so that they flush before any other work is done on a sampled thread. */
 const struct source_kind *const source_kinds[SOURCE_KINDS] = {
     &jdk_recorder_source,   &methods_source,       &pause_source,  &window_source,
     &events_source,         &unwind_tables_source, &cpu_source,    &wall_source,

@@ -1,4 +1,4 @@
-/* What decides when a sample is taken. Every engine sits behind this interface. */
+/* The interface of the engines, also called sources, which decide when a sample is taken. */
 #pragma once
 #include "base/error.h"
 #include "base/event_types.h"
@@ -27,8 +27,9 @@ struct source {
      * recording must be leaked. */
     bool (*stop)(struct source *source);
 
-    /* The rest are for a source that follows memory or calls. In place of a stop that the run will outlast,
-     * it lets go of the recorder, with the same answer, and later gets another for the same recording. */
+    /* The remaining functions are for a source that tracks memory or calls. `pause` replaces `stop` when the
+     * run will go on: the source releases the recorder, returns what `stop` would, and later gets another
+     * recorder for the same recording. */
     bool (*pause)(struct source *source);
     void (*resume)(struct source *source, struct recorder *recorder);
 
@@ -42,7 +43,8 @@ struct source_kind {
     /* A bit for each event that it would record; 0 if it is not wanted. */
     event_set (*events)(const struct java *java, const struct sampling_settings *settings);
 
-    /* What the settings come to here, without sampling anything. False if they cannot be met. May be NULL. */
+    /* Works out what would run with these settings in this process, without sampling anything. False if they
+     * cannot be met. May be NULL. */
     bool (*check)(const struct java *java, const struct sampling_settings *settings, struct source_info *info,
                   struct error *error);
 
@@ -60,7 +62,8 @@ extern const struct source_kind cpu_source, alloc_source, lock_source, wall_sour
 enum { SOURCE_KINDS = 18 };
 extern const struct source_kind *const source_kinds[SOURCE_KINDS];
 
-/* The events of those kinds that have their own. The others only add to a run, and answer with these. */
+/* The events of the engines that take samples. The other engines only add to a run, and return this set from
+ * `events`. */
 event_set sampled_events(const struct java *java, const struct sampling_settings *settings);
 
 /* Checks every wanted kind, so that nothing starts if one would fail. */

@@ -17,7 +17,7 @@ struct cached_stack {
 
 struct cached_thread {
     _Alignas(64) atomic_flag taken;
-    clockid_t owner; /* its clock stands for its id, and takes no system call */
+    clockid_t owner; /* the id of its CPU clock, which we get without a system call */
     uint64_t since;
     sample_handle latest;
     uint8_t added[SETS];

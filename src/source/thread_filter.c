@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "sigsafe/store.h"
 
-/* A bit for each id that the kernel can give. Its pages cost nothing until one is set. */
+/* A bit for each id that the kernel can give. A page of the bitmap costs no memory until a bit in it is
+ * set. */
 enum { MAX_TID = 1 << 22 };
 static _Atomic uint8_t chosen[MAX_TID / 8];
 static _Atomic bool any_chosen;

@@ -10,6 +10,6 @@ bool filter_has_id(const struct thread_filter *filter, int32_t tid);
 void filter_choose(int32_t tid, bool wanted);
 void filter_forget_chosen(void);
 
-/* By the name in the record, which may be 0, if the identity has none. */
+/* If the identity has no name, this uses the name in the thread's record, which may be 0. */
 bool filter_has_name(const struct thread_filter *filter, const struct identity *thread,
                      const struct store *store, uint32_t record);

@@ -73,7 +73,8 @@ void thread_hook_install(void (*on_start)(void), void (*on_end)(void)) {
     thread_hook_refresh();
 }
 
-/* The loader lists a library before it has filled in its imports, so each change gets a second look. */
+/* The loader lists a library before it has filled in its imports, so the libraries are checked once more
+ * after each change. */
 bool thread_hook_refresh(void) {
     if (expects_calls)
         return false;

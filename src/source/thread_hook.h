@@ -1,5 +1,6 @@
-/* Runs our code on a new thread before the thread's own, and again as it ends. Needs the peek guard.
- * Threads that were not made by pthread_create, or by a library loaded since the last refresh, are missed. */
+/* Runs our code on a new thread before the thread's own, and again as it ends. Needs the peek guard. It
+ * misses threads that are not made by pthread_create, and those made by a library that was loaded since the
+ * last refresh. */
 #pragma once
 #include <pthread.h>
 #include <stdbool.h>

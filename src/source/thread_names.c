@@ -87,7 +87,7 @@ uint32_t thread_names_note_running(struct store *store, const struct hotspot *vm
         return (uint32_t)(seen % (1U << ARENA_ID_BITS));
     const struct identity identity = identify_thread(vm, thread, tid ? tid : gettid(), workspace);
     const uint32_t record = thread_names_note(store, &identity);
-    /* When we look at another thread, a new one may have taken its address since. */
+    /* If this is not the calling thread, it may have ended, and a new thread may have its address. */
     if (identity.name && hotspot_thread_id(vm, thread) == identity.tid &&
         print == cache_tag(store, vm, thread))
         atomic_store(last, print << ARENA_ID_BITS | record);

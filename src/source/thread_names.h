@@ -8,7 +8,7 @@
  * Signal-safe. */
 uint32_t thread_names_note(struct store *store, const struct identity *thread);
 
-/* The same for whoever runs on a thread now, as identify_thread tells it. A tid of 0 is the caller. */
+/* Like thread_names_note, for the thread that identify_thread finds. A tid of 0 is the calling thread. */
 uint32_t thread_names_note_running(struct store *store, const struct hotspot *vm, uintptr_t thread,
                                    int32_t tid, char *workspace);
 

@@ -44,7 +44,7 @@ static struct {
 } * _Atomic table;
 
 static struct gate gates[THREAD_ENGINE_KINDS];
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* over the table */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* protects the table */
 static _Atomic pid_t running_process;
 static uint64_t serial;
 static _Atomic pid_t paused_tid;                 /* gets no perf events; see thread_slots_pause_caller */
@@ -94,7 +94,7 @@ static bool find_or_make_slot(pid_t tid, uint32_t *index) {
     return true;
 }
 
-/* Gives a bit for each engine that could not open the slot. */
+/* Returns a bit for each engine that could not open the slot. */
 static unsigned add_thread(pid_t tid) {
     uint32_t index;
     if (!find_or_make_slot(tid, &index))
@@ -156,7 +156,7 @@ static bool thread_exists(pid_t tid) {
     return syscall(SYS_tgkill, running_process, tid, 0) == 0;
 }
 
-/* Gives the fewest threads that any engine serves. */
+/* Returns the smallest number of threads that any engine serves. */
 static uint32_t inspect_slots(void) {
     uint32_t fewest = UINT32_MAX;
     for (uint32_t index = 0, end = 1; index < end; index++) {
@@ -262,7 +262,8 @@ static uint64_t token_in(int signal, const siginfo_t *info) {
     return held && table->slots[held - 1].tid == gettid() ? table->slots[held - 1].token : 0;
 }
 
-/* The counters go first, so that they can tell what the clock's sample causes from what went before. */
+/* The counters go first, so that they can distinguish earlier events from those that the clock's sample
+ * causes. */
 static bool thread_slots_on_signal(int signal, const siginfo_t *info, const ucontext_t *context) {
     const uint64_t token = token_in(signal, info);
     const uint32_t index = token % TOKEN_SLOTS;
@@ -299,7 +300,7 @@ static void drop_inherited(void) {
     empty_table();
 }
 
-/* Gives whether no handler is stuck in the engine. */
+/* Returns false if a handler is stuck in the engine. */
 static bool evict_everywhere(struct thread_engine *engine) {
     pthread_mutex_lock(&lock);
     table->engines[engine->kind] = NULL;

@@ -24,8 +24,8 @@ static inline bool token_is_of(enum token_owner owner, uint64_t token) {
     return (token ^ token_make(owner, 0, 0)) >> (TOKEN_SERIAL_BITS + TOKEN_SLOT_BITS) == 0;
 }
 
-/* That of a perf event's SIGTRAP, or 0. si_perf_data, which the C library does not declare, follows si_addr.
- */
+/* Returns the token of a perf event's SIGTRAP, or 0. It is in si_perf_data, which follows si_addr but which
+ * the C library does not declare. */
 static inline uint64_t token_of_trap(const siginfo_t *info) {
     enum { TRAP_FROM_PERF = 6 };
     return info->si_signo == SIGTRAP && info->si_code == TRAP_FROM_PERF
@@ -44,10 +44,12 @@ struct thread_engine {
     bool (*open)(struct thread_engine *engine, uint32_t slot, pid_t tid, uint64_t token);
     void (*enable)(struct thread_engine *engine, uint32_t slot);
 
-    /* Now and then, from another thread. False to have the slot closed and opened anew. May be NULL. */
+    /* Called now and then, from another thread. Return false to have the slot closed and opened again. May be
+     * NULL. */
     bool (*inspect)(struct thread_engine *engine, uint32_t slot);
 
-    /* Before the last close, so that what is left in a ring is a true loss. */
+    /* Stops the slot's signals. Called before the last close, so that what is then left in a ring is really
+     * lost. */
     void (*silence)(struct thread_engine *engine, uint32_t slot);
 
     /* No handler is using the slot. A forked child has inherited its descriptors, but no rings or timers. */
@@ -80,7 +82,7 @@ void thread_slots_close_clocks(void);
  * thread has no slot. Any thread. */
 uint64_t thread_slots_token(pid_t tid);
 
-/* That event's listener, which then also hears the signals that are the engines'. */
+/* Registers that event's listener, which is then also called for the engines' signals. */
 void thread_slots_share_signals(signal_listener *listener);
 
 /* The rest are for `open` and `close`. We take at most a tenth of the descriptors, and none once half of them

@@ -5,7 +5,7 @@
 
 #include <sys/syscall.h>
 
-/* A virtual thread's park lies about this many frames above the sleep or the poll that it serves. */
+/* A virtual thread parks about this many frames above the sleep or poll that caused it. */
 enum { JAVA_FRAMES_TO_READ = 12 };
 
 static enum thread_state state_in_method(const char *owner) {

@@ -1,5 +1,6 @@
-/* The ticks of a thread that samples others. Each period has one, at any moment of it with equal chance, so
- * that no periodic work can stay in step. A tick stands for whole periods, and a late one loses none. */
+/* Schedules the ticks of a thread that samples others. Each period has one tick, at a uniformly random
+ * moment, so that no periodic work can stay in step. A tick stands for whole periods, and a late tick also
+ * counts the periods that it missed. */
 #pragma once
 #include "base/clock.h"
 
@@ -36,5 +37,6 @@ static inline uint64_t ticker_first_of(uint64_t period, uint64_t count) {
     return clock_now() - (count ? count - 1 : 0) * period;
 }
 
-/* When to tick next. `cpu_used` by the last tick keeps the thread under a quarter of a processor. */
+/* Returns the time of the next tick. `cpu_used` is the CPU time of the last tick, and is used to keep the
+ * thread under a quarter of a processor. */
 uint64_t ticker_next(const struct ticker *ticker, uint64_t cpu_used);

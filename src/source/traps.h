@@ -1,5 +1,5 @@
 /* The one handler for the traps that sources put in other code, as native/trap.h describes. It stays
- * installed, for a thread that has trapped and not yet been told. */
+ * installed, since a thread may have hit a trap whose signal is not delivered yet. */
 #pragma once
 #include "native/trap.h"
 

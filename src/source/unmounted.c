@@ -15,8 +15,8 @@
 #include <stdlib.h>
 
 #define LOCK_PERIOD (10 * MILLISECOND)
-/* A bin has less than one thread, which takes a few microseconds, so this comes to a few percent of a core.
- */
+/* A bin holds less than one thread on average, and a thread takes a few microseconds, so this costs a few
+ * percent of a core. */
 #define TIME_PER_BIN (100 * MICROSECOND)
 enum { MIN_BINS = 32, MAX_BINS = 1 << 14, FIRST_RELEASE = 21, TRIES = 3 };
 
@@ -61,8 +61,8 @@ static bool walk_unmoved(const struct sampler *sampler, const struct unmounted *
         const bool unchanged = opened && chunk_open(vm, object, &after) &&
                                before.frame.sp == after.frame.sp && before.parent == after.parent;
         const bool is_sure = unchanged && heap_is_sure(&(struct reading){vm, collections, false});
-        /* Waits for a collection. ZGC moves objects within a cycle too, and tells our references only in such
-         * a call. */
+        /* Waits for a collection. ZGC moves objects within a cycle too, and updates our references only in a
+         * JNI call such as this one. */
         (*jni)->IsSameObject(jni, found->thread, NULL);
         if (is_sure && object_at(found->top_chunk) == object &&
             capture->key.labels == labels_of(sampler, found, capture->recording->store))

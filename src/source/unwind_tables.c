@@ -1,4 +1,5 @@
-/* Takes no samples. It reads from files the CFI that the other sources' handlers have missed. */
+/* An engine that takes no samples. It loads .debug_frame for the modules in which the other engines' handlers
+ * found no CFI. */
 #include "native/debug_frame.h"
 #include "source/cpu/cpu.h"
 #include "source/source.h"
@@ -27,7 +28,7 @@ static bool stop(struct source *source) {
     return true;
 }
 
-/* The executable's is read at once, for the sake of a short program. */
+/* The executable's section is read at once, so that a short program gets it too. */
 static struct source *start(const struct java *java, struct recorder *recorder,
                             const struct source_info *info, struct error *error) {
     (void)java, (void)info, (void)error;

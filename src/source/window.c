@@ -1,6 +1,6 @@
-/* The engine that keeps sampling to the time between the calls of two native functions. Only the function
- * that is awaited has a trap. Its handler takes that out and sets the other, so no instruction needs a
- * stand-in. */
+/* The engine that limits sampling to the time between the calls of two native functions. Only the function
+ * that is awaited has a trap. The handler removes that trap and sets the other, so no instruction has to be
+ * emulated. */
 #include "base/proc.h"
 #include "base/text.h"
 #include "native/definitions.h"
@@ -16,7 +16,7 @@
 enum side { BEGIN, END, SIDES };
 enum phase { AWAITS_BEGIN, AWAITS_END, CHANGING, IDLE };
 
-/* The sites outlast the run, for a thread that has trapped and not yet been told. */
+/* The sites outlive the run, since a thread may have hit a trap whose signal is not delivered yet. */
 static uintptr_t sites[SIDES];
 static trap_code displaced[SIDES];
 static _Atomic enum phase phase = IDLE;
@@ -196,7 +196,7 @@ static bool stop(struct source *source) {
     return gate_replace(&gate, NULL);
 }
 
-/* The thread that was changing the traps is not there. */
+/* A thread that was changing the traps does not exist in the child. */
 static void after_fork(void) {
     if (atomic_exchange(&phase, IDLE) != IDLE)
         remove_traps();

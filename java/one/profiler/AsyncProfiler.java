@@ -13,7 +13,7 @@ public class AsyncProfiler implements AsyncProfilerMXBean {
         return getInstance(null);
     }
 
-    /** The path counts only if the library is not loaded yet. */
+    /** The path is used only if the library is not loaded yet. */
     public static AsyncProfiler getInstance(String libPath) {
         Sonde.load(libPath);
         return INSTANCE;

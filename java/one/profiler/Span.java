@@ -9,7 +9,7 @@ public class Span {
 
     private Span() {}
 
-    /** For {@link #end}. It is 0 while no run is on. */
+    /** Returns the start time to pass to {@link #end}, or 0 while no run is active. */
     public static long start() {
         return Recording.state == Recording.RUNNING ? Recording.timestamp() : 0;
     }

@@ -1,4 +1,5 @@
-/* Starting other programs. A sample that fell due during exec would end the new one. */
+/* Intercepts the functions that start other programs. A sampling signal that fell due during exec would kill
+ * the new program. */
 #include "agent/control.h"
 #include "agent/interpose/libc.h"
 #include "agent/lifetime.h"

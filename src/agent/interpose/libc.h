@@ -1,6 +1,6 @@
-/* This folder has the functions of the C library that we stand in front of, in a program that preloads or
- * links this one. A JVM that loads us as its agent never reaches them. Each passes the call on unchanged
- * unless a run is in its way. */
+/* This folder intercepts functions of the C library, in a program that preloads or links the agent. A JVM
+ * that loads it with -agentpath or an attach never reaches them. Each passes the call on unchanged unless a
+ * run is affected. */
 #pragma once
 #include <linux/capability.h>
 #include <pthread.h>
@@ -35,12 +35,12 @@ struct libc_functions {
     int (*siginterrupt)(int number, int interrupts);
 };
 
-/* The definitions that ours hide. Another library's constructor may call before ours has run, but no signal
- * handler can. */
+/* The next definitions in the loader's order, which ours hide. They are looked up on first use, since another
+ * library's constructor may call before ours has run. No signal handler can call that early. */
 const struct libc_functions *next(void);
 
-/* NULL before the first call of that. For functions that an allocator calls as it starts, since the search
- * allocates. */
+/* Returns NULL until `next` has been called. Use it in functions that an allocator calls as it starts, since
+ * the lookup allocates. */
 const struct libc_functions *next_if_found(void);
 
 /* Gets and sets a signal's action as the program sees it: as chain_exchange, in the process that has the run.

@@ -1,4 +1,5 @@
-/* Threads, children and the end of the process, and the library's own start. */
+/* Intercepts the creation of threads and children and the end of the process. The library's constructor is
+ * here too. */
 #include "agent/control.h"
 #include "agent/fatal_signals.h"
 #include "agent/first_copy.h"
@@ -25,13 +26,13 @@ static int own_create_thread(pthread_t *thread, const pthread_attr_t *attributes
 
 EXPORTED __typeof__(pthread_create) pthread_create __attribute__((alias("own_create_thread")));
 
-static int came_back(bool had_left, int result) {
+static int resume_and_return(bool had_left, int result) {
     if (had_left)
         lifetime_return(&the_agent);
     return result;
 }
 
-/* A child's leak check would warn of a thread of ours that its parent had. */
+/* LeakSanitizer in the child would warn about our threads in the parent. */
 static bool prepare_fork(void) {
     return sanitizer_finds_leaks() && lifetime_suspend_threads(&the_agent);
 }
@@ -39,7 +40,7 @@ static bool prepare_fork(void) {
 static pid_t finish_fork(bool had_left, pid_t result) {
     if (result == 0)
         lifetime_begin_in_child(&the_agent);
-    return came_back(had_left && result != 0, result);
+    return resume_and_return(had_left && result != 0, result);
 }
 
 EXPORTED pid_t fork(void) {
@@ -47,7 +48,8 @@ EXPORTED pid_t fork(void) {
     return finish_fork(had_left, next()->fork());
 }
 
-/* The parent ends inside, by a private name of _exit, unless the fork fails. */
+/* Unless the fork fails, the parent ends inside daemon, through an internal alias of _exit that we cannot
+ * intercept. */
 EXPORTED int daemon(int keeps_folder, int keeps_streams) {
     const bool had_left = prepare_fork() || lifetime_leave(&the_agent, LEAVING_BY_EXEC);
     return finish_fork(had_left, next()->daemon(keeps_folder, keeps_streams));
@@ -58,7 +60,7 @@ static void save_before_exit(void) {
     lifetime_await_death(&the_agent);
 }
 
-/* Shells and forked workers end so, and run no destructor. */
+/* Shells and forked workers end with _exit, which runs no destructor. */
 EXPORTED void _exit(int status) {
     save_before_exit();
     for (;;)
@@ -69,22 +71,22 @@ EXPORTED void _Exit(int status) {
     _exit(status);
 }
 
-/* The kernel refuses the first two to a process with several threads. After the third, a thread with other
+/* The kernel refuses unshare and setns in a process with several threads. After capset, a thread with other
  * capabilities would make the C library abort in the next setgid. */
 
 EXPORTED int unshare(int flags) {
     const bool had_left = lifetime_suspend_threads(&the_agent);
-    return came_back(had_left, next()->unshare(flags));
+    return resume_and_return(had_left, next()->unshare(flags));
 }
 
 EXPORTED int setns(int fd, int kind) {
     const bool had_left = lifetime_suspend_threads(&the_agent);
-    return came_back(had_left, next()->setns(fd, kind));
+    return resume_and_return(had_left, next()->setns(fd, kind));
 }
 
 EXPORTED int capset(cap_user_header_t header, const struct __user_cap_data_struct *data) {
     const bool had_left = lifetime_suspend_threads(&the_agent);
-    return came_back(had_left, next()->capset(header, data));
+    return resume_and_return(had_left, next()->capset(header, data));
 }
 
 /* AddressSanitizer's shared library refuses to run unless it comes first, or is told this. */
@@ -108,7 +110,8 @@ __attribute__((constructor)) static void on_load(void) {
     sanitizer_pause();
     first_copy();
     const bool preloaded = preload_is_ours();
-    /* Our own use of the name is bound as the program's is, which the compiler must not foresee. */
+    /* The loader binds our use of the name as it binds the program's. The pointer is volatile so that the
+     * compiler does not assume our definition. */
     thread_creator *volatile bound = pthread_create;
     if (preloaded || bound == own_create_thread) {
         fatal_signals_prepare(next()->sigaction, save_before_death);

@@ -1,6 +1,6 @@
-/* A program that put its own handler, or the default, in place of ours would die of a guarded load or a
- * sample. The C library's older functions reach its sigaction by a private name, so each needs a twin here.
- */
+/* Intercepts changes of signal actions. If the program replaced our handler with its own or with the default,
+ * a guarded load or a sample would kill it. The C library's older functions call sigaction by an internal
+ * name, so each of them is intercepted too. */
 #include "source/signals.h"
 #include "agent/control.h"
 #include "agent/fatal_signals.h"
@@ -47,7 +47,7 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
                                                     : exchange(number, action, old);
 }
 
-/* The C library's own remembers siginterrupt. */
+/* The C library's signal takes account of earlier calls of siginterrupt. */
 EXPORTED sighandler_t signal(int number, sighandler_t handler) {
     if (exchange_behind_ours(number, NULL, NULL))
         return exchange_handler(number, handler, SA_RESTART);
@@ -134,7 +134,7 @@ EXPORTED int kill(pid_t pid, int number) {
     return next()->kill(pid, number);
 }
 
-/* A thread that waits for every signal takes any as the order to shut down. */
+/* A thread that waits for every signal usually shuts the program down on any of them. */
 static const sigset_t *without_ours(const sigset_t *awaited, sigset_t *copy) {
     *copy = *awaited;
     signals_exclude_ours(copy);

@@ -1,4 +1,4 @@
-/* The C library's two ways to any system call. */
+/* Intercepts syscall and prctl. */
 #include "agent/control.h"
 #include "agent/cpu.h"
 #include "agent/fatal_signals.h"
@@ -12,8 +12,8 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-/* Both are variadic to their callers, which passes the same registers. These forms can end in a tail call,
- * and so leave no frame in a stack. */
+/* Callers see both as variadic, which uses the same registers. With fixed parameters they can end in a tail
+ * call, and so add no frame to a stack. */
 EXPORTED long own_syscall(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
 EXPORTED int own_prctl(int option, long a, long b, long c, long d) __asm__("prctl");
 
@@ -29,7 +29,7 @@ static long pass_on(long number, long a, long b, long c, long d, long e, long f)
     return -1;
 }
 
-/* Without a filter it is the strict mode, which allows next to nothing. */
+/* A NULL filter means strict mode, which allows almost no system call. */
 static void before_seccomp(const struct sock_fprog *filter_or_null) {
     if (the_agent.is_confined || (filter_or_null && seccomp_filter_allows_agent(filter_or_null)))
         return;
@@ -74,9 +74,8 @@ static __attribute__((noinline)) long change_action(int number, const struct ker
     return 0;
 }
 
-/* Libraries ask whether the kernel has seccomp by calls that must fail: with flags for the strict mode, or no
- * filter.
- */
+/* Libraries probe for seccomp with calls that must fail: strict mode with flags, or filter mode without a
+ * filter. */
 long own_syscall(long number, long a, long b, long c, long d, long e, long f) {
     switch (is_own_code(__builtin_return_address(0)) ? -1 : number) {
     case SYS_rt_sigaction:

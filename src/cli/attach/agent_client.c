@@ -61,7 +61,8 @@ static bool explain_lost_channel(const struct agent_client *client, struct error
                 pid);
 }
 
-/* The channel closes a moment before the process is seen to have ended. One that lives still has its data. */
+/* The channel closes a moment before the process is seen to have ended. If it is still alive, it still has
+ * the data. */
 static bool fall_back_on_pieces(struct agent_client *client) {
     /* The agent holds samples back for up to half a second. */
     const uint64_t limit = clock_now() + SECOND / 2, missing = limit - client->piece_asked_at;

@@ -1,4 +1,4 @@
-/* What the agent in an attached JVM answers to one command. */
+/* Gives one command to the agent in an attached JVM, and receives its answers. */
 #pragma once
 #include "cli/attach/agent_connection.h"
 #include "cli/attach/partial_profile.h"
@@ -14,7 +14,7 @@ struct agent_client {
     int root;          /* of the target, opened while it lives, or -1 */
     bool ends_period;  /* `profile` is, or will be, that of a period and not the last */
     bool has_periods, wants_lines, awaits_progress;
-    bool hides_kernel; /* names for addresses that the target made up would show it the kernel's layout */
+    bool hides_kernel; /* kernel names would let the target probe the kernel's layout */
     enum { TARGET_STATE_LIVES, TARGET_STATE_EXITS, TARGET_STATE_DIED, TARGET_STATE_CUT_OFF } target_state;
 };
 
@@ -26,7 +26,7 @@ void agent_client_close(struct agent_client *client);
 /* Takes one message, which must have begun to arrive. */
 bool agent_client_receive(struct agent_client *client, struct error *error);
 
-/* The same, but waits for it until interrupted, or a minute has passed. */
+/* Like agent_client_receive, but waits for the message until it is interrupted or a minute has passed. */
 bool agent_client_await(struct agent_client *client, struct error *error);
 
 void agent_client_ask_for_progress(struct agent_client *client);

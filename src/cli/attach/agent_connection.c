@@ -61,7 +61,8 @@ static bool explain_refusal(const struct agent_connection *connection, const cha
                 *reply ? reply : "it gave no reason");
 }
 
-/* The JVM answers the attach only after the agent has run, so an answer first means that it did not. */
+/* The JVM answers the attach only after the agent has run. So an answer that comes before the agent's
+ * connection means that the agent did not run. */
 static bool accept_agent(struct agent_connection *connection, int listener, const char *library,
                          struct error *error) {
     const uint64_t deadline = clock_now() + RECEIVE_TIMEOUT_SECONDS * SECOND;
@@ -133,7 +134,7 @@ bool agent_connect(struct agent_connection *connection, pid_t pid, const char *l
                    const struct options *options, struct error *error) {
     *connection = (struct agent_connection){.channel = -1, .attach_socket = -1};
     char path[PATH_MAX];
-    /* A mistyped name is found out before the JVM is disturbed. */
+    /* Check the library first, so that a mistyped name does not disturb the JVM. */
     if (library && !library_for_libc(library, false, path, error))
         return false;
     struct attach_context attach;

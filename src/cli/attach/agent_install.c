@@ -21,12 +21,12 @@
 
 /* How the name of a loaded agent's file begins. The file may have gone since. */
 #define LOADED_FILE_PREFIX "libsonde"
-/* That of a memfd, in which the path that it was opened by follows. */
+/* The name of an agent in a memfd. The path by which it was opened follows this prefix. */
 #define LOADED_MEMORY_LABEL LOADED_FILE_PREFIX "@"
 
 #define MEMORY_PREFIX "/memfd:" LOADED_MEMORY_LABEL
 
-/* `path` is as /proc shows it, and loses its mark of deletion. */
+/* `path` is as /proc shows it. Its suffix " (deleted)" is removed in place. */
 static bool is_agent(char *path) {
     path[mapping_path_size(path)] = '\0';
     const char *file = file_name_of(path);
@@ -51,7 +51,8 @@ static bool find_descriptor(const struct process *process, char name[PATH_MAX]) 
     return found;
 }
 
-/* The name for which the process's loader gives that same copy. False if there is none. */
+/* Finds the name under which the process's loader returns the copy that is already loaded. False if there is
+ * none. */
 static bool loaded_agent_name(const struct process *process, char name[PATH_MAX]) {
     if (process->has_musl && find_descriptor(process, name))
         return true;
@@ -69,7 +70,7 @@ static bool loaded_agent_name(const struct process *process, char name[PATH_MAX]
     return found;
 }
 
-struct push_request {
+struct agent_upload {
     const struct attach_context *attach;
     int source;
     struct secret id;
@@ -78,7 +79,7 @@ struct push_request {
     struct error obstacles; /* a list of clauses */
 };
 
-static bool note_obstacle(struct push_request *upload, const char *place, const char *cause) {
+static bool note_obstacle(struct agent_upload *upload, const char *place, const char *cause) {
     char *text = upload->obstacles.text;
     const size_t used = strlen(text);
     snprintf(text + used, sizeof upload->obstacles.text - used, "%s%s: %.200s", used ? "; " : "", place,
@@ -93,7 +94,7 @@ static bool copy_bytes(int from, int to) {
     return sent == 0;
 }
 
-static bool copy_into(int folder, const struct push_request *upload, mode_t mode) {
+static bool copy_into(int folder, const struct agent_upload *upload, mode_t mode) {
     const int fd = openat(folder, upload->file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0)
         return false;
@@ -106,7 +107,7 @@ static bool copy_into(int folder, const struct push_request *upload, mode_t mode
     return copied;
 }
 
-/* By memory */
+/* Installing through a memfd */
 
 /* The kernel lets a process open our descriptors only if it could trace us. */
 static bool can_open_our_descriptors(const struct attach_context *attach) {
@@ -123,7 +124,7 @@ static bool can_open_our_descriptors(const struct attach_context *attach) {
 }
 
 /* The descriptor's number is part of the file's name, so it is reserved first. */
-static bool send_by_memory(struct agent_install *install, struct push_request *upload) {
+static bool send_by_memory(struct agent_install *install, struct agent_upload *upload) {
     if (!can_open_our_descriptors(upload->attach))
         return false;
     char label[96];
@@ -139,7 +140,7 @@ static bool send_by_memory(struct agent_install *install, struct push_request *u
     return sent;
 }
 
-/* By a copy, which its own user makes */
+/* Installing a copy, made as the JVM's user */
 
 static const char *why_unusable(int folder) {
     struct stat status;
@@ -152,8 +153,8 @@ static const char *why_unusable(int folder) {
     return status.st_mode & S_IWOTH && !(status.st_mode & S_ISVTX) ? "anyone could replace the file" : NULL;
 }
 
-/* The name has no links in it, as the mapping's will have none. */
-static bool copy_to(struct agent_install *install, struct push_request *upload, const char *place,
+/* The name must contain no symbolic link, so that it equals the path of the mapping. */
+static bool copy_to(struct agent_install *install, struct agent_upload *upload, const char *place,
                     int folder) {
     const char *reason = why_unusable(folder);
     char path[PATH_MAX - sizeof upload->file] = "";
@@ -173,7 +174,7 @@ static bool copy_to(struct agent_install *install, struct push_request *upload, 
     return true;
 }
 
-static bool send_by_copy(struct agent_install *install, struct push_request *upload) {
+static bool send_by_copy(struct agent_install *install, struct agent_upload *upload) {
     static const char *const places[] = {"/tmp", "/dev/shm", "/var/tmp", "/run"};
     const struct attach_context *attach = upload->attach;
     struct impersonation impersonation;
@@ -187,12 +188,12 @@ static bool send_by_copy(struct agent_install *install, struct push_request *upl
     return sent;
 }
 
-/* In a tmpfs that we mount there */
+/* Installing in a tmpfs that we mount in the target */
 
 /* Once the tmpfs has gone, the mapping shows the file's path within it. So the file is at a path like the
  * mount point's, and is loaded through a link at the top. */
 static bool fill_tmpfs(int top, const void *context) {
-    const struct push_request *upload = context;
+    const struct agent_upload *upload = context;
     char names[PATH_MAX], path[PATH_MAX], *rest;
     snprintf(names, sizeof names, "%s", upload->mount_point);
     snprintf(path, sizeof path, ".%s/%s", upload->mount_point, upload->file);
@@ -203,7 +204,7 @@ static bool fill_tmpfs(int top, const void *context) {
     return folder >= 0 && copy_into(folder, upload, 0444) && symlinkat(path, top, upload->file) == 0;
 }
 
-static bool mount_at(struct agent_install *install, struct push_request *upload, const char *mount_point,
+static bool mount_at(struct agent_install *install, struct agent_upload *upload, const char *mount_point,
                      struct error *why_not) {
     const int folder = rootfs_find(upload->attach->root, mount_point, S_IFDIR);
     upload->mount_point = mount_point;
@@ -215,7 +216,7 @@ static bool mount_at(struct agent_install *install, struct push_request *upload,
     return lent;
 }
 
-static bool install_in_tmpfs(struct agent_install *install, struct push_request *upload) {
+static bool install_in_tmpfs(struct agent_install *install, struct agent_upload *upload) {
     static const char *const often_empty[] = {"/mnt", "/media", "/srv", "/boot"};
     const struct attach_context *attach = upload->attach;
     struct impersonation impersonation;
@@ -237,7 +238,7 @@ static bool install_in_tmpfs(struct agent_install *install, struct push_request 
 
 static bool bring_in(struct agent_install *install, const struct attach_context *attach,
                      const char *path_problem, struct error *error) {
-    struct push_request upload = {attach,
+    struct agent_upload upload = {attach,
                                   .source = open(install->library, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
     if (upload.source < 0)
         return fail_errno(error, "JVM %d cannot load %s: %s, and sonde cannot read it to bring it in",

@@ -1,6 +1,6 @@
-/* Finds a name by which a JVM can load the agent, and brings the agent in if there is none. A copy is taken
- * away once it is loaded. The loader still knows it by its name, which its mapping gives away, so later
- * commands reach the same one. */
+/* Finds a name by which a JVM can load the agent, and brings the agent in if there is none. A copy is deleted
+ * once it is loaded. The loader still knows it by its name, which we can read from its mapping, so later
+ * commands reach the same copy. */
 #pragma once
 #include "cli/attach/attach_context.h"
 
@@ -13,7 +13,7 @@ struct agent_install {
     char name[PATH_MAX];    /* as the JVM is to ask for it */
     enum route route;
 
-    /* What there is to take away */
+    /* What agent_install_end must remove */
     int memory, folder;
     char entry[48];
     struct tmpfs_mount tmpfs;

@@ -18,8 +18,9 @@
 
 enum { MAX_ARGUMENT_BYTES = 1024, TIMEOUT_SECONDS = 5 };
 
-/* Where the kernel hides who listens, the file has to tell. Another user can neither make a socket that is
- * the JVM's user's, nor lead us to some other JVM's but by a link. */
+/* Where the kernel hides the listening process, we check the socket's file instead. Another user cannot
+ * create a socket that belongs to the JVM's user, and can redirect us to another JVM's socket only with a
+ * link. */
 static bool is_from_its_user(const struct attach_context *attach, const char *name, int file) {
     struct stat named, opened;
     return fstatat(attach->tmp, name, &named, AT_SYMLINK_NOFOLLOW) == 0 && fstat(file, &opened) == 0 &&
@@ -47,7 +48,7 @@ static int connect_to_listener(const struct attach_context *attach) {
     return connected ? fd : -1;
 }
 
-/* Opens nothing that is there already. */
+/* Never opens a file that already exists. */
 static bool create_file(int folder, const char *name) {
     unlinkat(folder, name, 0);
     return mknodat(folder, name, S_IFREG | 0600, 0) == 0;
@@ -60,9 +61,9 @@ static bool is_empty(const struct process *process, const char *entry) {
     return empty;
 }
 
-/* A JVM gives its socket to its own user and group, which fails where those have no ids. A map could not be
- * taken back, so we write none. */
-static void explain_silence(const struct process *process, struct error *error) {
+/* A JVM changes its socket's owner to its own user and group, which fails if the user namespace maps no ids.
+ * We do not write an id map, because it could not be removed again. */
+static void explain_missing_socket(const struct process *process, struct error *error) {
     if (is_empty(process, "uid_map") || is_empty(process, "gid_map"))
         fail(error,
              "JVM %d cannot make its attach socket, because its user namespace maps no ids. Start it under "
@@ -87,7 +88,7 @@ static int signal_and_connect(const struct attach_context *attach, struct error 
     while ((fd = connect_to_listener(attach)) < 0 && attach_context_pause(attach, began, error)) {
     }
     if (fd < 0 && !*error->text)
-        explain_silence(attach->process, error);
+        explain_missing_socket(attach->process, error);
     return fd;
 }
 

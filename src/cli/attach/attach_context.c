@@ -25,9 +25,9 @@ bool attach_context_pause(const struct attach_context *attach, uint64_t began, s
     return !process_has_ended(attach->process->pid) || fail(error, "Process exited");
 }
 
-/* Two CLIs must not both send SIGQUIT, for the second one would bring a thread dump, nor both bring an agent.
- * A lock on the JVM's folder in /proc leaves no file behind. Anyone can take it, so one that is not given up
- * in time is passed over. */
+/* Only one CLI may attach at a time: a second SIGQUIT would cause a thread dump, and a second copy of the
+ * agent is not wanted. We lock the JVM's folder in /proc, which leaves no file behind. Anyone can take that
+ * lock, so after a timeout we go on without it. */
 static bool take_turn(struct attach_context *attach, struct process *process, struct error *error) {
     const uint64_t began = clock_now();
     attach->lock = process_open(process, ".", O_RDONLY | O_DIRECTORY);

@@ -12,7 +12,7 @@ enum {
     MAX_TEXT_BYTES = 1 << 20, /* in a message, and in all the log's together */
     MAX_DATA_BYTES = 1 << 30,
     BYTES_PER_SECOND = 32 << 20, /* on top of that */
-    LEAST_CHARGE = 64 << 10,     /* so that empty messages run out too */
+    LEAST_CHARGE = 64 << 10,     /* so that a flood of empty messages is limited too */
     POLL_MILLISECONDS = 100,
 };
 #define TIMEOUT_AFTER_INTERRUPT (2 * SECOND)

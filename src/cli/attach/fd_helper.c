@@ -25,7 +25,7 @@ struct helper {
     struct idmap outer_tids;
 };
 
-/* What the thread calls itself, or 0 if it is not the target's. */
+/* Returns the thread's id in its own PID namespace, or 0 if the thread is not the target's. */
 static pid_t inner_tid(const struct helper *helper, pid_t tid) {
     char name[32];
     snprintf(name, sizeof name, "%d/status", tid);
@@ -52,45 +52,48 @@ static pid_t outer_tid(struct helper *helper, pid_t inner) {
     return outer;
 }
 
-/* Only the target knows where its symbols are. A probe would be planted in a file of its choice. */
-static bool was_asked_for(const struct sampling_settings *settings, const struct perf_event_attr *wish) {
+/* A breakpoint's address cannot be checked, since only the target knows where its symbols are. Probes are
+ * refused, since the target could plant one in any file. */
+static bool was_asked_for(const struct sampling_settings *settings, const struct perf_event_attr *requested) {
     for (uint32_t i = 0; i < settings->perf.count; i++) {
         const struct perf_spec *spec = &settings->perf.events[i];
         const struct perf_event_attr asked = perf_attributes(spec);
-        if (spec->kind != PERF_KPROBE && spec->kind != PERF_UPROBE && wish->type == asked.type &&
-            wish->config == asked.config && wish->config2 == asked.config2 &&
-            wish->bp_type == asked.bp_type &&
-            (*spec->symbol ? wish->bp_addr <= INT64_MAX : wish->config1 == asked.config1))
+        if (spec->kind != PERF_KPROBE && spec->kind != PERF_UPROBE && requested->type == asked.type &&
+            requested->config == asked.config && requested->config2 == asked.config2 &&
+            requested->bp_type == asked.bp_type &&
+            (*spec->symbol ? requested->bp_addr <= INT64_MAX : requested->config1 == asked.config1))
             return true;
     }
-    return settings->engine && wish->type == PERF_TYPE_SOFTWARE && wish->config == PERF_COUNT_SW_CPU_CLOCK;
+    return settings->engine && requested->type == PERF_TYPE_SOFTWARE &&
+           requested->config == PERF_COUNT_SW_CPU_CLOCK;
 }
 
-/* Field by field, so that a sample shows no more of the kernel than its stack. */
-static struct perf_event_attr granted(const struct perf_event_attr *wish) {
+/* Copies the attributes field by field, so that a sample reveals nothing of the kernel but its stack. */
+static struct perf_event_attr granted(const struct perf_event_attr *requested) {
     return (struct perf_event_attr){
-        .size = sizeof *wish,
-        .type = wish->type,
-        .config = wish->config,
-        .config1 = wish->config1,
-        .config2 = wish->config2,
-        .bp_type = wish->bp_type,
-        .sample_period = wish->sample_period,
-        .sample_type = wish->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER),
-        .read_format = wish->read_format,
-        .sample_regs_user = wish->sample_regs_user,
-        .disabled = wish->disabled,
-        .precise_ip = wish->precise_ip,
-        .exclude_user = wish->exclude_user,
-        .exclude_kernel = wish->exclude_kernel,
-        .exclude_hv = wish->exclude_hv,
-        .exclude_callchain_kernel = wish->exclude_callchain_kernel,
-        .exclude_callchain_user = wish->exclude_callchain_user,
-        .watermark = wish->watermark,
-        .wakeup_watermark = wish->wakeup_watermark,
-        .sigtrap = wish->sigtrap,
-        .remove_on_exec = wish->remove_on_exec,
-        .sig_data = wish->sig_data,
+        .size = sizeof *requested,
+        .type = requested->type,
+        .config = requested->config,
+        .config1 = requested->config1,
+        .config2 = requested->config2,
+        .bp_type = requested->bp_type,
+        .sample_period = requested->sample_period,
+        .sample_type =
+            requested->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER),
+        .read_format = requested->read_format,
+        .sample_regs_user = requested->sample_regs_user,
+        .disabled = requested->disabled,
+        .precise_ip = requested->precise_ip,
+        .exclude_user = requested->exclude_user,
+        .exclude_kernel = requested->exclude_kernel,
+        .exclude_hv = requested->exclude_hv,
+        .exclude_callchain_kernel = requested->exclude_callchain_kernel,
+        .exclude_callchain_user = requested->exclude_callchain_user,
+        .watermark = requested->watermark,
+        .wakeup_watermark = requested->wakeup_watermark,
+        .sigtrap = requested->sigtrap,
+        .remove_on_exec = requested->remove_on_exec,
+        .sig_data = requested->sig_data,
     };
 }
 
@@ -136,7 +139,8 @@ static int await_target(int listener, pid_t target, pid_t parent) {
     return -1;
 }
 
-/* It may outlive us by far, so it keeps nothing of ours: no terminal, pipe, lock or folder. */
+/* The helper may run long after the CLI has exited, so it keeps no terminal, pipe, lock or working folder of
+ * ours. */
 static void become_helper(int listener, const struct process *process,
                           const struct sampling_settings *settings, pid_t parent) {
     setsid();

@@ -6,6 +6,7 @@
 
 enum { FD_HELPER_ITEM_BYTES = 64 };
 
-/* Gives the option item that leads the agent to it. If the agent has not come when we exit, it exits too. */
+/* Starts the helper, and returns the option that tells the agent its socket. If the agent has not connected
+ * when the CLI exits, the helper exits too. */
 bool fd_helper_start(const struct process *process, const struct sampling_settings *settings,
                      char item[FD_HELPER_ITEM_BYTES], struct error *error);

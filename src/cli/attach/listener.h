@@ -13,14 +13,14 @@ bool agent_listener_open(struct agent_listener *listening, const struct attach_c
                          struct error *error);
 void agent_listener_close(const struct agent_listener *listening, const struct attach_context *attach);
 
-/* An abstract name is seen only in the network namespace where its socket was made. -1 if we may not enter.
- */
+/* Makes a socket in the target's network namespace, since an abstract name is visible only there. Returns -1
+ * if we may not enter it. */
 int socket_beside(const struct process *process, int type);
 
 /* `name` is for channel_address. */
 bool listen_at(int fd, const char *name);
 
-/* A word that nobody can guess. */
+/* A random token. */
 struct secret {
     char text[17];
 };

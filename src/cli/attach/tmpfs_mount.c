@@ -33,7 +33,7 @@ static bool holds_nothing_of_use(int folder) {
     return empty;
 }
 
-/* A mount on a shared one would also appear in its peers, which may be the host's. */
+/* A mount below a shared mount would also appear in its peers, which may be the host's. */
 static bool mounts_stay_inside(const struct process *process, int folder) {
     char entry[32];
     snprintf(entry, sizeof entry, "fdinfo/%d", folder);
@@ -72,7 +72,7 @@ static int new_tmpfs(bool for_programs) {
                         MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | (for_programs ? 0 : MOUNT_ATTR_NOEXEC));
 }
 
-/* Says 0 or an errno on the line, and then waits for it to close. */
+/* Sends 0 or an errno to the parent, and then waits until the parent closes its end. */
 static _Noreturn void hold(int line, const struct process *process, int folder, tmpfs_mount_filler *fill,
                            const void *context) {
     setsid();

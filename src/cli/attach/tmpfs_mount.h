@@ -1,5 +1,5 @@
-/* A small tmpfs that is lent to another mount namespace, over a folder in which it hides nothing. A child of
- * ours holds it, and takes it away again even if we are killed. */
+/* Mounts a small tmpfs in another mount namespace for a while, over a folder in which it hides nothing. A
+ * child process holds the mount, and removes it even if we are killed. */
 #pragma once
 #include "cli/target/process.h"
 

@@ -61,7 +61,8 @@ static bool serve(struct collection *collection, uint32_t index, struct error *e
            drop_collector(collection, index, error);
 }
 
-/* While the others go on, so that its last samples are in their own period. */
+/* Finishes the collectors that have ended while others go on, so that their last samples land in the right
+ * period. */
 static void retire_ended(struct collection *collection) {
     for (uint32_t i = 0; i < collection->collectors.count; i++) {
         struct collector *collector = collection->collectors.items[i];
@@ -75,7 +76,8 @@ static void retire_ended(struct collection *collection) {
     }
 }
 
-/* A perf ring is readable only to the first that asks, which was the wait that woke us. */
+/* poll reports a perf ring as readable only once, and the wait that woke us has used that up. So collectors
+ * with rings are always served. */
 static bool serve_ready(struct collection *collection, struct error *error) {
     for (uint32_t i = 0; i < collection->collectors.count; i++) {
         const struct collector *collector = collection->collectors.items[i];
@@ -110,10 +112,10 @@ static void deliver_period(struct collection *collection) {
         collection->hooks.save_period(take_merged(collection), collection->hooks.context);
 }
 
-/* Gives the moment that agents get to send their periods, which then go as one. */
+/* Allows the agents a moment to send their periods, which are then delivered as one profile. */
 static uint64_t end_period(struct collection *collection) {
     const uint64_t period = collection->period.of_day ? UINT64_MAX : when_span(collection->period);
-    bool has_agents = collection->is_silent; /* as a launched command does */
+    bool has_agents = collection->is_silent; /* true for a launched command, which has agents */
     for (uint32_t i = 0; i < collection->collectors.count; i++) {
         struct collector *collector = collection->collectors.items[i];
         if (collector && !collector->ending && collector->end_period)
@@ -138,7 +140,7 @@ static void end_period_if_due(struct collection *collection) {
         deliver_period(collection);
 }
 
-/* NULL while any of them goes on. */
+/* Returns NULL while any collector is still sampling. */
 static const char *ending_of_all(const struct collection *collection) {
     if (collection->awaits_processes)
         return NULL;

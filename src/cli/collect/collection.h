@@ -1,4 +1,5 @@
-/* Serves a collection's collectors until its time is over, and makes one profile of what they bring. */
+/* A collection is one run of the CLI over one or more processes. This serves its collectors until the time is
+ * over, and merges their profiles. */
 #pragma once
 #include "cli/collect/collector.h"
 #include "cli/push/push.h"
@@ -22,7 +23,7 @@ struct collection {
     struct collection_hooks hooks;
     uint64_t duration;     /* in nanoseconds, or UNTIL_THE_END */
     bool is_silent;        /* standard error belongs to a launched command for now */
-    bool awaits_processes; /* so it goes on when none is left */
+    bool awaits_processes; /* more may come, so it goes on while there is none */
     pid_t data_holder;     /* afterwards: the one process that still has the data, or 0 */
     int epoll;
     uint64_t ended_samples;
@@ -33,14 +34,14 @@ struct collection {
     uint64_t delivery_due; /* of the period that has ended, or UINT64_MAX */
 };
 
-/* Comes first, and starts the push if the options ask for one. Borrows them. */
+/* Call this first. Starts the push if the options ask for one. Borrows the options. */
 bool collection_prepare(struct collection *collection, const struct options *options, struct error *error);
 
 /* Takes ownership of the collector, also on failure. NULL is a failure whose cause is in `error` already. */
 bool collection_add(struct collection *collection, struct collector *collector_or_null, struct error *error);
 
-/* Sets `profile`, for the caller to free, unless it pushes or loops. A push fails if a period was dropped.
- * Among several processes, one that fails only gets a note. */
+/* Sets `profile`, for the caller to free, unless it pushes or loops. A push fails if a period was dropped. If
+ * one of several processes fails, the profile only gets a note. */
 bool collection_run(struct collection *collection, struct profile **profile, struct error *error);
 
 void collection_clear(struct collection *collection);

@@ -14,7 +14,7 @@ struct collector {
     const char *ending; /* static: why it has nothing more to sample, or NULL */
     pid_t data_holder;  /* a process that still has the data afterwards, or 0 */
 
-    /* After a failure of either, only `release` may follow. */
+    /* If `serve` or `maintain` fails, only `release` may be called afterwards. */
     bool (*serve)(struct collector *collector, struct merged_profile *merged, struct error *error);
     bool (*finish)(struct collector *collector, struct merged_profile *merged, struct error *error);
 
@@ -40,5 +40,5 @@ struct collector *attached_start(pid_t pid, const char *library, const struct op
 struct collector *from_outside_start(const struct sampling_settings *settings, const char *agent_name_or_null,
                                      struct error *error);
 
-/* Borrowed from such a collector, to add processes to. */
+/* Returns the sampler of a collector from from_outside_start, to which processes can be added. Borrowed. */
 struct outside *from_outside_sampler(const struct collector *collector);

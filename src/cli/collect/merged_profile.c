@@ -40,7 +40,7 @@ static void merge_labelled(struct merged_profile *merged, const struct profile *
     merged->out_of_memory |= !profile_merge(merger, profile);
 }
 
-/* What is there so far is of the sole process, or only notes. */
+/* The profile so far holds either the samples of the sole process or only notes. */
 static void begin_labelling(struct merged_profile *merged) {
     struct profile *so_far = merged->merger.profile;
     merger_finish(&merged->merger);

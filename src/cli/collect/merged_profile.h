@@ -1,4 +1,4 @@
-/* The profiles of a collection's processes, on their way to being one. */
+/* Merges the profiles of a collection's processes into one. */
 #pragma once
 #include "base/cgroup.h"
 #include "cli/naming/naming.h"
@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-/* Whom a profile is of. */
+/* The process that a profile belongs to. */
 struct origin {
     pid_t pid;
     char name[16];
@@ -18,9 +18,9 @@ struct origin origin_of(pid_t pid);
 
 /* Set the first three, and `sole` unless by_process is set. Zero the rest. */
 struct merged_profile {
-    bool by_process, by_cgroup; /* label each sample so. A profile of a second process sets the first */
-    bool with_lines;            /* collectors are to add those of native frames */
-    struct origin sole;         /* the one process, until then */
+    bool by_process, by_cgroup; /* add that label; a second process also sets by_process */
+    bool with_lines;            /* collectors must add the lines of native frames */
+    struct origin sole;         /* the only process, until by_process is set */
     struct merger merger;
     bool out_of_memory;
 };
@@ -28,7 +28,8 @@ struct merged_profile {
 /* Takes ownership of the profile. */
 void merged_profile_add(struct merged_profile *merged, struct profile *profile, const struct origin *origin);
 
-/* The same for one that naming_finish has not seen. NULL counts as a lack of memory. */
+/* Like merged_profile_add, for a profile that still needs naming_finish. A NULL profile counts as a lack of
+ * memory. */
 void merged_profile_add_unnamed(struct merged_profile *merged, struct profile *profile_or_null,
                                 const struct origin *origin, const struct lines_origin *files);
 
@@ -38,6 +39,6 @@ void merged_profile_add_event(struct merged_profile *merged, const char *name, e
 void merged_profile_note(struct merged_profile *merged, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Empties it. The caller owns the result, which is NULL if memory ran out, and has no event if nothing came.
- */
+/* Empties the merged profile. The caller owns the result, which is NULL if memory ran out, and has no event
+ * if nothing was added. */
 struct profile *merged_profile_take(struct merged_profile *merged);

@@ -9,14 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Any other verdict is the program that the process was running when it was judged. */
+/* Any other verdict identifies the program that the process was running when it was checked. */
 enum { NOT_OURS, LACKED_AGENT_ONCE, FIRST_PROGRAM };
 
 static uint32_t program_of(pid_t pid) {
     return process_program(pid) + FIRST_PROGRAM;
 }
 
-/* One that is ending has no mappings at all. */
+/* A process that is exiting has no mappings at all, and does not count. */
 static bool lacks_agent(pid_t pid, const char *agent_name) {
     struct maps maps;
     const bool is_closed_to_us = !maps_open(&maps, pid) && errno == EACCES;
@@ -32,7 +32,7 @@ static bool is_in_other_network(pid_t pid) {
     return proc_compare_with_ours(pid, "ns/net") == PROC_DIFFERS;
 }
 
-/* It may have the agent's file mapped, but no run. */
+/* Such a child may have the agent's file mapped, but it has no run. */
 static bool is_fork_of_agentless(pid_t pid, uint32_t program, const struct collector *outside_or_null) {
     const pid_t parent = outside_or_null ? proc_parent(pid) : 0;
     return parent && outside_has(from_outside_sampler(outside_or_null), parent) &&

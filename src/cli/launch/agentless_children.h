@@ -10,8 +10,8 @@ struct agentless_children {
     struct idmap verdicts;
 };
 
-/* Appends each once, when it has lacked a file of that name for two calls in a row, or is a fork of a process
- * that is sampled from outside. */
+/* Appends each such process once. It qualifies if, in two calls in a row, it has no mapped file of that name,
+ * is in another network namespace, or is a fork of a process that is sampled from outside. */
 void agentless_children_find(struct agentless_children *agentless, const char *agent_name,
                              const struct collector *outside_or_null, pid_list *found);
 void agentless_children_leave_out(struct agentless_children *agentless, pid_t pid);

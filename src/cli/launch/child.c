@@ -29,7 +29,8 @@ static _Noreturn void become_command(char *const *command, int gate) {
     _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-/* Those that stop a job in the background keep their meaning, so that the shell sees the whole job stop. */
+/* The signals that stop a background job keep their default action, so that the shell sees the whole job
+ * stop. */
 static int catch_signals(void) {
     static const int kept[] = {SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGPIPE, SIGXFSZ};
     sigset_t caught;
@@ -72,8 +73,8 @@ bool child_release(struct child *child, const char *name, struct error *error) {
     return fail_errno(error, "Cannot run %s", name);
 }
 
-/* What a terminal or anyone else sends to the whole group has reached the child already, if it is still in
- * that. A hang-up goes to the session's leader alone. */
+/* A signal to the whole process group has reached the child already, if the child is still in the group. A
+ * hang-up is sent only to the session leader. */
 static bool is_for_child(const struct child *child, const struct signalfd_siginfo *caught) {
     if (caught->ssi_signo == SIGCHLD)
         return false;
@@ -94,8 +95,8 @@ static void raise_by_default(int number) {
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-/* The shell sees only us, so we stop when the command has. Whoever sends it a SIGSTOP alone would not wake
- * us. */
+/* The shell sees only sonde, so we stop when the command is stopped by job control. We do not stop for a
+ * SIGSTOP to the command alone, since its sender would not continue us. */
 void child_handle_signals(struct child *child) {
     struct signalfd_siginfo caught;
     while (read(child->signals, &caught, sizeof caught) > 0) {
@@ -136,7 +137,7 @@ void child_exit_with_status(int status) {
     if (WIFEXITED(status))
         exit(WEXITSTATUS(status));
     fflush(NULL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* ours would replace the command's */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* our core dump would replace the command's */
     prctl(PR_SET_DUMPABLE, 0);
     raise_by_default(WTERMSIG(status));
     exit(128 + WTERMSIG(status));

@@ -15,7 +15,7 @@
 #define SIGNAL_TIMEOUT (20 * MILLISECOND)
 
 static _Noreturn void answer_questions(int channel) {
-    prctl(PR_SET_NAME, "group-witness"); /* so that it is not among those signalled by our name */
+    prctl(PR_SET_NAME, "group-witness"); /* so that a signal sent to "sonde" by name misses it */
     const struct timespec timeout = to_timespec(SIGNAL_TIMEOUT);
     for (int signal; TEMP_FAILURE_RETRY(recv(channel, &signal, sizeof signal, 0)) == sizeof signal;) {
         sigset_t one;
@@ -49,7 +49,7 @@ bool group_listener_start(struct group_listener *listener, struct error *error) 
     return started;
 }
 
-/* It may have been stopped, or killed and waited for. */
+/* The listener may have been stopped, or already killed and reaped. */
 void group_listener_end(const struct group_listener *listener) {
     if (waitpid(listener->pid, NULL, WNOHANG) == 0 && kill(listener->pid, SIGKILL) == 0)
         TEMP_FAILURE_RETRY(waitpid(listener->pid, NULL, 0));

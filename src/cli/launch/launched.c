@@ -50,7 +50,8 @@ static bool sample_from_outside(struct launched *launched, pid_t pid, bool from_
     return outside_add(from_outside_sampler(launched->outside), pid, from_exec, error);
 }
 
-/* The news comes first, since it may end the sampling of the program that the process ran before. */
+/* Handle the pending records first, since they may end the sampling of the program that the process ran
+ * before. */
 static bool sample_on_request(struct outside_sampler *sampler, pid_t pid, bool from_exec,
                               struct merged_profile *merged, struct error *error) {
     struct launched *launched = (struct launched *)((char *)sampler - offsetof(struct launched, sampler));
@@ -98,8 +99,8 @@ static void end_period(struct collector *collector, struct merged_profile *merge
         launched->outside->end_period(launched->outside, merged);
 }
 
-/* An agent with no samples says nothing, unless it is in a JVM. */
-static void account_for_silence(const struct launched_plan *plan, struct merged_profile *merged) {
+/* An agent with no samples sends nothing, unless it is in a JVM. */
+static void add_event_without_samples(const struct launched_plan *plan, struct merged_profile *merged) {
     const struct sampling_settings *settings = plan->settings;
     enum event_id first = EVENT_CPU;
     while (!settings->engine && first < EVENT_PERF && !settings->events[first].is_wanted)
@@ -141,7 +142,7 @@ static bool finish(struct collector *collector, struct merged_profile *merged, s
     if (launched->has_periods)
         return finished;
     if (!merged->merger.profile || !merged->merger.profile->events.count)
-        account_for_silence(&launched->plan, merged);
+        add_event_without_samples(&launched->plan, merged);
     cover_whole_command(&launched->plan, stopped_at, merged);
     return finished;
 }

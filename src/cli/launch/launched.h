@@ -1,4 +1,5 @@
-/* A collection's launched command with all its descendants: by their agents, or else from outside. */
+/* The collector for a launched command and all its descendants. It samples them through their agents, or else
+ * from outside. */
 #pragma once
 #include "base/settings.h"
 #include "cli/collect/collector.h"

@@ -85,7 +85,7 @@ static void serve_outside_request(int channel, pid_t sender, const struct messag
         return;
     memcpy(&request, message->body, sizeof request);
     const pid_t pid = request.child ? request.child : sender;
-    if (request.child && proc_parent(pid) != sender) /* as when it counts in another PID namespace */
+    if (request.child && proc_parent(pid) != sender) /* as with an id from another PID namespace */
         return;
     struct error error;
     const bool added = sampler->add(sampler, pid, request.from_exec != 0, merged, &error);

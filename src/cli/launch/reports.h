@@ -1,4 +1,5 @@
-/* What the agents in a launched command's processes send. Each connects whenever it has something. */
+/* Receives the profiles from the agents in a launched command's processes. Each agent connects whenever it
+ * has something to send. */
 #pragma once
 #include "cli/attach/listener.h"
 #include "cli/attach/partial_profile.h"
@@ -22,7 +23,7 @@ struct reports {
 bool reports_open(struct reports *reports, struct error *error);
 void reports_close(struct reports *reports);
 
-/* Takes on a process whose agent asks for that. */
+/* Starts sampling a process from outside when its agent asks for that. */
 struct outside_sampler {
     bool (*add)(struct outside_sampler *sampler, pid_t pid, bool from_exec, struct merged_profile *merged,
                 struct error *error);
@@ -32,7 +33,8 @@ struct outside_sampler {
 void reports_receive(struct reports *reports, struct merged_profile *merged,
                      struct outside_sampler *sampler_or_null);
 
-/* Moves those of processes that have ended to the merged profile, or with `all`, every one. */
+/* Moves the reports of the processes that have ended to the merged profile. With `all`, it moves every
+ * report. */
 void reports_merge(struct reports *reports, struct merged_profile *merged, bool all);
 
 /* Whether a process that still runs has sent less than its whole profile. */

@@ -19,7 +19,7 @@
 
 enum { MAX_NOTES = 8, NOTE_BYTES = 256 };
 
-/* The library's interface is this small, and has not changed since its first release. */
+/* We declare libdebuginfod's few functions ourselves. They have not changed since its first release. */
 struct client;
 typedef int progress_function(struct client *client, long done, long total);
 
@@ -39,7 +39,7 @@ static const char *variable(const char *name) {
     return value && *value ? value : NULL;
 }
 
-/* Where libdebuginfod keeps it. */
+/* Finds the cache where libdebuginfod keeps it. */
 static void find_cache(char folder[PATH_MAX]) {
     const char *chosen = variable("DEBUGINFOD_CACHE_PATH"), *home = variable("HOME"),
                *caches = variable("XDG_CACHE_HOME");

@@ -10,8 +10,8 @@ void debug_files_use_cache(void);
 /* Loads libdebuginfod. A download ends early once `is_interrupted` says so. */
 bool debug_files_allow_downloads(bool (*is_interrupted)(void), struct error *error);
 
-/* Nothing is downloaded but between these two, so that the walk of a stack never waits for a server. The
- * second notes what could not be had. */
+/* Downloads happen only between these two calls, so that a stack walk never waits for a server. The second
+ * adds a note about the files that could not be downloaded. */
 void debug_files_begin_downloads(void);
 void debug_files_end_downloads(struct profile *profile);
 

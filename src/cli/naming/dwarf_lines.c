@@ -60,7 +60,7 @@ static size_t first_at_or_after(const struct lookup *lookup, uint64_t address) {
     return low;
 }
 
-/* Gives whether the entry's code holds any of the places. */
+/* Returns whether the entry's code contains any of the addresses. */
 static bool visit_places(struct lookup *lookup, Dwarf_Die *entry, visitor *visit) {
     bool any = false;
     Dwarf_Addr base, low, high;
@@ -99,7 +99,7 @@ static void enter_function(struct lookup *lookup, Dwarf_Die *entry, size_t place
     lookup->out_of_memory |= !ARRAY_PUSH(&lookup->levels[place], (struct level){"", (uint32_t)line});
 }
 
-/* The line table speaks of the innermost, and each caller gets the line of its call. */
+/* The line table describes the innermost function. Each caller gets the line of its call. */
 static void enter_inlined(struct lookup *lookup, Dwarf_Die *entry, size_t place) {
     level_list *levels = &lookup->levels[place];
     if (!levels->count)

@@ -71,7 +71,7 @@ static _Noreturn void answer(int file, int supplement, const struct native_addre
     _exit(0);
 }
 
-/* In a child, so that whatever the file does to libdw costs only its own lines. */
+/* Runs libdw in a child process, so that a file which crashes it loses only its own lines. */
 static bool look_up(struct work *work, int file, int supplement, const struct native_address *places,
                     size_t count) {
     int ends[2];
@@ -107,7 +107,7 @@ static enum outcome add_from_file(struct work *work, const struct native_address
         separate = binary_open_debug(&binary, &own, ".debug_info", &(struct checksums){0});
         debug = &separate;
     }
-    /* Left to itself, libdw would take any file by that name. */
+    /* We open the supplement ourselves, since libdw would accept any file with that name. */
     struct elf_file supplement = binary_open_supplement(&binary, debug);
     const bool is_whole = supplement.fd >= 0 || !elf_section_named(debug, ".gnu_debugaltlink");
     const enum outcome outcome = debug->fd < 0 ? LINES_ABSENT
@@ -145,7 +145,7 @@ static void insert_inlined(struct profile *profile, const struct idmap *inlined)
     const uint32_t count = profile->stacks.count;
     profile->stacks.items = NULL;
     profile->stacks.count = profile->stacks.capacity = 0;
-    /* Once a row is copied, its `caller` says where it went. */
+    /* Once a row has been copied, its old `caller` field holds its new index. */
     old[0].caller = PROFILE_ADD(profile, stacks, (struct stack){0});
     for (uint32_t i = 1; i < count; i++) {
         struct stack row = {old[old[i].caller].caller, old[i].frame};

@@ -13,6 +13,6 @@ struct lines_origin {
     const struct modules *modules; /* the foreign ones that the profile was made from here, or NULL */
 };
 
-/* Takes a sound profile, and uses up its addresses. A note says what has no lines, and why.
- * False when memory runs out, and then the profile can only be freed. */
+/* The profile must be valid, and loses its addresses. A note says which files have no lines, and why. False
+ * when memory runs out, and then the profile can only be freed. */
 bool lines_add(struct profile *profile, const struct lines_origin *origin);

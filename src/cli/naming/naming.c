@@ -20,7 +20,7 @@ static void name_in_file(struct profile *profile, const struct native_file *row,
     const char *path = profile_text(profile, row->path);
     struct elf_file file =
         binary_open(&(struct binary){row->id, path, -1, origin->root, origin->pid, row->low, row->end});
-    /* None of it is in our memory. */
+    /* No part of the module is mapped in our process. */
     const struct module module = {.high = UINT32_MAX,
                                   .id = row->id,
                                   .permanent = true,
@@ -42,9 +42,9 @@ static bool may_find_more(const struct native_file *file, const struct lines_ori
            (!origin->modules && debug_files_are_cached(&file->id));
 }
 
-/* We may reach more than the agent did: a deleted library, or a debug file outside its container or from
- * debuginfod. */
-static void name_the_nameless(struct profile *profile, const struct lines_origin *origin) {
+/* The CLI may find files that the agent could not: a deleted library, or a debug file outside the container
+ * or from debuginfod. */
+static void name_remaining_frames(struct profile *profile, const struct lines_origin *origin) {
     query_list list = {0};
     for (uint32_t i = 0; i < profile->addresses.count; i++) {
         const struct native_address place = profile->addresses.items[i];
@@ -68,7 +68,7 @@ bool naming_finish(struct profile *profile, bool with_lines, const struct lines_
     static struct symbol_cache kernel = {.users = 1}; /* kept for the next process */
     kernel_names_add(profile, &kernel);
     debug_files_begin_downloads();
-    name_the_nameless(profile, origin);
+    name_remaining_frames(profile, origin);
     if (!with_lines)
         profile->addresses.count = 0;
     const bool finished = !profile->out_of_memory && lines_add(profile, origin);

@@ -118,7 +118,8 @@ static void perform(struct http *http, const struct http_request *request, struc
     http->easy_getinfo(handle, CURLINFO_RETRY_AFTER, &wait);
     response->retry_after = wait > 0 ? (uint64_t)wait : 0;
     response->untrusted = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
-    /* Its longer messages can quote a proxy's address, and so a password. */
+    /* Use libcurl's short message. Its longer ones can quote a proxy's address, which may contain a
+     * password. */
     fail(&response->error, "%s", http->easy_strerror(result));
 }
 
@@ -135,11 +136,12 @@ void http_post(struct http *http, const struct http_request *request, struct htt
         perform(http, request, headers);
     else
         fail_memory(&response->error);
-    /* One that turns credentials down may repeat them in a form that we do not know, such as base64. */
+    /* A server that rejects credentials may repeat them in a form that we cannot recognise, such as
+     * base64. */
     const bool has_credentials = http->credentials.basic_auth || strchr(secret_headers, ':'),
-               turns_down = response->status == 401 || response->status == 403;
+               is_rejected = response->status == 401 || response->status == 403;
     response->holds_secret =
-        (has_credentials && turns_down) ||
+        (has_credentials && is_rejected) ||
         credentials_appear_in(&http->credentials, secret_headers, response->body, response->size);
     http->slist_free_all(headers);
     free(secret_headers);

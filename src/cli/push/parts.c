@@ -13,7 +13,7 @@
 /* Half of the burst that Pyroscope allows, which all of a tenant's clients share. */
 enum { MAX_BYTES = 1 << 20, MAX_ROWS = 16000 };
 
-/* Of a series, and those of them that the server adds itself. */
+/* The most labels that a series may have, and how many of them the server adds itself. */
 enum { MAX_SERIES_LABELS = 30, SERVER_LABELS = 5 };
 
 static bool makes_series(const struct profile *profile, const struct label *label) {
@@ -31,11 +31,12 @@ static void warn_of_cut_label(struct parts *parts, const struct label *label) {
     parts->has_cut_labels = true;
 }
 
-/* One sample with too many would have its whole request refused. The innermost go first. */
+/* One sample with too many labels would get its whole request refused. The innermost labels are dropped
+ * first. */
 static void cut_labels(struct parts *parts, struct sample *sample) {
     const struct profile *view = &parts->view;
     const uint32_t given = parts->options->push.labels.count;
-    if (given > MAX_PUSH_LABELS) /* so the server cannot have that limit */
+    if (given > MAX_PUSH_LABELS) /* the user gave more, so the server's limit must be higher */
         return;
     uint32_t count = SERVER_LABELS + given + (sample->thread ? 2 : 0) + (sample->holder ? 2 : 0) +
                      (sample->state != STATE_NONE);
@@ -77,7 +78,7 @@ static void sum_rows(struct parts *parts) {
         qsort(view->samples.items, view->samples.count, sizeof(struct sample), by_event_and_stack);
 }
 
-/* What is left over from one row goes to the next, so the total stays right to within half a period. */
+/* Each row's remainder is carried to the next, so the total stays right to within half a period. */
 static void count_in_periods(struct profile *view, uint32_t event, uint64_t period) {
     uint64_t rest = period / 2;
     for (uint32_t i = 0; i < view->samples.count; i++) {
@@ -115,7 +116,7 @@ void parts_end(struct parts *parts) {
     parts->next_row = 0;
 }
 
-/* No fewer than the mappings that the stack refers to. */
+/* Returns an upper bound for the number of mappings that the stack refers to. */
 static size_t count_library_runs(const struct profile *profile, uint32_t stack) {
     size_t runs = 2; /* for Java and the kernel */
     for (uint32_t library = 0; stack; stack = profile->stacks.items[stack].caller) {

@@ -1,15 +1,14 @@
-/* Cuts a period into parts that Pyroscope takes under its default limits, which are far below those of the
- * OpenTelemetry Collector. Every selected sample is in exactly one part.
- *
- * A part has one event. Pyroscope would keep some events of a request while it refused others, and they would
- * come twice with the next try. */
+/* Splits a period into parts that Pyroscope accepts under its default limits, which are far below those of
+ * the OpenTelemetry Collector. Every selected sample is in exactly one part. A part has only one event,
+ * because Pyroscope could accept some events of a request and refuse others, and a retry would then duplicate
+ * the accepted ones. */
 #pragma once
 #include "base/log.h"
 #include "cli/push/profile_type.h"
 
 enum { SERVER_BYTES_PER_SECOND = 4 << 20 };
 
-/* Zero-initialised but for the first two members, it serves one period after another. */
+/* Set the first two members, and zero the rest. It can be used for one period after another. */
 struct parts {
     const struct options *options;
     const struct log *log;
@@ -23,7 +22,7 @@ struct parts {
 struct part {
     struct profile view; /* borrowed until parts_end */
     struct profile_type type;
-    size_t size; /* no less than the server counts against its limits */
+    size_t size; /* an upper bound for what the server counts against its limits */
 };
 
 /* Changes the period, and borrows it. False when memory runs out. Call parts_end either way. */
@@ -34,5 +33,5 @@ static inline bool parts_remain(const struct parts *parts) {
     return parts->next_row < parts->view.samples.count;
 }
 
-/* One must remain. */
+/* Call only while a part remains. */
 struct part parts_take(struct parts *parts);

@@ -40,7 +40,7 @@ struct profile_type profile_type_of(const struct push_settings *push, const stru
         .is_standard = names->period != NULL,
         .unit = (enum unit)row->unit,
         .period.unit = names->counts_each ? UNIT_EVENTS : (enum unit)row->unit,
-        /* By OTLP, Pyroscope refuses a profile without one. */
+        /* By OTLP, Pyroscope refuses a profile that has no period. */
         .period_length = interval && !names->counts_each ? interval : 1,
         .is_cpu = is_cpu,
         /* By OTLP, only a count of samples becomes process_cpu... */

@@ -1,4 +1,4 @@
-/* The names under which a server files an event. Pyroscope joins them as KIND:COLUMN:UNIT:PERIOD:UNIT. */
+/* The names under which a server stores an event. Pyroscope joins them as KIND:COLUMN:UNIT:PERIOD:UNIT. */
 #pragma once
 #include "format/proto/encode.h"
 #include "options/options.h"

@@ -58,7 +58,8 @@ static bool has_java(const struct profile *profile) {
     return false;
 }
 
-/* It names no format, since Pyroscope would then not look for a form. */
+/* The URL has no `format` parameter, since with one Pyroscope would not parse the body as a multipart
+ * form. */
 static char *pyroscope_url(const struct push_settings *push, const struct profile *profile) {
     struct writer url = {0}, *const out = &url;
     writer_printf(out, "%s?name=", push->url);
@@ -102,7 +103,7 @@ static bool pack_for_pyroscope(const struct options *options, const struct part 
         free(file.data);
         return false;
     }
-    char boundary[32]; /* that the file cannot contain, whatever its names */
+    char boundary[32]; /* a boundary that cannot occur in the file */
     snprintf(boundary, sizeof boundary, "sonde%016" PRIx64, (uint64_t)XXH3_64bits(file.data, file.size));
     snprintf(request->content_headers, sizeof request->content_headers,
              "Content-Type: multipart/form-data; boundary=%s", boundary);

@@ -28,11 +28,11 @@ struct push {
     struct strings notes; /* that have been logged */
     uint64_t lost;        /* samples that were never taken */
 
-    pthread_mutex_t lock; /* over these */
+    pthread_mutex_t lock; /* protects the fields below */
     struct profile *queue[QUEUE_LENGTH];
     unsigned queued;
-    struct profile *period;   /* that the sender has in hand, and alone changes */
-    uint64_t pending_samples; /* of its samples */
+    struct profile *period;   /* being sent; only the sender changes it */
+    uint64_t pending_samples; /* of that period, neither sent nor dropped yet */
     struct count sent, dropped;
 
     /* The sender's */
@@ -41,7 +41,7 @@ struct push {
     struct part part; /* once it has been tried */
     struct http_request request;
     unsigned tries;
-    uint64_t backoff_until, retry_after_until; /* by our choice, and by the server's */
+    uint64_t backoff_until, retry_after_until; /* from our backoff, and from the server's Retry-After */
     bool is_whole, was_failing;
     unsigned short seed[3];
 };
@@ -59,7 +59,7 @@ static struct profile *take_oldest(struct push *push) {
     return oldest;
 }
 
-/* What a summary would say. Most notes come with every period. */
+/* Logs the notes that a summary would show. Most come with every period, and are logged once. */
 static void take_notes(struct push *push, const struct profile *period) {
     for (uint32_t i = 0; i < period->events.count; i++)
         push->lost += period->events.items[i].lost;
@@ -158,7 +158,7 @@ static void end_part(struct push *push, bool accepted) {
         end_period(push);
 }
 
-/* At random up to a limit that doubles, so that a fleet does not come back all at once. */
+/* A random delay up to a limit that doubles, so that many clients do not all retry at once. */
 static uint64_t backoff(struct push *push) {
     const uint64_t limit = push->is_ending ? FIRST_BACKOFF : FIRST_BACKOFF << (push->tries - 1);
     return (uint64_t)(erand48(push->seed) * (double)(limit < MAX_BACKOFF ? limit : MAX_BACKOFF));
@@ -185,7 +185,7 @@ static enum verdict try_part(struct push *push, struct error *reason) {
     return verdict == VERDICT_AGAIN && push->tries == MAX_TRIES ? VERDICT_REFUSED : verdict;
 }
 
-/* Once we have given up, what is left passes through here to be counted. */
+/* After we have given up, the remaining parts still pass through here, to be counted as dropped. */
 static uint64_t send_what_is_due(struct watcher *watcher, void *context, bool readable) {
     (void)watcher, (void)readable;
     struct push *push = context;
@@ -277,7 +277,7 @@ bool push_finish(struct push *push, struct error *error) {
     wait_for_sender(push, EXIT_TIMEOUT);
     push->given_up = true;
     wait_for_sender(push, 2 * SECOND);
-    /* It can be stuck, as in looking up a name. */
+    /* The sender can be stuck, for example in a DNS lookup. */
     const bool ended = !is_busy(push) && watcher_end(push->sender);
     pthread_mutex_lock(&push->lock);
     const struct count sent = push->sent, dropped = count_unsent(push);

@@ -8,13 +8,13 @@ struct push;
 /* Borrows the options. After success, call push_finish or push_cancel. */
 struct push *push_start(const struct options *options, struct error *error);
 
-/* Takes ownership of the profile, and logs its new notes. NULL stands for one that memory ran out for. If the
- * queue is full, its oldest is dropped. */
+/* Takes ownership of the profile, and logs its new notes. NULL stands for a profile that was lost for lack of
+ * memory. If the queue is full, the oldest period is dropped. */
 void push_add(struct push *push, struct profile *period_or_null);
 
-/* Gives what is left some seconds to go, or until an interrupt, and frees `push`. False if any was dropped.
- */
+/* Waits some seconds for the queue to be sent, or until an interrupt, and frees `push`. Returns false if
+ * anything was dropped. */
 bool push_finish(struct push *push, struct error *error);
 
-/* Frees one that was given nothing. */
+/* Frees a push to which no profile was added. */
 void push_cancel(struct push *push_or_null);

@@ -1,4 +1,4 @@
-/* From what the user typed to a pid. */
+/* Turns the target on the command line into a pid. */
 #pragma once
 #include "base/error.h"
 

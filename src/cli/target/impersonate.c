@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* All by system call, since the C library's functions change every thread. */
+/* Uses raw system calls, since the C library's functions would change every thread. */
 
 static bool exchange_capabilities(long call, const struct __user_cap_data_struct *sets) {
     return syscall(call, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3, 0}, sets) == 0;

@@ -15,8 +15,8 @@ static const char *libc_name(bool musl) {
     return musl ? "musl" : "glibc";
 }
 
-/* The names of the libraries that it needs come soon after its headers. musl's is libc.musl-CPU.so.1 on
- * Alpine. */
+/* The names of the needed libraries come soon after the ELF headers. On Alpine, musl is named
+ * libc.musl-CPU.so.1. */
 bool library_fits(int file, const char *path, bool musl, struct error *error) {
     char head[HEAD_BYTES];
     const ssize_t got = pread(file, head, sizeof head, 0);

@@ -8,8 +8,8 @@
 /* An absolute `given` need not exist, since it may be in the target's file system only. */
 bool library_for_libc(const char *given, bool musl, char path[PATH_MAX], struct error *error);
 
-/* By the interpreter that an executable names. A script or a static program gets the build for this system.
- */
+/* Chooses by the executable's ELF interpreter. A script or a static program gets the build for this
+ * system. */
 bool library_for_program(const char *given, const char *executable, char path[PATH_MAX], struct error *error);
 
 /* False if this file was built for the other C library. */

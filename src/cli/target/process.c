@@ -68,7 +68,8 @@ static void read_mappings(struct process *process) {
     maps_close(&maps);
 }
 
-/* Anyone may read the list. It has each mount's id, and its place as seen from the process's root. */
+/* Compares the mount lists, which anyone may read. They have each mount's id, and its path from the process's
+ * root. */
 static bool has_our_mounts(pid_t pid) {
     char *theirs = read_whole_file(proc_path(pid, "mountinfo").text, NULL);
     char *ours = read_whole_file(proc_path(PROC_SELF, "mountinfo").text, NULL);
@@ -86,8 +87,8 @@ static bool is_own_file(const struct process *process, const char *path) {
            (uint64_t)file.st_mtim.tv_sec * SECOND + (uint64_t)file.st_mtim.tv_nsec >= started;
 }
 
-/* Without its mappings, a JVM is known by its counters or its threads. */
-static void read_public_signs(struct process *process) {
+/* If we cannot read its mappings, we recognise a JVM by its counters or its threads. */
+static void recognise_jvm_without_maps(struct process *process) {
     process->has_our_files =
         (geteuid() == 0 || geteuid() == process->user.uid) && has_our_mounts(process->pid);
     if (!process->has_our_files || process->has_libjvm)
@@ -142,7 +143,7 @@ bool process_read(struct process *process, pid_t pid, struct error *error) {
     free(status);
     read_mappings(process);
     if (!process->inspectable)
-        read_public_signs(process);
+        recognise_jvm_without_maps(process);
     return group == pid || fail(error, "%d is a thread; its process is %d", pid, group);
 }
 

@@ -16,7 +16,7 @@ struct user {
 
 struct process {
     pid_t pid;
-    pid_t inner_pid; /* what it calls itself, in its own PID namespace */
+    pid_t inner_pid; /* its pid in its own PID namespace */
     struct user user;
     uint64_t capabilities;
     bool has_seccomp;
@@ -24,8 +24,8 @@ struct process {
     bool stopped;
     enum { SIGQUIT_UNCAUGHT, SIGQUIT_CAUGHT, SIGQUIT_UNKNOWN } sigquit;
     uint64_t started; /* on CLOCK_BOOTTIME */
-    /* Whether we may see its mappings and its root. Its own user may not, once it is not dumpable. Then the
-     * fields below may be false and empty. */
+    /* Whether we may see the process's mappings and root. If it is not dumpable, even its own user may not,
+     * and the fields below may then be false or empty. */
     bool inspectable, has_our_files;
     bool has_libjvm, has_launcher, has_musl;
     char root_path[512];
@@ -35,7 +35,7 @@ struct process {
 /* False if there is no such process, or it has ended. */
 bool process_read(struct process *process, pid_t pid, struct error *error);
 
-/* Also if its parent has not waited for it yet. */
+/* Also true for a zombie. */
 bool process_has_ended(pid_t pid);
 
 /* A number below 2^31 that changes when it runs another executable. 0 if that cannot be seen. */
@@ -53,5 +53,6 @@ int process_open_root(const struct process *process);
 /* Whether such an entry, as "ns/net" or "root", leads where ours does. */
 bool process_shares(const struct process *process, const char *entry);
 
-/* What the process calls a path that /proc shows us. After a chroot, that is only the end of it. */
+/* Converts a path that /proc shows us to the path that the process uses. After a chroot, that is a suffix of
+ * ours. */
 const char *process_inner_path(const struct process *process, const char *shown);

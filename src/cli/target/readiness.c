@@ -25,9 +25,9 @@ static bool looks_like_jvm(const struct process *process) {
     return process->has_launcher || (process->has_libjvm && *process->counters_path);
 }
 
-/* Before that, SIGQUIT may kill it, and it may refuse agents. With no counters its threads have to tell: the
- * Service Thread comes after signals and attach are set up, and the Notification Thread, since JDK 14, after
- * all else. Early JDK 8 does not tell the kernel their names. */
+/* Until a JVM has started, SIGQUIT may kill it, and it may refuse agents. Without counters, we go by its
+ * threads. The Service Thread starts after signals and attach are set up, and since JDK 14 the Notification
+ * Thread starts last of all. Early updates of JDK 8 do not give the kernel their threads' names. */
 static bool has_started(const struct process *process) {
     int64_t start_ended;
     if (!process->has_libjvm)
@@ -110,7 +110,8 @@ static bool flag_disables_attach(pid_t pid) {
     return disabled;
 }
 
-/* A JVM with that thread has set its handler, and Java code cannot replace that one. */
+/* A JVM that has a Signal Dispatcher thread has set its handler for SIGQUIT, and Java code cannot replace
+ * it. */
 static bool must_catch_sigquit(const struct process *process, bool has_dispatcher, struct error *error) {
     char file[PATH_MAX] = "-Xrs";
     if (has_dispatcher && !handler_setter_find(process, file))

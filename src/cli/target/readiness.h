@@ -2,13 +2,15 @@
 #pragma once
 #include "cli/target/process.h"
 
-/* Fills `process`. One that has only just been launched is given a moment to become a JVM. */
+/* Fills `process`. A process that has only just started gets a moment to become a JVM. */
 bool readiness_await_jvm(struct process *process, pid_t pid, struct error *error);
 
-/* Whether, after that moment, it is no JVM and is not becoming one. False too if that cannot be told. */
+/* Whether, after such a wait, the process is not a JVM and is not becoming one. Also false if that is
+ * unknown. */
 bool readiness_is_native(pid_t pid);
 
-/* The same without waiting. For a JVM, and for what cannot be told, an attach has the answer. */
+/* Classifies the process without waiting. A JVM gives READINESS_ATTACH, and so does an unclear case, which
+ * the attach then decides. */
 enum readiness { READINESS_NATIVE, READINESS_TOO_EARLY, READINESS_ATTACH };
 enum readiness readiness_now(pid_t pid);
 

@@ -10,9 +10,9 @@ bool progress_is_visible(void);
 void progress_show(uint64_t elapsed, uint64_t duration, uint64_t samples);
 void progress_clear(void);
 
-/* What the target says reaches the terminal as plain text. Keeps newlines. For the caller to free, or
- * NULL. */
+/* Replaces the control characters in text from the target, except newlines. Returns a copy for the caller to
+ * free, or NULL. */
 char *printable(const char *bytes, size_t size);
 
-/* In place and on one line, for a text in a buffer of `size` bytes. */
+/* Like printable, but in place and without newlines. The buffer has `size` bytes. */
 void make_printable(char *text, size_t size);

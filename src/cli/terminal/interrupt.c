@@ -8,7 +8,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-/* Wrappers such as timeout and sudo pass on a signal that the whole process group has had already. */
+/* Wrappers such as timeout and sudo forward a signal that the whole process group has had already, so it
+ * arrives twice. */
 #define REPEAT_WINDOW SECOND
 
 static int interrupts = -1;
@@ -26,7 +27,7 @@ void interrupt_catch(void) {
     interrupts = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
     if (interrupts >= 0)
         sigprocmask(SIG_BLOCK, &caught, NULL);
-    /* So that a file size limit is an error like a full disk. */
+    /* Exceeding a file size limit should be an error like a full disk, and not kill us. */
     set_disposition(SIGXFSZ, SIG_IGN);
 }
 

@@ -1,17 +1,18 @@
-/* Ctrl-C and its kin, as something to wait for. They no longer end the CLI at once, so it can tidy up. */
+/* Turns SIGINT, SIGTERM and SIGHUP into interrupts that the CLI can wait for. They no longer end it at once,
+ * so it can clean up. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
 void interrupt_catch(void);
 
-/* From now on they end the CLI again. For a write that may block for good and leaves nothing to tidy. */
+/* Lets those signals end the CLI again. Use it before a write that may block forever and needs no cleanup. */
 void interrupt_release(void);
 
-/* Without consuming it. */
+/* Whether an interrupt is pending. Does not consume it. */
 bool interrupt_is_waiting(void);
 
-/* Whether any wait has ended with one. */
+/* Whether any wait has been ended by an interrupt. */
 bool interrupt_was_taken(void);
 
 enum woken { WOKEN_BY_FIRST, WOKEN_BY_SECOND, WOKEN_BY_INTERRUPT, WOKEN_BY_TIME };

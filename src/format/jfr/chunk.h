@@ -1,6 +1,6 @@
-/* A chunk in the making, and the spelling of its events' fields. A tick is a nanosecond since one origin. So
- * every chunk has the same clock, as the JDK's reader assumes, and a lock's duration needs no conversion, as
- * Pyroscope does. */
+/* A chunk that is being written, and the encoding of its events' fields. A tick is one nanosecond, counted
+ * from one origin. So every chunk has the same clock, which the JDK's reader assumes, and durations are in
+ * nanoseconds, which Pyroscope assumes. */
 #pragma once
 #include "format/jfr/pools.h"
 
@@ -17,7 +17,7 @@ struct jfr_chunk {
     struct bytes out;
 };
 
-/* Gives what jfr_end_event takes. */
+/* Returns the position to pass to jfr_end_event. */
 static inline size_t begin_event(struct jfr_chunk *chunk, enum jfr_type type, uint64_t time) {
     return jfr_begin_event(&chunk->out, type + chunk->id_offset, time - chunk->tick_origin);
 }

@@ -19,7 +19,7 @@ static void add_pair(struct jfr_chunk *chunk, enum jfr_type type, uint64_t time,
     jfr_end_event(&chunk->out, start);
 }
 
-/* They come before the event that has them, the last first. */
+/* Labels are written before the event that has them, the last label first. */
 static void add_labels(struct jfr_chunk *chunk, uint32_t last, uint64_t time) {
     const struct label *labels = chunk->profile->labels.items;
     for (uint32_t label = last; label; label = labels[label].previous)
@@ -51,7 +51,8 @@ static bool is_counter(const struct profile *profile, uint32_t event) {
             id != EVENT_CPU);
 }
 
-/* Other readers add up all execution samples, so only this one of the CPU and perf's events may be such. */
+/* Other readers add up all execution samples. So of the CPU and the perf events, only this one is written as
+ * execution samples. */
 static uint32_t main_event_of(const struct profile *profile) {
     uint32_t chosen = 0;
     for (uint32_t i = profile->events.count; i-- > 0;) {
@@ -62,7 +63,7 @@ static uint32_t main_event_of(const struct profile *profile) {
     return chosen;
 }
 
-/* What other readers look for. */
+/* Writes the settings that other readers look for. */
 static void add_settings(struct jfr_chunk *chunk) {
     const struct profile *profile = chunk->profile;
     const uint32_t main_event = main_event_of(profile);
@@ -99,7 +100,8 @@ void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *sett
     chunk->tick_origin = settings->tick_origin;
     chunk->wall_as_execution = settings->unbatched;
     chunk->omissions = settings->jfr_omissions | (chunk->profile->jdk_recording.count ? JFR_NO_PAUSES : 0);
-    /* The jfr tool's summary goes by the ids alone, in all chunks. So they must differ from the JDK's. */
+    /* `jfr summary` identifies event types by id alone, across all chunks. So our ids must differ from the
+     * JDK's. */
     chunk->id_offset = chunk->omissions & JFR_NO_PAUSES ? 1 << 20 : 0;
     chunk->pools = (struct jfr_pools){.profile = chunk->profile,
                                       .cpp_parameters = settings->style.signatures,
@@ -112,7 +114,7 @@ void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *sett
         add_source(chunk, i, 0);
 }
 
-/* Some are learnt after the first piece of a profile. */
+/* Some facts become known only after the first piece of a profile. */
 static void add_facts_if_more(struct jfr_chunk *chunk) {
     const uint32_t before = chunk->facts;
     chunk->facts = chunk->profile->facts.count;
@@ -138,7 +140,7 @@ void jfr_add_run(struct jfr_chunk *chunk, bool is_finished) {
             add_source(chunk, i, profile->events.items[i].lost);
 }
 
-/* A sample as the standard events spell it. */
+/* The fields of the standard event for one sample. */
 struct standard_fields {
     enum jfr_type type;
     uint64_t time, address;
@@ -158,7 +160,7 @@ static enum jfr_type type_of_event(const struct profile *profile, uint32_t event
                                                                            : JFR_EXECUTION_SAMPLE;
 }
 
-/* Some events are parted between two types. */
+/* Some of our events map to one of two JFR types. */
 static enum jfr_type choose_type(const struct jfr_chunk *chunk, enum jfr_type usual,
                                  const struct frame *leaf) {
     if (usual == JFR_WALL_SAMPLE && chunk->wall_as_execution)
@@ -223,7 +225,7 @@ static bool needs_detail(const struct jfr_chunk *chunk, const struct sample *sam
     return standard->type == JFR_LIVE_OBJECT ? sample->object_size != 0 : sample->value < sample->count;
 }
 
-/* It speaks for the samples that follow it at the same time. */
+/* A detail event describes the samples that follow it with the same time. */
 static void add_detail(struct jfr_chunk *chunk, const struct sample *sample,
                        const struct standard_fields *standard) {
     add_labels(chunk, sample->labels, standard->time);
@@ -279,7 +281,8 @@ static void add_sample(struct jfr_chunk *chunk, const struct sample *sample, enu
     }
 }
 
-/* Latin-1 spells any bytes, and the jfr tool cannot print a list. */
+/* The data is written as a Latin-1 string, which can hold any bytes, because the jfr tool cannot print an
+ * array. */
 static void add_user_events(struct jfr_chunk *chunk) {
     const struct profile *profile = chunk->profile;
     for (uint32_t i = 0, at = 0; i < profile->user_events.count; i++) {
@@ -304,7 +307,8 @@ static void add_whole_interval(struct jfr_chunk *chunk, const struct interval *i
     jfr_end_event(&chunk->out, start);
 }
 
-/* A span is async-profiler's event. If that cannot say all of it, our own comes just before. */
+/* A span is written as async-profiler's event. If that lacks fields for some of the data, a sonde.Interval
+ * comes just before it. */
 static void add_intervals(struct jfr_chunk *chunk) {
     const struct profile *profile = chunk->profile;
     for (uint32_t i = 0; i < profile->intervals.count; i++) {

@@ -20,7 +20,7 @@ struct jfr_stream {
     ino_t inode;
     uint64_t size, chunk_offset, pools_offset; /* in the file; a chunk is open while the first two differ */
     uint64_t end;                              /* the latest time so far */
-    uint64_t cpu, lost[EVENT_COUNT];           /* that the file has told of */
+    uint64_t cpu, lost[EVENT_COUNT];           /* already written to the file */
     uint64_t notes;                            /* a digest of those that this chunk has */
     bool cut;
     struct known_matches matches;
@@ -95,7 +95,7 @@ static void add_run_since_last(struct jfr_stream *stream, bool last) {
     uint64_t notes = 0;
     for (uint32_t i = 0; i < view->notes.count; i++)
         notes = notes * UINT32_MAX + view->notes.items[i];
-    uint32_t empty_note = 0; /* takes the earlier ones back */
+    uint32_t empty_note = 0; /* cancels the earlier notes */
     view->notes.items = view->notes.count ? view->notes.items : &empty_note;
     view->notes.count = notes == stream->notes ? 0 : view->notes.count + !view->notes.count;
     stream->notes = notes;

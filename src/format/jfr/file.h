@@ -23,10 +23,10 @@ void jfr_stream_free(struct jfr_stream *stream_or_null);
 /* Makes or empties the file ahead of the first addition, which reports any failure. */
 void jfr_stream_create(struct jfr_stream *stream);
 
-/* Whether the path leads to its file, as it left it. */
+/* Whether the path names the stream's file, and nobody else has changed that file. */
 bool jfr_stream_is_at(const struct jfr_stream *stream, const char *path);
 
-/* After its last addition, lets it go on with another profile of the same run, and other settings. */
+/* Reopens a finished stream, for another profile of the same run with other settings. */
 void jfr_stream_reopen(struct jfr_stream *stream, const struct report_settings *settings);
 
 /* The next addition ends its chunk. */

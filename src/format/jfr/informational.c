@@ -129,7 +129,7 @@ static void add_pauses_and_windows(struct jfr_chunk *chunk) {
     }
 }
 
-/* async-profiler's reader takes these texts in no other encoding. */
+/* async-profiler's reader accepts these strings only in Latin-1. */
 static void add_latin1(struct jfr_chunk *chunk, uint32_t string) {
     const char *text = profile_text(chunk->profile, string);
     ADD_NUMBERS(chunk, JFR_LATIN1, strlen(text));

@@ -179,8 +179,8 @@ uint32_t jfr_stack_key_on(struct jfr_pools *pools, uint32_t stack, uint32_t proc
     return remember(pools, JFR_STACK_TRACE, identity, key);
 }
 
-/* Readers take the key for the kernel's id. A thread that has none, or shares it, gets one above the
- * kernel's range, and the same in every chunk. */
+/* Readers take the key for the kernel's id. A thread that has no id, or shares one, gets a key above the
+ * kernel's range, which is the same in every chunk. */
 static uint32_t choose_thread_key(struct jfr_pools *pools, uint32_t id, const char *name) {
     enum { MADE_UP_KEYS = 1 << 30 };
     uint32_t key = id, owner;

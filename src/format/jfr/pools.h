@@ -8,7 +8,7 @@ struct jfr_method {
     uint32_t class_key, name_key, descriptor_key, modifiers;
 };
 
-/* Zero-initialised but for the first three members. */
+/* Set the first three members, and zero the rest. */
 struct jfr_pools {
     const struct profile *profile;
     bool cpp_parameters; /* keep them in the name */
@@ -35,8 +35,8 @@ uint32_t jfr_class_key(struct jfr_pools *pools, uint32_t name);
 uint32_t jfr_user_type_key(struct jfr_pools *pools, uint32_t name);
 uint32_t jfr_string_key(struct jfr_pools *pools, uint32_t text);
 
-/* With a string such as "CPU-3" as one more frame at the root, which is how async-profiler records a
- * processor. */
+/* Returns the key of the stack with one more root frame, such as "CPU-3". That is how async-profiler records
+ * a processor. */
 uint32_t jfr_stack_key_on(struct jfr_pools *pools, uint32_t stack, uint32_t processor);
 
 /* Keys of two pools whose entries are always the same. */

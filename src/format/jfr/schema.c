@@ -112,7 +112,8 @@ static const struct type {
     [JFR_DURATIONS] = {"sonde.Durations", {START, {"kind", JFR_STRING, POOLED}, {"name", JFR_STRING, POOLED}, {"outcome", JFR_INT, PLAIN}, {"value", JFR_LONG, NANOSECONDS}, {"samples", JFR_LONG, PLAIN}}},
     [JFR_NATIVE_LOCK] = {"profiler.NativeLock", {WAIT, LONG("address")}},
     [JFR_WINDOW] = {"profiler.Window", {START, {"duration", JFR_LONG, TICKS}, {"eventThread", JFR_THREAD, POOLED}}},
-    /* jfr view finds it by the last part of its name. Other readers go by the whole, and do not count the bytes twice. */
+    /* jfr view finds it by the last part of its name. Other readers match the whole name, and so do not count
+     * the bytes twice. */
     [JFR_ALLOCATION_FOR_VIEWS] = {"sonde.ObjectAllocationSample", {START, {"eventThread", JFR_THREAD, POOLED}, STACK, {"objectClass", JFR_CLASS, POOLED}, SIZE("weight")}},
     [JFR_GC_PAUSE] = {"jdk.GCPhasePause", {START, {"duration", JFR_LONG, TICKS}, {"eventThread", JFR_THREAD, POOLED}, INT("gcId"), TEXT("name")}},
     [JFR_RECORDING] = {"jdk.ActiveRecording", {START, LONG("id"), TEXT("name"), TEXT("destination"), {"maxAge", JFR_LONG, MILLISECONDS}, SIZE("maxSize"), {"recordingStart", JFR_LONG, EPOCH_MILLISECONDS}, {"recordingDuration", JFR_LONG, MILLISECONDS}}},
@@ -141,7 +142,8 @@ enum jfr_type jfr_type_named(const char *name_or_null) {
     return JFR_COUNTER_SAMPLE;
 }
 
-/* A tree of elements, each a name, its attributes and its children, all spelt as numbers of strings. */
+/* A tree of elements, each a name, its attributes and its children, with each text given as an index in a
+ * table of strings. */
 struct document {
     struct strings strings;
     struct bytes tree;
@@ -251,7 +253,8 @@ static void add_type(struct document *document, enum jfr_type type, uint32_t id_
 }
 
 void jfr_add_metadata(struct bytes *out, uint64_t time, uint32_t id_offset) {
-    /* The JDK keeps the types of the chunk before if this is the same, so it must be no other writer's. */
+    /* If a chunk has the same metadata id as the one before, the JDK reuses the earlier types. So our id must
+     * differ from every other writer's. */
     enum { METADATA_ID = 0x50de0000 + JFR_TYPE_COUNT };
     struct document document = {0};
     add_element(&document, "root", NULL, 0, 2);

@@ -108,7 +108,7 @@ extern const char *const jfr_frame_type_names[JFR_FRAME_TYPE_COUNT];
 enum jfr_state { JFR_STATE_DEFAULT, JFR_STATE_RUNNABLE, JFR_STATE_SLEEPING, JFR_STATE_COUNT };
 extern const char *const jfr_state_names[JFR_STATE_COUNT];
 
-/* Of a method that is not Java, or whose descriptor is unknown. */
+/* The descriptor of a method that is not Java, or whose descriptor is unknown. */
 #define JFR_NO_DESCRIPTOR "()L;"
 #define JFR_KERNEL_DESCRIPTOR "(Lk;)L;"
 
@@ -122,18 +122,20 @@ enum jfr_role { JFR_ROLE_CODE, JFR_ROLE_STUB, JFR_ROLE_MARKER, JFR_ROLE_ROOT, JF
 /* Begins the name of the root frame that repeats the label of record-cpu. */
 #define JFR_PROCESSOR_PREFIX "CPU-"
 
-/* Of the sonde.* events. It rises only if a field changes its meaning: new ones are simply added. */
+/* The version of the sonde.* events. Raise it only if a field changes its meaning, and not for a new
+ * field. */
 enum { JFR_SONDE_VERSION = 1 };
 
 const char *jfr_type_name(enum jfr_type type);
 
-/* Of an event. JFR_COUNTER_SAMPLE if there is none with that name. */
+/* Returns the event type with that name, or JFR_COUNTER_SAMPLE if there is none. */
 enum jfr_type jfr_type_named(const char *name_or_null);
 
 /* Appends the event that declares every type. The offset is added to the ids of events. */
 void jfr_add_metadata(struct bytes *out, uint64_t time, uint32_t id_offset);
 
-/* JFR's numbers are signed, and spell the highest bit in a way of their own. */
+/* JFR's numbers are signed, and encode the highest bit differently from other varints. So larger numbers are
+ * clamped. */
 static inline void jfr_add_number(struct bytes *out, uint64_t number) {
     bytes_add_varint(out, number > INT64_MAX ? INT64_MAX : number);
 }
@@ -144,7 +146,7 @@ static inline void jfr_add_string(struct bytes *out, const char *text, size_t si
     bytes_add(out, text, size);
 }
 
-/* Gives what jfr_end_event takes. */
+/* Returns the position to pass to jfr_end_event. */
 static inline size_t jfr_begin_event(struct bytes *out, uint32_t type, uint64_t time) {
     const size_t start = out->size;
     bytes_add_varint(out, type);

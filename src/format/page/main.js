@@ -111,7 +111,7 @@ class App {
   }
 
   /**
-   * What a change makes meaningless goes with it, unless the change itself sets that.
+   * A change also resets the choices that it makes meaningless, unless it sets those itself.
    * @param {Partial<Choices>} changes
    * @returns {Partial<Choices>}
    */
@@ -244,7 +244,7 @@ class App {
     const choices = this.#choices;
     const derived = (this.#derived = model.derive(choices));
     const { set, profile, zoom, matches } = derived;
-    // What is in the document belongs to no one model.
+    // All models share the document, so the page's own model remembers what it shows.
     const page = /** @type {Model} */ (this.#models.get(""));
     page.keep("menus", [set], () => showMenus(model, choices, set));
     page.keep("legend", [profile], () => (showLegend(profile), showTotal(profile), showRange(derived)));
@@ -273,7 +273,7 @@ class App {
     }
   }
 
-  /** Gives up the latest kind of narrowing first. */
+  /** Undoes one narrowing of the view, the most specific first. */
   #backOut() {
     const { method, search } = this.#choices;
     if (method) {

@@ -1,4 +1,4 @@
-// What follows from the reader's choices. Each part is worked out again only when one that it rests on changes.
+// The data that is derived from the reader's choices. Each part is recomputed only when its inputs change.
 /* global ForwardTree, NameTable, Profile, ReversedTree, SampleSet, frameAt, matchNames, pathTo, searchProfile, withinZoom */
 /* exported Model */
 "use strict";
@@ -37,7 +37,7 @@ class Model {
   }
 
   /**
-   * Samples of the CPU all weigh about the same, so their number says most. Those of other events do not.
+   * Samples of the CPU all weigh about the same, so they are counted. Other events are weighed.
    * @param {Pick<Choices, "event" | "otherWeight">} choices
    * @returns {boolean} Whether samples weigh their time or bytes.
    */

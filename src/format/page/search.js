@@ -10,7 +10,8 @@
  */
 
 /**
- * The text is a regular expression, or else a piece of a name, with dots or slashes. Case counts if that finds anything.
+ * The text is a regular expression, or else a piece of a name, with dots or slashes. Case is ignored only if
+ * nothing matches otherwise.
  * @param {string[]} names
  * @param {string} text
  * @returns {boolean[] | SyntaxError} For each name. The error comes only if nothing has the text in it.

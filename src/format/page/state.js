@@ -1,4 +1,4 @@
-// What the reader has chosen, and how the URL spells it.
+// What the reader has chosen, and how that is written in the URL.
 /* exported defaultChoices, readChoices, writeChoices */
 "use strict";
 
@@ -90,7 +90,7 @@ function defaultChoices({ search, group, reverse, inverted, threads, pools, hold
     /** The name of the earlier page that the reader has picked. */
     against: "",
     theme: "",
-    /** Whether samples weigh what they usually do not: their number, or their time or bytes. */
+    /** Swaps the event's usual weight: the number of samples, or their time or bytes. */
     otherWeight: false,
     shares: comparison?.in_shares ?? false,
     reverse,
@@ -135,6 +135,6 @@ function writeChoices(choices, defaults, replaces) {
       history[replaces ? "replaceState" : "pushState"](null, "", `#${hash}`);
     }
   } catch {
-    // A sandboxed frame may not, and browsers refuse too many changes in a row.
+    // A sandboxed frame may not change the history, and browsers refuse too many changes in a row.
   }
 }

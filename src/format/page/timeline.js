@@ -83,7 +83,7 @@ class Timeline {
   }
 
   /**
-   * A pause or a call becomes the range. Elsewhere a click chooses the track's threads, or gives all up.
+   * A pause or a call becomes the range. Elsewhere a click chooses the track's threads, or clears the choice.
    * @param {PointerEvent} event
    */
   #pick(event) {

@@ -21,7 +21,7 @@ const THREAD_ORDER = new Intl.Collator("en", { numeric: true }).compare;
 
 class Tracks {
   /**
-   * The wall clock says most about a thread, so it is drawn whichever event is chosen.
+   * The wall clock is the most informative, so it is drawn whichever event is chosen.
    * @param {Recording} recording
    * @param {Choices} choices
    */
@@ -58,7 +58,7 @@ class Tracks {
   }
 
   /**
-   * The process's load heads the others. Throttling stands alone, since it is never wanted.
+   * The process's load heads the others. Throttling has its own track, since it is always a problem.
    * @param {Series[]} all
    * @returns {Track[]}
    */

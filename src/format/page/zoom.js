@@ -1,4 +1,4 @@
-// What the zoomed frame means outside its own tree.
+// Carries the zoom over to another tree or view.
 /* global childrenOf */
 /* exported followZoom, withinZoom */
 "use strict";

@@ -84,7 +84,7 @@ static void add_location(struct dictionary *dictionary, uint32_t id, uint32_t ma
     proto_end(out, start);
 }
 
-/* A location is known by its chain of lines, which is numbered a link at a time. */
+/* A location is identified by its chain of inlined lines, which is numbered one link at a time. */
 static uint32_t location_of(struct dictionary *dictionary, uint32_t top, const struct stack *last) {
     const struct profile *profile = dictionary->profile;
     uint32_t id, line, chain = 0;

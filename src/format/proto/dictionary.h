@@ -14,7 +14,7 @@ struct dictionary_layout {
     bool maps_everything; /* frames with no library get a nameless mapping, which comes first */
 };
 
-/* Zero-initialised but for the first three members. */
+/* Set the first three members, and zero the rest. */
 struct dictionary {
     const struct profile *profile;
     const struct dictionary_layout *layout;
@@ -40,7 +40,8 @@ void dictionary_add_value_type(struct dictionary *dictionary, unsigned field, co
 /* Appends the tables, and frees them. */
 void dictionary_finish(struct dictionary *dictionary, struct bytes *out);
 
-/* Gives the key a number if it has none yet, and says whether it did. A failure is marked in `tables`. */
+/* Gives the key a number if it has none yet, and returns true if it is new. A failure is marked in
+ * `tables`. */
 bool dictionary_number(struct dictionary *dictionary, struct numbering *numbering, uint64_t key,
                        uint32_t *number);
 
@@ -52,7 +53,7 @@ extern const char *const proto_unit_names[UNIT_COUNT];
 #define ATTRIBUTE_HOLDER_NAME "lock.holder.name"
 #define ATTRIBUTE_HOLDER_ID "lock.holder.id"
 
-/* Its key and text are numbers of strings. It has a text or a number. */
+/* The key and the text are indexes in the string table. An attribute has either a text or a number. */
 struct attribute {
     uint32_t key, text, number;
 };

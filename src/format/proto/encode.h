@@ -16,7 +16,7 @@ struct proto_types {
     bool with_counts; /* in pprof, the column "samples" comes first */
 };
 
-/* With NULL for the types it takes any number of events, and gives each its two columns. */
+/* If `types` is NULL, the profile may have any number of events, and each gets its usual two columns. */
 void pprof_encode(const struct profile *profile, struct name_style style, const struct proto_types *types,
                   struct bytes *out);
 

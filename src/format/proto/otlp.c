@@ -77,7 +77,7 @@ static struct attribute *listed_as(const struct otlp *otlp, const char *key) {
     return NULL;
 }
 
-/* The two ids become a link, and lose their keys as attributes. 0 if the sample lacks them. */
+/* Moves the trace id and the span id from the attributes to a link. Returns 0 if the sample lacks them. */
 static uint32_t take_link(struct otlp *otlp) {
     struct attribute *trace = listed_as(otlp, LABEL_TRACE_ID), *span = listed_as(otlp, LABEL_SPAN_ID);
     const struct strings *strings = &otlp->dictionary.strings;

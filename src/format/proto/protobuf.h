@@ -40,7 +40,7 @@ static inline void proto_add_text(struct bytes *out, unsigned field, const char 
     proto_add_bytes(out, field, text, strlen(text));
 }
 
-/* Begins a message or a packed list, and gives what proto_end takes. */
+/* Begins a message or a packed list. Returns the position to pass to proto_end. */
 static inline size_t proto_begin(struct bytes *out, unsigned field) {
     proto_add_tag(out, field, PROTO_SIZED);
     return out->size;

@@ -11,8 +11,8 @@ static inline uintptr_t zgc_address(uintptr_t pointer) {
     return pointer >> 16;
 }
 
-/* An interpreted caller's sp leaves room for its fullest operand stack, and its callee's frame is built in
- * what is free of that. So the sp that a callee saves can lie below the callee's own fp. */
+/* An interpreted caller's sp leaves room for its largest operand stack, and the callee's frame is built in
+ * the unused part of that room. So the sp that a callee saves can lie below the callee's own fp. */
 static inline uintptr_t caller_sp_above(uintptr_t fp, uintptr_t saved) {
     enum { MAX_OPERAND_BYTES = 1 << 20 };
     return fp - saved < MAX_OPERAND_BYTES ? fp + 2 * sizeof fp : saved;

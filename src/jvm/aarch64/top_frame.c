@@ -84,7 +84,7 @@ static bool has_popped_frame(uintptr_t pc) {
     return false;
 }
 
-/* A barrier too pops a frame, but then fp and the link register still belong to one method. */
+/* A barrier also pops a frame, but then fp and the link register still belong to the same method. */
 static bool after_interpreter_frame(struct top_frame *top) {
     struct lookahead ahead;
     const struct java_frame caller = caller_ahead(
@@ -146,8 +146,8 @@ static bool has_left_method(const struct top_frame *top, const struct blob *blob
            direct_call_target(link) - blob->code <= nmethod_verified_entry(top->vm, blob) - blob->code;
 }
 
-/* Barriers and string searches borrow stack below the frame, and give it back further on. C1 puts the entry
- * from a running loop, with a prologue of its own, among the method's blocks. */
+/* Barriers and string searches push temporary data below the frame, and pop it later. C1 puts the entry from
+ * a running loop, with a prologue of its own, among the method's blocks. */
 static bool in_method_body(struct top_frame *top, const struct blob *blob, unsigned steps) {
     struct lookahead ahead;
     const enum lookahead_end end = look_ahead(top, &ahead, blob->code, blob_end(top, blob), steps);
@@ -179,7 +179,8 @@ static bool in_method(struct top_frame *top, const struct blob *blob) {
 
 /* Stubs */
 
-/* A compiled caller that pushed two arguments pops them first thing, with an add, an ldr or an ldp. */
+/* A compiled caller that pushed two arguments pops them immediately after the call, with an add, an ldr or an
+ * ldp. */
 static bool try_caller_with_arguments(struct top_frame *top, struct java_frame caller) {
     const uint32_t next = hotspot_generated(top->vm, caller.pc) ? peek32(caller.pc) : 0;
     if (next == 0x910043ff || (next & 0xffffffe0) == 0xf84107e0 ||
@@ -214,7 +215,8 @@ static bool passes_sender(const struct top_frame *top, const struct blob *blob, 
            (blob_is_adapter(top->vm, blob) && (peek32(jump - INSTRUCTION_BYTES) & 0xffc003ff) == 0xf9400188);
 }
 
-/* The lookahead often leaves by the way for a pending exception, with the frame in place. */
+/* The lookahead often takes the path for a pending exception, which jumps away with the frame still in
+ * place. */
 static bool in_stub(struct top_frame *top, const struct blob *blob) {
     struct lookahead ahead;
     const enum lookahead_end end = look_ahead(top, &ahead, blob->code, blob_end(top, blob), FAR_STEPS);

@@ -170,8 +170,8 @@ bool x86_searches_string(uintptr_t pc) {
     return false;
 }
 
-/* The way out of the interpreter, which has set r13, comes first and ends in "jmp r11". The way in may borrow
- * r13 to save sp while it has the call site patched. */
+/* An adapter has two parts. The part from the interpreter to compiled code comes first, has r13 set, and ends
+ * in "jmp r11". The part into the interpreter may use r13 to save sp while the call site is patched. */
 enum adapter_mark x86_adapter_mark(uintptr_t begin, uintptr_t pc) {
     for (uintptr_t at = pc - 3; at >= begin; at--) {
         if (MATCHES(at, "\x41\xff\xe3") || MATCHES(at, "\x49\x8b\xe5")) /* jmp r11; mov rsp, r13 */

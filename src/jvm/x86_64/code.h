@@ -29,7 +29,7 @@ uintptr_t x86_stub_frame_complete(uintptr_t code, intptr_t frame_words);
 intptr_t x86_words_pushed(uintptr_t pc);
 
 /* The words by which the code in [from, pc) last lowered sp, if it has not raised it since. Barriers and
- * string searches borrow stack this way. Reading backwards can misjudge, so this is only a hint. */
+ * string searches use the stack in this way. Decoding backwards is unreliable, so this is only a hint. */
 intptr_t x86_words_borrowed(uintptr_t from, uintptr_t pc);
 
 /* Whether pc is near the instruction with which the intrinsic for String.indexOf compares text. */

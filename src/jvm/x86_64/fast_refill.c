@@ -2,8 +2,8 @@
 
 #include "jvm/blob.h"
 
-/* cmp ebx, 0xffffff; ja slow. Any length is right, so the bytes may change one by one under a running thread.
- */
+/* cmp ebx, 0xffffff; ja slow. Any length is valid there, so the bytes may change one by one under a running
+ * thread. */
 #define LENGTH_CHECK UINT64_C(0x870f00fffffffb81)
 #define LENGTH_BITS UINT64_C(0x000000ffffff0000)
 enum { LENGTH_AT = 2, LENGTH_BYTES = 3, SEARCH_BYTES = 64, BLOB_STEP = 64, STUB_AREA_BYTES = 8 << 20 };

@@ -86,7 +86,8 @@ static bool holds_code(const struct lookahead *ahead, uintptr_t address) {
     return address >= ahead->low && address < ahead->high;
 }
 
-/* A switch adds to the address of one of its cases, and that case will do. */
+/* A switch statement adds an offset to the address of one of its cases. Any case serves us, so the offset is
+ * ignored. */
 static void run_arithmetic(struct lookahead *ahead, uint32_t instruction) {
     uintptr_t *value = ahead->registers.value;
     const unsigned result = first_register(instruction), index = bits_of(instruction, 16, 5);
@@ -153,8 +154,8 @@ static uintptr_t conditional_target(uintptr_t pc, uint32_t instruction) {
     return (instruction & 0x7e000000) == 0x36000000 ? branch_target(pc, instruction, 5, 14) : 0;
 }
 
-/* No conditional branch is taken at first, since compilers lay the usual way out straight. Once that has led
- * round a loop, some of those that lead forward are. */
+/* At first no conditional branch is taken, since compilers make the usual path fall through. If that leads
+ * round a loop, some forward branches are taken. */
 enum lookahead_end lookahead_run(struct lookahead *ahead, unsigned steps) {
     uintptr_t *value = ahead->registers.value, pc = value[DWARF_PC];
     uint32_t laps = 0, toss = 1;

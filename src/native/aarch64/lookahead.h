@@ -1,6 +1,6 @@
-/* Follows code from a pc towards its return, on paper, to see what becomes of sp, fp and the link register.
- * Every way through a function removes the same frame, so the branches need not be the ones that will be
- * taken. Signal-safe; needs the peek guard. */
+/* Simulates the code from a pc to its return, to see what becomes of sp, fp and the link register. Every path
+ * through a function removes the same frame, so it does not matter which branches are really taken.
+ * Signal-safe; needs the peek guard. */
 #pragma once
 #include "native/registers.h"
 
@@ -27,7 +27,7 @@ enum lookahead_end {
 
 enum lookahead_end lookahead_run(struct lookahead *ahead, unsigned steps);
 
-/* A stack word as it will be by then, or 0. */
+/* Returns a stack word as the simulated code leaves it, or 0. */
 uintptr_t lookahead_word(const struct lookahead *ahead, uintptr_t address);
 
 static inline uintptr_t lookahead_return_address(const struct lookahead *ahead, enum lookahead_end end) {

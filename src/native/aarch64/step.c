@@ -63,8 +63,8 @@ static bool is_record(const struct step_site *site, uintptr_t record) {
            is_return_address(site, stack_return(site->stack, record, 1));
 }
 
-/* The kernel tells only the pc and sp of a blocked thread, so a leaf's caller is lost. That caller's record
- * is at its sp if gcc compiled it, as it does the C library. */
+/* The kernel shows only the pc and sp of a blocked thread, so a leaf function's caller is lost. If gcc
+ * compiled that caller, as it does the C library, the caller's frame record is at sp. */
 static enum step step_past_lost_caller(const struct step_site *site, struct registers *registers) {
     const uintptr_t sp = registers->value[DWARF_SP] +
                          (site->rule->found ? (uintptr_t)site->rule->cfa_offset : 0),

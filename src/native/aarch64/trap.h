@@ -1,4 +1,4 @@
-/* See native/trap.h. The handler's frame lies just below sp, so it cannot stand in for a push. */
+/* See native/trap.h. The handler's frame lies just below sp, so the handler cannot emulate a push. */
 #pragma once
 #include "native/registers.h"
 

@@ -55,7 +55,7 @@ struct __attribute__((packed)) place {
 };
 enum { NOWHERE, FROM_SP, FROM_FP };
 
-/* One way through the code. Registers are indexed as in a rule. */
+/* One path through the code. Registers are indexed as in a rule. */
 struct path {
     uint32_t pc; /* in the module */
     struct place sp, fp;

@@ -114,8 +114,8 @@ static bool begins_musl_thread(const struct step_site *site) {
 #endif
 }
 
-/* Nor has the entry of glibc's loader. It relocates, and keeps the program's entry in r12; then it runs the
- * libraries' constructors, restores the first stack pointer and jumps there. */
+/* The entry point of glibc's loader has no CFI either. It relocates, and keeps the program's entry in r12;
+ * then it runs the libraries' constructors, restores the first stack pointer and jumps there. */
 static bool begins_process(const struct step_site *site) {
     enum {
         PASS_SP = 0xe78948,
@@ -131,7 +131,7 @@ static bool begins_process(const struct step_site *site) {
             opcode_at(after + LEA_BYTES + OPCODE_BYTES) == JUMP_TO_ENTRY);
 }
 
-/* Nor has an old _start, which halts after its call of the C library. */
+/* An old _start has no CFI either. It has a hlt after its call of the C library. */
 static bool begins_program(const struct step_site *site) {
     enum { HALT = 0xf4, ENTRY_BYTES = 64 };
     const uintptr_t entry = site->module->bias + peek64(site->module->low + offsetof(Elf64_Ehdr, e_entry));
@@ -145,8 +145,8 @@ static uintptr_t find_prologue(const struct module *module, uintptr_t pc, uintpt
     struct fde fde;
     for (uintptr_t code = pc; code > module->low && pc - code < reach; code--) {
         const uint32_t word = peek32(code);
-        /* No code has so many zeros. A gap in the module reads as zeros, at the cost of a fault for each
-         * load. */
+        /* Real code never has that many zeros in a row. A gap in the module reads as zeros, at the cost of a
+         * fault for each load. */
         if (!word && !peek64(code - 8) && !peek64(code - 16))
             break;
         if ((word >> 8 == SET_FP && (uint8_t)word == PUSH_FP) ||
@@ -165,8 +165,7 @@ static bool abandons_frame(const struct module *module, uintptr_t return_address
     return prologue && !lookahead_returns_between(prologue, return_address);
 }
 
-/* Go stops a goroutine by making it seem to have called from where it was, so a return address may follow no
- * call. */
+/* Go preempts a goroutine by faking a call from wherever it was, so a return address may follow no call. */
 void step_guess_rule(const struct module *module, uintptr_t pc, bool interrupted, struct cfi_rule *rule) {
     const struct step_site site = {.module = module, .pc = pc};
     if (!interrupted && (begins_musl_thread(&site) || begins_process(&site) || begins_program(&site))) {
@@ -199,7 +198,7 @@ bool step_out_of_handler(const struct step_site *site, struct registers *registe
     return false;
 }
 
-/* Compilers describe every instruction here. */
+/* On x86-64, compilers' CFI is right at every instruction. */
 bool step_from_top(const struct step_site *site, struct registers *registers) {
     (void)site, (void)registers;
     return false;

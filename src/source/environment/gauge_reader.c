@@ -55,7 +55,7 @@ static void read_quota(struct gauge_reader *reader, struct gauge_reading *readin
     reader->throttled = quota.throttled;
 }
 
-/* The kernel has no sum for the process. What a thread has waited since the last pass ends with it. */
+/* The kernel has no sum for the process. When a thread ends, its waiting time since the last pass is lost. */
 static void read_threads(struct gauge_reader *reader, struct gauge_reading *reading) {
     pid_list threads = {0};
     struct idmap delays = {0};
@@ -77,7 +77,7 @@ static void read_threads(struct gauge_reader *reader, struct gauge_reading *read
     ARRAY_FREE(&threads);
 }
 
-/* Every second one of the older half goes. The sums lose nothing by that. */
+/* Drops every second reading in the older half. The readings are running sums, so no time is lost. */
 static void thin(struct recording *recording) {
     struct gauge_reading *all = recording->readings.items;
     uint32_t kept = 0;

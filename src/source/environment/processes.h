@@ -2,7 +2,7 @@
 #pragma once
 #include "source/recorder.h"
 
-/* Zero-initialised is new. */
+/* Zero it at first. */
 struct process_lister {
     uint64_t due, last_pass;
     struct idmap cpu_ticks; /* by id and start, modulo 2^32 */

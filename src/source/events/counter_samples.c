@@ -10,8 +10,8 @@ enum {
         (1 + READING_HEAD + MAX_PERF_EVENTS + 2 + MAX_KERNEL_FRAMES + 3 + MAX_KEPT_REGISTERS + 3) * 8,
     SAME_FRAME_BYTES = 256, /* less than a signal's frame */
     LONGEST_INSTRUCTION = 16,
-    /* An event is slowed after 16 signals at one place that only our handler caused, or 4096 that it may
-       have. */
+    /* An event's period is raised after 16 signals at one place that only our handler caused, or after 4096
+     * that it may have caused. */
     FEEDBACK_LIMIT = 4096,
     FEEDBACK_OF_OWN_WORK = FEEDBACK_LIMIT / 16,
     PERIOD_AFTER_FEEDBACK = 1009,
@@ -130,8 +130,8 @@ static enum origin origin_of(const struct signal_work *work, uint32_t event, uin
                                                                                          : FROM_ELSEWHERE;
 }
 
-/* An event that each signal causes anew would never let the thread go on. Where the kernel causes it in
- * delivering ours, it looks just as the application's own would in a tight loop. */
+/* If each signal caused the event again, the thread would never make progress. When the kernel causes the
+ * event in delivering our signal, that looks just like a tight loop in the application. */
 static void break_feedback(struct signal_work *work, uint32_t event, bool some_ours, bool some_theirs) {
     struct counter_state *state = &work->thread->states[event];
     struct perf_counter *counter = &work->thread->counters[event];

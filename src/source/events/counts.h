@@ -22,7 +22,7 @@ struct thread_counters {
     struct counter_state {
         uint64_t period, counted;
         uint64_t index;          /* see period.h */
-        uint32_t feedback_score; /* that our signals are what it counts */
+        uint32_t feedback_score; /* rises while it seems to count our own signals */
     } states[MAX_PERF_EVENTS];
 };
 
@@ -34,18 +34,19 @@ struct counts {
 /* A reading is the event's count, or a group's size; then two times; then a group's counts. */
 enum { READING_HEAD = 3 };
 
-/* The end of the events that this one's samples speak for. */
+/* Returns the index after the last event whose count comes with this event's samples. */
 uint32_t counts_end_of_group(const struct perf_settings *settings, uint32_t event);
 
-/* Those of the event's group, as they are now. False without descriptors. */
+/* Reads the current counts of the event's group. False if it has no descriptors. */
 bool counts_read(const struct thread_counters *thread, struct counter_plan *plan, uint32_t event,
                  struct counts *counts);
 
-/* The same from a sample in the ring. Gives the word at which its call chain begins. */
+/* Reads the counts from a sample in the ring. Returns the index of the word at which its call chain
+ * begins. */
 uint64_t counts_in_record(const struct perf_counter *counter, uint64_t record, struct counter_plan *plan,
                           uint32_t event, struct counts *counts);
 
-/* Accounts for an event up to `count`, and gives the gain. */
+/* Marks an event as accounted for up to `count`, and returns the increase. */
 uint64_t counts_advance(struct counter_state *state, uint64_t count);
 
 /* Accounts for a group's gains as having no stack. */
@@ -57,7 +58,7 @@ void counts_leave_unplaced(struct thread_counters *thread, struct counter_plan *
 bool thread_counters_open(struct thread_counters *thread, const struct counter_plan *plan, pid_t tid,
                           int signal, uint64_t token);
 
-/* What no sample stands for yet becomes unplaced. */
+/* Counts that no sample stands for yet are added to `unplaced`. */
 void thread_counters_close(struct thread_counters *thread, struct counter_plan *plan);
 
 /* Turns the records of a thread's perf events into samples, and tells the application's from those that our

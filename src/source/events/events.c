@@ -87,8 +87,8 @@ static void counters_on_signal(struct thread_engine *engine, uint32_t slot, cons
     counter_samples_take(events->threads[slot], &events->plan, info, context);
 }
 
-/* Whole periods of it go under a marker, so that the totals are true. Whose it was is no longer known, so a
- * run that samples only some threads leaves it out. */
+/* Counts that have no stack go under a marker, in whole periods, so that the totals are right. Their thread
+ * is no longer known, so a run that samples only some threads leaves them out. */
 static void record_unplaced(struct counter_plan *plan) {
     const struct recording *recording =
         plan->recorder->settings.filter.active ? NULL : gate_enter(&plan->recorder->recording);
@@ -153,7 +153,8 @@ static bool stop(struct source *source) {
     return true;
 }
 
-/* Any other signal is sent from within the kernel, where it wakes a thread that is going to sleep. */
+/* A signal other than SIGTRAP is sent from within the kernel, where it wakes a thread that is about to
+ * sleep. */
 static void allow_for_wakeups(struct perf_settings *settings, struct source_info *info) {
     for (struct perf_spec *spec = settings->events; spec < settings->events + settings->count; spec++) {
         if (!spec->period || (spec->kind != PERF_IN_KERNEL && spec->kind != PERF_KPROBE))

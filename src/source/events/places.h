@@ -13,7 +13,7 @@ struct place_scope {
     struct foreign_code *foreign;
 };
 
-/* Gives each its address, or its file and offset. The first is for this process. */
+/* Gives each event its address, or its file and offset. The first function is for this process. */
 bool places_resolve(struct perf_settings *settings, struct error *error);
 bool places_resolve_in(struct perf_settings *settings, const struct place_scope *scope, struct error *error);
 

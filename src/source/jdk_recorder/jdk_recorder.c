@@ -37,7 +37,7 @@ static char *text_from(JNIEnv *jni, jobject object, const char *method) {
 }
 
 /* False if there is an exception, which it clears. */
-static bool went_well(JNIEnv *jni, const char *otherwise, struct error *error) {
+static bool succeeded(JNIEnv *jni, const char *otherwise, struct error *error) {
     jthrowable thrown = (*jni)->ExceptionOccurred(jni);
     if (!thrown)
         return true;
@@ -52,7 +52,7 @@ static bool call(JNIEnv *jni, jobject recording, const char *name, struct error 
     jmethodID method = (*jni)->GetMethodID(jni, type, name, "()V");
     if (method)
         (*jni)->CallVoidMethod(jni, recording, method);
-    return went_well(jni, "The JDK's recording is missing", error);
+    return succeeded(jni, "The JDK's recording is missing", error);
 }
 
 static void list_own_events(const struct sampling_settings *settings, char *out, size_t size) {
@@ -78,7 +78,7 @@ static bool begin_recording(struct jdk_recorder *own, JNIEnv *jni, struct error 
     jclass defined =
         type || !(*jni)->FindClass(jni, "jdk/jfr/Recording") ? NULL : define_recording(jni, NULL);
     type = defined ? (*jni)->NewGlobalRef(jni, defined) : type;
-    if (!went_well(jni, "JDK Flight Recorder is not available", error))
+    if (!succeeded(jni, "JDK Flight Recorder is not available", error))
         return false;
     char own_events[512];
     list_own_events(settings, own_events, sizeof own_events);
@@ -86,7 +86,7 @@ static bool begin_recording(struct jdk_recorder *own, JNIEnv *jni, struct error 
     jstring name = make ? (*jni)->NewStringUTF(jni, settings->jdk_recording) : NULL,
             events = name ? (*jni)->NewStringUTF(jni, own_events) : NULL;
     jobject recording = events ? (*jni)->NewObject(jni, type, make, name, events) : NULL;
-    if (!went_well(jni, "Could not start master JFR recording", error))
+    if (!succeeded(jni, "Could not start master JFR recording", error))
         return false;
     own->recording = (*jni)->NewGlobalRef(jni, recording);
     own->path = text_from(jni, recording, "path");
@@ -127,7 +127,7 @@ static void flush(struct source *source) {
     free(chunks);
 }
 
-/* The next begins before the last ends, so that the JDK need not stop recording. */
+/* The next recording begins before the last one ends, so that the JDK's recorder keeps running. */
 static void carry_over(struct source *source, const struct recording *past) {
     (void)past;
     struct jdk_recorder *own = (struct jdk_recorder *)source, last = *own;

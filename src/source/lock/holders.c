@@ -1,6 +1,6 @@
-/* The engine that samples what the holder of a lock does while another thread waits for it. One that is
- * blocked is looked at from outside. One that runs owes the time, and pays when a timer finds it holding the
- * lock. */
+/* The engine that samples what the holder of a lock does while another thread waits for it. Our thread walks
+ * the stack of a blocked holder. For a running holder, the time is saved up, and goes to the stack at which a
+ * timer finds it still holding the lock. */
 #include "base/watcher.h"
 #include "jvm/contention.h"
 #include "source/lock/native_hooks.h"
@@ -140,7 +140,7 @@ static void ask_to_pay(const struct holders *holders, struct holder *holder) {
         thread_timer_arm(holder->timer, 1, 0);
 }
 
-/* The hooks cannot, since reading a name takes a descriptor. */
+/* The hooks cannot name the holders, since reading a thread's name needs a descriptor. */
 static void name_native_holders(const struct holders *holders) {
     char name[THREAD_NAME_BYTES];
     const struct hotspot *vm = holders->recorder->vm;

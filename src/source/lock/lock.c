@@ -71,7 +71,7 @@ static void record(const struct locks *locks, struct lock_wait *wait, int32_t ti
     capture_end(&capture);
 }
 
-/* The JVM's side */
+/* On the waiting thread */
 
 __attribute__((noinline)) static bool begin_wait(struct lock_wait *wait) {
     const struct locks *locks = gate_enter(&gate);
@@ -136,7 +136,7 @@ static bool redirect(const struct hotspot *vm, bool to_us) {
            done;
 }
 
-/* Our side */
+/* On sonde's side: starting, upkeep and flushing */
 
 static void find_earlier_waits(struct locks *locks) {
     struct thread_cursor cursor = threads_begin(locks->recorder->vm);
@@ -181,7 +181,8 @@ static void record_so_far(struct lock_wait *wait, void *context) {
     record(locks, wait, wait->tid);
 }
 
-/* So that the process cannot take a long wait with it. The stack is walked for the first part only. */
+/* Counts a long wait in parts, so that it is not lost if the process dies. The stack is walked only for the
+ * first part. */
 static void record_if_long(struct lock_wait *wait, void *context) {
     const struct locks *locks = context;
     if (clock_now() - wait->counted_until <= SECOND / 2)

@@ -1,5 +1,5 @@
-/* A hook tries the lock first, and that is all while it is free. The stack is walked before the wait, so that
- * the lock is never held for longer. */
+/* A hook first tries the lock, and does nothing more if it gets it. The stack is walked before the wait, so
+ * that the lock is never held for longer. */
 #include "source/lock/native_hooks.h"
 
 #include "native/import_hooks.h"
@@ -38,7 +38,7 @@ struct attempt {
 /* musl's plain mutexes do not say. */
 static uintptr_t owner_of(const struct attempt *attempt) {
 #ifdef __GLIBC__
-    enum { WRITER_AT = 24 }; /* its name has changed, and not its place */
+    enum { WRITER_AT = 24 }; /* glibc has renamed the field, but not moved it */
     return (uintptr_t)attempt->lock +
            (attempt->kind == MUTEX ? offsetof(pthread_mutex_t, __data.__owner) : WRITER_AT);
 #else
@@ -124,8 +124,8 @@ __attribute__((noinline)) static int wait_for_native_lock(enum kind kind, enum l
     return result;
 }
 
-/* glibc's trylock keeps a robust mutex that cannot be recovered, so the next call would wait for ever. Such a
- * mutex is only looked at. */
+/* glibc's trylock leaves an unrecoverable robust mutex locked, so the next call would wait forever. So we
+ * only read the state of such a mutex. */
 static inline int try_mutex(pthread_mutex_t *mutex) {
 #ifdef __GLIBC__
     enum { ROBUST = 16, OWNER_BITS = (1 << 30) - 1 };

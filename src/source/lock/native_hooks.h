@@ -1,4 +1,4 @@
-/* Stands in for the functions that take a pthread mutex or read-write lock. Needs the peek guard. */
+/* Hooks the functions that take a pthread mutex or read-write lock. Needs the peek guard. */
 #pragma once
 #include "source/lock/native_waits.h"
 

@@ -104,8 +104,8 @@ static void follow_earlier_waits(struct native_locks *locks) {
     }
 }
 
-/* Whoever changes the time has the part before it to count. A thread that was cancelled has left its place
- * behind. */
+/* Whoever advances `counted_until` must count the time up to it. A thread that was cancelled has not freed
+ * its slot. */
 static void count_so_far(struct native_wait *wait, void *context) {
     const struct native_locks *locks = context;
     uint64_t from = wait->counted_until;
@@ -130,7 +130,7 @@ static void count_waits(struct source *source, uint64_t shortest_part) {
     native_waits_each(count_so_far, locks);
 }
 
-/* So that the process cannot take a long wait with it. */
+/* Counts long waits in parts, so that they are not lost if the process dies. */
 static void maintain(struct source *source) {
     import_hooks_refresh();
     count_waits(source, SECOND / 2);
@@ -154,7 +154,7 @@ static void carry_over(struct source *source, const struct recording *past) {
     idmap_clear(&copier.copies);
 }
 
-/* A later run finds it as one that began before. */
+/* A later run will treat it as a wait that began before that run. */
 static void disown(struct native_wait *wait, void *unused) {
     (void)unused;
     wait->counted_until = 0;

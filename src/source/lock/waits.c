@@ -1,6 +1,7 @@
 #include "source/lock/waits.h"
 
-/* Several lists, or we would be the most contended lock in the process. They outlast a run, as a wait may. */
+/* With a single list, its mutex would be the most contended lock in the process. The lists outlive a run,
+ * since a wait can. */
 enum { LISTS = 64 };
 static struct list {
     _Alignas(64) pthread_mutex_t lock; /* all zeros is unlocked */

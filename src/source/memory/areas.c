@@ -8,7 +8,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* glibc gives each further arena heaps of this size and alignment, and opens them from the bottom. */
+/* glibc gives each further arena heaps of this size and alignment, and makes them accessible from the bottom
+ * up. */
 enum { ARENA_HEAP_BYTES = 64 << 20, LARGEST_GUARD = 256 << 10 };
 
 struct jvm_range {
@@ -40,7 +41,7 @@ static void add_area(struct lister *lister, struct area area) {
     lister->failed |= area.low < area.high && !ARRAY_PUSH(&lister->resident->areas, area);
 }
 
-/* What the JVM knows comes before any guess. Its heap may begin with a part of a file. */
+/* The JVM's own bounds take priority over a guess. Its heap may begin with a mapped part of a file. */
 static void add_mapping(struct lister *lister, struct area rest) {
     static const enum memory_kind kinds[] = {[JVM_HEAP] = MEMORY_JAVA_HEAP,
                                              [JVM_CODE] = MEMORY_CODE_CACHE,
@@ -67,7 +68,7 @@ static void add_mapping(struct lister *lister, struct area rest) {
     add_area(lister, rest);
 }
 
-/* A thread's stack stands on its guard, and a file's zeroed variables follow its other ones. */
+/* A thread's stack lies just above its guard page, and a file's .bss follows its data. */
 static enum memory_kind guess_kind(const struct mapping *mapping, const struct mapping *below) {
     const bool touches = below->high == mapping->low;
     if (touches && !below->is_accessible && !below->inode && below->high - below->low <= LARGEST_GUARD)

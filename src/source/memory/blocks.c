@@ -9,7 +9,8 @@
 /* A block costs its row and its place in the index, in arrays that may be half empty. */
 enum { SHARD_BITS = 6, SHARDS = 1 << SHARD_BITS, BYTES_PER_BLOCK = 256, FEWEST_PER_SHARD = 16 };
 
-/* Of those that came and went since blocks_list, this many in a shard keep their addresses. */
+/* Of the blocks that were allocated and freed since the last blocks_list, this many in each shard keep their
+ * addresses. */
 enum { MOST_ENDED = 64 };
 
 typedef ARRAY(struct block) block_list;
@@ -32,7 +33,7 @@ static struct shard *shard_of(uintptr_t address) {
     return &shards[block_class(address) >> (BLOCK_FILTER_BITS - SHARD_BITS)];
 }
 
-/* A count that has reached its top stays there. */
+/* The counts saturate: one that has reached its maximum stays there. */
 static void change_filter(uintptr_t address, int change) {
     _Atomic uint8_t *place = &block_filter[block_class(address)];
     const uint8_t count = atomic_load_explicit(place, memory_order_relaxed);
@@ -113,7 +114,8 @@ static uint64_t held_weight(const struct shard *shard, const struct block *block
     return block->weight > shard->least_weight ? block->weight : shard->least_weight;
 }
 
-/* A block stays with the chance of its weight over the new least one, so the sums stay unbiased. */
+/* A block stays with a probability of its weight divided by the new least weight, so the sums stay
+ * unbiased. */
 static void thin(struct shard *shard, struct recorder *recorder) {
     was_thinned = true;
     while (shard->held.count > most_per_shard / 4 * 3 && shard->least_weight < UINT64_MAX / 2) {
@@ -143,7 +145,7 @@ bool blocks_add(struct block block, struct recorder *recorder) {
         return false;
     uint32_t place;
     if (blocks_may_have(block.address) &&
-        idmap_get(&shard->places, block.address, &place)) /* freed out of our sight */
+        idmap_get(&shard->places, block.address, &place)) /* we missed its free */
         remove_at(shard, place, block.time, recorder);
     if (shard->held.count >= most_per_shard)
         thin(shard, recorder);

@@ -14,7 +14,8 @@ struct block {
     bool is_listed;  /* it has been counted with its address, so its free must follow */
 };
 
-/* How many blocks of the table lie in each class of addresses. Neighbours share a cache line. */
+/* A counting filter: how many of the table's blocks lie in each class of addresses. Neighbouring addresses
+ * share a cache line. */
 enum { BLOCK_FILTER_BITS = 18 };
 extern _Atomic uint8_t block_filter[1 << BLOCK_FILTER_BITS];
 
@@ -35,11 +36,11 @@ void blocks_close(void);
  * block could not be looked at. */
 bool blocks_add(struct block block, struct recorder *recorder);
 
-/* Does nothing to a block that was born after `before`, which is another at the same address. With 0, the
- * block ends now. */
+/* Ignores a block that was allocated after `before`, since that is a newer block at the same address. If
+ * `before` is 0, the block ends now. */
 void blocks_end(uintptr_t address, uint64_t before, struct recorder *recorder_or_null);
 
-/* Counts the allocations that have been waiting for that, and gives the recording their frees. */
+/* Counts the allocations that are not counted yet, and gives the recording their frees. */
 void blocks_list(struct recorder *recorder);
 
 /* `held` is what the block stands for in the table, at least its weight. The visitor must not call the table.

@@ -74,7 +74,8 @@ static const struct function {
 static allocator_function *real[FUNCTIONS];
 
 /* A library that is opened late cannot count on fast thread-local variables. So a thread's countdown is one
- * of a pair in a table. Losing it does no harm, since the gaps between samples have no memory. */
+ * of a pair in a table. Losing a countdown does no harm, since the exponential distribution of the gaps is
+ * memoryless. */
 enum { COUNTDOWN_BITS = 10 };
 static struct countdown {
     _Alignas(64) _Atomic uintptr_t thread;

@@ -1,5 +1,5 @@
-/* Stands between the program and its allocator. A call that is not sampled costs a few instructions. Every
- * call goes on to the function that it would have reached, also after a run. Needs the peek guard. */
+/* Hooks the program's allocator. A call that is not sampled costs a few instructions. Every call goes on to
+ * the function that it would have reached, also after a run. Needs the peek guard. */
 #pragma once
 #include "native/import_hooks.h"
 

@@ -186,7 +186,7 @@ static void flush(struct source *source) {
     with_own_descriptors(memory, explain_gaps);
 }
 
-/* What is held now has no date in the new recording. */
+/* The memory that is already held gets no time in the new recording. */
 static void carry_over(struct source *source, const struct recording *past) {
     struct memory *memory = (struct memory *)source;
     struct entry_copier copier = {past, .to = recorder_recording(memory->recorder)};

@@ -13,7 +13,7 @@
 #define PAGE_IS_OF_FILE (UINT64_C(1) << 61)
 #define PAGE_IS_EXCLUSIVE (UINT64_C(1) << 56)
 
-/* A sanitizer's shadow would take many seconds. */
+/* Larger mappings are skipped: reading a sanitizer's shadow memory would take many seconds. */
 #define LARGEST_AREA (UINT64_C(1) << 40)
 
 enum { PAGES_PER_READ = 4096 };
@@ -65,8 +65,9 @@ static void read_area(struct reader *reader, uint32_t index) {
     }
 }
 
-/* A page that was only read is the kernel's page of zeros, and does not count. It looks like one that is
- * shared with a forked relative, which does. The kernel's total says which they mostly are. */
+/* A page that was only read maps the kernel's zero page, and does not count. In pagemap it looks like a page
+ * that is shared with a forked parent or child, which does count. The kernel's total shows which of the two
+ * most such pages are. */
 static void drop_pages_of_zeros(const struct reader *reader, pid_t pid) {
     char *sizes = read_whole_file(proc_path(pid, "statm").text, NULL);
     const char *second = sizes ? strchr(sizes, ' ') : NULL;

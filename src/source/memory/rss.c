@@ -12,7 +12,7 @@
  * their number in the low thousands. */
 enum { REST_FACTOR = 100, POINTS_PER_AGE = 256 };
 
-/* Parts the runs into those that `earlier` covers, which become the new `earlier`, and the rest. */
+/* Splits the runs of pages into those that `earlier` covers, which become the new `earlier`, and the rest. */
 static bool find_new_pages(page_run_list *earlier, const page_run_list *now, page_run_list *new_pages) {
     page_run_list kept = {0};
     bool complete = true;
@@ -41,8 +41,8 @@ static uint64_t total_of(const struct byte_reading *points) {
     return total;
 }
 
-/* The latest points are always there, and give way to the next ones until it is time for more. The highest
- * stay. */
+/* The series always ends with the latest points. Each update replaces those, until it is time to add more.
+ * The points at the peak are kept. */
 static bool add_to_series(struct rss *rss, struct recording *recording, const uint64_t sizes[MEMORY_KINDS],
                           uint64_t now) {
     static const char *const names[MEMORY_KINDS] = {

@@ -8,8 +8,8 @@
 
 #include <stdlib.h>
 
-/* A block must outlast the reading by this long. Else code that frees all it takes would now and then be
- * blamed. */
+/* A block must outlive the reading by this long. Otherwise code that frees everything it allocates would
+ * sometimes be blamed. */
 #define SHORTEST_LIFE (2 * MILLISECOND)
 
 static const char *const roots[MEMORY_KINDS] = {"[malloc]",        "[mmap]",      "[mapped files]",
@@ -63,7 +63,7 @@ static void add_row(struct splitter *splitter, uint32_t entry, uint64_t count, u
         bytes && !ARRAY_PUSH(splitter->growth, (struct holding){site, entry, 0, count, bytes});
 }
 
-/* A row counts a sample for each interval, so that it can be parted by date. */
+/* A row counts a sample for each interval, so that it can be split by time. */
 static uint64_t samples_for(uint64_t bytes) {
     return bytes / event_types[EVENT_RSS].default_interval + 1;
 }
@@ -103,8 +103,8 @@ static uintptr_t lesser(uintptr_t a, uintptr_t b) {
     return a < b ? a : b;
 }
 
-/* A call of mmap that we saw comes before a guess, and so does a block. Beside a stack or metaspace, only the
- * blocks' own stretch is theirs. */
+/* An mmap call that we saw takes priority over a guess, and so does a sampled block. In an area that also has
+ * a stack or metaspace, only the range that the blocks span counts as theirs. */
 static struct piece piece_at(const struct splitter *splitter, const struct page_run *run, uintptr_t low) {
     enum { PAGE_BYTES = 4096 };
     const struct area *area = &splitter->resident->areas.items[run->area];
@@ -177,7 +177,7 @@ static void add_block(const struct block *block, uint64_t held, void *context) {
 }
 
 /* The pool's size is known exactly, and its blocks only by samples. What is left over is free memory, unless
- * chance can explain it, or it is clearly more than we have seen freed. */
+ * sampling error can explain it, or it is clearly more than we have seen freed. */
 static void share_out_pool(struct splitter *splitter) {
     enum { DEVIATIONS = 3 };
     double unclaimed = (double)splitter->pool_bytes, estimate = 0;

@@ -1,4 +1,4 @@
-/* Shares resident pages out among kinds and stacks. Private to rss.c. */
+/* Attributes resident pages to kinds of memory and to stacks. Private to rss.c. */
 #pragma once
 #include "source/memory/resident.h"
 #include "source/recorder.h"

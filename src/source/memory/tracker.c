@@ -13,7 +13,7 @@
 /* Cells that are a terabyte apart share a bit. */
 enum { CELL_BITS = 1 << 20, MOST_CELLS_PER_BLOCK = 1 << 14 };
 
-/* At longer intervals, a stack seldom comes again in time. */
+/* At longer intervals, a stack seldom recurs before the cache expires. */
 enum { SHORTEST_WITHOUT_CACHE = 16 << 10 };
 
 /* The state with a recorder, and without. */
@@ -26,7 +26,7 @@ static struct gate gate;
 static struct stack_cache *stack_cache;
 static _Atomic uint64_t *cells;
 static _Atomic uint64_t bytes_allocated;
-static _Atomic uint64_t gap_interval = UINT64_MAX; /* that outside a run */
+static _Atomic uint64_t gap_interval = UINT64_MAX; /* the gap outside a run */
 
 void tracker_open(const struct tracking *tracking, struct recorder *recorder) {
     states[0] = (struct tracker){*tracking, NULL};
@@ -96,7 +96,7 @@ static sample_handle sample_call(const struct tracker *tracker, enum marker leaf
                                                leaf, caller, tracker->tracking.libc, .time = time});
 }
 
-/* glibc has a word before each block, which is what makes its sizes odd. */
+/* glibc keeps a size word before each block, which counts as slack too. */
 static uint32_t slack_of(const struct tracking *tracking, uintptr_t address, size_t size) {
     enum { HEADER_BYTES = 8 };
     size_t usable = tracking->usable_size ? tracking->usable_size((void *)address) : size;

@@ -1,6 +1,6 @@
-/* What the hooks on malloc and mmap do about a call that they cannot simply pass on. The hooks' functions may
- * be called on any thread at any time, do nothing outside a run, and keep errno. The caller serialises the
- * rest. */
+/* The slow path of the hooks on malloc and mmap, for the calls that must be recorded. The functions for the
+ * hooks may be called on any thread at any time, do nothing outside a run, and keep errno. The caller
+ * serialises the rest. */
 #pragma once
 #include "source/recorder.h"
 
@@ -14,15 +14,15 @@ struct tracking {
     size_t (*usable_size)(void *block); /* the allocator's, or NULL */
 };
 
-/* Needs the peek guard until tracker_close. Those that give a bool give false if a thread is stuck in a hook.
- */
+/* Needs the peek guard until tracker_close. The functions that return a bool return false if a thread is
+ * stuck in a hook. */
 void tracker_open(const struct tracking *tracking, struct recorder *recorder);
 bool tracker_close(void);
 
 /* Without a recorder, only frees are noticed. */
 bool tracker_use(struct recorder *recorder_or_null);
 
-/* Gives whether it was open in the parent. */
+/* Call in a forked child. Returns whether the tracker was open in the parent. */
 bool tracker_after_fork(void);
 
 /* Whether a block has been sampled in the same cell of addresses. Then the allocator has handed out memory
@@ -30,8 +30,8 @@ bool tracker_after_fork(void);
 enum { CELL_BYTES = 1 << 20 };
 bool tracker_saw_block_near(uintptr_t address);
 
-/* About all that the sampled blocks stand for. Unless it is for rss, threads may overwrite each other's
- * additions. */
+/* Roughly the bytes that all the sampled blocks stand for. Without `for_rss`, concurrent additions may be
+ * lost. */
 uint64_t tracker_bytes_allocated(void);
 
 /* For the hooks */

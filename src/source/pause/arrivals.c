@@ -1,5 +1,5 @@
-/* The VM thread sleeps or yields between its looks at the threads. Those two imports of libjvm are
- * redirected, and we look with it. */
+/* While it waits for the threads, the VM thread sleeps or yields between its checks. We redirect those two
+ * imports of libjvm, and check the threads at the same moments. */
 #include "source/pause/arrivals.h"
 
 #include "jvm/safepoints.h"
@@ -71,7 +71,7 @@ static void list_late_threads(void) {
     wait.late_count = count;
 }
 
-/* It stays where it has stopped until the VM thread, on which we are, goes on. */
+/* The thread stays where it has stopped until the VM thread goes on, and we are running on the VM thread. */
 static void take_last_stack(struct recorder *recorder) {
     struct capture capture;
     if (!wait.last_thread || !thread_anchor_sp(vm, wait.last_thread) || !capture_last(&capture, recorder))

@@ -4,7 +4,7 @@
 
 void arrivals_start(struct recorder *recorder);
 
-/* As a source's stop. It does nothing if there was no start, and nor do the rest. */
+/* Works like a source's `stop`. This and the functions below do nothing if there was no start. */
 bool arrivals_stop(void);
 
 /* Whether a safepoint is waiting for a thread now. Signal-safe. */

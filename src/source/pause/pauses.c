@@ -121,7 +121,7 @@ static bool is_of_interest(const char *format) {
                           : pthread_equal(pthread_self(), vm_thread) && strcmp(format, " done") == 0;
 }
 
-/* Gives the length back. */
+/* Returns the length unchanged. */
 static int read_line(const char *format, const char *line, int length) {
     struct pauses *pauses = gate_enter(&gate);
     if (!pauses)
@@ -187,7 +187,7 @@ static struct counters find_counters(const struct hotspot *vm) {
                              perf_data_find(all, "sun.gc.lastCause").data};
 }
 
-/* NULL if nothing is in the way. */
+/* Returns why pauses cannot be recorded, or NULL. */
 static const char *prepare(const struct hotspot *vm, struct recorder *recorder) {
     if (!hotspot_is_present(vm))
         return "this process has no JVM";

@@ -5,10 +5,10 @@
 #include "sigsafe/store.h"
 #include "source/trace/open_calls.h"
 
-/* Each gives the set with more labels, or as it is. */
+/* Each returns the set with the labels added, or unchanged if there are none. */
 
-/* For a thread of this process, which is told that it has been sampled. `thread` is the JVM's object for it,
- * or 0. A tid of 0 is the calling thread. Without `wants_ids` it is only told. */
+/* For a thread of this process. Also tells the thread that it has been sampled, which is all that it does
+ * without `wants_ids`. `thread` is the JVM's object for it, or 0. A tid of 0 is the calling thread. */
 uint32_t add_thread_call_labels(struct store *store, uint32_t set, const struct hotspot *vm, uintptr_t thread,
                                 int32_t tid, bool wants_ids);
 

@@ -1,5 +1,5 @@
-/* A name has a directory for each stripe, and that a row of counters for each power of two. Both are made
- * when they are first needed. */
+/* Each name has a directory for each stripe, and each directory has a row of counters for each power of two.
+ * Both are allocated when they are first needed. */
 #include "source/trace/durations.h"
 
 #include "sigsafe/table.h"

@@ -34,7 +34,7 @@ static inline struct timed_name *timed_name_numbered(uint32_t number) {
 /* False when there is no room. The outcome is not OUTCOME_UNFINISHED. */
 bool durations_add(struct timed_name *name, unsigned stripe, enum call_outcome outcome, uint64_t nanoseconds);
 
-/* Takes out all that has been counted. `duration` is within 0.8% of each call's own. */
+/* Visits the counts so far, and resets them. `duration` is within 0.8% of each call's own. */
 typedef void duration_visitor(const struct timed_name *name, enum call_outcome outcome, uint64_t duration,
                               uint64_t count, void *context);
 void durations_drain(duration_visitor *visit, void *context);

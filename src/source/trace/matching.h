@@ -1,5 +1,5 @@
-/* Which methods the present run wants rewritten, and what has come of that. Any thread. Classes are spelled
- * as the JVM does. */
+/* Decides which methods the current run wants rewritten, and tracks the state of each class. Any thread may
+ * call. Class names are in the JVM's form, with slashes. */
 #pragma once
 #include "base/method_pattern.h"
 #include "base/writer.h"
@@ -13,7 +13,7 @@ void matching_end(void);
 
 enum class_state { CLASS_UNWANTED, CLASS_WANTED, CLASS_SEEN, CLASS_REWRITTEN };
 
-/* It goes by the name, whatever the loader. */
+/* Classes are identified by name alone, whatever their loader. */
 enum class_state matching_class_state(const char *owner);
 void matching_set_class_state(const char *owner, enum class_state state);
 
@@ -30,5 +30,6 @@ void matching_offer_class(const char *owner);
 /* How many methods with code have matched. */
 uint32_t matching_count(void);
 
-/* Sentences on the patterns that match nothing, and on the calls that are missed. Often nothing. */
+/* Writes sentences about the patterns that match nothing, and about the calls that are missed. It often
+ * writes nothing. */
 void matching_describe(struct writer *out);

@@ -8,7 +8,7 @@
 
 #define STATIC JNIEnv *jni __attribute__((unused)), jclass type __attribute__((unused))
 
-/* Code of an earlier run goes on for as long as a thread is in it. */
+/* A method that an earlier run rewrote goes on calling us for as long as a thread is inside it. */
 static struct timed_name *name_if_traced(jint number) {
     struct timed_name *name = timed_name_numbered((uint32_t)number);
     const uint32_t run = atomic_load_explicit(&tracing_run, memory_order_relaxed);
@@ -54,8 +54,8 @@ static jlong JNICALL open_call(STATIC, jlong earlier, jint number, jobject virtu
     return (jlong)open_call_publish(call);
 }
 
-/* A stack that overflows can keep a method from telling of its end. The JDK's own code for virtual threads
- * may be ending the same call on another carrier. */
+/* A stack overflow can keep a method from reporting its end. The JDK's own code for virtual threads may be
+ * ending the same call on another carrier. */
 __attribute__((noinline)) static void release_inner_calls(struct caller *caller, uint64_t token) {
     uint64_t at = caller->innermost_call;
     for (struct open_call *inner; at != token && (inner = open_call_of(at)) != NULL;) {

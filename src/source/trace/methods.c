@@ -82,7 +82,7 @@ static void with_name(jclass type, void (*use)(jclass type, const char *name, vo
     (*tool)->Deallocate(tool, (unsigned char *)signature);
 }
 
-/* Each reference ends after its visit, since -Xcheck:jni would count them against the class file hook. */
+/* Deletes each reference after its visit, since -Xcheck:jni would count them against the class file hook. */
 static void each_class(JNIEnv *jni, void (*visit)(jclass type, const char *name, void *context),
                        void *context) {
     jint count;
@@ -135,9 +135,8 @@ static void name_refusal(jclass type, const char *name, void *refusal) {
     (*tool)->Deallocate(tool, (unsigned char *)text);
 }
 
-/* All at once take one pause, but one refusal undoes them all. Then each half is tried, down to the class at
- * fault.
- */
+/* Retransforming all the classes together takes only one pause, but one refusal undoes them all. In that case
+ * we bisect, to find the class at fault. */
 static void retransform(const jclass *classes, uint32_t count) {
     jvmtiError refusal = count ? (*tool)->RetransformClasses(tool, (jint)count, classes) : JVMTI_ERROR_NONE;
     if (refusal == JVMTI_ERROR_NONE || refusal == JVMTI_ERROR_WRONG_PHASE)
@@ -163,7 +162,7 @@ static struct java_visit enter(const struct java *java) {
     return (struct java_visit){0};
 }
 
-/* Retransforms the loaded classes that have this fate, and gives their number. */
+/* Retransforms the loaded classes that are in this state, and returns their number. */
 static uint32_t sweep(JNIEnv *jni, enum class_state state) {
     struct sweep sweep = {jni, .state = state};
     each_class(jni, gather, &sweep);
@@ -206,7 +205,7 @@ static void flush(struct source *source) {
     describe(source, true);
 }
 
-/* A class may have been on its way in while the hook came on, or have been loaded for the rewriter. */
+/* Catches a class that was being loaded while the hook was turned on, or that was loaded for the rewriter. */
 static void maintain(struct source *source) {
     const struct java *java = ((struct methods *)source)->java;
     const struct java_visit visit =

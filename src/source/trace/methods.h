@@ -2,6 +2,6 @@
 #pragma once
 #include "jvm/java.h"
 
-/* Gets the right to rewrite classes, unless we have it. Before JDK 23, a JVM that is not asked while it
- * starts discards all its compiled code at the first rewriting. */
+/* Gets JVMTI's capability to rewrite classes, unless we have it. Before JDK 23, if that is not requested
+ * while the JVM starts, the first rewriting discards all compiled code. */
 bool methods_acquire_tool(const struct java *java, struct error *error);

@@ -55,7 +55,7 @@ struct open_calls {
     _Atomic uint64_t refused;          /* for lack of a record */
     _Atomic uint64_t closed_elsewhere; /* spans, by another thread than their own */
     pthread_key_t own_caller;
-    pthread_mutex_t lock; /* over the spares and the callers */
+    pthread_mutex_t lock; /* protects the spares and the callers */
     uint32_t spare_count, spares[MAX_OPEN_CALLS];
     struct label_table activities;
     struct caller *free_caller;

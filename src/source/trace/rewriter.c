@@ -76,7 +76,7 @@ static jbyteArray new_array(JNIEnv *jni, const jbyte *bytes, jsize size) {
     return array;
 }
 
-/* NULL if it has thrown. */
+/* Returns NULL if an exception is pending. */
 static jobject kept(JNIEnv *jni, jobject local_or_null) {
     return !(*jni)->ExceptionCheck(jni) && local_or_null ? (*jni)->NewGlobalRef(jni, local_or_null) : NULL;
 }
@@ -107,7 +107,7 @@ static bool load(JNIEnv *jni) {
     return rewrite != NULL;
 }
 
-/* Always false. */
+/* Sets the error from the pending exception, and returns false. */
 static bool fail_with_exception(JNIEnv *jni, struct error *error) {
     jthrowable thrown = (*jni)->ExceptionOccurred(jni);
     (*jni)->ExceptionClear(jni);

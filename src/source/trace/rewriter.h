@@ -4,7 +4,7 @@
 
 #include <jvmti.h>
 
-/* Loads it, and SondeCalls.java, unless that has been done. One thread at a time. */
+/* Loads the rewriter and SondeCalls.java, unless that has been done. One thread at a time. */
 bool rewriter_open(JNIEnv *jni, struct error *error);
 
 bool rewriter_owns_loader(JNIEnv *jni, jobject loader_or_null);

@@ -117,7 +117,7 @@ static uint64_t begin(uint64_t virtual_id, label_pair name, const uint8_t *trace
     return make_innermost(span, activity);
 }
 
-/* A short span says something only about the samples within it, or about the work that it has handed on. */
+/* A short span is worth recording only if it has samples, or has handed work to another thread. */
 static void count_and_record(const struct caller *caller, const struct open_call *span,
                              const struct label_slot *activity_or_null) {
     const uint64_t duration = ticks_between(span->start, ticks_now());

@@ -33,7 +33,7 @@ static struct timing *enter(void) {
     return gate_enter(&timing_gate);
 }
 
-/* There the recorder is the parent's until a run begins. */
+/* In a forked child, the recorder is the parent's until a run begins. */
 static void close_gate_in_child(void) {
     timing_gate.state = NULL;
 }
@@ -72,7 +72,7 @@ static uint16_t cpu_share(const struct open_call *call, uint64_t duration) {
                : 0;
 }
 
-/* A flood of short ones must leave room in the journal for the times of the slow, and of other events. */
+/* A flood of short calls must leave room in the journal for the times of slow calls and of other events. */
 static bool gets_time(const struct capture *capture, uint64_t duration) {
     return duration >= MILLISECOND || !journal_is_half_full(&capture->recording->store->journal);
 }

@@ -15,11 +15,11 @@ static inline bool timing_is_on(void) {
     return atomic_load_explicit(&timing_gate.state, memory_order_relaxed) != NULL;
 }
 
-/* A thread's CPU time takes a system call, so a reading serves for this long. */
+/* Reading a thread's CPU time takes a system call, so a reading is reused for this long. */
 #define CPU_READING_LIFE (200 * MICROSECOND)
 
-/* For a call that begins at that tick, on the calling platform thread. It may be too high by up to the above.
- */
+/* For a call that begins at that tick, on the calling platform thread. It may be too high by up to
+ * CPU_READING_LIFE. */
 static inline uint64_t cpu_time_before(struct caller *caller, uint64_t now) {
     const uint64_t age = ticks_between(caller->cpu_read_at, now);
     if (age < CPU_READING_LIFE)

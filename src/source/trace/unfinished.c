@@ -57,7 +57,7 @@ static size_t spell_method(const char *text, char *out) {
     return size + 2;
 }
 
-/* Leaves the frames from the method's down. `inner` calls of it are open above this one. */
+/* Keeps the method's frame and its callers. `inner` more calls of the same method are open above this one. */
 static bool cut_to_method(struct capture *capture, const char *method, size_t size, uint32_t inner) {
     struct trace *trace = &capture->trace;
     for (uint32_t at = 0; at < trace->depth; at++) {
@@ -98,8 +98,8 @@ static enum sighting find_on_stack(struct capture *capture, const struct open_ca
     return is_whole ? NOT_ON_STACK : NOT_WALKED;
 }
 
-/* Sets the entry, unless it is not to be recorded. False for a call that has ended without saying so, as when
- * its stack overflowed. */
+/* Sets the entry, unless it is not to be recorded. Returns false for a call that ended without reporting it,
+ * as when its stack overflowed. */
 static bool find_entry(struct recorder *recorder, const struct open_call *call, uint64_t duration,
                        uint32_t inner, uint32_t *entry) {
     const bool is_span = call->name->event == EVENT_SPAN;

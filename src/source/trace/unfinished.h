@@ -3,9 +3,9 @@
 #include "source/recorder.h"
 #include "source/trace/open_calls.h"
 
-/* Appends those that are open now to the recording's list. For whoever is serialised with recorder_switch.
- * Nothing tells us when a virtual thread ends, so its spans from before the run are left out. Gives their
- * number. */
+/* Appends those that are open now to the recording's list. It must not run at the same time as
+ * recorder_switch. Nothing tells us when a virtual thread ends, so its spans from before the run are left
+ * out. Returns their number. */
 uint32_t unfinished_list(struct recorder *recorder, uint64_t run_start);
 
 /* Begins a capture with the thread and the labels of the call or the span, and an empty trace. As with

@@ -75,7 +75,7 @@ final class Rewriter {
             @Override
             public MethodVisitor visitMethod(int access, String name, String descriptor, String generic, String[] thrown) {
                 isSecurityManager |= name.equals("checkPackageAccess") && !owner.startsWith("java/");
-                // A bridge only calls its namesake, so that one call would count twice.
+                // A bridge only calls the method of the same name, so each call would count twice.
                 if ((access & Opcodes.ACC_BRIDGE) != 0) return null;
                 int answer = choose(owner, name, descriptor, (access & (Opcodes.ACC_ABSTRACT | Opcodes.ACC_NATIVE)) == 0);
                 if (answer == 0) return null;
@@ -111,7 +111,7 @@ final class Rewriter {
         };
     }
 
-    /** A method that would grow too large costs only itself. */
+    /** A method that would grow too large is left alone; the others are still rewritten. */
     private static byte[] rewriteWhatFits(ClassReader reader, Map<String, Choice> choices, Parameters parameters) {
         while (!choices.isEmpty() || !parameters.isEmpty()) {
             try {
