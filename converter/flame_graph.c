@@ -90,7 +90,7 @@ static void read_name(struct flame_graph *graph, const char *line) {
     free(own.data);
 }
 
-static uint32_t turned_round(struct flame_graph *graph, uint32_t stack) {
+static uint32_t reversed_stack(struct flame_graph *graph, uint32_t stack) {
     uint32_t turned = 0;
     while (stack && !graph->lines.fault) {
         const struct stack row = graph->merger->profile->stacks.items[stack];
@@ -109,7 +109,7 @@ static void close_boxes(struct flame_graph *graph, uint64_t level) {
             continue;
         struct sample sample = box->sample;
         sample.stack = stack_from_frames(
-            graph->merger, graph->is_reversed ? turned_round(graph, sample.stack) : sample.stack,
+            graph->merger, graph->is_reversed ? reversed_stack(graph, sample.stack) : sample.stack,
             &(frame_list){0});
         sample.count = sample.value = box->self;
         loader_add(graph->lines.loader, sample);

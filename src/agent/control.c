@@ -33,7 +33,7 @@ static bool inspect_once(struct java *java, struct error *error) {
     return usable;
 }
 
-static bool know_jvm(struct agent *agent, JavaVM *machine_or_null, struct error *error) {
+static bool prepare_for_jvm(struct agent *agent, JavaVM *machine_or_null, struct error *error) {
     if (agent->shutting_down)
         return fail(error, "The %s is exiting", machine_or_null ? "JVM" : "process");
     if (agent->is_confined)
@@ -116,8 +116,8 @@ static uint64_t seconds_running(const struct agent *agent) {
 }
 
 /* A stop that names no output of its own fails if the run's file could not be written. */
-static bool account_for_file(struct agent *agent, struct request *request, const struct run *ended,
-                             struct error *error) {
+static bool check_file_was_written(struct agent *agent, struct request *request, const struct run *ended,
+                                   struct error *error) {
     const char *failure = ended->failure.text;
     if (!ended->failure.code)
         return true;
@@ -139,7 +139,7 @@ static bool stop(struct agent *agent, struct request *request, struct run *ended
                  seconds_running(agent));
     if (owner)
         *ended = run_end(agent, owner->options.action == ACTION_COLLECT);
-    if (!account_for_file(agent, request, ended, error))
+    if (!check_file_was_written(agent, request, ended, error))
         return false;
     if (request->profiles)
         return dump(agent, request, error);
@@ -185,9 +185,9 @@ static bool carry_out(struct agent *agent, JavaVM *machine, struct request *requ
     case ACTION_COLLECT:
     case ACTION_START:
     case ACTION_RESUME:
-        return know_jvm(agent, machine, error) && start(agent, request, error);
+        return prepare_for_jvm(agent, machine, error) && start(agent, request, error);
     case ACTION_CHECK:
-        return know_jvm(agent, machine, error) && check(agent, request, error);
+        return prepare_for_jvm(agent, machine, error) && check(agent, request, error);
     case ACTION_STOP:
         return stop(agent, request, ended, error);
     case ACTION_DUMP:

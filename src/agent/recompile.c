@@ -86,7 +86,7 @@ static void discard(struct recompilation *work, struct candidate *candidate) {
     work->waiting++;
 }
 
-static bool is_back(const struct recompilation *work, const struct candidate *candidate) {
+static bool is_compiled_again(const struct recompilation *work, const struct candidate *candidate) {
     const struct coarse_method *method = &candidate->method;
     bool back = false;
     for (jboolean is_osr = 0; is_osr <= method->is_osr; is_osr++)
@@ -101,7 +101,7 @@ static void check_waiting(struct recompilation *work) {
             continue;
         if (work->whitebox.is_queued(work->jni, NULL, candidate->discarded))
             candidate->deadline = clock_now() + TIME_TO_BE_QUEUED;
-        const bool back = is_back(work, candidate);
+        const bool back = is_compiled_again(work, candidate);
         if (!back && clock_now() < candidate->deadline)
             continue;
         (*work->jni)->DeleteLocalRef(work->jni, candidate->discarded);
@@ -117,7 +117,7 @@ static bool jvm_compiles(const struct recompilation *work) {
            flag_is_on(&work->agent->java.vm.layout, "UseCompiler", true);
 }
 
-static bool is_called_off(const struct recompilation *work) {
+static bool is_cancelled(const struct recompilation *work) {
     return fair_lock_is_wanted(&work->agent->lock) ||
            poll(&(struct pollfd){request_channel(work->request), POLLRDHUP, 0}, 1, 0) > 0;
 }
@@ -129,11 +129,11 @@ static void discard_hottest(struct recompilation *work) {
 }
 
 /* Goes on until a stretch of time has few samples in coarse methods that have not been tried. */
-static void work_through(struct recompilation *work, struct session *session) {
+static void recompile_until_done(struct recompilation *work, struct session *session) {
     const uint64_t began = clock_now();
     uint64_t judged_at = began, samples_then = 0;
     for (bool goes_on = true;
-         (goes_on || work->waiting) && clock_now() - began < LONGEST_TIME && !is_called_off(work);
+         (goes_on || work->waiting) && clock_now() - began < LONGEST_TIME && !is_cancelled(work);
          clock_sleep(STEP)) {
         session_maintain(session);
         sites_take_coarse(&work->recording->walker.sites, &work->agent->java.vm, add_samples, work);
@@ -165,7 +165,7 @@ static bool sample_and_discard(struct recompilation *work, struct error *error) 
     const bool runs = session && session_run(session, &settings, error);
     if (runs) {
         work->recording = session->segment->recording;
-        work_through(work, session);
+        recompile_until_done(work, session);
         session_pause(session);
     }
     session_free(session);

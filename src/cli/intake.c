@@ -131,7 +131,7 @@ static void attach_to_started_jvms(struct intake *intake) {
 }
 
 /* A child inherits the events, but may then become another user's, or move to another cgroup. */
-static void leave_those_that_left(struct outside *outside, const pid_list *selected) {
+static void drop_unselected(struct outside *outside, const pid_list *selected) {
     pid_list forked = {0};
     struct idmap is_selected = {0};
     outside_list_forked(outside, &forked);
@@ -172,7 +172,7 @@ static void search(struct intake *intake) {
     struct error ignored;
     if (select_again(intake->selector, &pids, &ignored)) {
         if (outside && !arguments->targets.count && !arguments->with_children)
-            leave_those_that_left(outside, &pids);
+            drop_unselected(outside, &pids);
         find_new(intake, &pids);
     } else {
         pids.count = 0;

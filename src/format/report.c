@@ -77,7 +77,7 @@ static bool write_in_format(const struct profile *profile, const struct report_s
     return (!settings->compressed || gzip_end(&plain)) && written;
 }
 
-static bool write_old_enough(const struct profile *profile, const struct report_settings *settings,
+static bool write_by_min_age(const struct profile *profile, const struct report_settings *settings,
                              struct writer *out) {
     if (!settings->min_age)
         return write_in_format(profile, settings, out);
@@ -112,7 +112,7 @@ static bool write_changed_copy(const struct profile *profile, const struct repor
         profile_keep_within_calls(copy.profile, settings);
     if (written && renames_threads(settings))
         profile_rename_by_pool(copy.profile);
-    written = written && profile_is_sound(copy.profile) && write_old_enough(copy.profile, settings, out);
+    written = written && profile_is_sound(copy.profile) && write_by_min_age(copy.profile, settings, out);
     profile_free(copy.profile);
     return written;
 }
@@ -120,7 +120,7 @@ static bool write_changed_copy(const struct profile *profile, const struct repor
 bool report_write(const struct profile *profile, const struct report_settings *settings, struct writer *out,
                   struct error *error) {
     const bool changes = selects_calls(profile, settings) || renames_threads(settings);
-    return (changes ? write_changed_copy : write_old_enough)(profile, settings, out) || fail_memory(error);
+    return (changes ? write_changed_copy : write_by_min_age)(profile, settings, out) || fail_memory(error);
 }
 
 bool report_save(const struct profile *profile, const struct report_settings *settings, const char *path,

@@ -28,7 +28,7 @@ static bool is_probe(const struct perf_spec *spec) {
     return spec->kind == PERF_KPROBE || spec->kind == PERF_UPROBE;
 }
 
-static bool open_settling(struct perf_counter *counter, struct perf_spec *spec, pid_t tid, int group) {
+static bool open_with_fallbacks(struct perf_counter *counter, struct perf_spec *spec, pid_t tid, int group) {
     while (!open_silent(counter, spec, tid, group)) {
         if (errno == EACCES && !spec->modes_given && !spec->exclude_kernel && spec->kind != PERF_IN_KERNEL &&
             !is_probe(spec))
@@ -78,7 +78,7 @@ bool perf_try(struct perf_settings *settings, pid_t tid, char *note, size_t note
     for (; opened < settings->count; opened++) {
         struct perf_spec *spec = &settings->events[perf_kernel_order(settings, opened)];
         const uint32_t leader = perf_kernel_order(settings, spec->leader);
-        if (!open_settling(&counters[opened], spec, tid, leader == opened ? -1 : counters[leader].fd)) {
+        if (!open_with_fallbacks(&counters[opened], spec, tid, leader == opened ? -1 : counters[leader].fd)) {
             fail(error, "Cannot open the event %s: %s", spec->name, likely_cause(spec, tid, errno));
             break;
         }
@@ -112,7 +112,7 @@ static bool works(const struct listing *listing, const char *example) {
     if (!perf_parse(&settings, example, &(struct event_dictionary){find_nothing, NULL}, &ignored))
         return false;
     settings.events[0].period = LONG_PERIOD;
-    if (!open_settling(&counter, settings.events, listing->tid, -1))
+    if (!open_with_fallbacks(&counter, settings.events, listing->tid, -1))
         return is_probe(settings.events) && errno == ENOENT;
     perf_counter_close(&counter);
     return true;

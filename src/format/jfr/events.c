@@ -115,7 +115,7 @@ void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *sett
 }
 
 /* Some facts become known only after the first piece of a profile. */
-static void add_facts_if_more(struct jfr_chunk *chunk) {
+static void add_facts_if_new(struct jfr_chunk *chunk) {
     const uint32_t before = chunk->facts;
     chunk->facts = chunk->profile->facts.count;
     for (uint32_t i = 0; i < chunk->facts && chunk->facts > before; i++) {
@@ -365,7 +365,7 @@ void jfr_add_samples(struct jfr_chunk *chunk) {
     chunk->out.out_of_memory |= !types;
     for (uint32_t i = 0; types && i < profile->events.count; i++)
         types[i] = type_of_event(profile, i);
-    add_facts_if_more(chunk);
+    add_facts_if_new(chunk);
     add_user_events(chunk);
     for (uint32_t i = 0; types && i < profile->samples.count; i++)
         if (profile->samples.items[i].count)

@@ -212,7 +212,8 @@ static void skip_own_work(struct thread_counters *thread, struct counter_plan *p
         thread->states[i].counted += after.of[i] > before->of[i] ? after.of[i] - before->of[i] : 0;
 }
 
-static void acquit_silent_events(struct thread_counters *thread, uint32_t count, const uint64_t *heads) {
+static void reset_feedback_of_idle_events(struct thread_counters *thread, uint32_t count,
+                                          const uint64_t *heads) {
     for (uint32_t event = 0; event < count; event++)
         if (!heads[event])
             thread->states[event].feedback_score = 0;
@@ -243,7 +244,7 @@ void counter_samples_take(struct thread_counters *thread, struct counter_plan *p
         if (heads[event])
             take_ring(&work, event, heads[event], was_read >> event & 1 ? &before : NULL);
     if (!work.counted_own_work)
-        acquit_silent_events(thread, settings->count, heads);
+        reset_feedback_of_idle_events(thread, settings->count, heads);
     if (work.is_capturing)
         capture_end(&work.capture);
     for (uint32_t event = 0; event < settings->count; event++)

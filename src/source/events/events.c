@@ -114,7 +114,7 @@ static const char *first_named(const struct counter_plan *plan, unsigned bits) {
     return plan->settings.events[__builtin_ctz(bits)].name;
 }
 
-static void take_stock(struct source *source) {
+static void update_totals_and_note(struct source *source) {
     struct events *events = (struct events *)source;
     const struct counter_plan *plan = &events->plan;
     char *const note = source->info.shortfall;
@@ -135,13 +135,13 @@ static void take_stock(struct source *source) {
 
 static void maintain(struct source *source) {
     thread_slots_maintain(&((struct events *)source)->engine);
-    take_stock(source);
+    update_totals_and_note(source);
 }
 
 /* The caller is about to read the samples. With a breakpoint on malloc, each would lead to another. */
 static void flush(struct source *source) {
     thread_slots_pause_caller();
-    take_stock(source);
+    update_totals_and_note(source);
 }
 
 static bool stop(struct source *source) {

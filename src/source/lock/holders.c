@@ -131,7 +131,7 @@ static void sample_holder(struct holders *holders, struct holder *holder) {
                                               .is_duration = true});
 }
 
-static void ask_to_pay(const struct holders *holders, struct holder *holder) {
+static void request_stack(const struct holders *holders, struct holder *holder) {
     const int32_t tid = holder->ids.tid;
     holder->has_timer = holder->has_timer ||
                         (holders->signal && thread_timer_create(tid, thread_cpu_clock(tid), holders->signal,
@@ -172,7 +172,7 @@ static uint64_t step(struct watcher *watcher, void *context, bool readable) {
                                 holder->debt > TICKS_TO_PAY * PERIOD))
             forget(holders, holder);
         if (holder->debt)
-            ask_to_pay(holders, holder);
+            request_stack(holders, holder);
     }
     name_native_holders(holders);
     return ticker_next(&holders->ticker, 10 * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before));
