@@ -1,33 +1,10 @@
 /* ProfilesData of opentelemetry-proto 1.8 to 1.10. Each Profile has one type of value. */
+#include "format/proto/otlp.h"
 #include "base/text.h"
 #include "converter/proto_tables.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { DATA_RESOURCE_PROFILES = 1, DATA_DICTIONARY };
-enum { RESOURCE_IDENTITY = 1, RESOURCE_SCOPE_PROFILES, RESOURCE_ATTRIBUTE = 1, SCOPE_PROFILE = 2 };
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE,
-    PROFILE_TIME,
-    PROFILE_DURATION,
-    PROFILE_PERIOD_TYPE,
-    PROFILE_PERIOD
-};
-enum { SAMPLE_STACK = 1, SAMPLE_TIMES = 5, STACK_LOCATIONS = 1 };
-enum {
-    TABLE_MAPPING = 1,
-    TABLE_LOCATION,
-    TABLE_FUNCTION,
-    TABLE_LINK,
-    TABLE_STRING,
-    TABLE_ATTRIBUTE,
-    TABLE_STACK
-};
-enum { LINK_TRACE = 1, LINK_SPAN };
-enum { ATTRIBUTE_KEY = 1, ATTRIBUTE_VALUE, ATTRIBUTE_KEY_INDEX };
-enum { ANY_TEXT = 1, ANY_NUMBER = 3, ANY_TEXT_INDEX = 8 };
 
 static const struct table_layout layout = {
     .strings = TABLE_STRING,
@@ -46,7 +23,8 @@ static const struct table_layout layout = {
 struct sample_layout {
     unsigned attributes, link, values;
 };
-static const struct sample_layout since_1_10 = {2, 3, 4}, before_1_10 = {3, 4, 2};
+static const struct sample_layout since_1_10 = {SAMPLE_ATTRIBUTES, SAMPLE_LINK, SAMPLE_VALUES},
+                                  before_1_10 = {3, 4, 2};
 
 struct attribute_row {
     uint32_t key, text;
@@ -65,7 +43,7 @@ struct otlp {
     ARRAY(struct link_row) links;
     const struct sample_layout *fields;
     struct attributed of_resource;
-    bool fits_newer, fits_older; /* the two layouts, as far as the samples tell */
+    bool fits_newer, fits_older; /* whether each layout fits the samples so far */
     struct profile_times span;
 };
 
@@ -153,7 +131,7 @@ static bool fits_layout(struct otlp *otlp, struct cursor sample, const struct sa
            (values ? !times || times == values : times != 0);
 }
 
-/* It is fixed64, and was a varint in 1.8. */
+/* The start time is fixed64, but was a varint in version 1.8. */
 static uint64_t start_of(struct cursor profile) {
     struct cursor body = proto_body(profile, PROFILE_TIME);
     const uint64_t varint = proto_number(profile, PROFILE_TIME);
@@ -201,7 +179,7 @@ static struct sample describe(struct otlp *otlp, struct cursor message) {
     return attributed_finish(&sample, merger);
 }
 
-/* How the values of a profile become counts and values of ours. */
+/* How the values of an OTLP profile become our counts and values. */
 struct source {
     uint32_t event;
     uint64_t factor;
@@ -237,7 +215,7 @@ static void read_sample(struct otlp *otlp, const struct source *source, struct c
                               .id = otlp->fields->values};
     sample.event = source->event;
     while (tables_are_sound(&otlp->tables)) {
-        uint64_t value = 1; /* as the format has it for a sample with only times */
+        uint64_t value = 1; /* OTLP's rule for a sample that has only times */
         const bool has_value = next_element(otlp, &values, &value),
                    has_time = next_element(otlp, &times, &sample.time);
         if (!has_value && !has_time)

@@ -33,7 +33,7 @@ static bool inspect_once(struct java *java, struct error *error) {
     return usable;
 }
 
-static bool know_jvm(struct agent *agent, JavaVM *machine_or_null, struct error *error) {
+static bool prepare_for_jvm(struct agent *agent, JavaVM *machine_or_null, struct error *error) {
     if (agent->shutting_down)
         return fail(error, "The %s is exiting", machine_or_null ? "JVM" : "process");
     if (agent->is_confined)
@@ -43,11 +43,12 @@ static bool know_jvm(struct agent *agent, JavaVM *machine_or_null, struct error 
 }
 
 static void report_engines(const struct request *request, const struct source_info infos[SOURCE_KINDS]) {
-    /* A collecting CLI reads it in the summary. */
+    /* A collecting CLI shows the choice of engine in its summary instead. */
     for (unsigned i = 0; i < SOURCE_KINDS && request->options.action != ACTION_COLLECT; i++)
         if (*infos[i].choice)
             log_line(&request->log, LOG_INFO, "%s", infos[i].choice);
-    /* A mistyped method should not cost the user a whole run. While a JVM starts, no class is there yet. */
+    /* Warn at once, so that a mistyped method does not waste a whole run. While a JVM starts, no class is
+     * loaded yet. */
     for (unsigned i = 0; i < SOURCE_KINDS && request->origin == FROM_CLI; i++)
         if (source_kinds[i] == &methods_source && *infos[i].shortfall)
             log_line(&request->log, LOG_WARN, "%s", infos[i].shortfall);
@@ -117,9 +118,9 @@ static uint64_t seconds_running(const struct agent *agent) {
     return (clock_now() - agent->run.started) / SECOND;
 }
 
-/* A stop that names no output of its own is answerable for the run's file. */
-static bool account_for_file(struct agent *agent, struct request *request, const struct run *ended,
-                             struct error *error) {
+/* A stop that names no output of its own fails if the run's file could not be written. */
+static bool check_file_was_written(struct agent *agent, struct request *request, const struct run *ended,
+                                   struct error *error) {
     const char *failure = ended->failure.text;
     if (!ended->failure.code)
         return true;
@@ -141,7 +142,7 @@ static bool stop(struct agent *agent, struct request *request, struct run *ended
                  seconds_running(agent));
     if (owner)
         *ended = run_end(agent, owner->options.action == ACTION_COLLECT);
-    if (!account_for_file(agent, request, ended, error))
+    if (!check_file_was_written(agent, request, ended, error))
         return false;
     if (request->profiles)
         return dump(agent, request, error);
@@ -187,9 +188,9 @@ static bool carry_out(struct agent *agent, JavaVM *machine, struct request *requ
     case ACTION_COLLECT:
     case ACTION_START:
     case ACTION_RESUME:
-        return know_jvm(agent, machine, error) && start(agent, request, error);
+        return prepare_for_jvm(agent, machine, error) && start(agent, request, error);
     case ACTION_CHECK:
-        return know_jvm(agent, machine, error) && check(agent, request, error);
+        return prepare_for_jvm(agent, machine, error) && check(agent, request, error);
     case ACTION_STOP:
         return stop(agent, request, ended, error);
     case ACTION_DUMP:
@@ -251,7 +252,7 @@ void control_note_unchecked_jvm(unsigned release) {
     fair_lock_release(&the_agent.lock);
 }
 
-void control_meet_jvm(void *library, JavaVM *machine_or_null) {
+void control_adopt_jvm(void *library, JavaVM *machine_or_null) {
     struct agent *agent = &the_agent;
     struct error error;
     fair_lock_take(&agent->lock);

@@ -9,15 +9,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define EXIT_PATIENCE (30 * SECOND)
-#define STALL_PATIENCE (4 * SECOND) /* longer than a wait for the CLI */
+#define EXIT_TIMEOUT (30 * SECOND)
+#define STALL_TIMEOUT (4 * SECOND) /* longer than a wait for the CLI */
 #define POLL_PERIOD (50 * MICROSECOND)
 
 /* The lock's holder may be waiting for a JVM that will never go on, so the wait for it is bounded. */
 static void shut_down(struct agent *agent, bool jvm_usable) {
     const bool may_be_stuck = !jvm_usable && hotspot_is_present(&agent->java.vm);
     const struct timespec limit =
-        to_timespec(clock_read(CLOCK_REALTIME) + (may_be_stuck ? SECOND : EXIT_PATIENCE));
+        to_timespec(clock_read(CLOCK_REALTIME) + (may_be_stuck ? SECOND : EXIT_TIMEOUT));
     if (!fair_lock_take_by(&agent->lock, &limit))
         return;
     agent->java.gone = agent->java.gone || !jvm_usable;
@@ -45,7 +45,8 @@ void lifetime_shut_down(struct agent *agent, bool jvm_usable) {
     lifetime_await_death(agent);
 }
 
-/* The caller may have interrupted malloc, so the watcher does the work, and is given up on if it stalls. */
+/* The caller may have interrupted malloc, so the watcher does the work. The caller stops waiting if the
+ * watcher stalls. */
 bool lifetime_leave(struct agent *agent, enum departure how) {
     if (!agent_is_in_this_process(agent) || !agent->watcher_clock || watcher_has_thread(gettid()))
         return false;
@@ -54,7 +55,7 @@ bool lifetime_leave(struct agent *agent, enum departure how) {
     agent->departure = how;
     sem_post(&agent->wakeup);
     uint64_t worked = 0, last_moved = clock_now();
-    for (clockid_t clock; (clock = agent->watcher_clock) != 0 && clock_now() - last_moved < STALL_PATIENCE;) {
+    for (clockid_t clock; (clock = agent->watcher_clock) != 0 && clock_now() - last_moved < STALL_TIMEOUT;) {
         const uint64_t before = worked;
         if ((worked = clock_read(clock)) != before)
             last_moved = clock_now();
@@ -73,12 +74,12 @@ void lifetime_die(struct agent *agent) {
 }
 
 void lifetime_await_death(const struct agent *agent) {
-    for (uint64_t waited = 0; agent->is_dying && agent_is_in_this_process(agent) && waited < EXIT_PATIENCE;
+    for (uint64_t waited = 0; agent->is_dying && agent_is_in_this_process(agent) && waited < EXIT_TIMEOUT;
          waited += SECOND)
         syscall(SYS_nanosleep, &(struct timespec){.tv_sec = 1}, NULL);
 }
 
-/* Gives whether there was a thread to end. */
+/* Returns whether there was a thread to end. */
 static bool end_own_threads(struct agent *agent, struct run (*stop)(struct agent *agent)) {
     struct own_work work;
     own_work_begin(&work);
@@ -87,7 +88,7 @@ static bool end_own_threads(struct agent *agent, struct run (*stop)(struct agent
     const struct run stopped = stop(agent);
     fair_lock_release(&agent->lock);
     run_dispose_of(stopped);
-    /* A thread is joined a moment before it is gone. */
+    /* The kernel still counts a thread for a moment after it has been joined. */
     const uint64_t limit = clock_now() + SECOND;
     while (others == 1 && proc_count_own_threads() > 1 && clock_now() < limit)
         clock_sleep(POLL_PERIOD);
@@ -99,7 +100,7 @@ static struct run suspend_if_running(struct agent *agent) {
     return agent->run.watcher ? run_suspend(agent) : (struct run){0};
 }
 
-bool lifetime_step_aside(struct agent *agent) {
+bool lifetime_suspend_threads(struct agent *agent) {
     return agent_is_in_this_process(agent) && agent->watcher_clock &&
            end_own_threads(agent, suspend_if_running);
 }
@@ -137,7 +138,7 @@ void lifetime_return(struct agent *agent) {
     errno = saved_errno;
 }
 
-/* Any of the parent's threads may have been changing the rest of its data, so that is left where it lies. */
+/* Any of the parent's threads may have been changing the other data, so that is leaked, not freed. */
 void lifetime_after_fork(struct agent *agent) {
     struct request *request = agent->run.owner;
     agent->inherited =

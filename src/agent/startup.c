@@ -12,7 +12,7 @@ enum { FIRST_WITH_VIRTUAL_THREADS = 21 };
 
 static struct java early; /* what we know of the JVM meanwhile */
 
-/* By JVMTI. Each -agentpath has an environment of its own, which keeps its request, if it has one. */
+/* Waiting through JVMTI. Each -agentpath has its own JVMTI environment, which holds its request, if any. */
 
 static void JNICALL on_vm_init(jvmtiEnv *tool, JNIEnv *jni, jthread thread) {
     (void)thread;
@@ -24,7 +24,7 @@ static void JNICALL on_vm_init(jvmtiEnv *tool, JNIEnv *jni, jthread thread) {
     if (request)
         control_execute(machine, request);
     else
-        control_meet_jvm(early.library, machine);
+        control_adopt_jvm(early.library, machine);
 }
 
 static bool wait_by_jvmti(const struct java *java, struct request *request, struct error *error) {
@@ -36,8 +36,8 @@ static bool wait_by_jvmti(const struct java *java, struct request *request, stru
     return true;
 }
 
-/* Without JVMTI, which would slow virtual threads. When the first Java thread starts a second, all that the
- * walker needs is in place. */
+/* Waiting without JVMTI, which would slow virtual threads. When the first Java thread starts a second one,
+ * everything that the walker needs is in place. */
 
 static pthread_t first_thread;
 static ARRAY(struct request *) waiting;
@@ -78,7 +78,7 @@ static bool read_early_layout(void) {
     return vmstructs_open(&tables, early.library) && layout_read(&early.vm.layout, &tables, &ignored);
 }
 
-/* A JDK that we do not know must first pass a check, for which it has to have started. */
+/* An unknown JDK must first pass a check, which needs a fully started JVM. */
 static bool wait_by_thread_hook(const struct java *java, struct request *request) {
     early = *java;
     first_thread = pthread_self();
@@ -108,7 +108,7 @@ bool startup_execute_later(JavaVM *machine, struct request *request, struct erro
            wait_by_jvmti(&java, request, error);
 }
 
-void startup_meet_later(JavaVM *machine) {
+void startup_adopt_later(JavaVM *machine) {
     struct error ignored;
     const struct request *request = the_agent.run.owner;
     if (!request ||
@@ -137,7 +137,7 @@ static bool is_newer_than_known(void) {
  * records the reason, which the summary then shows. */
 static void notice_jvm(void) {
     if (!read_early_layout()) {
-        control_meet_jvm(early.library, NULL);
+        control_adopt_jvm(early.library, NULL);
         return;
     }
     hotspot_request_precise_scopes(early.library);
@@ -149,7 +149,7 @@ static void notice_jvm(void) {
 
 void startup_notice_started(JavaVM *machine) {
     if (is_newer_than_known())
-        control_meet_jvm(early.library, machine);
+        control_adopt_jvm(early.library, machine);
 }
 
 void startup_notice_new_thread(void) {
@@ -158,6 +158,6 @@ void startup_notice_new_thread(void) {
         notice_jvm();
     if (booting_thread && booting_thread == gettid() && first_thread_has_its_object()) {
         booting_thread = 0;
-        control_meet_jvm(early.library, NULL);
+        control_adopt_jvm(early.library, NULL);
     }
 }

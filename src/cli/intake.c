@@ -12,7 +12,8 @@
 /* Searches take at most this share of one core. */
 enum { SEARCH_REST_FACTOR = 100, MAX_LATE_NOTES = 20 };
 
-/* Any other verdict is a refusal, and gives the program that was refused. After an exec it is tried again. */
+/* Any other verdict means that the process was refused, and is the process_program that it ran then. After an
+ * exec it is tried again. */
 #define ATTACHED UINT32_MAX
 
 struct outside *intake_outside(const struct intake *intake) {
@@ -53,8 +54,8 @@ static void refuse(struct intake *intake, pid_t pid, const struct error *cause_o
                             cause_or_null->text);
 }
 
-/* A process that has merely ended since it was listed does not, unless the user has named it. */
-static bool deserves_note(const struct intake *intake, pid_t pid) {
+/* A process that has merely ended since it was listed needs no note, unless the user named it. */
+static bool needs_note(const struct intake *intake, pid_t pid) {
     const pid_list *named = &intake->selector->named;
     bool is_named = false;
     for (uint32_t i = 0; i < named->count; i++)
@@ -62,7 +63,7 @@ static bool deserves_note(const struct intake *intake, pid_t pid) {
     return intake->collection->merged.by_process && (is_named || !process_has_ended(pid));
 }
 
-/* The JVMs come first, so that the others are not sampled for longer. */
+/* Attaching takes time, so the JVMs come first. Otherwise the other processes would be sampled for longer. */
 bool intake_begin(struct intake *intake, const pid_list *pids, struct error *error) {
     pid_list native = {0};
     bool has_any = false;
@@ -72,19 +73,19 @@ bool intake_begin(struct intake *intake, const pid_list *pids, struct error *err
         if (is_native ? ARRAY_PUSH(&native, pid) || fail_memory(error) : attach(intake, pid, error))
             has_any |= !is_native;
         else
-            refuse(intake, pid, deserves_note(intake, pid) ? error : NULL);
+            refuse(intake, pid, needs_note(intake, pid) ? error : NULL);
     }
     for (uint32_t i = 0; i < native.count; i++) {
         if (add_from_outside(intake, native.items[i], error))
             has_any = true;
         else
-            refuse(intake, native.items[i], deserves_note(intake, native.items[i]) ? error : NULL);
+            refuse(intake, native.items[i], needs_note(intake, native.items[i]) ? error : NULL);
     }
     free(native.items);
     return has_any;
 }
 
-/* A machine may start thousands that we cannot sample. */
+/* Limits the notes, since a machine may start thousands of processes that we cannot sample. */
 static bool may_note(struct intake *intake, pid_t pid) {
     if (process_has_ended(pid) || interrupt_was_taken())
         return false;
@@ -130,7 +131,7 @@ static void attach_to_started_jvms(struct intake *intake) {
 }
 
 /* A child inherits the events, but may then become another user's, or move to another cgroup. */
-static void leave_those_that_left(struct outside *outside, const pid_list *selected) {
+static void drop_unselected(struct outside *outside, const pid_list *selected) {
     pid_list forked = {0};
     struct idmap is_selected = {0};
     outside_list_forked(outside, &forked);
@@ -144,7 +145,7 @@ static void leave_those_that_left(struct outside *outside, const pid_list *selec
     free(forked.items);
 }
 
-/* Keeps the verdicts that still hold, and gives the processes that have none. */
+/* Keeps the verdicts that still hold, and lists the processes that have none. */
 static void find_new(struct intake *intake, pid_list *selected) {
     const struct outside *outside = intake_outside(intake);
     struct idmap kept = {0};
@@ -171,7 +172,7 @@ static void search(struct intake *intake) {
     struct error ignored;
     if (select_again(intake->selector, &pids, &ignored)) {
         if (outside && !arguments->targets.count && !arguments->with_children)
-            leave_those_that_left(outside, &pids);
+            drop_unselected(outside, &pids);
         find_new(intake, &pids);
     } else {
         pids.count = 0;

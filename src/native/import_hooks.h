@@ -12,7 +12,8 @@ struct import_hook {
     const char *name; /* static */
     struct definition real;
     uintptr_t hook;
-    /* A module that has bound one such function elsewhere has another allocator, and gets none of them. */
+    /* Marks a function of the allocator. A module that has bound any such function elsewhere uses another
+     * allocator, and gets none of these hooks. */
     bool of_allocator;
     enum hook_owner owner;
 };
@@ -20,8 +21,8 @@ struct import_hook {
 /* Copies the hook. It does nothing for a function that is not defined. */
 void import_hooks_add(struct import_hook hook);
 
-/* Leaves alone our own module, and the one that begins at `spared`, which may be 0. */
-void import_hooks_install(uintptr_t spared);
+/* Leaves alone our own module, and the one that begins at `excluded`, which may be 0. */
+void import_hooks_install(uintptr_t excluded);
 
 /* Redirects the modules that are new. Any call of dlsym does that too, which is how a program usually gets to
  * the code of a library that it has just opened. */

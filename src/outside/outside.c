@@ -18,8 +18,9 @@
 
 #define LONGEST_PERIOD_FOR_WALL (10 * MILLISECOND)
 
-/* Enough for threads that start while we open events for the others. The last are left for files. */
-enum { MAX_LISTINGS = 4, SPARE_DESCRIPTORS = 128 };
+/* Threads can start while we open events for the others, so they are listed several times. The last
+ * descriptors below the limit are left for opening files. */
+enum { MAX_LISTINGS = 4, RESERVED_DESCRIPTORS = 128 };
 
 struct outside {
     struct sampling_settings settings;
@@ -62,7 +63,7 @@ static bool is_sampled_by(const struct remote_process *process_or_null, const st
 }
 
 /* The record of its fork may have been lost. */
-static struct remote_process *meet_stranger(struct outside *outside, const struct perf_record *record) {
+static struct remote_process *add_unknown_process(struct outside *outside, const struct perf_record *record) {
     const uint64_t key = (uint64_t)record->pid;
     uint32_t ignored;
     if (record->kind == RECORD_THREAD_END && record->tid == record->pid)
@@ -96,7 +97,7 @@ static void take_record(const struct perf_record *record, void *context) {
     struct outside *outside = context;
     struct remote_process *process = process_with(outside, record->pid);
     if (!process)
-        process = meet_stranger(outside, record);
+        process = add_unknown_process(outside, record);
     if (record->kind == RECORD_LOSS)
         take_loss(outside, process, record);
     else if (!is_sampled_by(process, record))
@@ -113,10 +114,10 @@ static void drain(struct outside *outside) {
     rings_drain(outside->rings, take_record, outside);
 }
 
-/* Each costs some files a second. */
+/* Reading one process's gauges opens several files each second. */
 enum { MOST_WITH_GAUGES = 16 };
 
-/* Beginning */
+/* Starting */
 
 static bool check_settings(const struct sampling_settings *settings, struct error *error) {
     if (!settings->everything && sampling_needs_jvm(settings))
@@ -227,7 +228,7 @@ static bool watch_thread(const struct outside *outside, struct remote_process *p
         is_wanted && (outside->settings.engine || outside->settings.events[EVENT_WALL].is_wanted);
     errno = EMFILE;
     if ((events->descriptors.count &&
-         (rlim_t)events->descriptors.items[events->descriptors.count - 1] + SPARE_DESCRIPTORS >
+         (rlim_t)events->descriptors.items[events->descriptors.count - 1] + RESERVED_DESCRIPTORS >
              outside->descriptor_limit) ||
         !rings_watch(outside->rings, tid, how | (with_clock ? WATCH_SAMPLES : 0),
                      is_wanted && process->counters ? &process->counters->settings : NULL, process->events))
@@ -238,7 +239,7 @@ static bool watch_thread(const struct outside *outside, struct remote_process *p
     return true;
 }
 
-/* A thread that a watched one has started is in the records, and must not be watched twice. Gives the errno
+/* A thread that a watched one has started is in the records, and must not be watched twice. Returns the errno
  * of the last failure. */
 static int watch_threads(struct outside *outside, struct remote_process *process, unsigned how) {
     int cause = ESRCH;
@@ -329,7 +330,7 @@ uint64_t outside_samples(const struct outside *outside) {
     return outside->samples;
 }
 
-/* Going on */
+/* During the run */
 
 static void tick_if_due(struct outside *outside) {
     const uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -359,8 +360,8 @@ static bool has_nothing(const struct profile *profile) {
 
 /* Each child may begin a whole interval away from its first sample. */
 static bool misses_brief_children(const struct outside *outside) {
-    enum { FEWEST_TO_TELL = 20, SAMPLES_PER_CHILD = 2 };
-    return outside->settings.engine && outside->brief_children >= FEWEST_TO_TELL &&
+    enum { FEWEST_TO_REPORT = 20, SAMPLES_PER_CHILD = 2 };
+    return outside->settings.engine && outside->brief_children >= FEWEST_TO_REPORT &&
            outside->brief_children * SAMPLES_PER_CHILD > outside->samples - outside->samples_before;
 }
 
@@ -385,7 +386,7 @@ static void hand_over(struct outside *outside, struct remote_process *process, s
 }
 
 bool outside_work(struct outside *outside, struct outside_sink sink) {
-    epoll_wait(outside->epoll, (struct epoll_event[64]){0}, 64, 0); /* a ring is readable until asked */
+    epoll_wait(outside->epoll, (struct epoll_event[64]){0}, 64, 0); /* poll clears a ring's readiness */
     uint32_t with_gauges = 0;
     for (uint32_t i = 0; i < outside->processes.count; i++) {
         remote_read_clocks(outside->processes.items[i]);

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "profile/calls.h"
+#include "resolve/environment.h"
 #include "resolve/stack_rows.h"
-#include "resolve/surroundings.h"
 #include "sigsafe/label_table.h"
 #include "sigsafe/store.h"
 
@@ -23,7 +23,7 @@ struct resolver {
     struct entry_map tally_places;      /* in those, plus one */
     struct timed_amount overflow[EVENT_COUNT];
     uint64_t user_bytes_read;
-    struct surroundings_mark surroundings;
+    struct environment_mark environment;
     bool missed_user_events;
     ARRAY(uint64_t) durations_added; /* for each of the recording's */
     uint32_t unfinished_added;
@@ -198,7 +198,7 @@ static void add_durations(struct resolver *resolver) {
     }
 }
 
-/* Call before give_stacks_rows, and the next after it. */
+/* Call this before give_stacks_rows, and the next function after it. */
 static void add_unfinished_samples(struct resolver *resolver, uint64_t epoch) {
     const struct recording *recording = resolver->names.recording;
     const uint64_t start = resolver->profile->times.start;
@@ -267,7 +267,8 @@ static void add_overflow(struct resolver *resolver, unsigned event) {
     *added = now.count == added->count ? *added : now;
 }
 
-/* Gives what has no entry. A time before the profile's start would widen it, so it becomes none. */
+/* Returns the amount that has no entry in the store. A time before the profile's start would widen the
+ * profile, so such a time is dropped. */
 static struct holding add_snapshot(struct resolver *resolver, enum event_id event, uint64_t epoch) {
     const holding_list *snapshot = &resolver->names.recording->snapshots[event];
     struct holding overflow = {0};
@@ -331,7 +332,7 @@ void resolve_samples(struct resolver *resolver, const uint32_t event_rows[EVENT_
         add_overflow(resolver, event);
     for (enum event_id event = 0; event < EVENT_PERF; event++)
         add_without_stack(resolver, event, overflows[event].count, overflows[event].value);
-    surroundings_add(&resolver->surroundings, &resolver->names, epoch, extent == RESOLVE_ALL);
+    environment_add(&resolver->environment, &resolver->names, epoch, extent == RESOLVE_ALL);
     add_user_events(resolver);
     note_missing_labels(resolver);
     raw_names_look_up(&resolver->names);

@@ -46,7 +46,7 @@ static bool has_stack_room(const ucontext_t *context) {
     return room >= context->uc_stack.ss_size || room >= STACK_NEEDED;
 }
 
-/* Linux takes a perf event's SIGTRAP for a fault. It delivers one ahead of a real fault, even if it is
+/* Linux treats a perf event's SIGTRAP as a fault. It delivers one ahead of a real fault, even if it is
  * blocked, and then the fault as if our handler had caused it, which no one can recover from. So SIGTRAP's
  * handler begins with faults blocked, and returns at once if one is waiting. The sample stays in the ring for
  * the next signal. */
@@ -89,16 +89,17 @@ static void sampling_on_signal(int signal, siginfo_t *info, void *context) {
 
 /* Signals that neither the JVM nor a shell gives a meaning to. NIO uses SIGRTMAX - 2. */
 static bool is_unused_signal(int signal) {
-    static const int spare[] = {SIGPROF, SIGVTALRM, SIGALRM, SIGUSR1, SIGSTKFLT,
-                                SIGPWR,  SIGIO,     SIGURG,  SIGTRAP};
-    for (size_t i = 0; i < COUNT_OF(spare); i++)
-        if (signal == spare[i])
+    static const int unused[] = {SIGPROF, SIGVTALRM, SIGALRM, SIGUSR1, SIGSTKFLT,
+                                 SIGPWR,  SIGIO,     SIGURG,  SIGTRAP};
+    for (size_t i = 0; i < COUNT_OF(unused); i++)
+        if (signal == unused[i])
             return true;
     return signal >= SIGRTMIN && signal <= SIGRTMAX && signal != SIGRTMAX - 2;
 }
 
-/* Go's stacks are too small for a handler, and its own are on the alternate stack, SIGURG's among them.
- * Elsewhere an alternate stack is more often the one that is too small. */
+/* Go's stacks are too small for a handler, so Go puts its handlers, including that of SIGURG, on the
+ * alternate stack, and we follow it. In other programs, the alternate stack is more likely to be too
+ * small. */
 static int stack_choice(int signal) {
     struct sigaction own, urgent;
     chain_sigaction(signal, NULL, &own);
@@ -106,7 +107,7 @@ static int stack_choice(int signal) {
     return (own.sa_flags | urgent.sa_flags) & SA_ONSTACK;
 }
 
-/* No other handler may cut a sample short, or it would keep its buffer for good. */
+/* No other handler may cut a sample short, or the sample's buffer might never be released. */
 struct sigaction signals_action(void (*handler)(int, siginfo_t *, void *)) {
     struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);
@@ -147,7 +148,7 @@ void signals_exclude_ours(sigset_t *awaited) {
                 sigdelset(awaited, signal);
 }
 
-void signals_let_in(void) {
+void signals_unblock_ours(void) {
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     signals_exclude_ours(&blocked);

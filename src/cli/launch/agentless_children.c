@@ -9,15 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Any other verdict is the program that the process was running when it was judged. */
-enum { STRANGER, SUSPECT, FIRST_PROGRAM };
+/* Any other verdict identifies the program that the process was running when it was checked. */
+enum { NOT_OURS, LACKED_AGENT_ONCE, FIRST_PROGRAM };
 
 static uint32_t program_of(pid_t pid) {
     return process_program(pid) + FIRST_PROGRAM;
 }
 
-/* One that is ending has no mappings at all. */
-static bool lacks(pid_t pid, const char *agent_name) {
+/* A process that is exiting has no mappings at all, and does not count. */
+static bool lacks_agent(pid_t pid, const char *agent_name) {
     struct maps maps;
     const bool is_closed_to_us = !maps_open(&maps, pid) && errno == EACCES;
     bool has_any = false, has_agent = false;
@@ -28,21 +28,21 @@ static bool lacks(pid_t pid, const char *agent_name) {
 }
 
 /* Its agent cannot reach our socket, and gives up. */
-static bool is_cut_off(pid_t pid) {
+static bool is_in_other_network(pid_t pid) {
     return proc_compare_with_ours(pid, "ns/net") == PROC_DIFFERS;
 }
 
 static uint32_t judge(const struct agentless_children *agentless, pid_t pid, const char *agent_name,
                       const struct collector *outside_or_null, pid_list *found) {
     uint32_t before = UINT32_MAX;
-    if (idmap_get(&agentless->verdicts, (uint64_t)pid, &before) ? before == STRANGER
+    if (idmap_get(&agentless->verdicts, (uint64_t)pid, &before) ? before == NOT_OURS
                                                                 : !is_our_descendant(pid))
-        return STRANGER;
+        return NOT_OURS;
     const uint32_t program = program_of(pid);
     if (program == before || (outside_or_null && outside_has(from_outside_sampler(outside_or_null), pid)) ||
-        !(lacks(pid, agent_name) || is_cut_off(pid)))
+        !(lacks_agent(pid, agent_name) || is_in_other_network(pid)))
         return program;
-    return before == SUSPECT && ARRAY_PUSH(found, pid) ? program : SUSPECT;
+    return before == LACKED_AGENT_ONCE && ARRAY_PUSH(found, pid) ? program : LACKED_AGENT_ONCE;
 }
 
 void agentless_children_find(struct agentless_children *agentless, const char *agent_name,
@@ -59,7 +59,7 @@ void agentless_children_find(struct agentless_children *agentless, const char *a
 }
 
 void agentless_children_leave_out(struct agentless_children *agentless, pid_t pid) {
-    idmap_put(&agentless->verdicts, (uint64_t)pid, STRANGER);
+    idmap_put(&agentless->verdicts, (uint64_t)pid, NOT_OURS);
 }
 
 void agentless_children_clear(struct agentless_children *agentless) {

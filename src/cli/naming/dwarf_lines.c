@@ -60,7 +60,7 @@ static size_t first_at_or_after(const struct lookup *lookup, uint64_t address) {
     return low;
 }
 
-/* Gives whether the entry's code holds any of the places. */
+/* Returns whether the entry's code contains any of the addresses. */
 static bool visit_places(struct lookup *lookup, Dwarf_Die *entry, visitor *visit) {
     bool any = false;
     Dwarf_Addr base, low, high;
@@ -99,7 +99,7 @@ static void enter_function(struct lookup *lookup, Dwarf_Die *entry, size_t place
     lookup->out_of_memory |= !ARRAY_PUSH(&lookup->levels[place], (struct level){"", (uint32_t)line});
 }
 
-/* The line table speaks of the innermost, and each caller gets the line of its call. */
+/* The line table describes the innermost function. Each caller gets the line of its call. */
 static void enter_inlined(struct lookup *lookup, Dwarf_Die *entry, size_t place) {
     level_list *levels = &lookup->levels[place];
     if (!levels->count)
@@ -113,7 +113,7 @@ static void enter_inlined(struct lookup *lookup, Dwarf_Die *entry, size_t place)
 }
 
 /* The line table still has the dropped functions' rows, mixed with those of what really lies there. */
-static void doubt_line(struct lookup *lookup, Dwarf_Die *entry, size_t place) {
+static void mark_line_unreliable(struct lookup *lookup, Dwarf_Die *entry, size_t place) {
     (void)entry;
     level_list *levels = &lookup->levels[place];
     if (levels->count && lookup->places[place].address < lookup->dropped_end)
@@ -145,7 +145,7 @@ static void search_units(struct lookup *lookup, Dwarf *dwarf) {
         if (!visit_places(lookup, &unit, enter_function))
             continue;
         walk(lookup, type == DW_UT_skeleton && split.addr ? &split : &unit, false, 0);
-        visit_places(lookup, &unit, doubt_line);
+        visit_places(lookup, &unit, mark_line_unreliable);
     }
     lookup->unit = NULL;
 }

@@ -12,7 +12,7 @@
 enum { QUEUE_LENGTH = 8, MAX_TRIES = 8, MAX_NOTES = 100 };
 #define FIRST_BACKOFF SECOND
 #define MAX_BACKOFF (30 * SECOND)
-#define EXIT_PATIENCE (10 * SECOND)
+#define EXIT_TIMEOUT (10 * SECOND)
 #define LONG_PERIOD (SECOND * 60 * 55)
 
 struct count {
@@ -28,11 +28,11 @@ struct push {
     struct strings notes; /* that have been logged */
     uint64_t lost;        /* samples that were never taken */
 
-    pthread_mutex_t lock; /* over these */
+    pthread_mutex_t lock; /* protects the fields below */
     struct profile *queue[QUEUE_LENGTH];
     unsigned queued;
-    struct profile *period; /* that the sender has in hand, and alone changes */
-    uint64_t unsettled;     /* of its samples */
+    struct profile *period;   /* being sent; only the sender changes it */
+    uint64_t pending_samples; /* of that period, neither sent nor dropped yet */
     struct count sent, dropped;
 
     /* The sender's */
@@ -41,7 +41,7 @@ struct push {
     struct part part; /* once it has been tried */
     struct http_request request;
     unsigned tries;
-    uint64_t backoff_until, barred_until; /* by our choice, and by the server's */
+    uint64_t backoff_until, retry_after_until; /* from our backoff, and from the server's Retry-After */
     bool is_whole, was_failing;
     unsigned short seed[3];
 };
@@ -59,7 +59,7 @@ static struct profile *take_oldest(struct push *push) {
     return oldest;
 }
 
-/* What a summary would say. Most notes come with every period. */
+/* Logs the notes that a summary would show. Most come with every period, and are logged once. */
 static void take_notes(struct push *push, const struct profile *period) {
     for (uint32_t i = 0; i < period->events.count; i++)
         push->lost += period->events.items[i].lost;
@@ -108,7 +108,7 @@ static bool take_period(struct push *push) {
     pthread_mutex_lock(&push->lock);
     if (push->queued) {
         push->period = take_oldest(push);
-        push->unsettled = profile_sample_count(push->period);
+        push->pending_samples = profile_sample_count(push->period);
     }
     pthread_mutex_unlock(&push->lock);
     return push->period != NULL;
@@ -118,7 +118,7 @@ static void end_period(struct push *push) {
     parts_end(&push->parts);
     pthread_mutex_lock(&push->lock);
     (push->is_whole ? &push->sent : &push->dropped)->periods++;
-    push->dropped.samples += push->unsettled;
+    push->dropped.samples += push->pending_samples;
     profile_free(push->period);
     push->period = NULL;
     pthread_mutex_unlock(&push->lock);
@@ -128,7 +128,7 @@ static void begin_period(struct push *push) {
     push->is_whole = parts_begin(&push->parts, push->period);
     if (push->is_whole) {
         pthread_mutex_lock(&push->lock);
-        push->unsettled = profile_sample_count(&push->parts.view);
+        push->pending_samples = profile_sample_count(&push->parts.view);
         pthread_mutex_unlock(&push->lock);
     } else {
         log_line(&push->log, LOG_WARN, "Dropped a period: out of memory");
@@ -147,7 +147,7 @@ static void end_part(struct push *push, bool accepted) {
     const uint64_t samples = profile_sample_count(&push->part.view);
     pthread_mutex_lock(&push->lock);
     (accepted ? &push->sent : &push->dropped)->samples += samples;
-    push->unsettled -= samples;
+    push->pending_samples -= samples;
     pthread_mutex_unlock(&push->lock);
     push->is_whole &= accepted;
     if (accepted) /* so that the next one is within the server's rate */
@@ -158,7 +158,7 @@ static void end_part(struct push *push, bool accepted) {
         end_period(push);
 }
 
-/* At random up to a limit that doubles, so that a fleet does not come back all at once. */
+/* A random delay up to a limit that doubles, so that many clients do not all retry at once. */
 static uint64_t backoff(struct push *push) {
     const uint64_t limit = push->is_ending ? FIRST_BACKOFF : FIRST_BACKOFF << (push->tries - 1);
     return (uint64_t)(erand48(push->seed) * (double)(limit < MAX_BACKOFF ? limit : MAX_BACKOFF));
@@ -175,7 +175,7 @@ static enum verdict try_part(struct push *push, struct error *reason) {
     const enum verdict verdict = protocol_judge(&push->options->push, &response, reason);
     push->tries++;
     if (verdict == VERDICT_AGAIN) {
-        push->barred_until =
+        push->retry_after_until =
             clock_now() + (response.retry_after < INT32_MAX ? response.retry_after : INT32_MAX) * SECOND;
         push->backoff_until = response.retry_after ? 0 : clock_now() + backoff(push);
         if (!push->was_failing && !push->given_up)
@@ -185,7 +185,7 @@ static enum verdict try_part(struct push *push, struct error *reason) {
     return verdict == VERDICT_AGAIN && push->tries == MAX_TRIES ? VERDICT_REFUSED : verdict;
 }
 
-/* Once we have given up, what is left passes through here to be counted. */
+/* After we have given up, the remaining parts still pass through here, to be counted as dropped. */
 static uint64_t send_what_is_due(struct watcher *watcher, void *context, bool readable) {
     (void)watcher, (void)readable;
     struct push *push = context;
@@ -199,7 +199,7 @@ static uint64_t send_what_is_due(struct watcher *watcher, void *context, bool re
         if (push->is_ending && push->backoff_until > now + FIRST_BACKOFF)
             push->backoff_until = now;
         const uint64_t due =
-            push->barred_until > push->backoff_until ? push->barred_until : push->backoff_until;
+            push->retry_after_until > push->backoff_until ? push->retry_after_until : push->backoff_until;
         if (due > now && !push->given_up)
             return due;
         struct error reason = {0};
@@ -256,9 +256,9 @@ static bool is_busy(struct push *push) {
     return busy;
 }
 
-static void wait_for_sender(struct push *push, uint64_t patience) {
+static void wait_for_sender(struct push *push, uint64_t timeout) {
     sem_post(&push->wakeup);
-    for (const uint64_t limit = clock_now() + patience;
+    for (const uint64_t limit = clock_now() + timeout;
          is_busy(push) && clock_now() < limit &&
          wait_for(-1, -1, clock_now() + 10 * MILLISECOND) == WOKEN_BY_TIME;) {
     }
@@ -266,7 +266,7 @@ static void wait_for_sender(struct push *push, uint64_t patience) {
 
 static struct count count_unsent(const struct push *push) {
     struct count count = {push->dropped.periods + push->queued + (push->period != NULL),
-                          push->dropped.samples + (push->period ? push->unsettled : 0)};
+                          push->dropped.samples + (push->period ? push->pending_samples : 0)};
     for (unsigned i = 0; i < push->queued; i++)
         count.samples += profile_sample_count(push->queue[i]);
     return count;
@@ -274,10 +274,10 @@ static struct count count_unsent(const struct push *push) {
 
 bool push_finish(struct push *push, struct error *error) {
     push->is_ending = true;
-    wait_for_sender(push, EXIT_PATIENCE);
+    wait_for_sender(push, EXIT_TIMEOUT);
     push->given_up = true;
     wait_for_sender(push, 2 * SECOND);
-    /* It can be stuck, as in looking up a name. */
+    /* The sender can be stuck, for example in a DNS lookup. */
     const bool ended = !is_busy(push) && watcher_end(push->sender);
     pthread_mutex_lock(&push->lock);
     const struct count sent = push->sent, dropped = count_unsent(push);

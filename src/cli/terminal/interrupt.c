@@ -8,12 +8,13 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-/* Wrappers such as timeout and sudo pass on a signal that the whole process group has had already. */
-#define ECHO_TIME SECOND
+/* Wrappers such as timeout and sudo forward a signal that the whole process group has had already, so it
+ * arrives twice. */
+#define REPEAT_WINDOW SECOND
 
 static int interrupts = -1;
 static sigset_t caught;
-static uint64_t echoes_until;
+static uint64_t repeats_until;
 
 void interrupt_catch(void) {
     sigemptyset(&caught);
@@ -26,17 +27,17 @@ void interrupt_catch(void) {
     interrupts = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
     if (interrupts >= 0)
         sigprocmask(SIG_BLOCK, &caught, NULL);
-    /* So that a file size limit is an error like a full disk. */
+    /* Exceeding a file size limit should be an error like a full disk, and not kill us. */
     set_disposition(SIGXFSZ, SIG_IGN);
 }
 
-static void end_unless_echo(int number) {
-    if (clock_now() >= echoes_until)
+static void end_unless_repeat(int number) {
+    if (clock_now() >= repeats_until)
         _exit(128 + number);
 }
 
 void interrupt_release(void) {
-    const struct sigaction action = {.sa_handler = end_unless_echo, .sa_flags = SA_RESTART};
+    const struct sigaction action = {.sa_handler = end_unless_repeat, .sa_flags = SA_RESTART};
     for (int number = 1; number < NSIG; number++)
         if (sigismember(&caught, number) == 1)
             sigaction(number, &action, NULL);
@@ -48,14 +49,14 @@ bool interrupt_is_waiting(void) {
 }
 
 bool interrupt_was_taken(void) {
-    return echoes_until != 0;
+    return repeats_until != 0;
 }
 
 static bool take_interrupt(void) {
     struct signalfd_siginfo consumed;
-    if (read(interrupts, &consumed, sizeof consumed) <= 0 || clock_now() < echoes_until)
+    if (read(interrupts, &consumed, sizeof consumed) <= 0 || clock_now() < repeats_until)
         return false;
-    echoes_until = clock_now() + ECHO_TIME;
+    repeats_until = clock_now() + REPEAT_WINDOW;
     return true;
 }
 

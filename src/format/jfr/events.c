@@ -19,7 +19,7 @@ static void add_pair(struct jfr_chunk *chunk, enum jfr_type type, uint64_t time,
     jfr_end_event(&chunk->out, start);
 }
 
-/* They come before the event that has them, the last first. */
+/* Labels are written before the event that has them, the last label first. */
 static void add_labels(struct jfr_chunk *chunk, uint32_t last, uint64_t time) {
     const struct label *labels = chunk->profile->labels.items;
     for (uint32_t label = last; label; label = labels[label].previous)
@@ -51,7 +51,8 @@ static bool is_counter(const struct profile *profile, uint32_t event) {
             id != EVENT_CPU);
 }
 
-/* Other readers add up all execution samples, so only this one of the CPU and perf's events may be such. */
+/* Other readers add up all execution samples. So of the CPU and the perf events, only this one is written as
+ * execution samples. */
 static uint32_t main_event_of(const struct profile *profile) {
     uint32_t chosen = 0;
     for (uint32_t i = profile->events.count; i-- > 0;) {
@@ -62,7 +63,7 @@ static uint32_t main_event_of(const struct profile *profile) {
     return chosen;
 }
 
-/* What other readers look for. */
+/* Writes the settings that other readers look for. */
 static void add_settings(struct jfr_chunk *chunk) {
     const struct profile *profile = chunk->profile;
     const uint32_t main_event = main_event_of(profile);
@@ -99,7 +100,8 @@ void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *sett
     chunk->tick_origin = settings->tick_origin;
     chunk->wall_as_execution = settings->unbatched;
     chunk->omissions = settings->jfr_omissions | (chunk->profile->jdk_recording.count ? JFR_NO_PAUSES : 0);
-    /* The jfr tool's summary goes by the ids alone, in all chunks. So they must differ from the JDK's. */
+    /* `jfr summary` identifies event types by id alone, across all chunks. So our ids must differ from the
+     * JDK's. */
     chunk->id_offset = chunk->omissions & JFR_NO_PAUSES ? 1 << 20 : 0;
     chunk->pools = (struct jfr_pools){.profile = chunk->profile,
                                       .cpp_parameters = settings->style.signatures,
@@ -112,8 +114,8 @@ void jfr_begin_chunk(struct jfr_chunk *chunk, const struct report_settings *sett
         add_source(chunk, i, 0);
 }
 
-/* Some are learnt after the first piece of a profile. */
-static void add_facts_if_more(struct jfr_chunk *chunk) {
+/* Some facts become known only after the first piece of a profile. */
+static void add_facts_if_new(struct jfr_chunk *chunk) {
     const uint32_t before = chunk->facts;
     chunk->facts = chunk->profile->facts.count;
     for (uint32_t i = 0; i < chunk->facts && chunk->facts > before; i++) {
@@ -138,8 +140,8 @@ void jfr_add_run(struct jfr_chunk *chunk, bool is_finished) {
             add_source(chunk, i, profile->events.items[i].lost);
 }
 
-/* A sample as the standard events spell it. */
-struct spelt {
+/* The fields of the standard event for one sample. */
+struct standard_fields {
     enum jfr_type type;
     uint64_t time, address;
     uint32_t thread, stack, class, method, holder; /* keys */
@@ -158,7 +160,7 @@ static enum jfr_type type_of_event(const struct profile *profile, uint32_t event
                                                                            : JFR_EXECUTION_SAMPLE;
 }
 
-/* Some events are parted between two types. */
+/* Some of our events map to one of two JFR types. */
 static enum jfr_type choose_type(const struct jfr_chunk *chunk, enum jfr_type usual,
                                  const struct frame *leaf) {
     if (usual == JFR_WALL_SAMPLE && chunk->wall_as_execution)
@@ -180,103 +182,107 @@ static uint32_t processor_of(const struct profile *profile, uint32_t labels) {
     return 0;
 }
 
-static struct spelt spell(struct jfr_chunk *chunk, const struct sample *sample, enum jfr_type usual) {
+static struct standard_fields standard_fields_of(struct jfr_chunk *chunk, const struct sample *sample,
+                                                 enum jfr_type usual) {
     const struct profile *profile = chunk->profile;
     const struct stack *top = &profile->stacks.items[sample->stack];
     const struct frame *leaf = &profile->frames.items[top->frame];
-    struct spelt spelt = {.type = choose_type(chunk, usual, leaf),
-                          .time = sample->time ? sample->time : chunk->start,
-                          .address = sample->address,
-                          .thread = jfr_thread_key(&chunk->pools, sample->thread),
-                          .holder = thread_key_if_any(chunk, sample->holder)};
-    const bool wants_class = spelt.type >= JFR_ALLOCATION && spelt.type < JFR_MALLOC,
+    struct standard_fields standard = {.type = choose_type(chunk, usual, leaf),
+                                       .time = sample->time ? sample->time : chunk->start,
+                                       .address = sample->address,
+                                       .thread = jfr_thread_key(&chunk->pools, sample->thread),
+                                       .holder = thread_key_if_any(chunk, sample->holder)};
+    const bool wants_class = standard.type >= JFR_ALLOCATION && standard.type < JFR_MALLOC,
                has_class = wants_class && kind_is_class(leaf->kind);
-    spelt.stack = jfr_stack_key_on(&chunk->pools, has_class ? top->caller : sample->stack,
-                                   processor_of(profile, sample->labels));
-    spelt.class = wants_class ? jfr_class_key(&chunk->pools, has_class ? leaf->owner : 0) : 0;
+    standard.stack = jfr_stack_key_on(&chunk->pools, has_class ? top->caller : sample->stack,
+                                      processor_of(profile, sample->labels));
+    standard.class = wants_class ? jfr_class_key(&chunk->pools, has_class ? leaf->owner : 0) : 0;
     if (usual == JFR_METHOD_TRACE)
-        spelt.method = jfr_method_key(&chunk->pools, call_outcome(profile, sample->stack)
-                                                         ? profile->stacks.items[top->caller].frame
-                                                         : top->frame);
+        standard.method = jfr_method_key(&chunk->pools, call_outcome(profile, sample->stack)
+                                                            ? profile->stacks.items[top->caller].frame
+                                                            : top->frame);
     if (usual == JFR_WALL_SAMPLE)
-        spelt.state = sample->state == STATE_RUNNING ? JFR_STATE_RUNNABLE : JFR_STATE_SLEEPING;
-    return spelt;
+        standard.state = sample->state == STATE_RUNNING ? JFR_STATE_RUNNABLE : JFR_STATE_SLEEPING;
+    return standard;
 }
 
 /* Whether the standard events alone would be read back as something else. */
 static bool needs_detail(const struct jfr_chunk *chunk, const struct sample *sample,
-                         const struct spelt *spelt) {
+                         const struct standard_fields *standard) {
     const struct profile *profile = chunk->profile;
-    if (!sample->time || sample->labels || spelt->type == JFR_COUNTER_SAMPLE ||
-        (sample->holder && spelt->type != JFR_MONITOR_ENTER) ||
-        sample->state != (spelt->state == JFR_STATE_DEFAULT    ? STATE_NONE
-                          : spelt->state == JFR_STATE_RUNNABLE ? STATE_RUNNING
-                                                               : STATE_OTHER))
+    if (!sample->time || sample->labels || standard->type == JFR_COUNTER_SAMPLE ||
+        (sample->holder && standard->type != JFR_MONITOR_ENTER) ||
+        sample->state != (standard->state == JFR_STATE_DEFAULT    ? STATE_NONE
+                          : standard->state == JFR_STATE_RUNNABLE ? STATE_RUNNING
+                                                                  : STATE_OTHER))
         return true;
-    if (spelt->type == JFR_EXECUTION_SAMPLE || spelt->type == JFR_WALL_SAMPLE)
+    if (standard->type == JFR_EXECUTION_SAMPLE || standard->type == JFR_WALL_SAMPLE)
         return sample->value != sample->count * profile->events.items[sample->event].interval ||
-               (spelt->state == JFR_STATE_DEFAULT && profile_event_id(profile, sample->event) != EVENT_CPU);
-    if (spelt->type == JFR_METHOD_TRACE) /* so that an average is not taken for a call */
+               (standard->state == JFR_STATE_DEFAULT &&
+                profile_event_id(profile, sample->event) != EVENT_CPU);
+    if (standard->type == JFR_METHOD_TRACE) /* so that an average is not taken for a call */
         return sample->count > 1;
-    return spelt->type == JFR_LIVE_OBJECT ? sample->object_size != 0 : sample->value < sample->count;
+    return standard->type == JFR_LIVE_OBJECT ? sample->object_size != 0 : sample->value < sample->count;
 }
 
-/* It speaks for the samples that follow it at the same time. */
-static void add_detail(struct jfr_chunk *chunk, const struct sample *sample, const struct spelt *spelt) {
-    add_labels(chunk, sample->labels, spelt->time);
-    const size_t start = begin_event(chunk, JFR_DETAIL, spelt->time);
+/* A detail event describes the samples that follow it with the same time. */
+static void add_detail(struct jfr_chunk *chunk, const struct sample *sample,
+                       const struct standard_fields *standard) {
+    add_labels(chunk, sample->labels, standard->time);
+    const size_t start = begin_event(chunk, JFR_DETAIL, standard->time);
     ADD_NUMBERS(chunk, sample->event, sample->count, sample->value, sample->time != 0);
     add_text(chunk, state_name(sample->state));
-    ADD_NUMBERS(chunk, spelt->holder);
+    ADD_NUMBERS(chunk, standard->holder);
     jfr_end_event(&chunk->out, start);
 }
 
-static void add_event(struct jfr_chunk *chunk, const struct spelt *spelt, uint64_t count, uint64_t weight,
-                      uint64_t object_size) {
-    const size_t start = begin_event(chunk, spelt->type, spelt->time);
-    if (spelt->type == JFR_MONITOR_ENTER || spelt->type == JFR_THREAD_PARK ||
-        spelt->type == JFR_METHOD_TRACE || spelt->type == JFR_NATIVE_LOCK)
+static void add_event(struct jfr_chunk *chunk, const struct standard_fields *standard, uint64_t count,
+                      uint64_t weight, uint64_t object_size) {
+    const size_t start = begin_event(chunk, standard->type, standard->time);
+    if (standard->type == JFR_MONITOR_ENTER || standard->type == JFR_THREAD_PARK ||
+        standard->type == JFR_METHOD_TRACE || standard->type == JFR_NATIVE_LOCK)
         ADD_NUMBERS(chunk, weight);
-    ADD_NUMBERS(chunk, spelt->thread, spelt->stack,
-                spelt->type == JFR_MALLOC         ? spelt->address
-                : spelt->type == JFR_METHOD_TRACE ? spelt->method
-                : spelt->type >= JFR_ALLOCATION   ? spelt->class
-                                                  : spelt->state);
-    if (spelt->type == JFR_WALL_SAMPLE)
+    ADD_NUMBERS(chunk, standard->thread, standard->stack,
+                standard->type == JFR_MALLOC         ? standard->address
+                : standard->type == JFR_METHOD_TRACE ? standard->method
+                : standard->type >= JFR_ALLOCATION   ? standard->class
+                                                     : standard->state);
+    if (standard->type == JFR_WALL_SAMPLE)
         ADD_NUMBERS(chunk, count, 0);
-    else if (spelt->type == JFR_ALLOCATION)
+    else if (standard->type == JFR_ALLOCATION)
         ADD_NUMBERS(chunk, object_size, weight);
-    else if (spelt->type == JFR_ALLOCATION_OUTSIDE_TLAB || spelt->type == JFR_MALLOC)
+    else if (standard->type == JFR_ALLOCATION_OUTSIDE_TLAB || standard->type == JFR_MALLOC)
         ADD_NUMBERS(chunk, weight);
-    else if (spelt->type == JFR_LIVE_OBJECT)
-        ADD_NUMBERS(chunk, object_size ? object_size : weight, spelt->time - chunk->tick_origin);
-    else if (spelt->type == JFR_MONITOR_ENTER)
-        ADD_NUMBERS(chunk, spelt->holder, 0);
-    else if (spelt->type == JFR_THREAD_PARK)
+    else if (standard->type == JFR_LIVE_OBJECT)
+        ADD_NUMBERS(chunk, object_size ? object_size : weight, standard->time - chunk->tick_origin);
+    else if (standard->type == JFR_MONITOR_ENTER)
+        ADD_NUMBERS(chunk, standard->holder, 0);
+    else if (standard->type == JFR_THREAD_PARK)
         ADD_NUMBERS(chunk, 0, 0, 0);
     jfr_end_event(&chunk->out, start);
-    if (spelt->type != JFR_ALLOCATION && spelt->type != JFR_ALLOCATION_OUTSIDE_TLAB)
+    if (standard->type != JFR_ALLOCATION && standard->type != JFR_ALLOCATION_OUTSIDE_TLAB)
         return;
-    const size_t again = begin_event(chunk, JFR_ALLOCATION_FOR_VIEWS, spelt->time);
-    ADD_NUMBERS(chunk, spelt->thread, spelt->stack, spelt->class, weight);
+    const size_t again = begin_event(chunk, JFR_ALLOCATION_FOR_VIEWS, standard->time);
+    ADD_NUMBERS(chunk, standard->thread, standard->stack, standard->class, weight);
     jfr_end_event(&chunk->out, again);
 }
 
 /* Only a wall-clock event can stand for several samples. The weights of the others add up to the value. */
 static void add_sample(struct jfr_chunk *chunk, const struct sample *sample, enum jfr_type usual) {
-    const struct spelt spelt = spell(chunk, sample, usual);
-    if (needs_detail(chunk, sample, &spelt))
-        add_detail(chunk, sample, &spelt);
-    const uint64_t most = spelt.type == JFR_WALL_SAMPLE ? INT32_MAX : 1;
+    const struct standard_fields standard = standard_fields_of(chunk, sample, usual);
+    if (needs_detail(chunk, sample, &standard))
+        add_detail(chunk, sample, &standard);
+    const uint64_t most = standard.type == JFR_WALL_SAMPLE ? INT32_MAX : 1;
     for (uint64_t left = sample->count, count; left && !chunk->out.out_of_memory; left -= count) {
         count = left < most ? left : most;
-        add_event(chunk, &spelt, count,
+        add_event(chunk, &standard, count,
                   sample->value / sample->count + (left <= sample->value % sample->count),
                   sample->object_size);
     }
 }
 
-/* Latin-1 spells any bytes, and the jfr tool cannot print a list. */
+/* The data is written as a Latin-1 string, which can hold any bytes, because the jfr tool cannot print an
+ * array. */
 static void add_user_events(struct jfr_chunk *chunk) {
     const struct profile *profile = chunk->profile;
     for (uint32_t i = 0, at = 0; i < profile->user_events.count; i++) {
@@ -301,7 +307,8 @@ static void add_whole_interval(struct jfr_chunk *chunk, const struct interval *i
     jfr_end_event(&chunk->out, start);
 }
 
-/* A span is async-profiler's event. If that cannot say all of it, our own comes just before. */
+/* A span is written as async-profiler's event. If that lacks fields for some of the data, a sonde.Interval
+ * comes just before it. */
 static void add_intervals(struct jfr_chunk *chunk) {
     const struct profile *profile = chunk->profile;
     for (uint32_t i = 0; i < profile->intervals.count; i++) {
@@ -358,7 +365,7 @@ void jfr_add_samples(struct jfr_chunk *chunk) {
     chunk->out.out_of_memory |= !types;
     for (uint32_t i = 0; types && i < profile->events.count; i++)
         types[i] = type_of_event(profile, i);
-    add_facts_if_more(chunk);
+    add_facts_if_new(chunk);
     add_user_events(chunk);
     for (uint32_t i = 0; types && i < profile->samples.count; i++)
         if (profile->samples.items[i].count)

@@ -24,7 +24,7 @@ struct jfr_stream {
     uint64_t size, chunk_offset, pools_offset; /* in the file; a chunk is open while the first two differ */
     uint64_t dropped;                          /* bytes, from the front */
     uint64_t end;                              /* the latest time so far */
-    uint64_t cpu, lost[EVENT_COUNT];           /* that the file has told of */
+    uint64_t cpu, lost[EVENT_COUNT];           /* already written to the file */
     uint64_t notes;                            /* a digest of those that this chunk has */
     bool cut, is_private;
     struct known_matches matches;
@@ -152,7 +152,7 @@ static void add_run_since_last(struct jfr_stream *stream, bool last) {
     uint64_t notes = 0;
     for (uint32_t i = 0; i < view->notes.count; i++)
         notes = notes * UINT32_MAX + view->notes.items[i];
-    uint32_t empty_note = 0; /* takes the earlier ones back */
+    uint32_t empty_note = 0; /* cancels the earlier notes */
     view->notes.items = view->notes.count ? view->notes.items : &empty_note;
     view->notes.count = notes == stream->notes ? 0 : view->notes.count + !view->notes.count;
     stream->notes = notes;

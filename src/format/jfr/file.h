@@ -32,10 +32,10 @@ bool jfr_stream_create_private(struct jfr_stream *stream, struct error *error);
 uint64_t jfr_stream_begin_profile(struct jfr_stream *stream);
 bool jfr_stream_drop_before(struct jfr_stream *stream, uint64_t place, struct error *error);
 
-/* Whether the path leads to its file, as it left it. */
+/* Whether the path names the stream's file, and nobody else has changed that file. */
 bool jfr_stream_is_at(const struct jfr_stream *stream, const char *path);
 
-/* After its last addition, lets it go on with another profile of the same run, and other settings. */
+/* Reopens a finished stream, for another profile of the same run with other settings. */
 void jfr_stream_reopen(struct jfr_stream *stream, const struct report_settings *settings);
 
 /* The next addition ends its chunk. */

@@ -13,7 +13,7 @@
 /* Cells that are a terabyte apart share a bit. */
 enum { CELL_BITS = 1 << 20, MOST_CELLS_PER_BLOCK = 1 << 14 };
 
-/* At longer intervals, a stack seldom comes again in time. */
+/* At longer intervals, a stack seldom recurs before the cache expires. */
 enum { SHORTEST_WITHOUT_CACHE = 16 << 10 };
 
 /* The state with a recorder, and without. */
@@ -26,7 +26,7 @@ static struct gate gate;
 static struct stack_cache *stack_cache;
 static _Atomic uint64_t *cells;
 static _Atomic uint64_t bytes_allocated;
-static _Atomic uint64_t gap_interval = UINT64_MAX; /* that outside a run */
+static _Atomic uint64_t gap_interval = UINT64_MAX; /* the gap outside a run */
 
 void tracker_open(const struct tracking *tracking, struct recorder *recorder) {
     states[0] = (struct tracker){*tracking, NULL};
@@ -96,7 +96,7 @@ static sample_handle sample_call(const struct tracker *tracker, enum marker leaf
                                                leaf, caller, tracker->tracking.libc, .time = time});
 }
 
-/* glibc has a word before each block, which is what makes its sizes odd. */
+/* glibc keeps a size word before each block, which counts as slack too. */
 static uint32_t slack_of(const struct tracking *tracking, uintptr_t address, size_t size) {
     enum { HEADER_BYTES = 8 };
     size_t usable = tracking->usable_size ? tracking->usable_size((void *)address) : size;
@@ -133,58 +133,58 @@ static void record_block(const struct tracker *tracker, const struct recording *
 }
 
 /* The program's thread is inside our code from here to leave_hook. */
-struct visit {
+struct hook_call {
     const struct tracker *tracker;
     int saved_errno;
 };
 
-static bool enter_hook(struct visit *visit) {
+static bool enter_hook(struct hook_call *call) {
     if (!atomic_load_explicit(&gate.state, memory_order_relaxed))
         return false;
-    visit->saved_errno = errno;
+    call->saved_errno = errno;
     gate_give_way(&gate);
-    visit->tracker = gate_enter(&gate);
-    if (!visit->tracker) {
-        errno = visit->saved_errno;
+    call->tracker = gate_enter(&gate);
+    if (!call->tracker) {
+        errno = call->saved_errno;
         return false;
     }
-    if (visit->tracker->recorder)
-        gate_give_way(&visit->tracker->recorder->recording);
+    if (call->tracker->recorder)
+        gate_give_way(&call->tracker->recorder->recording);
     sanitizer_pause();
     return true;
 }
 
-static void leave_hook(const struct visit *visit) {
+static void leave_hook(const struct hook_call *call) {
     sanitizer_resume();
     gate_leave(&gate);
-    errno = visit->saved_errno;
+    errno = call->saved_errno;
 }
 
 /* A switch of recordings waits for those inside the recorder's gate, so what they add to a table is carried
  * over. */
-static const struct recording *enter_recording(const struct visit *visit) {
-    return visit->tracker->recorder ? gate_enter(&visit->tracker->recorder->recording) : NULL;
+static const struct recording *enter_recording(const struct hook_call *call) {
+    return call->tracker->recorder ? gate_enter(&call->tracker->recorder->recording) : NULL;
 }
 
 void tracker_on_block(uintptr_t address, size_t size, enum marker leaf, uintptr_t caller) {
-    struct visit visit;
-    if (!enter_hook(&visit))
+    struct hook_call call;
+    if (!enter_hook(&call))
         return;
-    const struct recording *recording = enter_recording(&visit);
+    const struct recording *recording = enter_recording(&call);
     if (recording) {
-        record_block(visit.tracker, recording, (struct block){address, size, .time = clock_now()}, leaf,
+        record_block(call.tracker, recording, (struct block){address, size, .time = clock_now()}, leaf,
                      caller);
-        gate_leave(&visit.tracker->recorder->recording);
+        gate_leave(&call.tracker->recorder->recording);
     }
-    leave_hook(&visit);
+    leave_hook(&call);
 }
 
 void tracker_on_free(uintptr_t address, uint64_t before) {
-    struct visit visit;
-    if (!enter_hook(&visit))
+    struct hook_call call;
+    if (!enter_hook(&call))
         return;
-    blocks_end(address, before, visit.tracker->recorder);
-    leave_hook(&visit);
+    blocks_end(address, before, call.tracker->recorder);
+    leave_hook(&call);
 }
 
 static struct region whole_pages(uintptr_t address, size_t size) {
@@ -193,22 +193,22 @@ static struct region whole_pages(uintptr_t address, size_t size) {
 }
 
 void tracker_on_map(uintptr_t address, size_t size, uintptr_t caller) {
-    struct visit visit;
-    if (!enter_hook(&visit))
+    struct hook_call call;
+    if (!enter_hook(&call))
         return;
     struct region region = whole_pages(address, size);
-    const bool has_entered = visit.tracker->tracking.for_rss && enter_recording(&visit);
-    region.sample = has_entered ? sample_call(visit.tracker, MARKER_MMAP, caller, clock_now()) : 0;
+    const bool has_entered = call.tracker->tracking.for_rss && enter_recording(&call);
+    region.sample = has_entered ? sample_call(call.tracker, MARKER_MMAP, caller, clock_now()) : 0;
     regions_set(region);
     if (has_entered)
-        gate_leave(&visit.tracker->recorder->recording);
-    leave_hook(&visit);
+        gate_leave(&call.tracker->recorder->recording);
+    leave_hook(&call);
 }
 
 void tracker_on_unmap(uintptr_t address, size_t size) {
-    struct visit visit;
-    if (!enter_hook(&visit))
+    struct hook_call call;
+    if (!enter_hook(&call))
         return;
     regions_set(whole_pages(address, size));
-    leave_hook(&visit);
+    leave_hook(&call);
 }

@@ -1,5 +1,5 @@
-/* Which methods the present run wants rewritten, and what has come of that. Any thread. Classes are spelled
- * as the JVM does. */
+/* Decides which methods the current run wants rewritten, and tracks the state of each class. Any thread may
+ * call. Class names are in the JVM's form, with slashes. */
 #pragma once
 #include "base/method_pattern.h"
 #include "base/writer.h"
@@ -11,11 +11,11 @@ enum { METHOD_COUNTED = 1 << 30, METHOD_TRACED = 1 << 29 };
 void matching_begin(const struct method_patterns *patterns);
 void matching_end(void);
 
-enum class_fate { CLASS_UNWANTED, CLASS_WANTED, CLASS_SEEN, CLASS_REWRITTEN };
+enum class_state { CLASS_UNWANTED, CLASS_WANTED, CLASS_SEEN, CLASS_REWRITTEN };
 
-/* It goes by the name, whatever the loader. */
-enum class_fate matching_fate_of(const char *owner);
-void matching_note_fate(const char *owner, enum class_fate fate);
+/* Classes are identified by name alone, whatever their loader. */
+enum class_state matching_class_state(const char *owner);
+void matching_set_class_state(const char *owner, enum class_state state);
 
 /* Flags and a number, or 0 to leave the method alone. */
 int32_t matching_choose(const char *owner, const char *name, const char *descriptor, bool has_code);
@@ -30,5 +30,6 @@ void matching_offer_class(const char *owner);
 /* How many methods with code have matched. */
 uint32_t matching_count(void);
 
-/* Sentences on the patterns that match nothing, and on the calls that are missed. Often nothing. */
+/* Writes sentences about the patterns that match nothing, and about the calls that are missed. It often
+ * writes nothing. */
 void matching_describe(struct writer *out);

@@ -1,4 +1,4 @@
-#include "resolve/surroundings.h"
+#include "resolve/environment.h"
 
 static void add_point(struct profile *profile, struct gauge_type type, uint64_t time, uint64_t value) {
     const uint32_t name = strings_add(&profile->strings, type.name);
@@ -13,8 +13,8 @@ static uint64_t load_of(const struct gauge_reading *reading, uint64_t time) {
     return load < 1 ? (uint64_t)(load * PARTS_PER_MILLION) : PARTS_PER_MILLION;
 }
 
-/* A first reading has no time before it, so it gives only sizes. The kernel counts the machine's time more
- * coarsely than the process's. */
+/* A first reading has no earlier one to subtract, so it gives only sizes. The kernel counts the machine's
+ * time more coarsely than the process's. */
 static void add_reading(struct profile *profile, const struct gauge_reading *reading, uint64_t epoch) {
     uint64_t own_time = 0;
     for (enum gauge gauge = reading->is_first ? GAUGE_QUOTA : 0; gauge < GAUGES; gauge++) {
@@ -31,7 +31,7 @@ static void add_reading(struct profile *profile, const struct gauge_reading *rea
     }
 }
 
-static void add_series(struct surroundings_mark *mark, const struct recording *recording,
+static void add_series(struct environment_mark *mark, const struct recording *recording,
                        struct profile *profile, uint64_t epoch) {
     const uint64_t since = mark->series_until;
     for (uint32_t i = 0; i < recording->series.count; i++) {
@@ -49,7 +49,7 @@ static void add_series(struct surroundings_mark *mark, const struct recording *r
     }
 }
 
-void surroundings_add(struct surroundings_mark *mark, struct raw_names *names, uint64_t epoch, bool is_last) {
+void environment_add(struct environment_mark *mark, struct raw_names *names, uint64_t epoch, bool is_last) {
     const struct recording *recording = names->recording;
     struct profile *profile = names->profile;
     add_series(mark, recording, profile, epoch);
