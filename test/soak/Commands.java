@@ -11,11 +11,18 @@ import java.util.regex.Pattern;
 /** Starts, dumps and stops the profiler, through the jar or the CLI, with every event on. */
 final class Commands {
     static final String EVERY_EVENT = "all,interval=100us,wall=2ms,alloc=32k,lock=0,jstackdepth=100";
-    static final String[] FORMATS = {"collapsed", "html", "jfr", "pb.gz", "otlp", "svg", "speedscope.json", "txt"};
+    static final String[] FORMATS = {"collapsed", "html", "jfr", "pb.gz", "otlp", "svg", "speedscope.json", "txt", "report.json"};
+    static final String[] STYLES = {"", "", ",labels", ",lines,sig", ",latency=1", ",tag=request-1", ",holders,total", ",pools"};
     static final String[] VARIANTS = {"", "", "threads", "threads,cstack=vmx", "cstack=fp", "tlab", "signal=27",
         "file=grown.jfr", "file=loop.jfr,loop=1s", "keep=1s", "memlimit=200k", "jstackdepth=2048", "record-cpu,sched",
-        "trace=Stresses.*:100us,trace=java.util.HashMap.*:1ms", "trace=java.lang.Thread.*,event=java.util.Random.next",
-        "ratelimit=alloc:100", "threadname=churn*", "event=page-faults/period=50/,event=cs/period=20/"};
+        "ratelimit=alloc:100", "threadname=churn*", "event=page-faults/period=50/,event=cs/period=20/",
+        "features=vtable+comptask+pcaddr", "features=mixed+vtable", "ttsp", "ttsp,nostop",
+        System.getProperty("jfr") == null ? "" : "jfrsync=profile,file=synced.jfr"};
+    static final String[] NATIVE = {"", "", "nativemem=0", "nativemem=4k,live", "nativemem=64k,live,nativelock=0", "event=rss"};
+    static final String STRESSED = "trace=Calls.*,trace=Redefiner$Victim.*:1ms,trace=Unloading*.*,trace=Faults.*:1ms,trace=Deoptimising.*:1ms";
+    static final String[] TRACED = {"", "", "", STRESSED, STRESSED, "trace=Stresses.*:100us,trace=java.util.HashMap.*:1ms",
+        "trace=java.lang.Thread.*,event=java.util.Random.next", "event=Calls.*,trace=Calls.descend:50us",
+        "event=Redefiner$Victim.allocate,trace=java.util.concurrent.locks.*.*:1ms"};
     static final Pattern CPU_SAMPLES = Pattern.compile("cpu: (\\d+) samples");
     static volatile long end, runs, samples, cpuSamples;
 
@@ -25,6 +32,10 @@ final class Commands {
 
     static String pick(Random random, String[] choices) {
         return choices[random.nextInt(choices.length)];
+    }
+
+    static String options(Random random) {
+        return String.join(",", EVERY_EVENT, pick(random, VARIANTS), pick(random, NATIVE), pick(random, TRACED));
     }
 
     static void cli(String... words) throws IOException, InterruptedException {
@@ -44,19 +55,33 @@ final class Commands {
         File file = new File("dump." + pick(random, FORMATS));
         file.delete();
         boolean byCli = random.nextInt(4) == 0;
-        String style = pick(random, new String[] {"", ",labels", ",lines,sig"});
+        String style = pick(random, STYLES) + (file.getName().endsWith("txt") && random.nextBoolean() ? ",report" : "");
         System.out.println(action + style + " to " + file + (byCli ? " by the CLI" : ""));
         if (byCli) cli(action, "-f", file.getPath());
         else Ledger.PROFILER.execute(action + style + ",file=" + file);
         if (!file.exists()) throw new IOException(action + " left no " + file);
     }
 
+    /** Hooks and rewritten code come and go while threads are inside them. */
+    private static void switchQuickly(Random random) throws Exception {
+        for (int i = 0; i < 5 && inTime(); i++) {
+            String options = "quiet,loglevel=error," + options(random);
+            System.out.println("brief run " + options);
+            Ledger.PROFILER.execute("start," + options);
+            Thread.sleep(random.nextInt(20));
+            Ledger.PROFILER.execute("stop");
+            runs++;
+        }
+    }
+
     /** Past the JVM's time a run is kept short, since each slow dump leaves more for the next. */
     static void run(Random random) throws Exception {
-        String options = "quiet,loglevel=error," + EVERY_EVENT + "," + pick(random, VARIANTS);
+        if (random.nextBoolean()) switchQuickly(random);
+        String options = "quiet,loglevel=error," + options(random);
         System.out.println("run " + options);
         if (random.nextInt(12) == 0) {
-            cli("-d", "1", "--all", "-i", "100us", "-j", "100", "--wall", "2ms", "-f", "collected." + pick(random, FORMATS));
+            cli("-d", "1", "--all", "-i", "100us", "-j", "100", "--wall", "2ms", "--trace", "Calls.*:100us",
+                    "-f", "collected." + pick(random, FORMATS));
         } else {
             for (int part = 0, parts = 1 + random.nextInt(2); part < parts && (part == 0 || inTime()); part++) {
                 Ledger.PROFILER.execute((part == 0 ? "start," : "resume,") + options);
@@ -76,7 +101,7 @@ final class Commands {
     /** With no rest, so that the exit meets a command. They are refused once it has begun. */
     static void untilExit(Random random) {
         for (; ; ) {
-            for (String command : new String[] {"start," + EVERY_EVENT + "," + pick(random, VARIANTS), "dump,file=last.html", "stop"}) {
+            for (String command : new String[] {"start," + options(random), "dump,file=last.html", "stop"}) {
                 try {
                     Ledger.PROFILER.execute(command + ",loglevel=none");
                 } catch (IOException | IllegalStateException refused) {

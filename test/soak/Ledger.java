@@ -69,7 +69,7 @@ final class Ledger {
 
     /** What is only on its way out is gone at a later look. */
     static void checkFlat(long[] before, String when) throws IOException, InterruptedException {
-        Stresses.check(before[0] > 0 && before[2] > 0, "the ledger sees nothing; is it preloaded?");
+        Stresses.check(Boolean.getBoolean("allocatorFirst") || before[0] > 0 && before[2] > 0, "the ledger sees nothing; is it preloaded?");
         for (int look = 0; ; look++) {
             long[] now = read();
             int kind = 0;

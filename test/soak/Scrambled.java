@@ -9,7 +9,6 @@ public class Scrambled {
 
     public static void main(String[] args) throws Throwable {
         Random random = new Random(Long.parseLong(args[0]));
-        boolean hasVirtual = Double.parseDouble(System.getProperty("java.specification.version")) >= 21;
         System.loadLibrary("scramble");
         begin(random.nextLong());
         while (walks() < Long.parseLong(args[1])) {
@@ -17,7 +16,10 @@ public class Scrambled {
             Stresses.deoptimise(random);
             Stresses.unload(random);
             Stresses.libraries(random);
-            if (hasVirtual) Stresses.virtual(random);
+            Stresses.calls(random);
+            Stresses.malloc(random);
+            Stresses.mutexes(random);
+            if (Stresses.HAS_VIRTUAL) Stresses.virtual(random);
             System.out.println(walks() + " walks");
         }
         Budget.report("walks", walks());

@@ -1,11 +1,17 @@
 import java.lang.instrument.ClassDefinition;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import sonde.Context;
 import sonde.Sonde;
 
 /** The application. Each method that takes a Random is one short step of a stress, and checks its own result. */
@@ -16,6 +22,7 @@ final class Stresses {
     static final ReentrantLock LOCK = new ReentrantLock();
     static final long[][] LIVE = new long[4096][];
     static final AtomicInteger exhaustions = new AtomicInteger();
+    static final boolean HAS_VIRTUAL = Double.parseDouble(System.getProperty("java.specification.version")) >= 21;
     static volatile boolean heapIsFull;
 
     static void check(boolean right, String complaint) {
@@ -48,7 +55,8 @@ final class Stresses {
     static void redefine(Random random) throws Exception {
         Redefiner.instrumentation.redefineClasses(
                 new ClassDefinition(Redefiner.Victim.class, ClassFiles.read("Redefiner$Victim")),
-                new ClassDefinition(Faults.class, ClassFiles.read("Faults")));
+                new ClassDefinition(Faults.class, ClassFiles.read("Faults")),
+                new ClassDefinition(Calls.class, Files.readAllBytes(Paths.get(Calls.class.getResource("Calls.class").toURI()))));
         for (int i = 0; i < 5000; i++) Redefiner.Victim.allocate(random.nextInt(40));
         check(((long[]) Redefiner.garbage).length == 100, "a redefined method's result");
     }
@@ -114,17 +122,20 @@ final class Stresses {
         }
     }
 
+    private static Thread start(Runnable task, int number, boolean virtual) throws Exception {
+        if (virtual) return (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
+        Thread thread = new Thread(task, "churn-" + number);
+        thread.start();
+        return thread;
+    }
+
     private static void team(Random random, int size, boolean virtual) throws Exception {
         int[] counts = new int[2];
         List<Thread> team = new ArrayList<>();
         for (int i = 0; i < size; i++) {
             int number = random.nextInt(5000);
             Runnable task = () -> count(counts, number % 100, "label-" + number);
-            Thread thread = virtual
-                    ? (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task)
-                    : new Thread(task, "churn-" + number);
-            if (!virtual) thread.start();
-            team.add(thread);
+            team.add(start(task, number, virtual));
         }
         for (Thread thread : team) thread.join();
         check(counts[0] == 5 * size && counts[1] == 5 * size, "a count under a lock");
@@ -136,6 +147,66 @@ final class Stresses {
 
     static void virtual(Random random) throws Exception {
         team(random, 20, true);
+    }
+
+    private static long waitAt(int depth, CountDownLatch latch) throws InterruptedException {
+        if (depth > 0) return depth + waitAt(depth - 1, latch);
+        latch.await();
+        return 0;
+    }
+
+    /** Virtual threads that stay off their carriers while collections move their stacks. */
+    static void unmounted(Random random) throws Exception {
+        CountDownLatch latch = new CountDownLatch(1);
+        List<FutureTask<Long>> tasks = new ArrayList<>();
+        for (int i = 0; i < 60; i++) {
+            int depth = i;
+            tasks.add(new FutureTask<>(Sonde.wrap(() -> waitAt(depth, latch))));
+            start(tasks.get(i), i, true);
+        }
+        Thread.sleep(random.nextInt(100));
+        latch.countDown();
+        for (int i = 0; i < tasks.size(); i++) check(tasks.get(i).get() == i * (i + 1) / 2, "a resumed thread's result");
+    }
+
+    static void calls(Random random) {
+        for (int i = 0; i < 50; i++) Calls.checkAll(random.nextInt(30));
+    }
+
+    /** Hands a span to other threads, one of which outlasts it. */
+    @SuppressWarnings("try")
+    static void spans(Random random) throws Exception {
+        int depth = random.nextInt(100);
+        Callable<Long> work = () -> Calls.descend(depth, false);
+        FutureTask<Long> inner, late;
+        Thread[] threads = new Thread[2];
+        try (Sonde.Span span = Sonde.span("request-" + depth % 8, random.nextLong(), random.nextLong(), random.nextLong())) {
+            Context context = Sonde.context();
+            inner = new FutureTask<>(Sonde.wrap(work));
+            late = new FutureTask<>(() -> {
+                try (Context.Entered entered = context.enter(); Sonde.Span part = Sonde.span("part")) {
+                    Thread.sleep(depth % 5);
+                    return work.call();
+                }
+            });
+            threads[0] = start(inner, depth, HAS_VIRTUAL && depth % 2 == 0);
+            threads[1] = start(late, depth, HAS_VIRTUAL && depth % 3 == 0);
+            check(inner.get() == depth * (depth + 1) / 2, "a wrapped task's result");
+        }
+        check(late.get().equals(inner.get()), "the result of work in a handed context");
+        for (Thread thread : threads) thread.join();
+    }
+
+    static void malloc(Random random) throws Exception {
+        long seed = random.nextLong();
+        FutureTask<String> other = new FutureTask<>(() -> Traffic.allocate(~seed));
+        start(other, 0, false);
+        for (String wrong : new String[] {Traffic.allocate(seed), other.get()}) check(wrong == null, wrong);
+    }
+
+    static void mutexes(Random random) {
+        String wrong = Traffic.contend();
+        check(wrong == null, wrong);
     }
 
     /** Never beside fork(): glibc's exit waits for ever in a child that was forked during a dlclose. */

@@ -18,10 +18,15 @@
 #include <unwind.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-parameter-name) */
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *block, size_t size);
-void __libc_free(void *block);
+
+/* The function that this library hides, which may be another allocator's. */
+#define NEXT(name)                                                                                           \
+    __extension__({                                                                                          \
+        static __typeof__(name) *_Atomic next;                                                               \
+        if (!next)                                                                                           \
+            next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);                                              \
+        next;                                                                                                \
+    })
 
 struct range {
     const char *name;
@@ -138,27 +143,27 @@ static bool strike(void *block) {
 
 void *malloc(size_t size) {
     if (!FROM_AGENT)
-        return __libc_malloc(size);
-    return fails(ENOMEM) ? NULL : enter(__libc_malloc(size + sizeof(uintptr_t)));
+        return NEXT(malloc)(size);
+    return fails(ENOMEM) ? NULL : enter(NEXT(malloc)(size + sizeof(uintptr_t)));
 }
 
 void *calloc(size_t count, size_t size) {
     if (!FROM_AGENT)
-        return __libc_calloc(count, size);
-    return fails(ENOMEM) ? NULL : enter(__libc_calloc(1, count * size + sizeof(uintptr_t)));
+        return NEXT(calloc)(count, size);
+    return fails(ENOMEM) ? NULL : enter(NEXT(calloc)(1, count * size + sizeof(uintptr_t)));
 }
 
 void *realloc(void *block, size_t size) {
     const bool from_agent = FROM_AGENT;
     if (from_agent && fails(ENOMEM))
         return NULL;
-    return strike(block) || from_agent ? enter(__libc_realloc(block, size + sizeof(uintptr_t)))
-                                       : __libc_realloc(block, size);
+    return strike(block) || from_agent ? enter(NEXT(realloc)(block, size + sizeof(uintptr_t)))
+                                       : NEXT(realloc)(block, size);
 }
 
 void free(void *block) {
     strike(block);
-    __libc_free(block);
+    NEXT(free)(block);
 }
 
 static int64_t pages(size_t size) {
@@ -167,9 +172,6 @@ static int64_t pages(size_t size) {
 
 /* The agent opens its perf events and timers this way. */
 long syscall(long number, ...) {
-    static long (*_Atomic real)(long, ...);
-    if (!real)
-        real = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
     if ((number == SYS_perf_event_open || number == SYS_timer_create) && FROM_AGENT && fails(EMFILE))
         return -1;
     long words[6];
@@ -178,7 +180,7 @@ long syscall(long number, ...) {
     for (size_t i = 0; i < 6; i++)
         words[i] = va_arg(rest, long);
     va_end(rest);
-    return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    return NEXT(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
 void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset) {

@@ -10,7 +10,7 @@ build/test/soak/.built: $(wildcard test/soak/*.java) build/test/classes/.built $
 		-cp $(BUILD)/java/classes:build/test/classes $(filter %.java,$^)
 	@touch $@
 
-build/test/lib/%.so: test/soak/%.c
+build/test/lib/%.so: test/soak/%.c test/soak/traffic.h
 	@mkdir -p $(@D)
 	@$(CC) -std=c11 $(TARGET_FLAGS) -g -fno-builtin -shared -fPIC -Wl,-z,now -o $@ $<
 
