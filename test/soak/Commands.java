@@ -11,13 +11,15 @@ import java.util.regex.Pattern;
 /** Starts, dumps and stops the profiler, through the jar or the CLI, with every event on. */
 final class Commands {
     static final String EVERY_EVENT = "all,interval=100us,wall=2ms,alloc=32k,lock=0,jstackdepth=100";
+    static final String JFRSYNC = "jfrsync=profile,file=synced.jfr";
+    static final boolean HAS_JFR = System.getProperty("jfr") != null;
     static final String[] FORMATS = {"collapsed", "html", "jfr", "pb.gz", "otlp", "svg", "speedscope.json", "txt", "report.json"};
     static final String[] STYLES = {"", "", ",labels", ",lines,sig", ",latency=1", ",tag=request-1", ",holders,total", ",pools"};
     static final String[] VARIANTS = {"", "", "threads", "threads,cstack=vmx", "cstack=fp", "tlab", "signal=27",
         "file=grown.jfr", "file=loop.jfr,loop=1s", "keep=1s", "memlimit=200k", "jstackdepth=2048", "record-cpu,sched",
         "ratelimit=alloc:100", "threadname=churn*", "event=page-faults/period=50/,event=cs/period=20/",
         "features=vtable+comptask+pcaddr", "features=mixed+vtable", "ttsp", "ttsp,nostop",
-        System.getProperty("jfr") == null ? "" : "jfrsync=profile,file=synced.jfr"};
+        HAS_JFR ? JFRSYNC : ""};
     static final String[] NATIVE = {"", "", "nativemem=0", "nativemem=4k,live", "nativemem=64k,live,nativelock=0", "event=rss"};
     static final String STRESSED = "trace=Calls.*,trace=Redefiner$Victim.*:1ms,trace=Unloading*.*,trace=Faults.*:1ms,trace=Deoptimising.*:1ms";
     static final String[] TRACED = {"", "", "", STRESSED, STRESSED, "trace=Stresses.*:100us,trace=java.util.HashMap.*:1ms",

@@ -54,6 +54,10 @@ public class Failing {
         Random random = new Random(1);
         Stresses.compute(random);
         Stresses.threads(random);
+        Calls.checkAll(3);
+        Stresses.spans(random);
+        Stresses.malloc(random);
+        Stresses.mutexes(random);
     }
 
     static boolean starts(String command) {

@@ -83,6 +83,10 @@ public class Soak {
         Ledger.PROFILER.execute("start,loglevel=error," + Commands.EVERY_EVENT);
         Stresses.threads(random); // with the labels' board, which is kept for good
         Ledger.PROFILER.execute("stop,file=first.collapsed");
+        if (Commands.HAS_JFR) { // the JDK's recorder keeps descriptors from its first use
+            Ledger.PROFILER.execute("start,loglevel=error," + Commands.JFRSYNC);
+            Ledger.PROFILER.execute("stop");
+        }
         long[] held = Ledger.read();
         Commands.end = System.nanoTime() + Long.parseLong(args[1]) * 1000000000;
         for (int i = 0; i < stepped.length(); i++) {

@@ -1,18 +1,22 @@
-/* Preloaded into a JVM, as the native half of Ledger.java. It counts the memory that the agent holds, and can
- * fail one of the agent's calls. What libc allocates on the agent's behalf is the agent's too. */
+/* Preloaded as the native half of Ledger.java, and by fail_native. It counts the memory that the agent holds,
+ * and can fail one of the agent's calls. What libc allocates on the agent's behalf is the agent's too. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <jni.h>
+#include <limits.h>
 #include <link.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -36,7 +40,8 @@ struct range {
 static struct range agent = {.name = "libsonde"}, libc = {.name = "libc.so"}, self = {.name = "libledger"};
 static _Atomic int64_t blocks, bytes, mapped;
 static _Atomic uint32_t most_repeats; /* 0 while nothing is to fail */
-static _Atomic bool keeps_failing, has_failed;
+static _Atomic bool keeps_failing;
+static uint32_t one_in = 1; /* of the sites */
 static _Thread_local bool unwinding __attribute__((tls_model("initial-exec")));
 
 static bool is_in(const struct range *range, uintptr_t address) {
@@ -61,7 +66,10 @@ static _Unwind_Reason_Code find_origin(struct _Unwind_Context *frame, void *resu
     return is_in(&libc, address) || is_in(&self, address) ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+static void follow_environment(void);
+
 static bool is_agent(const void *caller) {
+    follow_environment();
     struct origin origin = {0};
     if ((is_in(&libc, (uintptr_t)caller) || is_in(&agent, (uintptr_t)caller)) && !unwinding) {
         unwinding = true;
@@ -72,47 +80,65 @@ static bool is_agent(const void *caller) {
 }
 #define FROM_AGENT is_agent(__builtin_return_address(0))
 
-/* The calls that have one stack. A command makes thousands of calls, from a few hundred sites. */
+/* A site is the calls that have one stack. A command makes thousands of calls, from a few hundred sites. */
+enum { SITES = 1 << 14, SHOWN_FRAMES = 16 };
 static struct site {
     _Atomic uint64_t stack;
-    _Atomic uint32_t calls;       /* in this command */
-    _Atomic uint32_t failures[2]; /* in all commands, by keeps_failing */
-} sites[1 << 14];
-#define SITE_COUNT (sizeof sites / sizeof *sites)
+    _Atomic uint32_t failures[2]; /* in all rounds, by keeps_failing */
+} own_sites[SITES], *sites = own_sites;
 
-static _Unwind_Reason_Code hash_frame(struct _Unwind_Context *frame, void *hash) {
+/* One command, or one run of a native program. fail_native reads the first two fields. */
+static struct round {
+    _Atomic bool has_failed;
+    uint64_t failed_at[SHOWN_FRAMES];
+    _Atomic uint32_t calls[SITES];
+} own_round, *this_round = &own_round;
+
+struct stack {
+    uint64_t hash, agent_offsets[SHOWN_FRAMES];
+    size_t agent_frames;
+};
+
+/* By offsets, which are the same in every process. */
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *result) {
+    struct stack *stack = result;
     const uintptr_t address = _Unwind_GetIP(frame);
-    if (!is_in(&agent, address) && !is_in(&libc, address) && !is_in(&self, address))
+    const struct range *range = is_in(&agent, address) ? &agent : is_in(&libc, address) ? &libc : &self;
+    if (!is_in(range, address))
         return _URC_END_OF_STACK;
-    *(uint64_t *)hash = (*(uint64_t *)hash ^ address) * 0x9e3779b97f4a7c15;
+    if (range == &agent && stack->agent_frames < SHOWN_FRAMES)
+        stack->agent_offsets[stack->agent_frames++] = address - agent.low;
+    stack->hash = (stack->hash ^ (address - range->low)) * 0x9e3779b97f4a7c15;
     return _URC_NO_REASON;
 }
 
-static struct site *current_site(void) {
-    uint64_t stack = 1;
-    unwinding = true;
-    _Unwind_Backtrace(hash_frame, &stack);
-    unwinding = false;
-    for (size_t probes = 0; probes < SITE_COUNT; probes++) {
-        struct site *site = &sites[((stack >> 32) + probes) % SITE_COUNT];
+static size_t site_of(uint64_t hash) {
+    for (size_t probes = 0; probes < SITES; probes++) {
+        const size_t index = ((hash >> 32) + probes) % SITES;
         uint64_t found = 0;
-        if (atomic_compare_exchange_strong(&site->stack, &found, stack) || found == stack)
-            return site;
+        if (atomic_compare_exchange_strong(&sites[index].stack, &found, hash) || found == hash)
+            return index;
     }
     __builtin_trap();
 }
 
 static bool is_next_to_fail(void) {
-    struct site *site = current_site();
-    const uint32_t call = ++site->calls;
-    if (call <= site->failures[keeps_failing] || call > most_repeats || atomic_exchange(&has_failed, true))
+    struct stack stack = {.hash = 1};
+    unwinding = true;
+    _Unwind_Backtrace(add_frame, &stack);
+    unwinding = false;
+    const size_t index = site_of(stack.hash);
+    const uint32_t call = ++this_round->calls[index];
+    if (call <= sites[index].failures[keeps_failing] || call > most_repeats || (stack.hash >> 48) % one_in ||
+        atomic_exchange(&this_round->has_failed, true))
         return false;
-    site->failures[keeps_failing] = call;
+    sites[index].failures[keeps_failing] = call;
+    memcpy(this_round->failed_at, stack.agent_offsets, sizeof stack.agent_offsets);
     return true;
 }
 
 static bool fails(int cause) {
-    const bool failing = most_repeats && (has_failed ? keeps_failing : is_next_to_fail());
+    const bool failing = most_repeats && (this_round->has_failed ? keeps_failing : is_next_to_fail());
     if (failing)
         errno = cause;
     return failing;
@@ -200,6 +226,15 @@ int munmap(void *address, size_t size) {
     return result;
 }
 
+int socket(int domain, int type, int protocol) {
+    return FROM_AGENT && fails(EMFILE) ? -1 : NEXT(socket)(domain, type, protocol);
+}
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+                   void *argument) {
+    return FROM_AGENT && fails(EAGAIN) ? EAGAIN : NEXT(pthread_create)(thread, attributes, routine, argument);
+}
+
 static int open_in(bool from_agent, int folder, const char *path, int flags, va_list rest) {
     const mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
     return from_agent && fails(EMFILE) ? -1 : (int)syscall(SYS_openat, folder, path, flags, mode);
@@ -234,10 +269,48 @@ static int find_range(struct dl_phdr_info *module, size_t size, void *wanted) {
     return 1;
 }
 
-JNIEXPORT jboolean JNICALL Java_Ledger_watch(JNIEnv *jni, jclass type) {
-    (void)jni, (void)type;
+static bool find_ranges(void) {
     return dl_iterate_phdr(find_range, &self) && dl_iterate_phdr(find_range, &agent) &&
            dl_iterate_phdr(find_range, &libc);
+}
+
+static void *map_shared(const char *folder, const char *name, size_t size) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    const int fd = open(path, O_RDWR | O_CREAT, 0600);
+    void *shared = ftruncate(fd, (off_t)size) == 0
+                       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                       : MAP_FAILED;
+    if (shared == MAP_FAILED)
+        __builtin_trap();
+    close(fd);
+    return shared;
+}
+
+static uint32_t number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? (uint32_t)strtoul(text, NULL, 10) : 1;
+}
+
+/* For fail_native. Files hold the state, for all processes of a round and for the next round. This is no
+ * constructor, since the agent's runs first. */
+static void follow_environment(void) {
+    static _Atomic bool has_looked;
+    if (has_looked || !environ || atomic_exchange(&has_looked, true))
+        return;
+    const char *folder = getenv("FAILING_FOLDER");
+    if (!folder || !find_ranges())
+        return;
+    sites = map_shared(folder, "failed_sites", sizeof own_sites);
+    this_round = map_shared(folder, "this_round", sizeof own_round);
+    keeps_failing = getenv("FAILING_AND_LATER");
+    one_in = number_in("FAILING_ONE_IN");
+    most_repeats = number_in("FAILING_REPEATS");
+}
+
+JNIEXPORT jboolean JNICALL Java_Ledger_watch(JNIEnv *jni, jclass type) {
+    (void)jni, (void)type;
+    return find_ranges();
 }
 
 JNIEXPORT jlong JNICALL Java_Ledger_held(JNIEnv *jni, jclass type, jint kind) {
@@ -247,15 +320,15 @@ JNIEXPORT jlong JNICALL Java_Ledger_held(JNIEnv *jni, jclass type, jint kind) {
 
 JNIEXPORT void JNICALL Java_Ledger_failNext(JNIEnv *jni, jclass type, jint repeats, jboolean and_later) {
     (void)jni, (void)type;
-    for (size_t i = 0; i < SITE_COUNT; i++)
-        sites[i].calls = 0;
+    for (size_t i = 0; i < SITES; i++)
+        this_round->calls[i] = 0;
     keeps_failing = and_later;
-    has_failed = false;
+    this_round->has_failed = false;
     most_repeats = (uint32_t)repeats;
 }
 
 JNIEXPORT jboolean JNICALL Java_Ledger_stopFailing(JNIEnv *jni, jclass type) {
     (void)jni, (void)type;
     most_repeats = 0;
-    return has_failed;
+    return this_round->has_failed;
 }

@@ -1,6 +1,6 @@
 # make soak, the fault injection that shares its programs, and the test under TSan.
 
-.PHONY: soak
+.PHONY: soak faults
 SOAK_SECONDS ?= 600
 SOAK_PROGRAMS := build/test/soak/.built $(patsubst test/soak/%.c,build/test/lib/%.so,$(wildcard test/soak/lib*.c))
 
@@ -20,7 +20,14 @@ build/test/bin/races: test/soak/races.c $(call sources,sigsafe) src/source/scope
 	@$(CC) $(SOURCE_FLAGS) -iquote test -Wall -Wextra $(WERROR) -O1 -g -fsanitize=thread -ffunction-sections -o $@ \
 		$(filter-out %/peek.c %/chain.c,$(filter %.c,$^)) -Wl,--gc-sections -lcmocka
 
-test-programs: $(SOAK_PROGRAMS) build/test/bin/races
+build/test/bin/traffic: test/soak/traffic.c test/soak/traffic.h
+	@mkdir -p $(@D)
+	@$(CC) -std=c11 $(TARGET_FLAGS) -g -fno-builtin -pthread -o $@ $< -ldl
+
+test-programs: $(SOAK_PROGRAMS) build/test/bin/races build/test/bin/traffic
 
 soak: all $(TARGET_PROGRAMS) $(SOAK_PROGRAMS)
 	@test/soak/run $(SOAK_SECONDS) $(SOAK_SEED)
+
+faults: all test-programs
+	@EVERY_FAULT=1 FILE_SECONDS=7200 test/run project/soak

@@ -2,6 +2,7 @@
 # A short slice of make soak, and fault injection. docs/soak.md says how to run them at length.
 
 load ../sampling
+load ../control
 
 SOAK_CLASSES=$CLASSES:$ROOT/build/test/soak:$ROOT/build/jar/sonde.jar
 
@@ -23,6 +24,10 @@ scrambled() {
 @test "wrong registers and damaged frames do no harm, JDK 11" { scrambled cstack=fp; }
 @test "wrong registers and damaged frames do no harm, JDK 17, 25+" { scrambled cstack=vmx; }
 
+@test "wrong registers and damaged frames do no harm beside the hooks, tracing and the features, JDK 21" {
+    scrambled 'nativemem=64k,live,nativelock=0,trace=Calls.*:1s,features=vtable+comptask+pcaddr'
+}
+
 # failing REPEATS OPTIONS COMMANDS...
 failing() {
     local limit=300
@@ -39,6 +44,75 @@ failing() {
 @test "each place in dump and stop that allocates, maps or opens fails in turn" {
     use_jdk 21
     failing 1 all,interval=2ms,threads,alluser dump,file=out.{html,jfr,pb.gz} stop,collapsed,ann
+}
+
+MEMORY_AND_LOCKS=nativemem=4k,live,event=rss,nativelock=0,lock=0,wall=5ms
+TRACING='trace=Calls.*,event=Stresses.count,trace=Missing.method,ttsp,nostop,features=vtable+comptask+pcaddr'
+
+need_every_fault() {
+    [[ ${EVERY_FAULT:-} ]] || skip "make faults runs it"
+}
+
+@test "each place in the start and stop of traced methods that allocates, maps or opens fails in turn, JDK 17" {
+    failing 1 "$TRACING" start stop
+}
+
+@test "each place in the engines for memory and locks that allocates, maps or opens fails in turn, JDK 21" {
+    need_every_fault
+    failing 1 "$MEMORY_AND_LOCKS" start dump,file=out.jfr stop
+}
+
+@test "each place in the report that allocates, maps or opens fails in turn, JDK 21" {
+    need_every_fault
+    failing 1 "interval=2ms,$MEMORY_AND_LOCKS,trace=Calls.*,trace=Stresses.*" dump,{report,json} dump,latency=1,file=out.otlp
+}
+
+@test "each place in jfrsync that allocates, maps or opens fails in turn, JDK 17" {
+    need_every_fault
+    failing 1 jfrsync=+jdk.CPUInformation,file=out.jfr start stop
+}
+
+# failing_native LEAST ARGUMENTS...: make test fails the calls from one stack in 16.
+failing_native() {
+    local one_in=16 failed
+    [[ -z ${EVERY_FAULT:-} ]] || one_in=1
+    failed=$(FAILING_ONE_IN=$one_in "$ROOT/test/soak/fail_native" "${@:2}" 3>&-) || fail "$failed"
+    expect_between "$1 / $one_in" "$failed" 1e9 "the number of failed calls"
+}
+
+NATIVE_OPTIONS=interval=1ms,wall=2ms,nativemem=4k,live,nativelock=0
+NATIVE_FLAGS=(-i 1ms --wall 2ms --nativemem 4k --live --nativelock 0)
+
+@test "a preloaded program gives its output and status whichever of the agent's calls fails" {
+    failing_native 200 preloaded return "$NATIVE_OPTIONS,file=out.jfr"
+}
+
+@test "so does a launched program" {
+    failing_native 200 launched return "${NATIVE_FLAGS[@]}" -f out.collapsed
+}
+
+@test "so do both, however they end, and with what the watcher does meanwhile" {
+    need_every_fault
+    local ending
+    for ending in _exit exec signal; do
+        failing_native 1 preloaded "$ending" "event=ctimer,$NATIVE_OPTIONS,file=out.txt"
+        failing_native 1 launched "$ending" "${NATIVE_FLAGS[@]}" -f out.html
+    done
+    FAILING_MILLIS=220 failing_native 1 preloaded return "event=rss,$NATIVE_OPTIONS,loop=0.1,file=out.txt"
+    FAILING_MILLIS=220 failing_native 1 launched return -e rss "${NATIVE_FLAGS[@]}" -f out.html
+}
+
+# Reading the settings from a pipe holds the agent's lock. The JVM unloads the agent once for each earlier command.
+@test "an exiting JVM waits only once for a command that is stuck, JDK 21" {
+    need_every_fault
+    start_java Idle
+    for _ in {1..5}; do "$SONDE" -d 0 "$PID" &>/dev/null; done
+    mkfifo stuck.jfc
+    "$SONDE" start --jfrsync "$PWD/stuck.jfc" -f out.jfr "$PID" &>cli.err 3>&- &
+    STARTED+=("$!")
+    exec 4>stuck.jfc
+    touch exit.go
+    expect_exit 7 "$PID"
 }
 
 @test "each place in the queries that allocates, maps or opens fails in turn" {
