@@ -13,13 +13,17 @@
 #define STALL_PATIENCE (4 * SECOND) /* longer than a wait for the CLI */
 #define POLL_PERIOD (50 * MICROSECOND)
 
-/* The lock's holder may be waiting for a JVM that will never go on, so the wait for it is bounded. */
+/* The lock's holder may be waiting for a JVM that will never go on, so the wait for it is bounded. It is
+ * made only once, since the JVM calls here for each time that it has loaded the agent. */
 static void shut_down(struct agent *agent, bool jvm_usable) {
     const bool may_be_stuck = !jvm_usable && hotspot_is_present(&agent->java.vm);
-    const struct timespec limit =
-        to_timespec(clock_read(CLOCK_REALTIME) + (may_be_stuck ? SECOND : EXIT_PATIENCE));
-    if (!fair_lock_take_by(&agent->lock, &limit))
+    static _Atomic bool has_given_up;
+    const uint64_t patience = has_given_up ? 0 : may_be_stuck ? SECOND : EXIT_PATIENCE;
+    const struct timespec limit = to_timespec(clock_read(CLOCK_REALTIME) + patience);
+    if (!fair_lock_take_by(&agent->lock, &limit)) {
+        has_given_up = true;
         return;
+    }
     agent->java.gone = agent->java.gone || !jvm_usable;
     const struct request *owner = agent->run.owner;
     if (owner && request_channel(owner) >= 0)
