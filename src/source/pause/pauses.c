@@ -33,6 +33,9 @@ struct operation {
 static struct pauses {
     struct source source;
     struct recorder *recorder;
+    const struct hotspot *vm;
+    unsigned tries_left; /* to find the count */
+    _Atomic bool has_arrivals;
     struct counters counters;
     struct operation operation; /* it has no start between two */
 } running;
@@ -194,7 +197,8 @@ static const char *prepare(const struct hotspot *vm, struct recorder *recorder) 
     if (!count)
         count = (const void *)safepoints_find_counter(vm, recorder_recording(recorder)->modules);
     if (!count)
-        return "libjvm has no symbols, and -Xcheck:jni or a debugger is in use";
+        return "libjvm has no symbols, and -Xcheck:jni or a debugger is in use. Install the JDK's debug "
+               "symbols, from its -dbg or -debuginfo package";
     if (!flag_is_on(&vm->layout, "LogEvents", true))
         return "the JVM runs with -XX:-LogEvents";
     running.counters = find_counters(vm);
@@ -202,8 +206,8 @@ static const char *prepare(const struct hotspot *vm, struct recorder *recorder) 
     return redirect(vm, true) ? NULL : "another tool has redirected the JVM's calls of vsnprintf";
 }
 
-static bool is_never(void) {
-    return false;
+static bool is_safepoint_awaited(void) {
+    return running.has_arrivals && arrivals_are_awaited();
 }
 
 static bool stop_nothing(struct source *source) {
@@ -211,27 +215,45 @@ static bool stop_nothing(struct source *source) {
     return gate_replace(&gate, NULL);
 }
 
-/* A launched program has no JVM at first. */
+/* NULL if nothing is in the way. */
+static const char *begin_watching(void) {
+    struct source *source = &running.source;
+    const char *obstacle = prepare(running.vm, running.recorder);
+    source->stop = obstacle ? stop_nothing : stop;
+    snprintf(source->info.shortfall, sizeof source->info.shortfall, "%s%s",
+             obstacle ? "Pauses are not recorded, because " : "", obstacle ? obstacle : "");
+    if (!obstacle && running.recorder->settings.windows.is_ttsp) {
+        arrivals_start(running.recorder);
+        running.has_arrivals = true;
+    }
+    return obstacle;
+}
+
+static void maintain(struct source *source) {
+    (void)source;
+    if (count || !running.tries_left)
+        return;
+    running.tries_left--;
+    begin_watching();
+}
+
+/* A launched program has no JVM at first. And a JVM that is still starting has yet to make the code that
+ * shows where its count is, so a libjvm without symbols is tried again. */
 static struct source *start(const struct java *java, struct recorder *recorder,
                             const struct source_info *info, struct error *error) {
-    (void)info;
+    enum { TRIES_WHILE_BOOTING = 20 };
     const struct window_settings *windows = &recorder->settings.windows;
-    running = (struct pauses){{.stop = stop}, .recorder = recorder};
-    const char *obstacle = prepare(&java->vm, recorder);
-    if (obstacle && windows->is_ttsp && hotspot_is_present(&java->vm)) {
+    const bool has_jvm = hotspot_is_present(&java->vm);
+    running = (struct pauses){{.maintain = maintain}, .recorder = recorder, .vm = &java->vm};
+    const char *obstacle = begin_watching();
+    running.tries_left = has_jvm && java->booting && !count ? TRIES_WHILE_BOOTING : 0;
+    if (obstacle && windows->is_ttsp && has_jvm && !running.tries_left) {
         stop_nothing(&running.source);
         fail(error, "Cannot watch safepoints: %s", obstacle);
         return NULL;
     }
-    if (obstacle) {
-        running.source.stop = stop_nothing;
-        snprintf(running.source.info.shortfall, sizeof info->shortfall, "Pauses are not recorded, because %s",
-                 obstacle);
-    }
-    if (windows->is_ttsp && !obstacle)
-        arrivals_start(recorder);
     if (windows->is_ttsp && !windows->nostop) {
-        recorder->is_in_window = obstacle ? is_never : arrivals_are_awaited;
+        recorder->is_in_window = is_safepoint_awaited;
         snprintf(running.source.info.choice, sizeof info->choice,
                  "Samples were taken only while a safepoint waited for threads");
     }

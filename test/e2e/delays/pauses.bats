@@ -64,6 +64,27 @@ check_pauses() {
     ((RELEASE < 17)) || expect_text last 'Stopped.(count|lambda)'
 }
 
+@test "pauses and --ttsp need no symbols in libjvm, also from the JVM's start, JDK 21" {
+    cp -rs "$(realpath "$JDK")" stripped
+    rm stripped/{bin/java,lib/libjli.so,lib/server/libjvm.so}
+    cp "$JDK/bin/java" stripped/bin
+    cp "$JDK/lib/libjli.so" stripped/lib
+    strip -o stripped/lib/server/libjvm.so "$JDK/lib/server/libjvm.so"
+    JAVA=$PWD/stripped/bin/java
+    run_agent ttsp,interval=1ms,file=out.txt -XX:+UseSerialGC -XX:-TieredCompilation -Xbatch -XshowSettings:properties \
+        -XX:CompileCommand=dontinline,Stopped::count Stopped late
+    expect_text target.out "java.home = $PWD/stripped"
+    grep -A 1 'The last to arrive' out.txt >last
+    expect_text last 'late tid=[0-9]+.*Stopped.(count|lambda)'
+    expect_text out.txt '% .* Stopped.count$'
+    expect_no_stack out.txt 'Pauses are not recorded'
+    "$SONDE" -f out.txt -- "$JAVA" -cp "$CLASSES" -XX:+UseSerialGC Stopped collections
+    expect_text out.txt '^The JVM was paused for'
+    start_java -Xcheck:jni Idle
+    run -1 "$SONDE" -d 0 --ttsp "$PID"
+    [[ $output == *'libjvm has no symbols'*Install* ]]
+}
+
 @test "--nostop samples outside the waits too" {
     run_agent ttsp,nostop,file=out.jfr -XX:+UseSerialGC Stopped late
     to_collapsed out.jfr
