@@ -166,8 +166,8 @@ static double least_growth(const struct change *total, double deviations) {
 static bool list_changes(struct comparison *comparison, const struct event_sums *sums,
                          struct compared_event *event, uint32_t events) {
     uint32_t gated = 1, listed = 1;
-    for (const struct method_sums *method = sums->methods.items;
-         method < sums->methods.items + sums->methods.count; method++) {
+    for (const struct method_sums *method = sums->methods.items; method != ARRAY_END(&sums->methods);
+         method++) {
         gated += method->has_own_part && is_gated(comparison, sums, method);
         listed += method->has_own_part && is_listed(comparison, sums, method);
     }
@@ -200,8 +200,7 @@ static bool list_changes(struct comparison *comparison, const struct event_sums 
 static bool list_events(struct comparison *comparison, const struct runs *after) {
     for (uint32_t run = 0; run < after->list.count; run++) {
         const struct profile *profile = after->list.items[run];
-        for (const struct event *row = profile->events.items;
-             row < profile->events.items + profile->events.count; row++) {
+        for (const struct event *row = profile->events.items; row != ARRAY_END(&profile->events); row++) {
             const struct compared_event event = {
                 strings_add(&comparison->names, profile_text(profile, row->name)), .unit = row->unit};
             uint32_t known = 0;

@@ -62,8 +62,7 @@ static bool pair_events(struct profile *profile, struct profile *other, bool tot
     if (strcmp(profile_text(profile, profile->events.items->name), EVENT_NAME_UNKNOWN) == 0)
         profile->events.items->name =
             strings_add(&profile->strings, profile_text(other, other->events.items->name));
-    for (struct event *own = profile->events.items; own < profile->events.items + profile->events.count;
-         own++) {
+    for (struct event *own = profile->events.items; own != ARRAY_END(&profile->events); own++) {
         for (uint32_t i = 0; i < other->events.count; i++) {
             if (strcmp(profile_text(profile, own->name), profile_text(other, other->events.items[i].name)) !=
                 0)

@@ -89,8 +89,7 @@ static void arrange_events(struct profile *profile, bool cpu_unless_wall) {
 
 /* Inputs can have one event in two units, which must not be added or confused. */
 static void rename_twins(struct profile *profile) {
-    for (struct event *event = profile->events.items; event < profile->events.items + profile->events.count;
-         event++) {
+    for (struct event *event = profile->events.items; event != ARRAY_END(&profile->events); event++) {
         for (const struct event *earlier = profile->events.items; earlier < event; earlier++) {
             if (earlier->name != event->name)
                 continue;

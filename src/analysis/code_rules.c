@@ -75,7 +75,7 @@ static bool test_event(struct inquiry *inquiry, const struct rule *rule, uint32_
     struct amount part = {0};
     double whole = 0;
     for (const struct sample *sample = profile->samples.items;
-         event != NO_EVENT && sample < profile->samples.items + profile->samples.count; sample++) {
+         event != NO_EVENT && sample != ARRAY_END(&profile->samples); sample++) {
         whole += sample->event == event && sample->state <= STATE_RUNNING ? (double)sample->value : 0;
         if (has_role(inquiry, sample, event, rule->role))
             amount_add(&part, amount_of(sample));

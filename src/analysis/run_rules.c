@@ -80,8 +80,8 @@ static void name_holder(struct inquiry *inquiry, const struct frame *place, stru
                            .frames = profile->frames,
                            .stacks = profile->stacks,
                            .threads = profile->threads};
-    for (const struct interval *each = profile->intervals.items;
-         each < profile->intervals.items + profile->intervals.count; each++)
+    for (const struct interval *each = profile->intervals.items; each != ARRAY_END(&profile->intervals);
+         each++)
         if (interval_event(profile, each) == EVENT_HOLDER && is_near(profile, each->stack, place))
             inquiry->failed |= !ARRAY_PUSH(&near.intervals, *each);
     struct awaited_threads holders;
@@ -172,7 +172,7 @@ bool test_leak(struct inquiry *inquiry, const struct rule *rule, struct finding 
         struct growing_places places = {0};
         inquiry->failed |= event != NO_EVENT && !growing_places_find(&places, profile, event);
         struct growing_places leaks = {.held = places.held};
-        for (const struct growing_place *place = places.items; place < places.items + places.count; place++)
+        for (const struct growing_place *place = places.items; place != ARRAY_END(&places); place++)
             if ((double)place->steady >= rule->least_share * (double)places.held &&
                 may_be_leak(profile, place))
                 leaks.items[leaks.count++] = *place;

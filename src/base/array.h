@@ -19,6 +19,9 @@
                       sizeof(__typeof__(*(array)->items)))) &&                                               \
      ((array)->items[(array)->count++] = (__VA_ARGS__), true))
 
+/* For a loop with a pointer. An empty array may have no items, and C allows no sum with NULL. */
+#define ARRAY_END(array) ((array)->count ? (array)->items + (array)->count : (array)->items)
+
 #define ARRAY_FREE(array)                                                                                    \
     array_release((array)->items, (array)->capacity * sizeof(__typeof__(*(array)->items)))
 

@@ -243,19 +243,25 @@ void maps_close(struct maps *maps) {
 }
 
 /* LOW-HIGH rwxp OFFSET DEVICE INODE PATH */
-bool maps_next(struct maps *maps, struct mapping *mapping) {
-    char *at = line_reader_next(&maps->lines);
-    if (!at)
-        return false;
+static bool parse_mapping(char *at, struct mapping *mapping) {
     mapping->low = strtoull(at, &at, 16);
-    mapping->high = strtoull(at + 1, &at, 16);
+    mapping->high = strtoull(at + (*at == '-'), &at, 16);
+    if (strnlen(at, strlen(" rwxp ")) < strlen(" rwxp "))
+        return false;
     mapping->is_code = at[strlen(" rw")] == 'x';
     mapping->is_writable = at[strlen(" r")] == 'w';
     mapping->is_accessible = strncmp(at, " ---", strlen(" ---")) != 0;
     mapping->offset = strtoull(at + strlen(" rwxp "), &at, 16);
-    mapping->inode = strtoull(strchr(at + 1, ' '), &at, 10);
+    mapping->inode = strtoull(strchrnul(at + (*at == ' '), ' '), &at, 10);
     mapping->path = at + strspn(at, " ");
     return true;
+}
+
+bool maps_next(struct maps *maps, struct mapping *mapping) {
+    for (char *line; (line = line_reader_next(&maps->lines)) != NULL;)
+        if (parse_mapping(line, mapping))
+            return true;
+    return false;
 }
 
 size_t mapping_path_size(const char *path) {

@@ -43,8 +43,7 @@ static void write_event(const struct comparison *comparison, const struct compar
     const double both_totals =
         comparison->in_shares ? 2 : event->total.means[BEFORE] + event->total.means[AFTER];
     uint32_t shown = 0, unchanged = 0;
-    for (const struct change *change = event->methods.items;
-         change < event->methods.items + event->methods.count; change++) {
+    for (const struct change *change = event->methods.items; change != ARRAY_END(&event->methods); change++) {
         const bool is_changed = change_exceeds_noise(change);
         if (!is_changed &&
             (change->passes_on || change->means[BEFORE] + change->means[AFTER] < LEAST_SHARE * both_totals))
@@ -64,7 +63,7 @@ static void write_event(const struct comparison *comparison, const struct compar
 
 static void write_verdict(const struct comparison *comparison, struct writer *out) {
     for (const struct compared_event *event = comparison->events.items;
-         event < comparison->events.items + comparison->events.count; event++) {
+         event != ARRAY_END(&comparison->events); event++) {
         const struct change *worst = event->total.fails ? &event->total : NULL;
         for (uint32_t i = event->methods.count; i-- > 0;)
             worst = event->methods.items[i].fails ? &event->methods.items[i] : worst;

@@ -299,7 +299,7 @@ void json_add_comparison(struct json_writer *json, const struct comparison *comp
     json_add_truth(json, "fails", comparison->fails);
     json_open(json, "events", '[');
     for (const struct compared_event *event = comparison->events.items;
-         event < comparison->events.items + comparison->events.count; event++) {
+         event != ARRAY_END(&comparison->events); event++) {
         json_open(json, NULL, '{');
         json_add_text(json, "name", strings_get(&comparison->names, event->name));
         json_add_text(json, "unit", unit_names[event->unit]);

@@ -70,12 +70,13 @@ static uint32_t class_at(struct reader *reader, const char *path) {
     const char *extension = strrchr(file_name_of(path), '.');
     if (!extension || !list_has_word(".java .kt .scala .groovy", extension))
         return 0;
-    for (const char *start = path; start; start = strchr(start, '/'), start += start != NULL) {
+    for (const char *start = path;; start++) {
         const uint32_t name = strings_add_bytes(&reader->classes, start, (size_t)(extension - start));
         if (idmap_get(&reader->unread, name, &(uint32_t){0}))
             return name;
+        if ((start = strchr(start, '/')) == NULL)
+            return 0;
     }
-    return 0;
 }
 
 /* A line ends in LF, in CR, or in both, as it does for javac. */

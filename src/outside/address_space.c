@@ -79,8 +79,7 @@ static void release_copy(const struct copied_file *copy) {
 /* We hold each file open, so its inode cannot pass to another. One rewritten in place has another stamp. */
 static const struct copied_file *copy_of(struct space *space, const struct mapping *mapping) {
     struct stat file;
-    for (const struct copied_file *copy = space->files.items; copy < space->files.items + space->files.count;
-         copy++)
+    for (const struct copied_file *copy = space->files.items; copy != ARRAY_END(&space->files); copy++)
         if (copy->inode == mapping->inode && strcmp(copy->path, mapping->path) == 0 &&
             (fstat(copy->file, &file) != 0 || file_stamp(&file) == copy->stamp))
             return copy;

@@ -3,11 +3,26 @@
 #include "native/modules.h"
 #include "sigsafe/peek.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+struct memory_file {
+    int fd; /* for the caller to close */
+    char path[32];
+};
+
+static inline struct memory_file file_with(const uint8_t *data, size_t size) {
+    struct memory_file file = {.fd = memfd_create("input", 0)};
+    snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.fd);
+    if (pwrite(file.fd, data, size, 0) != (ssize_t)size)
+        abort();
+    return file;
+}
 
 enum { IMAGE_BYTES = 1 << 16, MARGIN_BYTES = 1 << 24 };
 

@@ -28,13 +28,9 @@ static bool convert_from(const char *path_or_null, const uint8_t *data, size_t s
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    const int fd = memfd_create("input", 0);
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    if (write(fd, data, size) != (ssize_t)size)
-        abort();
-    if (!convert_from(path, data, size))
+    const struct memory_file file = file_with(data, size);
+    if (!convert_from(file.path, data, size))
         convert_from(NULL, data, size);
-    close(fd);
+    close(file.fd);
     return 0;
 }

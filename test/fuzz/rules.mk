@@ -4,7 +4,8 @@
 FUZZ_SECONDS ?= 120
 FUZZERS := $(patsubst test/fuzz/%_fuzz.c,build/test/fuzz/%,$(wildcard test/fuzz/*_fuzz.c))
 FUZZ_SEEDS := build/test/fuzz/seeds/made
-FUZZ_PRODUCT := $(call sources,sigsafe native $(SHARED_LAYERS) listing) \
+FUZZ_EXAMPLE := $(patsubst %,build/test/fuzz/obj/test/unit/%.o,every_event made_profile)
+FUZZ_PRODUCT := $(call sources,sigsafe native $(SHARED_LAYERS) listing) src/outside/perf_map.c src/source/trace/matching.c \
 	$(addprefix src/cli/,attach/partial_profile.c target/counters.c target/process.c terminal/display.c) \
 	$(filter-out %/main.c,$(CONVERTER_SOURCES))
 
@@ -18,10 +19,12 @@ build/test/fuzz/product.a: $(FUZZ_PRODUCT:%.c=build/test/fuzz/obj/%.o)
 	@$(AR) qcs $@ $^
 
 $(FUZZERS): build/test/fuzz/%: build/test/fuzz/obj/test/fuzz/%_fuzz.o build/test/fuzz/product.a
-	@clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(MINIZIP) $(ZLIB) $(LZMA) $(PCRE) $(JANSSON) -lm -Wl,--gc-sections
+	@clang $(SANITIZE) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) $(MINIZIP) $(ZLIB) $(LZMA) $(PCRE) \
+		$(JANSSON) -lcmocka -lm -Wl,--gc-sections
 
-build/test/fuzz/write_seeds: $(patsubst %,build/test/fuzz/obj/test/%.o,fuzz/write_seeds unit/every_event unit/made_profile) \
-		build/test/fuzz/product.a
+build/test/fuzz/sources: $(FUZZ_EXAMPLE)
+
+build/test/fuzz/write_seeds: build/test/fuzz/obj/test/fuzz/write_seeds.o $(FUZZ_EXAMPLE) build/test/fuzz/product.a
 	@clang $(SANITIZE) -o $@ $^ $(ZLIB) -lcmocka -lm -Wl,--gc-sections
 
 $(FUZZ_SEEDS): test/fuzz/seed.sh build/test/fuzz/write_seeds test/unit/demangle_test.c \

@@ -114,6 +114,7 @@ bool areas_read(struct resident *resident, pid_t pid, const struct hotspot *vm) 
     for (struct mapping mapping, below = {0}; maps_next(&maps, &mapping); below = mapping)
         if (mapping.is_accessible && mapping.low >= below.high && mapping.high <= INTPTR_MAX)
             add_mapping(&lister, describe(&mapping, &below, &resident->names));
+    lister.failed |= maps.lines.buffer.out_of_memory;
     maps_close(&maps);
     free(lister.ranges.items);
     idmap_clear(&lister.seen);

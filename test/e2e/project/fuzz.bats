@@ -38,3 +38,19 @@ fuzz() {
 @test "the reader of hsperfdata survives fuzzing" {
     fuzz counters 5000 12
 }
+
+@test "the reader of perf maps survives fuzzing" {
+    fuzz perf_map 5000 30
+}
+
+@test "the reader of a process's mappings survives fuzzing" {
+    fuzz maps 5000 35
+}
+
+@test "the reader of source jars survives fuzzing" {
+    fuzz sources 1000 170
+}
+
+@test "the patterns of traced methods survive fuzzing" {
+    fuzz patterns 5000 120
+}
