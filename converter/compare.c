@@ -164,12 +164,12 @@ static double least_growth(const struct change *total, double deviations) {
     return square / 4 + sqrt(square * square / 16 + square);
 }
 
-/* A method that passes its time on is the same test as its callee.  */
+/* A method whose time is nearly all in one callee is not counted as a separate test.  */
 static bool list_changes(struct comparison *comparison, const struct event_sums *sums,
                          struct compared_event *event, uint32_t events) {
     uint32_t gated = 1, listed = 1;
-    for (const struct method_sums *method = sums->methods.items;
-         method < sums->methods.items + sums->methods.count; method++) {
+    for (const struct method_sums *method = sums->methods.items; method != ARRAY_END(&sums->methods);
+         method++) {
         gated += method->has_own_part && is_gated(comparison, sums, method);
         listed += method->has_own_part && is_listed(comparison, sums, method);
     }
@@ -201,8 +201,7 @@ static bool list_changes(struct comparison *comparison, const struct event_sums 
 static bool list_events(struct comparison *comparison, const struct runs *runs) {
     for (uint32_t run = 0; run < runs->list.count; run++) {
         const struct profile *profile = runs->list.items[run];
-        for (const struct event *row = profile->events.items;
-             row < profile->events.items + profile->events.count; row++) {
+        for (const struct event *row = profile->events.items; row != ARRAY_END(&profile->events); row++) {
             const struct compared_event event = {
                 strings_add(&comparison->names, profile_text(profile, row->name)), .unit = row->unit};
             uint32_t known = 0;

@@ -36,7 +36,7 @@ static bool list_inputs(const struct conversion *conversion, uint32_t count, str
     return true;
 }
 
-static bool spares_inputs(const struct idmap *inputs, const char *output, struct error *error) {
+static bool is_not_an_input(const struct idmap *inputs, const char *output, struct error *error) {
     if (idmap_get(inputs, identity_of(output), &(uint32_t){0}))
         return fail(error, "%s is an input too; name another output", output);
     return output_check(output, error);
@@ -100,7 +100,7 @@ static char *output_in(const char *folder, const char *input, const struct conve
                : path;
 }
 
-static bool convert_each(const struct conversion *conversion, uint32_t count, const struct idmap *spared,
+static bool convert_each(const struct conversion *conversion, uint32_t count, const struct idmap *all_inputs,
                          const char *folder, bool *has_grown, struct error *error) {
     const uint32_t at_once = conversion->diff ? 2 : 1;
     struct strings taken = {0};
@@ -114,7 +114,7 @@ static bool convert_each(const struct conversion *conversion, uint32_t count, co
         done = output &&
                (strings_add(&taken, output) == next ||
                 fail(error, "Two inputs would both be written to %s", output)) &&
-               spares_inputs(spared, output, error) &&
+               is_not_an_input(all_inputs, output, error) &&
                convert(conversion, inputs, at_once, output, has_grown, error);
         if (done)
             fprintf(stderr, "Wrote %s\n", output);
@@ -148,7 +148,7 @@ static bool carry_out(struct conversion *conversion, bool *has_grown, struct err
         done = done && convert_each(conversion, count, &inputs, output, has_grown, error);
     else
         done =
-            done && (to_stream || spares_inputs(&inputs, output, error)) &&
+            done && (to_stream || is_not_an_input(&inputs, output, error)) &&
             convert(conversion, conversion->files.items, count, to_stream ? NULL : output, has_grown, error);
     idmap_clear(&inputs);
     return done;

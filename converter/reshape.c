@@ -100,8 +100,7 @@ static void arrange_events(struct profile *profile, const struct conversion *con
 
 /* Inputs can have one event in two units, which must not be added or confused. */
 static void rename_duplicates(struct profile *profile) {
-    for (struct event *event = profile->events.items; event < profile->events.items + profile->events.count;
-         event++) {
+    for (struct event *event = profile->events.items; event != ARRAY_END(&profile->events); event++) {
         for (const struct event *earlier = profile->events.items; earlier < event; earlier++) {
             if (earlier->name != event->name)
                 continue;

@@ -20,7 +20,7 @@ struct run {
     bool awaits_feed;              /* the watcher must still create the feed */
     uint64_t feed_due;             /* when to flush the feed next; 0 if there is none, or the CLI says when */
     uint64_t checkpoint_due, checkpoint_bytes; /* the second is what was held at the last one */
-    int trouble;                 /* the code of the error that keeps the file from being written, or 0 */
+    int write_error;             /* the code of the error that keeps the file from being written, or 0 */
     unsigned long profiles_lost; /* because of that error */
     struct error failure;        /* why the latest file is not there; no error if it is */
 };

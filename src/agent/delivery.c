@@ -57,8 +57,8 @@ static bool misses_allocations(const struct session *session) {
 
 /* Most of a script's children are over before their first sample, and should leave nothing. A launching CLI
  * must learn that a JVM's own events were watched, though. */
-static bool is_of_no_interest(const struct request *request, const struct session *session,
-                              const struct segment *segment) {
+static bool is_empty_child(const struct request *request, const struct session *session,
+                           const struct segment *segment) {
     const bool may_be_silent =
         request->origin == FROM_LAUNCHER ? !sampling_needs_jvm(&session->settings) : request->in_descendant;
     return may_be_silent && (!segment_samples(segment) || has_only_started(session, segment)) &&
@@ -109,7 +109,7 @@ static void run_with_private_descriptors(const struct agent *agent, const struct
                                          void (*work)(void *context), void *context) {
     if (request_is_preloaded(owner) && owner->profiles != &owner->to_log.sink &&
         !hotspot_is_present(&agent->java.vm) && watcher_has_thread(gettid()))
-        watcher_run_apart(work, context);
+        watcher_run_with_own_descriptors(work, context);
     else
         work(context);
 }
@@ -127,7 +127,7 @@ struct ending {
 static void end_segment(void *context) {
     struct ending *end = context;
     struct request *owner = end->run->owner;
-    const bool skipped = is_of_no_interest(owner, end->session, end->segment);
+    const bool skipped = is_empty_child(owner, end->session, end->segment);
     symbol_cache_enter(end->segment->recording->symbols); /* what the feed has read also serves the profile */
     const bool feeds_window = owner->window.path;
     end->by_feed = feed_end(end->run->feed, !skipped && end->session->events && !feeds_window);
@@ -137,16 +137,17 @@ static void end_segment(void *context) {
     symbol_cache_leave(end->segment->recording->symbols);
 }
 
-static void tell(struct agent *agent, const struct request *owner, enum log_level level, const char *text) {
+static void log_or_queue(struct agent *agent, const struct request *owner, enum log_level level,
+                         const char *text) {
     if (owner->origin == FROM_CLI && !owner->options.log)
         fail(&agent->pending_warning, "%s", text);
     log_line(&owner->log, level, "%s", text);
 }
 
-/* A disk stays full for many loops, and is told of in the first. */
-static bool is_new_trouble(struct run *run, const struct error *error) {
-    const bool is_new = run->trouble != error->code;
-    run->trouble = error->code;
+/* A disk can stay full for many loops. That is reported only once. */
+static bool is_new_write_error(struct run *run, const struct error *error) {
+    const bool is_new = run->write_error != error->code;
+    run->write_error = error->code;
     return is_new;
 }
 
@@ -159,19 +160,20 @@ static void report_outcome(struct agent *agent, struct run *run, const struct en
     run->failure = end->done ? (struct error){0} : end->error;
     if (!end->done) {
         run->profiles_lost++;
-        if (is_new_trouble(run, &end->error))
-            tell(agent, owner, LOG_ERROR, end->error.text);
+        if (is_new_write_error(run, &end->error))
+            log_or_queue(agent, owner, LOG_ERROR, end->error.text);
         return;
     }
     if (owner->profiles && owner->profiles->outcome == SINK_SAVED_NO_BYTES)
         return; /* which a full disk takes too */
-    char news[160];
-    snprintf(news, sizeof news, "Profiles are written again, after %lu were lost%s%s", run->profiles_lost,
-             run->trouble > 0 ? ": " : "", run->trouble > 0 ? strerror(run->trouble) : "");
+    char message[160];
+    snprintf(message, sizeof message, "Profiles are written again, after %lu were lost%s%s",
+             run->profiles_lost, run->write_error > 0 ? ": " : "",
+             run->write_error > 0 ? strerror(run->write_error) : "");
     if (run->profiles_lost)
-        tell(agent, owner, LOG_WARN, news);
+        log_or_queue(agent, owner, LOG_WARN, message);
     run->profiles_lost = 0;
-    run->trouble = ERROR_NONE;
+    run->write_error = ERROR_NONE;
 }
 
 /* A loop's last piece belongs with the others, and a window takes the place of a file that grows. */
@@ -260,22 +262,22 @@ static bool pass_piece_on(struct agent *agent) {
     run->feed_due = clock_now() + FEED_PERIOD;
     struct flush flush = {.run = run};
     if (run->owner->origin == FROM_LAUNCHER) {
-        watcher_run_apart(flush_feed, &flush);
+        watcher_run_with_own_descriptors(flush_feed, &flush);
         return flush.done;
     }
     run_with_private_descriptors(agent, run->owner, flush_feed, &flush);
-    if (!flush.done && flush.error.code && is_new_trouble(run, &flush.error)) {
+    if (!flush.done && flush.error.code && is_new_write_error(run, &flush.error)) {
         struct error warning;
         fail(&warning, "%s. %s", flush.error.text,
              run->owner->window.path ? "Meanwhile a process that is killed would not leave its window"
                                      : "It will be tried again when the profile ends");
-        tell(agent, run->owner, LOG_WARN, warning.text);
+        log_or_queue(agent, run->owner, LOG_WARN, warning.text);
     }
     return true;
 }
 
 static bool is_worth_a_piece(const struct agent *agent, const struct segment *segment) {
-    return agent->session->events && !is_of_no_interest(agent->run.owner, agent->session, segment);
+    return agent->session->events && !is_empty_child(agent->run.owner, agent->session, segment);
 }
 
 bool deliver_piece(struct agent *agent) {
@@ -300,7 +302,7 @@ void deliver_slice(struct agent *agent) {
     symbol_cache_leave(past->recording->symbols);
     const uint64_t checkpoint_due = run->checkpoint_due, checkpoint_bytes = run->checkpoint_bytes;
     if (run->owner->origin == FROM_LAUNCHER)
-        watcher_run_apart(begin_feed_of_slice, agent);
+        watcher_run_with_own_descriptors(begin_feed_of_slice, agent);
     else
         delivery_begin(agent);
     run->checkpoint_due = checkpoint_due;
@@ -330,22 +332,22 @@ void deliver_incident(struct agent *agent) {
 }
 
 /* A launching CLI may be out of reach afterwards, in another network namespace. */
-static bool is_owed_profile_now(const struct agent *agent) {
+static bool must_send_profile_now(const struct agent *agent) {
     const struct request *owner = agent->run.owner;
     const struct segment *segment = agent->session->segment;
     return (agent->departure != STAYING || owner->origin == FROM_LAUNCHER) && owner->profiles &&
-           !is_of_no_interest(owner, agent->session, segment) &&
+           !is_empty_child(owner, agent->session, segment) &&
            (agent->departure == LEAVING_FOR_GOOD || segment_samples(segment));
 }
 
 /* The next program's agent would write over the file. */
-static bool must_set_file_aside(const struct agent *agent) {
+static bool must_rename_before_exec(const struct agent *agent) {
     const struct request *owner = agent->run.owner;
     return agent->departure == LEAVING_FOR_NEXT_AGENT && owner->origin == FROM_PRELOAD &&
            request_writes_files(owner) && segment_samples(agent->session->segment);
 }
 
-/* An exec gives it all back. A launching CLI would keep what the latest piece has said. */
+/* An exec frees all memory. A launching CLI would keep what the latest piece has said. */
 static void forget_held_memory(struct agent *agent) {
     struct recording *recording = agent->session->segment->recording;
     const bool was_reported = agent->run.owner->origin == FROM_LAUNCHER && agent->run.feed &&
@@ -379,7 +381,7 @@ void deliver_suspended(struct agent *agent) {
     struct request *owner = agent->run.owner;
     const bool feeds_file = agent->run.feed_due && !owner->window.path && owner->profiles->pieces_make_file;
     struct error error;
-    char *path = must_set_file_aside(agent) ? file_sink_path(&owner->file, &error) : NULL;
+    char *path = must_rename_before_exec(agent) ? file_sink_path(&owner->file, &error) : NULL;
     if (feeds_file && agent->departure == LEAVING_FOR_GOOD) {
         session_flush(agent->session);
         deliver_end(agent, &agent->run, true);
@@ -387,13 +389,13 @@ void deliver_suspended(struct agent *agent) {
         agent->run.feed_due = 0;
     } else if (feeds_file) {
         deliver_piece(agent);
-    } else if (is_owed_profile_now(agent) &&
+    } else if (must_send_profile_now(agent) &&
                !deliver_profile(agent->session, agent->session->segment, owner, false, &error)) {
         request_refuse(owner, &error);
     }
     if (owner->window.path)
         part_with_window(agent);
     if (path)
-        request_set_file_aside(path);
+        request_rename_file(path);
     free(path);
 }

@@ -1,4 +1,4 @@
-/* Decides when a run's samples go to its sink, and tells of what could not be written. Needs the agent's
+/* Decides when a run's samples go to its sink, and reports what could not be written. Needs the agent's
  * lock. */
 #pragma once
 #include "agent/agent.h"

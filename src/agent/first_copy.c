@@ -24,9 +24,9 @@ struct task {
 
 static void *execute_attached(void *context) {
     struct task *task = context;
-    const struct java_visit visit = java_enter(&task->java);
-    control_execute(visit.jni ? task->java.machine : NULL, task->request);
-    java_leave(&task->java, visit);
+    const struct jni_scope scope = java_enter(&task->java);
+    control_execute(scope.jni ? task->java.machine : NULL, task->request);
+    java_leave(&task->java, scope);
     return NULL;
 }
 

@@ -151,13 +151,13 @@ static void set_states(JNIEnv *jni) {
 void java_spans_announce(const struct java *java, bool is_running) {
     state = is_running ? STATE_RUNNING_NOW : STATE_STOPPED;
     const bool may_have_some = is_running ? !java->booting : recordings[0] != NULL;
-    const struct java_visit visit = may_have_some ? java_enter(java) : (struct java_visit){0};
-    JNIEnv *jni = visit.jni;
+    const struct jni_scope scope = may_have_some ? java_enter(java) : (struct jni_scope){0};
+    JNIEnv *jni = scope.jni;
     if (jni && (*jni)->PushLocalFrame(jni, 2 * MAX_LOADERS) == JNI_OK) {
         if (is_running)
             bind_loaded(java, jni);
         set_states(jni);
         (*jni)->PopLocalFrame(jni, NULL);
     }
-    java_leave(java, visit);
+    java_leave(java, scope);
 }

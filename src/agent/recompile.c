@@ -176,7 +176,7 @@ static bool sample_and_discard(struct recompilation *work, struct error *error) 
 void recompile_hot_code(struct agent *agent, const struct request *request, struct error *outcome) {
     const struct java *java = &agent->java;
     const uint64_t began = clock_now();
-    const struct java_visit stay = java_enter(java);
+    const struct jni_scope stay = java_enter(java);
     JNIEnv *jni = stay.jni;
     struct recompilation work = {
         .agent = agent, .request = request, .jni = jni, .reflection = {.java = java, .jni = jni}};

@@ -46,7 +46,7 @@ static char *name_file(const void *context, time_t time, unsigned long sequence,
     return path;
 }
 
-void request_set_file_aside(const char *path) {
+void request_rename_file(const char *path) {
     struct stat file;
     bool is_taken = lstat(path, &file) == 0 && S_ISREG(file.st_mode);
     for (unsigned count = 1; is_taken; count++) {

@@ -57,7 +57,7 @@ struct sink *request_open_window(struct request *request);
 void request_close_window(struct request *request);
 
 /* Renames the output file, if it is a regular one, to the like of out.before-exec-123-1.html. */
-void request_set_file_aside(const char *path);
+void request_rename_file(const char *path);
 
 static inline bool request_is_preloaded(const struct request *request) {
     return request->origin >= FROM_PRELOAD;

@@ -52,7 +52,7 @@ struct run run_suspend(struct agent *agent) {
 
 /* The watcher's work */
 
-static void write_and_begin_anew(struct agent *agent) {
+static void rotate_and_deliver(struct agent *agent) {
     struct error error;
     struct segment *past = session_rotate(agent->session, &error);
     struct request *owner = agent->run.owner;
@@ -100,7 +100,7 @@ static struct run do_what_is_due(struct agent *agent, bool channel_is_readable) 
     if (due == DUE_END || only_our_threads_are_left(agent))
         return run_end(agent, true);
     if (due == DUE_LOOP)
-        write_and_begin_anew(agent);
+        rotate_and_deliver(agent);
     deliver_incident(agent);
     deliver_checkpoint(agent);
     if (channel_is_readable)

@@ -2,7 +2,7 @@
 #pragma once
 #include "agent/agent.h"
 
-/* These need the lock. Those that give a run leave it to the caller to dispose of. */
+/* These need the lock. Pass any run that they return to run_dispose_of. */
 
 /* Keeps the request if it succeeds. The earlier data is given up only once the new run is under way. */
 bool run_begin(struct agent *agent, struct request *request, struct error *error);
@@ -16,7 +16,8 @@ void run_continue(struct agent *agent);
 bool run_pause_for(struct agent *agent, bool (*change)(struct java *java, struct error *error),
                    struct error *error);
 
-/* What the request comes to here. One for all events, or a preloaded one, does without a JVM for now. */
+/* The settings that apply in this process. With `all`, or in a preloaded run, the events that need a JVM are
+ * left out until there is one. */
 struct sampling_settings run_settings(const struct agent *agent, const struct request *request);
 
 /* Call without the lock, which the watcher may be waiting for. */

@@ -82,7 +82,7 @@ static void stop_sources(struct session *session, bool is_brief) {
     }
     if (stopped) {
         recorder_free(session->recorder);
-        crash_report_shield(&session->java->vm, false);
+        signals_stay_in_front_of_jvm(&session->java->vm, false);
         peek_guard_release();
     }
     transfer_end();
@@ -121,7 +121,7 @@ static bool start_sources(struct session *session, const struct sampling_setting
     if (!session->recorder)
         return fail_memory(error);
     peek_guard_acquire();
-    crash_report_shield(&java->vm, true);
+    signals_stay_in_front_of_jvm(&java->vm, true);
     /* Under ZGC, a sample cannot read a name that has not been used since the last collection. */
     if (java->vm.heap.stale_mask &&
         (settings->by_thread || *settings->filter.names || settings->events[EVENT_LOCK].is_wanted))

@@ -14,7 +14,7 @@ struct session {
     struct run_description description;
     struct source_info infos[SOURCE_KINDS];
     struct perf_settings perf;       /* of the last run that had perf events */
-    char recompiled[128];            /* what came of that option, or empty */
+    char recompiled[128];            /* the outcome of that option, or empty */
     const char *note;                /* static: why the last run ended early, or NULL */
     struct jfr_stream *finished_jfr; /* owned: the file in which the last run left every sample, or NULL */
 

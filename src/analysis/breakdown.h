@@ -26,7 +26,7 @@ struct breakdown {
     ARRAY(struct node) nodes;
     struct method_sum *methods; /* by name */
     struct groups sites;        /* methods by self, each with a class or a state if the event has those */
-    struct groups totals;       /* methods by total, but for those that pass it on */
+    struct groups totals;       /* methods by total, except those with `passes_on` */
     struct groups pools, processes;
     struct groups idle; /* pools, each with the place where it waits */
     struct amount idle_total;

@@ -22,7 +22,7 @@ static int rank_of(const struct digest *digest, const struct event_digest *event
     return !event->health.samples ? 2 : profile_event_id(&digest->profile, event->event) == EVENT_TRACE;
 }
 
-static int most_telling_first(const void *left, const void *right, void *digest) {
+static int by_rank(const void *left, const void *right, void *digest) {
     const struct event_digest *a = left, *b = right;
     const int order = rank_of(digest, a) - rank_of(digest, b);
     return order ? order : (a->event > b->event) - (a->event < b->event);
@@ -34,8 +34,7 @@ static bool add_the_rest(struct digest *digest, const struct report_settings *se
         if (!add_event(digest, event, settings))
             return false;
     if (digest->events.count)
-        qsort_r(digest->events.items, digest->events.count, sizeof *digest->events.items, most_telling_first,
-                digest);
+        qsort_r(digest->events.items, digest->events.count, sizeof *digest->events.items, by_rank, digest);
     while (digest->events.count > 1 && !digest->events.items[digest->events.count - 1].health.samples)
         breakdown_clear(&digest->events.items[--digest->events.count].breakdown);
     digest->pauses = pauses_add_up(profile);

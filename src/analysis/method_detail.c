@@ -66,7 +66,7 @@ static bool match_names(struct search *search, const char *pattern) {
     return true;
 }
 
-/* Of interest are the frames with that name, or for 0 all that match. */
+/* Links the frames with that name, or all matching frames if it is 0. */
 static void link_stacks(struct search *search, uint32_t name_or_0) {
     for (uint32_t i = 1; i < search->profile->stacks.count; i++) {
         const uint32_t caller = search->profile->stacks.items[i].caller, name = name_at(search, i);

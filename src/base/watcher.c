@@ -147,7 +147,7 @@ static void *run_task(void *argument) {
     return NULL;
 }
 
-void watcher_run_apart(void (*work)(void *context), void *context) {
+void watcher_run_with_own_descriptors(void (*work)(void *context), void *context) {
     pthread_t thread;
     struct task task = {work, context};
     if (create_without_signals(&thread, run_task, &task) == 0)

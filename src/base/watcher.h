@@ -36,7 +36,7 @@ clockid_t watcher_cpu_clock(const struct watcher *watcher);
 
 /* Calls `work` on a new thread that has its own descriptor table, and waits for it. If no such thread can be
  * made, calls it on this thread. */
-void watcher_run_apart(void (*work)(void *context), void *context);
+void watcher_run_with_own_descriptors(void (*work)(void *context), void *context);
 
 /* Whether the thread is a watcher. Watchers are not sampled. */
 bool watcher_has_thread(pid_t tid);

@@ -71,39 +71,39 @@ static JavaVM *once_booted(const struct java *java) {
     return java->vm.layout.release < FIRST_LISTED_ONCE_BOOTED ? NULL : listed_machine(java->library);
 }
 
-struct java_visit java_enter(const struct java *java) {
+struct jni_scope java_enter(const struct java *java) {
     JavaVM *machine = java->gone ? NULL : java->booting ? once_booted(java) : java->machine;
     JNIEnv *jni;
     if (!machine)
-        return (struct java_visit){0};
+        return (struct jni_scope){0};
     if ((*machine)->GetEnv(machine, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
-        return (struct java_visit){jni, false};
+        return (struct jni_scope){jni, false};
     JavaVMAttachArgs arguments = {JNI_VERSION_1_6, "sonde", NULL};
     const bool attached =
         (*machine)->AttachCurrentThreadAsDaemon(machine, (void **)&jni, &arguments) == JNI_OK;
-    return (struct java_visit){attached ? jni : NULL, attached};
+    return (struct jni_scope){attached ? jni : NULL, attached};
 }
 
-void java_leave(const struct java *java, struct java_visit visit) {
+void java_leave(const struct java *java, struct jni_scope scope) {
     JavaVM *machine;
-    if (visit.jni && visit.must_detach && !java->gone &&
-        (*visit.jni)->GetJavaVM(visit.jni, &machine) == JNI_OK)
+    if (scope.jni && scope.must_detach && !java->gone &&
+        (*scope.jni)->GetJavaVM(scope.jni, &machine) == JNI_OK)
         (*machine)->DetachCurrentThread(machine);
 }
 
-struct java_visit java_enter_frame(const struct java *java, jint references) {
-    const struct java_visit visit = java_enter(java);
-    if (!visit.jni || (*visit.jni)->PushLocalFrame(visit.jni, references) == JNI_OK)
-        return visit;
-    (*visit.jni)->ExceptionClear(visit.jni);
-    java_leave(java, visit);
-    return (struct java_visit){0};
+struct jni_scope java_enter_frame(const struct java *java, jint references) {
+    const struct jni_scope scope = java_enter(java);
+    if (!scope.jni || (*scope.jni)->PushLocalFrame(scope.jni, references) == JNI_OK)
+        return scope;
+    (*scope.jni)->ExceptionClear(scope.jni);
+    java_leave(java, scope);
+    return (struct jni_scope){0};
 }
 
-void java_leave_frame(const struct java *java, struct java_visit visit) {
-    if (visit.jni)
-        (*visit.jni)->PopLocalFrame(visit.jni, NULL);
-    java_leave(java, visit);
+void java_leave_frame(const struct java *java, struct jni_scope scope) {
+    if (scope.jni)
+        (*scope.jni)->PopLocalFrame(scope.jni, NULL);
+    java_leave(java, scope);
 }
 
 jfieldID java_field(JNIEnv *jni, jclass owner, const char *name, const char *type) {
@@ -201,7 +201,7 @@ static void visit_all(const struct java *java, JNIEnv *jni, void (*visit)(const 
 
 void java_visit_threads(const struct java *java, void (*visit)(const struct identity *thread, void *context),
                         void *context) {
-    const struct java_visit stay = java_enter(java);
+    const struct jni_scope stay = java_enter(java);
     if (stay.jni)
         visit_all(java, stay.jni, visit, context);
     java_leave(java, stay);

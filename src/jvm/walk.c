@@ -256,7 +256,7 @@ static enum next step_top_frame(struct walk *walk) {
                                                       : go_to_irregular(walk, top.caller);
 }
 
-/* An anchor is surer than unwinding, and bridges native code that has no unwind information. */
+/* An anchor is more reliable than unwinding, and bridges native code that has no unwind information. */
 static enum next step_native_frames(struct walk *walk) {
     const uintptr_t sp = walk->registers->value[DWARF_SP];
     const uint32_t first = walk->trace->depth;

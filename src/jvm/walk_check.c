@@ -162,7 +162,7 @@ static bool objects_agree(const struct java *java, JNIEnv *jni, struct error *er
 }
 
 static bool run_check(struct check *check, const struct java *java) {
-    const struct java_visit stay = java_enter(java);
+    const struct jni_scope stay = java_enter(java);
     if (!stay.jni)
         return fail(check->failure, "the JVM cannot be called");
     bool agrees;

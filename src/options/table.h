@@ -41,6 +41,6 @@ const struct option *option_with_flag(const char *flag);
 /* What follows the name in a manual: " TIME" after a flag, "=TIME" or "[=TIME]" in an option string, or "".
  */
 struct value_spelling {
-    char text[32];
+    char text[48];
 };
 struct value_spelling option_value_spelling(const struct option *option, bool after_flag);

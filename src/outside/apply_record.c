@@ -41,7 +41,7 @@ static bool take_sample(struct remote_process *process, struct remote_thread *th
     }
     capture.key.labels = 0;
     if (is_for_wall)
-        outside_wall_pay(process, thread, &capture, period.real);
+        outside_wall_assign_stack(process, thread, &capture, period.real);
     capture_end(&capture);
     segment_drain(process->segment, process->settings);
     return is_counted;
@@ -75,7 +75,7 @@ bool remote_apply_record(const struct perf_record *record, struct remote_process
         break;
     case RECORD_THREAD_END:
         if (thread)
-            outside_wall_write_off(process, thread);
+            outside_wall_count_without_stack(process, thread);
         remote_remove_thread(process, record->tid);
         break;
     case RECORD_EXEC:

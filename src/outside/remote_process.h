@@ -11,7 +11,7 @@
 #include "source/memory/rss.h"
 #include "source/recorder.h"
 #include "source/ticker.h"
-#include "source/wall/running_debt.h"
+#include "source/wall/pending_samples.h"
 #include "source/wall/thread_events.h"
 
 struct remote_thread {
@@ -27,7 +27,7 @@ struct remote_thread {
     } last_stops[2]; /* where it last waited for a processor, and was last blocked */
     bool has_run;
     struct switch_log switches;
-    struct running_debt debt;
+    struct pending_samples pending;
     struct unseen_work unseen;
 };
 

@@ -65,7 +65,7 @@ struct profile *remote_take_profile(struct remote_process *process, const struct
     const struct sampling_settings *settings = process->settings;
     struct segment *segment = process->segment;
     for (uint32_t i = 0; i < process->threads.count; i++)
-        outside_wall_write_off(process, &process->threads.items[i]);
+        outside_wall_count_without_stack(process, &process->threads.items[i]);
     segment_drain(segment, settings);
     /* Its CPU clock ended with the process, and may never have been read. */
     if (process->is_forked && (process->has_ended || !process->threads.count) &&

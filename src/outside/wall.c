@@ -75,8 +75,9 @@ static void count_running(const struct remote_process *process, struct capture *
         capture_count(capture, NULL, 0, count, count * wall_period(process));
 }
 
-static void write_off(struct remote_process *process, struct remote_thread *thread, uint64_t places_kept) {
-    const uint64_t count = running_debt_trim(&thread->debt, places_kept);
+static void count_without_stack(struct remote_process *process, struct remote_thread *thread,
+                                uint64_t places_kept) {
+    const uint64_t count = pending_samples_trim(&thread->pending, places_kept);
     struct capture capture;
     if (!count || !remote_capture(process, &capture, EVENT_WALL, thread))
         return;
@@ -101,26 +102,27 @@ void outside_wall_tick(struct remote_process *process, const struct ticker *tick
         capture_end(&capture);
         const uint64_t cpu_used = before && thread->progress > before ? thread->progress - before : 0,
                        missed = unseen_work_claim(&thread->unseen, ticker, count, cpu_used, !thread->blocked),
-                       owed = sample ? missed : count, time = (count - owed) * ticker->period;
+                       running = sample ? missed : count, time = (count - running) * ticker->period;
         recorder_repeat(process->recorder, sample,
-                        (struct timed_amount){.time = clock_now() - time, count - owed, time});
-        if (owed) {
+                        (struct timed_amount){.time = clock_now() - time, count - running, time});
+        if (running) {
             if (!thread->has_run)
                 switch_log_open(&thread->switches, thread->tid);
             thread->has_run = true;
-            running_debt_add(&thread->debt, owed, has_moved);
-            write_off(process, thread, running_debt_limits(gap, wall_period(process)).waiting);
+            pending_samples_add(&thread->pending, running, has_moved);
+            count_without_stack(process, thread, pending_samples_limits(gap, wall_period(process)).waiting);
         }
         segment_drain(process->segment, process->settings);
     }
 }
 
-void outside_wall_pay(const struct remote_process *process, struct remote_thread *thread,
-                      struct capture *capture, uint64_t gap) {
-    count_running(process, capture,
-                  running_debt_take(&thread->debt, running_debt_limits(gap, wall_period(process)).per_stack));
+void outside_wall_assign_stack(const struct remote_process *process, struct remote_thread *thread,
+                               struct capture *capture, uint64_t gap) {
+    count_running(
+        process, capture,
+        pending_samples_take(&thread->pending, pending_samples_limits(gap, wall_period(process)).per_stack));
 }
 
-void outside_wall_write_off(struct remote_process *process, struct remote_thread *thread) {
-    write_off(process, thread, 0);
+void outside_wall_count_without_stack(struct remote_process *process, struct remote_thread *thread) {
+    count_without_stack(process, thread, 0);
 }

@@ -8,9 +8,9 @@ void outside_wall_tick(struct remote_process *process, const struct ticker *tick
                        uint64_t gap);
 
 /* Gives the capture's stack some of the thread's running samples that still lack one; see
- * source/wall/running_debt.h. */
-void outside_wall_pay(const struct remote_process *process, struct remote_thread *thread,
-                      struct capture *capture, uint64_t gap);
+ * source/wall/pending_samples.h. */
+void outside_wall_assign_stack(const struct remote_process *process, struct remote_thread *thread,
+                               struct capture *capture, uint64_t gap);
 
 /* Counts the thread's waiting samples without a stack, since no perf sample will come for it. */
-void outside_wall_write_off(struct remote_process *process, struct remote_thread *thread);
+void outside_wall_count_without_stack(struct remote_process *process, struct remote_thread *thread);

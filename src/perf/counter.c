@@ -110,7 +110,7 @@ bool perf_counters_open(struct perf_counter counters[], const struct perf_event_
     return false;
 }
 
-bool perf_counter_let_go(struct perf_counter *counter) {
+bool perf_counter_drop_descriptor(struct perf_counter *counter) {
     if (!counter->ring && !map_ring(counter, 0))
         return false;
     const int fd = counter->fd;

@@ -35,7 +35,7 @@ bool perf_counters_open(struct perf_counter counters[], const struct perf_event_
                         const struct perf_settings *settings, pid_t tid, struct perf_delivery delivery);
 
 /* Closes the descriptor, and keeps the event running through a mapping. */
-bool perf_counter_let_go(struct perf_counter *counter);
+bool perf_counter_drop_descriptor(struct perf_counter *counter);
 
 /* The last three are signal-safe, and leave alone a descriptor that is no longer ours. */
 bool perf_counter_control(const struct perf_counter *counter, unsigned long request, const void *argument);

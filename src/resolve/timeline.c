@@ -1,7 +1,7 @@
 #include "resolve/timeline.h"
 
 #include "base/clock.h"
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 
 #include <stdlib.h>
 
@@ -113,7 +113,7 @@ bool rate_limit_thin(held_samples *held, uint64_t allowed) {
     uint64_t passed = 0; /* the values of the samples before `next` */
     for (uint64_t start = 0, size; start < total; start += size, allowed--) {
         size = (total - start - 1) / allowed + 1;
-        const uint64_t place = start + chance_below(size);
+        const uint64_t place = start + random_below(size);
         const bool is_new = passed <= place;
         for (; passed <= place; passed += present.amount.value)
             present = held->items[next++];

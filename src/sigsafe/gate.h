@@ -1,4 +1,4 @@
-/* Publishes state to handlers, and tells its owner when the last of them has let go of it. */
+/* Publishes state to handlers, and tells its owner when the last of them has finished with it. */
 #pragma once
 #include <stdatomic.h>
 #include <stdbool.h>

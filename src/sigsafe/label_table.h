@@ -1,6 +1,6 @@
-/* What the application's threads post for the profiler, where any thread can read it without the JVM's help.
- * It outlives runs, and all copies of this library in a process share it: a jar has its own, and the CLI may
- * attach another. */
+/* The labels that the application's threads have set for the profiler, where any thread can read it without
+ * the JVM's help. It outlives runs, and all copies of this library in a process share it: a jar has its own,
+ * and the CLI may attach another. */
 #pragma once
 #include "sigsafe/table.h"
 
@@ -51,7 +51,7 @@ struct label_table {
 /* Released jars look for this name. The number changes with the layout of this struct or of struct table. */
 extern struct label_table *_Atomic sonde_board_1 __attribute__((visibility("default")));
 
-/* NULL until something is posted. Signal-safe, like the next three. */
+/* NULL until a label is set. Signal-safe, like the next three. */
 static inline struct label_table *label_table_if_any(void) {
     return atomic_load_explicit(&sonde_board_1, memory_order_acquire);
 }

@@ -28,10 +28,10 @@ uint32_t store_name(struct store *store, const char *bytes, size_t size) {
 
 uint32_t store_stack(struct store *store, uint32_t callers, const raw_frame *frames, size_t depth) {
     while (depth > 0 && callers != STACK_OVERFLOW) {
-        const size_t run = depth < FRAMES_PER_ENTRY ? depth : FRAMES_PER_ENTRY;
-        depth -= run;
-        const struct key key = {callers, frames + depth, run * sizeof *frames};
-        /* Most runs have only one run above them, which is then found without a search. */
+        const size_t block = depth < FRAMES_PER_ENTRY ? depth : FRAMES_PER_ENTRY;
+        depth -= block;
+        const struct key key = {callers, frames + depth, block * sizeof *frames};
+        /* Most blocks have only one block above them, which is then found without a search. */
         const uint32_t id = callers == STACK_EMPTY
                                 ? table_intern(&store->stacks, &key, NULL, sizeof(uint32_t))
                                 : table_intern_at(&store->stacks, table_value(&store->stacks, callers), &key,

@@ -20,7 +20,7 @@ struct tally {
 struct sample_key {
     uint32_t stack;
     uint32_t thread, holder; /* each a struct thread_record, or 0 */
-    uint32_t labels;         /* a set; see labels.h */
+    uint32_t labels;         /* a set; see labels_add */
     uint16_t event;
     uint16_t state;  /* enum thread_state */
     uint16_t cpu;    /* plus one; 0 if not recorded */
@@ -36,10 +36,10 @@ struct event_totals {
 struct store {
     struct arena arena;
     struct table names;   /* bytes */
-    struct table stacks;  /* the callers' stack id, and a run of frames, to the first run above */
+    struct table stacks;  /* the callers' stack id, and a block of frames, to the first block above */
     struct table samples; /* struct sample_key to struct tally */
-    struct table threads; /* see thread_record.h */
-    struct table labels;  /* see labels.h */
+    struct table threads; /* see struct thread_record */
+    struct table labels;  /* see labels_add */
     struct event_totals totals[EVENT_COUNT];
     _Atomic uint64_t virtual_by_id[1024];    /* a cache: the low half of a Java id, then a thread record */
     _Atomic uint64_t last_on_thread[256];    /* a cache: the top of a thread's fingerprint, then its record */

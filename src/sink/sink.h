@@ -19,7 +19,7 @@ struct sink {
     /* With a window: the next piece is the last of its slice. May be NULL. */
     void (*end_slice)(struct sink *sink);
 
-    bool pieces_make_file; /* a last piece does in place of the whole profile */
+    bool pieces_make_file; /* a last piece replaces the whole profile */
     bool adds_names;       /* a CLI reads it, and adds kernel names and native lines */
     bool merges;           /* that CLI may have the samples of other processes too */
     enum {

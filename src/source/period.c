@@ -1,6 +1,6 @@
 #include "source/period.h"
 
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 
 enum { FEWEST_SAMPLES_PER_EXTRA = 28, CHOICES = 16, FIRST_INDEXES = 1 << 16 };
 
@@ -14,7 +14,7 @@ struct period period_new(uint64_t asked) {
     if (asked < 2)
         return (struct period){asked, asked};
     const double samples_per_extra =
-        (double)(FEWEST_SAMPLES_PER_EXTRA + chance_below(CHOICES)) + 0.6180339887;
+        (double)(FEWEST_SAMPLES_PER_EXTRA + random_below(CHOICES)) + 0.6180339887;
     uint64_t excess = (uint64_t)((double)asked / samples_per_extra) + 1;
     while (common_factor(asked, excess) != 1)
         excess++;
@@ -22,14 +22,14 @@ struct period period_new(uint64_t asked) {
 }
 
 uint64_t period_first_index(void) {
-    return chance_below(FIRST_INDEXES);
+    return random_below(FIRST_INDEXES);
 }
 
 /* Whenever the excess adds up to one requested period, one sample counts twice. It is chosen at random, since
  * at a fixed place the extras could be in step with the work themselves. */
 static uint64_t extras_before(struct period period, uint64_t index) {
     const uint64_t excess = index * (period.real - period.asked), whole = excess / period.asked;
-    return whole + (chance_of(whole + period.real) % period.asked < excess % period.asked);
+    return whole + (random_at(whole + period.real) % period.asked < excess % period.asked);
 }
 
 uint64_t period_count(struct period period, uint64_t index, uint64_t samples) {

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* More than there are processors, since a thread can be preempted while it holds one. */
-enum { SPARE_BUFFERS = 64, CACHE_LINE = 64 };
+enum { EXTRA_BUFFERS = 64, CACHE_LINE = 64 };
 
 struct capture_buffer {
     atomic_flag taken;
@@ -46,7 +46,7 @@ struct recorder *recorder_new(const struct sampling_settings *settings, struct r
         return NULL;
     recorder->settings = *settings;
     recorder->vm = recording->walker.vm;
-    recorder->buffer_count = (size_t)sysconf(_SC_NPROCESSORS_CONF) + SPARE_BUFFERS;
+    recorder->buffer_count = (size_t)sysconf(_SC_NPROCESSORS_CONF) + EXTRA_BUFFERS;
     const size_t frame_bytes = (settings->max_depth + 2UL) * sizeof(raw_frame); /* and a marker at each end */
     recorder->buffer_bytes = sizeof(struct capture_buffer) + (frame_bytes / CACHE_LINE + 1) * CACHE_LINE;
     recorder->buffers = pages_reserve(recorder->buffer_count * recorder->buffer_bytes);

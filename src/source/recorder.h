@@ -131,7 +131,7 @@ static inline const struct sample_key *recording_key(const struct recording *rec
     return table_key(&recording->store->samples, entry).bytes;
 }
 
-/* A sample in the making. The functions below are signal-safe and need the peek guard. */
+/* A sample that is being taken. The functions below are signal-safe and need the peek guard. */
 struct capture {
     struct recorder *recorder;
     struct recording *recording;
@@ -149,8 +149,8 @@ struct interruption {
     uint64_t overdue;          /* how long the thread has run since the signal was sent, at least */
 };
 
-/* Each of these five is false if there is to be no sample; otherwise capture_end must follow. Either the
- * thread is filtered out, or there is no room and `count` samples are recorded as lost. */
+/* Each function that begins a capture is false if there is to be no sample; otherwise capture_end must
+ * follow. Either the thread is filtered out, or there is no room and `count` samples are recorded as lost. */
 
 /* For a thread of this process. `thread` is the JVM's object for it, or 0. A tid of 0 is the calling
  * thread. The trace is left empty. */

@@ -174,7 +174,7 @@ static int install_behind_ours(int signal, const struct sigaction *action, struc
     return chain_exchange(signal, action, old) ? 0 : sigaction(signal, action, old);
 }
 
-void crash_report_shield(const struct hotspot *vm, bool on) {
+void signals_stay_in_front_of_jvm(const struct hotspot *vm, bool on) {
     const uintptr_t real = (uintptr_t)sigaction, ours = (uintptr_t)install_behind_ours;
     if (hotspot_is_present(vm))
         imports_redirect_within(vm->address_in_libjvm, "sigaction", on ? real : ours, on ? ours : real);

@@ -1,7 +1,7 @@
 #include "source/stack_cache.h"
 
 #include "base/clock.h"
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 
 #define LIFETIME (20 * MILLISECOND)
 
@@ -58,7 +58,7 @@ void stack_cache_leave(struct cached_thread *thread_or_null) {
 }
 
 static size_t set_of(const struct stack_top *top) {
-    return chance_of(top->sp + top->caller) % SETS;
+    return random_at(top->sp + top->caller) % SETS;
 }
 
 /* From the top down: as long as the return addresses agree, the next frame is there to be read. */

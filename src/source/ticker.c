@@ -1,7 +1,7 @@
 #include "source/ticker.h"
 
 #include "base/clock.h"
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 
 enum { REST_FACTOR = 3 };
 #define LONGEST_WAKING (100 * MICROSECOND)
@@ -12,7 +12,7 @@ uint64_t ticker_period(uint64_t asked) {
 
 struct ticker ticker_new(uint64_t period) {
     const uint64_t now = clock_now();
-    return (struct ticker){.period = period, .start = now, .due = now + chance_below(period)};
+    return (struct ticker){.period = period, .start = now, .due = now + random_below(period)};
 }
 
 /* A tick that stood for the time since the last one would weigh more at the end of a period than at its
@@ -22,7 +22,7 @@ struct span ticker_tick(struct ticker *ticker) {
     ticker->was_late = now > ticker->due + LONGEST_WAKING;
     while (ticker->due <= now) {
         ticker->periods++;
-        ticker->due = ticker_counted_until(ticker) + chance_below(ticker->period);
+        ticker->due = ticker_counted_until(ticker) + random_below(ticker->period);
     }
     const uint64_t count = ticker->periods - before;
     ticker->ticks += count > 0;

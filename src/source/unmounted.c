@@ -32,14 +32,14 @@ struct sampler {
     /* The watcher's own. It joins the JVM only once there are virtual threads. */
     struct ticker ticker;
     struct span span;
-    struct java_visit visit;
+    struct jni_scope scope;
     struct virtual_threads *threads;
 };
 
 static uint32_t labels_of(const struct sampler *sampler, const struct unmounted *found, struct store *store) {
     if (!any_virtual_has_labels() && !any_virtual_has_calls())
         return 0;
-    const uint64_t id = java_thread_id(sampler->visit.jni, found->thread);
+    const uint64_t id = java_thread_id(sampler->scope.jni, found->thread);
     return add_virtual_call_labels(store, read_virtual_labels(store, id), id,
                                    sampler->recorder->settings.with_ids);
 }
@@ -49,7 +49,7 @@ static uint32_t labels_of(const struct sampler *sampler, const struct unmounted 
 static bool walk_unmoved(const struct sampler *sampler, const struct unmounted *found,
                          struct capture *capture) {
     const struct hotspot *vm = &sampler->java->vm;
-    JNIEnv *jni = sampler->visit.jni;
+    JNIEnv *jni = sampler->scope.jni;
     for (unsigned tries = 0; tries < TRIES; tries++) {
         capture->key.labels = labels_of(sampler, found, capture->recording->store);
         const uint32_t collections = heap_collections(vm);
@@ -95,7 +95,7 @@ static bool begin_capture(const struct sampler *sampler, const struct unmounted 
     const struct sampling_settings *settings = &sampler->recorder->settings;
     struct identity identity = {0};
     if (settings->by_thread || settings->filter.active)
-        identity = java_identify(sampler->visit.jni, found->thread, name);
+        identity = java_identify(sampler->scope.jni, found->thread, name);
     identity.is_virtual = true;
     return capture_unmounted(capture, sampler->recorder, sampler->event, &identity,
                              found->weight * sampler->span.count);
@@ -127,11 +127,11 @@ static void sample_for_locks(const struct unmounted *found, void *context) {
 }
 
 static bool is_ready(struct sampler *sampler) {
-    if (!sampler->visit.jni && threads_include_virtual(&sampler->java->vm))
-        sampler->visit = java_enter(sampler->java);
-    if (sampler->visit.jni && !sampler->threads && !sampler->failed)
+    if (!sampler->scope.jni && threads_include_virtual(&sampler->java->vm))
+        sampler->scope = java_enter(sampler->java);
+    if (sampler->scope.jni && !sampler->threads && !sampler->failed)
         sampler->failed =
-            !(sampler->threads = virtual_threads_new(sampler->java, sampler->visit.jni, &sampler->failure));
+            !(sampler->threads = virtual_threads_new(sampler->java, sampler->scope.jni, &sampler->failure));
     return sampler->threads && !sampler->java->gone;
 }
 
@@ -163,7 +163,7 @@ static void finish(void *context) {
     if (sampler->span.count && sampler->threads && !sampler->java->gone)
         sample_all(sampler);
     virtual_threads_free(sampler->threads);
-    java_leave(sampler->java, sampler->visit);
+    java_leave(sampler->java, sampler->scope);
 }
 
 static void maintain(struct source *source) {

@@ -160,13 +160,13 @@ public class Bench {
             "fastest", run(java(options, List.of("-Djdk.virtualThreadScheduler.parallelism=1", "Yields"))));
     }
 
-    private void measureYields() throws IOException, InterruptedException {
+    private void measureYields(String event) throws IOException, InterruptedException {
         for (Tool tool : tools) {
-            List<String> options = tool.jvmOptions("event=cpu");
+            List<String> options = tool.jvmOptions("event=" + event);
             if (options.isEmpty())
                 continue;
             double before = fastestYields(List.of()), time = fastestYields(options);
-            record("Slowdown of yielding virtual threads, %", tool,
+            record("Slowdown of yielding virtual threads, -e " + event + ", %", tool,
                    100 * (2 * time / (before + fastestYields(List.of())) - 1));
         }
     }
@@ -182,7 +182,7 @@ public class Bench {
                    numberAfter("fastest", run(program.getValue())) / 1e3);
     }
 
-    private List<String> javacProgram() throws IOException, InterruptedException {
+    static List<String> javacProgram(Path work) throws IOException, InterruptedException {
         Path sources = work.resolve("sources");
         run(java(List.of(), List.of("JavacSources", sources.toString(), "1")));
         return List.of("javac", "-d", work.resolve("compiled").toString(), sources.resolve("C0.java").toString());
@@ -199,7 +199,7 @@ public class Bench {
         if (!args[3].isEmpty())
             bench.tools.add(Tool.profiler("async-profiler", Path.of(args[3]), bench.work));
         List<Tool> columns = List.copyOf(bench.tools);
-        List<String> javac = bench.javacProgram();
+        List<String> javac = javacProgram(bench.work);
         String wanted = args[2];
         for (int round = 1, rounds = Integer.parseInt(args[1]); round <= rounds; round++) {
             System.err.println("Round " + round + " of " + rounds);
@@ -216,7 +216,8 @@ public class Bench {
             if (wanted.contains("wall"))
                 bench.measureWall();
             if (wanted.contains("yields") && Runtime.version().feature() >= 21)
-                bench.measureYields();
+                for (String event : List.of("cpu", "alloc"))
+                    bench.measureYields(event);
             if (wanted.contains("labels"))
                 bench.measureScopes(columns.get(0));
             Collections.rotate(bench.tools, 1);

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  */
 final class Turns implements AutoCloseable {
     /** The JVM starts no threads of its own meanwhile, and seldom collects. */
-    private static final List<String> STEADY = List.of("-XX:+UseSerialGC", "-Xmn2g", "-XX:+AlwaysPreTouch",
+    static final List<String> STEADY = List.of("-XX:+UseSerialGC", "-Xmn2g", "-XX:+AlwaysPreTouch",
         "-XX:-UseDynamicNumberOfCompilerThreads", "-XX:+StartAttachListener", "-XX:+IgnoreUnrecognizedVMOptions",
         "-XX:+EnableDynamicAgentLoading", "-XX:FlightRecorderOptions=stackdepth=2048");
 

@@ -14,7 +14,7 @@ import java.util.concurrent.Callable;
  * <p>Arguments: stalls DEPTH, h2, or javac and its own.
  */
 public class Worker {
-    private static final int SLICE_MILLIS = 250;
+    private static final int SLICE_MILLIS = Integer.getInteger("slice", 250);
     private static final long WARM_UP_NANOS = 15_000_000_000L;
 
     private static long nanosFor(int repeats, Callable<?> job) throws Exception {

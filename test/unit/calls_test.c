@@ -5,7 +5,7 @@
 #include "profile/merge.h"
 #include "profile/slow_calls.h"
 #include "profile/within_calls.h"
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 #include "sigsafe/store.h"
 #include "source/trace/durations.h"
 #include "unit/made_profile.h"
@@ -73,7 +73,7 @@ TEST(percentiles_are_within_a_hundredth_at_every_scale) {
     for (unsigned bits = 4; bits < 46; bits++) {
         uint64_t durations[CALLS];
         for (unsigned i = 0; i < CALLS; i++) {
-            durations[i] = chance_of(bits * CALLS + i) >> (64 - bits) >> i % 4;
+            durations[i] = random_at(bits * CALLS + i) >> (64 - bits) >> i % 4;
             assert_true(durations_add(name, i, i % 10 ? OUTCOME_RETURNED : OUTCOME_THREW, durations[i]));
         }
         qsort(durations, CALLS, sizeof *durations, ascending);

@@ -96,7 +96,7 @@ static void save_unfinished(struct relay *relay) {
 }
 
 /* Whoever reads the CLI's output must see its end, and no folder is kept busy. */
-static void leave_the_caller(int channel) {
+static void detach_from_caller(int channel) {
     setsid();
     prctl(PR_SET_NAME, "sonde-relay");
     (void)!chdir("/");
@@ -119,7 +119,7 @@ pid_t relay_start(struct agent_connection *connection, const struct options *opt
         fail_errno(error, "The run has begun, but no process could be started to write its file");
     if (child != 0)
         return child;
-    leave_the_caller(connection->channel);
+    detach_from_caller(connection->channel);
     struct relay relay = {connection, options, .began = clock_now()};
     relay.file = file_sink_new(options, name_file, &relay);
     struct message message;
@@ -157,7 +157,7 @@ static struct view view_from_inside(const struct process *process, const char *p
     return view;
 }
 
-/* /dev/stdout and its kin are the target's. */
+/* Paths such as /dev/stdout are the target's own streams. */
 static bool is_plain_file(const char *path) {
     struct stat file;
     return !starts_with(path, "/dev/std") && !starts_with(path, "/dev/fd/") &&

@@ -95,7 +95,7 @@ bool saving_prepare(const struct options *options, pid_t pid, char **path, struc
     return *path && output_check(*path, error);
 }
 
-static bool is_our_equal(pid_t pid) {
+static bool has_our_user_and_namespaces(pid_t pid) {
     struct process process;
     struct error ignored;
     return pid == getpid() || (process_read(&process, pid, &ignored) && process.user.uid == geteuid() &&
@@ -121,7 +121,7 @@ char *file_name_for(const char *pattern, pid_t pid, time_t time, unsigned long s
     char *plain = file_pattern_expand(pattern, &values);
     const bool allowed =
         path && plain
-            ? strcmp(path, plain) == 0 || is_our_equal(pid) ||
+            ? strcmp(path, plain) == 0 || has_our_user_and_namespaces(pid) ||
                   fail(error,
                        "A variable in %s is not a plain name in process %d, which may not choose where "
                        "sonde writes",

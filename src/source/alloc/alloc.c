@@ -1,6 +1,6 @@
 #include "source/alloc/alloc.h"
 
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -72,7 +72,7 @@ static double logarithm(double x) {
 uint64_t weight_draw_gap(uint64_t interval) {
     enum { BITS = 40 };
     const double log_of_two = 0.693147180559945;
-    const uint64_t drawn = 1 + chance_below((UINT64_C(1) << BITS) - 1);
+    const uint64_t drawn = 1 + random_below((UINT64_C(1) << BITS) - 1);
     const int exponent = 63 - __builtin_clzll(drawn);
     return (uint64_t)((double)interval * ((BITS - exponent) * log_of_two -
                                           logarithm((double)drawn / (double)(UINT64_C(1) << exponent))));

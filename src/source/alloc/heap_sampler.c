@@ -115,38 +115,38 @@ static void JNICALL on_thread_start(jvmtiEnv *source, JNIEnv *jni, jthread threa
 }
 
 static void begin_with_first_objects(struct sampler *sampler) {
-    const struct java_visit visit = java_enter(sampler->java);
+    const struct jni_scope scope = java_enter(sampler->java);
     if (sampler->sees_first_objects &&
         ((*tool)->SetEventNotificationMode(tool, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL) !=
              JVMTI_ERROR_NONE ||
-         !countdown_expire_all(sampler->java, visit.jni)))
+         !countdown_expire_all(sampler->java, scope.jni)))
         snprintf(sampler->source.info.shortfall, sizeof sampler->source.info.shortfall,
                  "Threads that were running already are sampled only from their next TLAB or collection on");
-    java_leave(sampler->java, visit);
+    java_leave(sampler->java, scope);
 }
 
 static void flush(struct source *source) {
     const struct sampler *sampler = (struct sampler *)source;
-    const struct java_visit visit = java_enter(sampler->java);
-    survivors_count(sampler->survivors, visit.jni, source->info.shortfall, sizeof source->info.shortfall);
-    java_leave(sampler->java, visit);
+    const struct jni_scope scope = java_enter(sampler->java);
+    survivors_count(sampler->survivors, scope.jni, source->info.shortfall, sizeof source->info.shortfall);
+    java_leave(sampler->java, scope);
 }
 
 static bool stop(struct source *source) {
     struct sampler *sampler = (struct sampler *)source;
     const struct java *java = sampler->java;
-    const struct java_visit visit = java_enter(java);
-    if (visit.jni) {
+    const struct jni_scope scope = java_enter(java);
+    if (scope.jni) {
         (*tool)->SetEventNotificationMode(tool, JVMTI_DISABLE, JVMTI_EVENT_THREAD_START, NULL);
         sampler_switch_off(tool);
         (*tool)->RelinquishCapabilities(tool, &capability);
     }
     const bool unused = gate_replace(&gate, NULL);
     if (unused) {
-        survivors_free(sampler->survivors, visit.jni);
+        survivors_free(sampler->survivors, scope.jni);
         free(sampler);
     }
-    java_leave(java, visit);
+    java_leave(java, scope);
     return unused;
 }
 

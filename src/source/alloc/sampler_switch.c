@@ -12,7 +12,7 @@
 enum { FIRST_FAULTY_RELEASE = 19, LAST_FAULTY_RELEASE = 21, FLAG_REACH = 256 };
 
 /* A debugger or the JVM's exit can hold either side for good, so no wait is longer. */
-#define PATIENCE SECOND
+#define TIMEOUT SECOND
 
 typedef jint JNICALL attacher(JavaVM *machine, void **jni, void *arguments);
 
@@ -25,7 +25,7 @@ static volatile bool *flag;
 static bool is_on;
 
 static bool take_lock(void) {
-    const struct timespec limit = to_timespec(clock_read(CLOCK_REALTIME) + PATIENCE);
+    const struct timespec limit = to_timespec(clock_read(CLOCK_REALTIME) + TIMEOUT);
     return pthread_mutex_timedlock(&lock, &limit) == 0;
 }
 
@@ -110,7 +110,7 @@ static void seek_flag(const struct java *java, jvmtiEnv *tool) {
 /* Turning the event on gives every thread a state, so it waits for those that are attaching. */
 static bool prepare_for_attaches(const struct java *java, jvmtiEnv *tool, struct error *error) {
     watch_attaches(java->machine);
-    for (const uint64_t limit = clock_now() + PATIENCE; attaching && clock_now() < limit;)
+    for (const uint64_t limit = clock_now() + TIMEOUT; attaching && clock_now() < limit;)
         clock_sleep(100 * MICROSECOND);
     if (!flag)
         seek_flag(java, tool);

@@ -1,7 +1,7 @@
 #include "source/alloc/survivors.h"
 
 #include "base/clock.h"
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 #include "source/copy_entry.h"
 
 #include <inttypes.h>
@@ -78,7 +78,7 @@ static void drop_the_dead(struct survivors *survivors, JNIEnv *jni) {
 static void drop_half(struct survivors *survivors, JNIEnv *jni) {
     for (uint32_t i = survivors->count; i-- > 0;) {
         struct followed *item = &survivors->items[i];
-        if (chance_below(2)) {
+        if (random_below(2)) {
             drop(survivors, jni, item);
             continue;
         }
@@ -91,7 +91,7 @@ static void drop_half(struct survivors *survivors, JNIEnv *jni) {
 void survivors_add(struct survivors *survivors, JNIEnv *jni, jobject object, sample_handle sample,
                    uint64_t weight) {
     const uint64_t one_in = survivors->one_in;
-    if (chance_below(one_in) != 0)
+    if (random_below(one_in) != 0)
         return;
     if ((*jni)->ExceptionCheck(jni) || !take_lock(survivors)) {
         recorder_lose(survivors->recorder, EVENT_LIVE, one_in);

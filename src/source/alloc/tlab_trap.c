@@ -1,6 +1,6 @@
 #include "jvm/fast_refill.h"
 #include "native/symbols.h"
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 #include "source/alloc/alloc.h"
 #include "source/alloc/tlab_accounts.h"
 #include "source/traps.h"
@@ -21,7 +21,7 @@ static struct trap {
 /* Both take the class first, and third the size of the TLAB or of the object. */
 static void take(const struct trap *trap, const ucontext_t *context, bool outside) {
     const uintptr_t thread = hotspot_current_thread(trap->recorder->vm);
-    const uint64_t weight = chance_thin(
+    const uint64_t weight = random_thin(
         tlab_accounts_weigh(trap->accounts, thread, context_register(context, DWARF_THIRD_ARGUMENT), outside),
         trap->source.info.interval);
     struct capture capture;
@@ -103,7 +103,7 @@ bool tlab_trap_check(const struct hotspot *vm, struct source_info *info, struct 
 /* What is in a TLAB that has not been filled has no object to stand for it. */
 static void count_rest(const struct trap *trap, uintptr_t thread) {
     const uint64_t weight =
-        chance_thin(tlab_accounts_take_rest(trap->accounts, thread), trap->source.info.interval);
+        random_thin(tlab_accounts_take_rest(trap->accounts, thread), trap->source.info.interval);
     struct capture capture;
     if (!weight || !capture_thread(&capture, trap->recorder, EVENT_ALLOC, thread,
                                    hotspot_thread_id(trap->recorder->vm, thread), 1))

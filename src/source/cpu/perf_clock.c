@@ -43,7 +43,7 @@ bool perf_clock_open(struct perf_clock *clock, const struct perf_plan *plan, pid
         .remove_on_exec = traps,
         .sig_data = traps ? token : 0,
     };
-    *clock = (struct perf_clock){.hurried = true, .index = period_first_index()};
+    *clock = (struct perf_clock){.has_first_period = true, .index = period_first_index()};
     return perf_counter_open(&clock->counter, &attributes, tid, -1,
                              (struct perf_delivery){1, traps ? 0 : plan->signal});
 }
@@ -64,12 +64,12 @@ static uint64_t time_run(const struct perf_clock *clock) {
 }
 
 static bool set_full_period(struct perf_clock *clock, const struct perf_plan *plan) {
-    return !atomic_exchange(&clock->hurried, false) ||
+    return !atomic_exchange(&clock->has_first_period, false) ||
            perf_counter_control(&clock->counter, PERF_EVENT_IOC_PERIOD, &plan->period.real);
 }
 
 void perf_clock_adjust(struct perf_clock *clock, const struct perf_plan *plan) {
-    if (clock->hurried && time_run(clock) > 2 * plan->period.real)
+    if (clock->has_first_period && time_run(clock) > 2 * plan->period.real)
         set_full_period(clock, plan);
 }
 
@@ -122,7 +122,7 @@ void perf_clock_take(struct perf_clock *clock, const struct perf_plan *plan, str
     struct perf_counter *counter = &clock->counter;
     if (!counter->ring || ring_head(counter) == counter->ring->data_tail)
         return;
-    if (clock->hurried && !set_full_period(clock, plan)) {
+    if (clock->has_first_period && !set_full_period(clock, plan)) {
         /* The application has closed our descriptor. Unmapping ends an event that would fire too often. */
         perf_counter_close(counter);
         recorder_lose(recorder, EVENT_CPU, 1);

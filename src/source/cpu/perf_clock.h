@@ -15,9 +15,9 @@ struct perf_plan {
 
 struct perf_clock {
     struct perf_counter counter;
-    _Atomic bool hurried; /* it still has its short first period */
-    bool begun;           /* a signal has been handled */
-    uint64_t index;       /* see period.h */
+    _Atomic bool has_first_period; /* it still has its short first period */
+    bool begun;                    /* a signal has been handled */
+    uint64_t index;                /* see period.h */
 };
 
 /* Whether this kernel delivers SIGTRAP safely, and no debugger would stop for it. */

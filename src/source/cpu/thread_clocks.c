@@ -21,7 +21,7 @@ struct clocks {
     struct thread_engine engine;
     struct clock_plan plan;
     struct recorder *recorder;
-    timer_debt debt;
+    timer_remainder remainder;
     _Atomic uint32_t without_perf, closed_by_application;
     struct slot slots[TOKEN_SLOTS];
 };
@@ -60,7 +60,7 @@ static bool open_clock(struct thread_engine *engine, uint32_t index, pid_t tid, 
     serial++;
     slot->is_perf = clocks->plan.with_perf && open_perf(clocks, index, tid, token);
     return slot->is_perf ||
-           (clocks->plan.with_timers && timer_clock_open(&slot->timer, timer, &clocks->debt, tid,
+           (clocks->plan.with_timers && timer_clock_open(&slot->timer, timer, &clocks->remainder, tid,
                                                          first_period(timer->period.real), token));
 }
 
@@ -141,7 +141,7 @@ static bool stop(struct source *source) {
     struct clocks *clocks = (struct clocks *)source;
     if (!thread_slots_leave(&clocks->engine))
         return false;
-    recorder_lose(clocks->recorder, EVENT_CPU, timer_debt_lost(clocks->debt, &clocks->plan.timer));
+    recorder_lose(clocks->recorder, EVENT_CPU, timer_remainder_lost(clocks->remainder, &clocks->plan.timer));
     pages_release(clocks, sizeof *clocks);
     return true;
 }

@@ -5,12 +5,12 @@
 #include <stdatomic.h>
 
 /* Bounds the time that one stack is given on behalf of other threads. */
-enum { MAX_PERIODS_REPAID = 8 };
+enum { MAX_PERIODS_ADDED = 8 };
 
-bool timer_clock_open(struct timer_clock *clock, const struct timer_plan *plan, timer_debt *debt, pid_t tid,
-                      uint64_t first_period, uint64_t token) {
+bool timer_clock_open(struct timer_clock *clock, const struct timer_plan *plan, timer_remainder *remainder,
+                      pid_t tid, uint64_t first_period, uint64_t token) {
     *clock = (struct timer_clock){.first_period = first_period,
-                                  .debt = debt,
+                                  .remainder = remainder,
                                   .source = plan->user_only ? thread_user_clock(tid) : thread_cpu_clock(tid),
                                   .tid = tid,
                                   .index = period_first_index()};
@@ -25,8 +25,10 @@ void timer_clock_enable(struct timer_clock *clock, const struct timer_plan *plan
 }
 
 /* Any thread is up to a period from its next sample, and counted time lags or leads by a tick or two. */
-uint64_t timer_debt_lost(int64_t debt, const struct timer_plan *plan) {
-    return debt > (int64_t)(plan->period.real + 3 * plan->tick) ? (uint64_t)debt / plan->period.asked : 0;
+uint64_t timer_remainder_lost(int64_t remainder, const struct timer_plan *plan) {
+    return remainder > (int64_t)(plan->period.real + 3 * plan->tick)
+               ? (uint64_t)remainder / plan->period.asked
+               : 0;
 }
 
 static bool is_blocked(int signal) {
@@ -39,20 +41,20 @@ uint64_t timer_clock_close(const struct timer_clock *clock, const struct timer_p
     const uint64_t now = clock_read(clock->source);
     const int64_t uncounted = now ? (int64_t)(now - clock->counted_until) : 0;
     if (clock->tid != gettid() || is_blocked(plan->signal))
-        return timer_debt_lost(uncounted, plan);
-    atomic_fetch_add(clock->debt, uncounted);
+        return timer_remainder_lost(uncounted, plan);
+    atomic_fetch_add(clock->remainder, uncounted);
     return 0;
 }
 
-/* Adjusts a thread's first count by the debt, which may be negative. */
-static uint64_t repay(timer_debt *debt, int64_t period, uint64_t count) {
-    int64_t owed = atomic_load(debt) / period;
-    if (owed > MAX_PERIODS_REPAID)
-        owed = MAX_PERIODS_REPAID;
-    if (owed < -(int64_t)count)
-        owed = -(int64_t)count;
-    atomic_fetch_sub(debt, owed * period);
-    return count + (uint64_t)owed;
+/* Adjusts a thread's first count by the remainder, which may be negative. */
+static uint64_t adjust_first_count(timer_remainder *remainder, int64_t period, uint64_t count) {
+    int64_t added = atomic_load(remainder) / period;
+    if (added > MAX_PERIODS_ADDED)
+        added = MAX_PERIODS_ADDED;
+    if (added < -(int64_t)count)
+        added = -(int64_t)count;
+    atomic_fetch_sub(remainder, added * period);
+    return count + (uint64_t)added;
 }
 
 static uint64_t take_first(struct timer_clock *clock, const struct timer_plan *plan) {
@@ -62,7 +64,7 @@ static uint64_t take_first(struct timer_clock *clock, const struct timer_plan *p
     clock->first_period = 0;
     clock->counted_until += count * plan->period.real;
     thread_timer_arm(clock->id, plan->period.real - elapsed % plan->period.real, plan->period.real);
-    return repay(clock->debt, (int64_t)plan->period.real, count);
+    return adjust_first_count(clock->remainder, (int64_t)plan->period.real, count);
 }
 
 void timer_clock_take(struct timer_clock *clock, const struct timer_plan *plan, struct recorder *recorder,

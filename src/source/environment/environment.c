@@ -45,7 +45,7 @@ static void maintain(struct source *source) {
     if (hotspot_is_present(environment->recorder->vm))
         read_what_is_due(environment);
     else
-        watcher_run_apart(read_what_is_due, environment);
+        watcher_run_with_own_descriptors(read_what_is_due, environment);
 }
 
 /* A run that is shorter than the interval gets one pass over the processes. */
@@ -67,7 +67,7 @@ static void carry_over(struct source *source, const struct recording *past) {
     if (past->facts.count && hotspot_is_present(environment->recorder->vm))
         read_what_is_due(environment);
     else if (past->facts.count)
-        watcher_run_apart(read_what_is_due, environment);
+        watcher_run_with_own_descriptors(read_what_is_due, environment);
 }
 
 static bool stop(struct source *source) {

@@ -35,7 +35,7 @@ static bool keep_alive(struct thread_counters *thread, const struct counter_plan
     thread_slots_release(held);
     bool kept = plan->traps;
     for (uint32_t i = 0; kept && i < plan->settings.count; i++)
-        kept = plan->settings.events[i].leader == i || perf_counter_let_go(&thread->counters[i]);
+        kept = plan->settings.events[i].leader == i || perf_counter_drop_descriptor(&thread->counters[i]);
     return kept;
 }
 
@@ -60,7 +60,7 @@ static void control_leaders(struct thread_engine *engine, uint32_t slot, unsigne
     for (uint32_t i = 0; i < events->plan.settings.count; i++)
         if (events->plan.settings.events[i].leader == i &&
             perf_counter_control(&thread->counters[i], request, NULL) && !thread->has_descriptors)
-            perf_counter_let_go(&thread->counters[i]);
+            perf_counter_drop_descriptor(&thread->counters[i]);
 }
 
 static void enable_slot(struct thread_engine *engine, uint32_t slot) {

@@ -110,9 +110,9 @@ static void flush(struct source *source) {
     if (!own->path)
         return;
     struct error error = {0};
-    const struct java_visit visit = java_enter_frame(own->java, LOCAL_REFERENCES);
-    const bool saved = !visit.jni || call(visit.jni, own->recording, "save", &error);
-    java_leave_frame(own->java, visit);
+    const struct jni_scope scope = java_enter_frame(own->java, LOCAL_REFERENCES);
+    const bool saved = !scope.jni || call(scope.jni, own->recording, "save", &error);
+    java_leave_frame(own->java, scope);
     size_t size = 0;
     char *chunks = saved ? read_whole_file(own->path, &size) : NULL;
     struct bytes *kept = &recorder_recording(own->recorder)->jdk_recording;
@@ -132,19 +132,19 @@ static void carry_over(struct source *source, const struct recording *past) {
     (void)past;
     struct jdk_recorder *own = (struct jdk_recorder *)source, last = *own;
     struct error error = {0};
-    const struct java_visit visit = java_enter_frame(own->java, LOCAL_REFERENCES);
+    const struct jni_scope scope = java_enter_frame(own->java, LOCAL_REFERENCES);
     *own = (struct jdk_recorder){last.source, last.java, .recorder = last.recorder};
-    if (visit.jni && !begin_recording(own, visit.jni, &error))
+    if (scope.jni && !begin_recording(own, scope.jni, &error))
         snprintf(source->info.shortfall, sizeof source->info.shortfall, "%s", error.text);
-    end_recording(&last, visit.jni);
-    java_leave_frame(own->java, visit);
+    end_recording(&last, scope.jni);
+    java_leave_frame(own->java, scope);
 }
 
 static bool stop(struct source *source) {
     struct jdk_recorder *own = (struct jdk_recorder *)source;
-    const struct java_visit visit = java_enter_frame(own->java, LOCAL_REFERENCES);
-    end_recording(own, visit.jni);
-    java_leave_frame(own->java, visit);
+    const struct jni_scope scope = java_enter_frame(own->java, LOCAL_REFERENCES);
+    end_recording(own, scope.jni);
+    java_leave_frame(own->java, scope);
     free(own);
     return true;
 }
@@ -171,10 +171,10 @@ static struct source *start(const struct java *java, struct recorder *recorder,
                                  java,
                                  recorder,
                                  .earlier_bytes = recorder_recording(recorder)->jdk_recording.size};
-    const struct java_visit visit = java_enter_frame(java, LOCAL_REFERENCES);
-    const bool began = visit.jni ? begin_recording(own, visit.jni, error)
+    const struct jni_scope scope = java_enter_frame(java, LOCAL_REFERENCES);
+    const bool began = scope.jni ? begin_recording(own, scope.jni, error)
                                  : fail(error, "JDK Flight Recorder is not available before the JVM runs");
-    java_leave_frame(java, visit);
+    java_leave_frame(java, scope);
     if (began)
         return &own->source;
     free(own);

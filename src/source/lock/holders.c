@@ -13,13 +13,13 @@
 
 #define PERIOD (10 * MILLISECOND)
 
-enum { MOST_HOLDERS = 32, MOST_WAITS_PER_TICK = 64, TICKS_TO_PAY = 100 };
+enum { MOST_HOLDERS = 32, MOST_WAITS_PER_TICK = 64, TICKS_TO_ANSWER = 100 };
 
 struct holder {
     struct wall_thread ids; /* no tid if the place is free */
     _Atomic uintptr_t waiter,
         owner; /* a JavaThread that waits for it, or else where its native lock names it */
-    _Atomic uint64_t debt;
+    _Atomic uint64_t pending;
     uint64_t last_tick;
     bool has_timer;
     int timer;
@@ -53,17 +53,17 @@ static bool holders_on_signal(int signal, const siginfo_t *info, const ucontext_
         return false;
     const struct holders *holders = gate_enter(&gate);
     struct capture capture;
-    if (holders && holder->debt && context &&
+    if (holders && holder->pending && context &&
         capture_interrupted(&capture, holders->recorder, EVENT_HOLDER,
                             (struct interruption){info, context, 0}, 0)) {
         const int32_t tid = holder->waiter
                                 ? holder_for(holders->recorder->vm, holder->waiter, capture.trace.workspace)
                                 : native_holder_at(holder->owner);
-        const uint64_t debt = tid == gettid() ? atomic_exchange(&holder->debt, 0) : 0;
+        const uint64_t pending = tid == gettid() ? atomic_exchange(&holder->pending, 0) : 0;
         capture.key.state = STATE_RUNNING;
-        if (debt)
+        if (pending)
             capture_count_as(&capture, NULL, 0,
-                             (struct timed_amount){clock_now() - debt, 0, debt, .is_duration = true});
+                             (struct timed_amount){clock_now() - pending, 0, pending, .is_duration = true});
         capture_end(&capture);
     }
     if (holders)
@@ -72,13 +72,13 @@ static bool holders_on_signal(int signal, const siginfo_t *info, const ucontext_
 }
 
 static void forget(struct holders *holders, struct holder *holder) {
-    const uint64_t debt = atomic_exchange(&holder->debt, 0);
+    const uint64_t pending = atomic_exchange(&holder->pending, 0);
     struct capture capture;
-    if (debt && capture_thread(&capture, holders->recorder, EVENT_HOLDER, holder->ids.java_thread,
-                               holder->ids.tid, 0)) {
+    if (pending && capture_thread(&capture, holders->recorder, EVENT_HOLDER, holder->ids.java_thread,
+                                  holder->ids.tid, 0)) {
         capture.key.state = STATE_RUNNING;
         capture_count_as(&capture, &(raw_frame){raw_marker(MARKER_NOT_SAMPLED)}, 1,
-                         (struct timed_amount){clock_now() - debt, 0, debt, .is_duration = true});
+                         (struct timed_amount){clock_now() - pending, 0, pending, .is_duration = true});
         capture_end(&capture);
     }
     if (holder->has_timer)
@@ -124,7 +124,7 @@ static void sample_holder(struct holders *holders, struct holder *holder) {
     const uint64_t time = holders->span.value;
     sample_handle sample = 0;
     if (probe(holders->recorder, EVENT_HOLDER, &holder->ids, 0, &sample) == SEEN_RUNNING)
-        holder->debt += time;
+        holder->pending += time;
     else if (sample)
         recorder_repeat(holders->recorder, sample,
                         (struct timed_amount){ticker_counted_until(&holders->ticker) - time, 0, time,
@@ -168,10 +168,10 @@ static uint64_t step(struct watcher *watcher, void *context, bool readable) {
     for (struct holder *holder = holders->all; holder < holders->all + MOST_HOLDERS; holder++) {
         if (holder->ids.tid && holder->last_tick == holders->ticker.ticks)
             sample_holder(holders, holder);
-        if (holder->ids.tid && (holder->last_tick + TICKS_TO_PAY < holders->ticker.ticks ||
-                                holder->debt > TICKS_TO_PAY * PERIOD))
+        if (holder->ids.tid && (holder->last_tick + TICKS_TO_ANSWER < holders->ticker.ticks ||
+                                holder->pending > TICKS_TO_ANSWER * PERIOD))
             forget(holders, holder);
-        if (holder->debt)
+        if (holder->pending)
             request_stack(holders, holder);
     }
     name_native_holders(holders);

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "jvm/contention.h"
 #include "native/imports.h"
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 #include "source/lock/waits.h"
 #include "source/source.h"
 
@@ -51,7 +51,7 @@ static bool describe_wait(const struct locks *locks, uintptr_t thread, struct lo
 static uint64_t take_time(const struct locks *locks, struct lock_wait *wait) {
     const uint64_t from = wait->counted_until > locks->started ? wait->counted_until : locks->started;
     wait->counted_until = clock_now();
-    return chance_thin(wait->counted_until - from, wait->sample ? 0 : locks->source.info.interval);
+    return random_thin(wait->counted_until - from, wait->sample ? 0 : locks->source.info.interval);
 }
 
 static void count_wait(struct capture *capture, struct lock_wait *wait, uint64_t time) {

@@ -3,7 +3,7 @@
 #include "source/lock/native_hooks.h"
 
 #include "native/import_hooks.h"
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 #include "source/caller.h"
 
 #include <dlfcn.h>
@@ -81,7 +81,7 @@ static void count_end(sample_handle sample, uint64_t from, bool has_parts) {
     if (!recorder)
         return;
     const uint64_t time = now > from ? now - from : 0,
-                   weight = chance_thin(time,
+                   weight = random_thin(time,
                                         has_parts ? 0 : recorder->settings.events[EVENT_NATIVELOCK].interval);
     if (weight && !recorder_repeat(recorder, sample,
                                    (struct timed_amount){from, 1, weight, .is_duration = weight == time}))

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hook_lock.h"
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 
 #include <stdlib.h>
 
@@ -121,7 +121,7 @@ static void thin(struct shard *shard, struct recorder *recorder) {
     while (shard->held.count > most_per_shard / 4 * 3 && shard->least_weight < UINT64_MAX / 2) {
         const uint64_t least = shard->least_weight ? 2 * shard->least_weight : 16;
         for (uint32_t i = shard->held.count; i-- > 0;)
-            if (!chance_thin(held_weight(shard, &shard->held.items[i]), least))
+            if (!random_thin(held_weight(shard, &shard->held.items[i]), least))
                 remove_at(shard, i, 0, recorder);
         shard->least_weight = least;
     }
@@ -149,7 +149,7 @@ bool blocks_add(struct block block, struct recorder *recorder) {
         remove_at(shard, place, block.time, recorder);
     if (shard->held.count >= most_per_shard)
         thin(shard, recorder);
-    const bool stays = chance_thin(block.weight, shard->least_weight) != 0,
+    const bool stays = random_thin(block.weight, shard->least_weight) != 0,
                done = !stays || insert(shard, block);
     if (!stays)
         note_end(shard, block, block.time, recorder);

@@ -107,7 +107,7 @@ static void update_live(struct memory *memory) {
 /* A native program may count on the lowest free descriptor. */
 static void with_own_descriptors(struct memory *memory, void (*work)(void *memory)) {
     if (!hotspot_is_present(memory->recorder->vm) && watcher_has_thread(gettid()))
-        watcher_run_apart(work, memory);
+        watcher_run_with_own_descriptors(work, memory);
     else
         work(memory);
 }

@@ -1,7 +1,7 @@
 #include "source/memory/site.h"
 
 #include "native/debug_frame.h"
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 
 /* 0 for a stub, which comes and goes with the way that a method runs. */
 static raw_frame function_of(const struct recording *recording, raw_frame frame) {
@@ -26,7 +26,7 @@ static uint32_t site_of_stack(struct recording *recording, uint32_t stack) {
     site = site_of_stack(recording, (uint32_t)run.number);
     for (size_t i = run.size / sizeof(raw_frame); i-- > 0;) {
         const raw_frame function = function_of(recording, ((const raw_frame *)run.bytes)[i]);
-        site = function ? (uint32_t)chance_of(chance_of(function) + site) : site;
+        site = function ? (uint32_t)random_at(random_at(function) + site) : site;
     }
     idmap_put(&recording->sites, stack, site);
     return site;

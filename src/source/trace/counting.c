@@ -1,6 +1,6 @@
 #include "source/trace/counting.h"
 
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 #include "source/source.h"
 #include "source/trace/timing.h"
 
@@ -14,7 +14,7 @@ static struct gate gate;
 
 void counting_note_call(void) {
     const uint64_t every = gate.state ? counting.source.info.interval : 0;
-    if (!every || !chance_picks(&counting.calls, every))
+    if (!every || !random_one_in(&counting.calls, every))
         return;
     gate_give_way(&gate);
     if (!gate_enter(&gate))

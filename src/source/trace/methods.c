@@ -150,16 +150,16 @@ static void retransform(const jclass *classes, uint32_t count) {
 }
 
 /* NULL if the JVM cannot be called, or is exiting. Otherwise end with java_leave_frame. */
-static struct java_visit enter(const struct java *java) {
+static struct jni_scope enter(const struct java *java) {
     enum { FIRST_REFERENCES = 1 << 16 };
-    const struct java_visit visit = java_enter_frame(java, FIRST_REFERENCES);
+    const struct jni_scope scope = java_enter_frame(java, FIRST_REFERENCES);
     jvmtiPhase phase = JVMTI_PHASE_DEAD;
-    if (visit.jni)
+    if (scope.jni)
         (*tool)->GetPhase(tool, &phase);
     if (phase == JVMTI_PHASE_LIVE)
-        return visit;
-    java_leave_frame(java, visit);
-    return (struct java_visit){0};
+        return scope;
+    java_leave_frame(java, scope);
+    return (struct jni_scope){0};
 }
 
 /* Retransforms the loaded classes that are in this state, and returns their number. */
@@ -182,11 +182,11 @@ static void offer(jclass type, const char *name, void *context) {
 static void describe(struct source *source, bool seeks_nearest) {
     struct methods *methods = (struct methods *)source;
     struct source_info *info = &source->info;
-    const struct java_visit visit =
-        seeks_nearest && matching_lacks_class() ? enter(methods->java) : (struct java_visit){0};
-    if (visit.jni)
-        each_class(visit.jni, offer, NULL);
-    java_leave_frame(methods->java, visit);
+    const struct jni_scope scope =
+        seeks_nearest && matching_lacks_class() ? enter(methods->java) : (struct jni_scope){0};
+    if (scope.jni)
+        each_class(scope.jni, offer, NULL);
+    java_leave_frame(methods->java, scope);
     struct writer out = {0};
     matching_describe(&out);
     char *text = writer_take_text(&out);
@@ -208,11 +208,11 @@ static void flush(struct source *source) {
 /* Catches a class that was being loaded while the hook was turned on, or that was loaded for the rewriter. */
 static void maintain(struct source *source) {
     const struct java *java = ((struct methods *)source)->java;
-    const struct java_visit visit =
-        atomic_exchange(&has_missed_classes, false) ? enter(java) : (struct java_visit){0};
-    if (visit.jni)
-        sweep(visit.jni, CLASS_WANTED);
-    java_leave_frame(java, visit);
+    const struct jni_scope scope =
+        atomic_exchange(&has_missed_classes, false) ? enter(java) : (struct jni_scope){0};
+    if (scope.jni)
+        sweep(scope.jni, CLASS_WANTED);
+    java_leave_frame(java, scope);
     if (((struct methods *)source)->described != matching_count())
         describe(source, false);
 }
@@ -220,12 +220,12 @@ static void maintain(struct source *source) {
 static bool stop(struct source *source) {
     const struct java *java = ((struct methods *)source)->java;
     matching_end();
-    const struct java_visit visit = enter(java);
-    if (visit.jni) {
-        sweep(visit.jni, CLASS_REWRITTEN);
+    const struct jni_scope scope = enter(java);
+    if (scope.jni) {
+        sweep(scope.jni, CLASS_REWRITTEN);
         (*tool)->SetEventNotificationMode(tool, JVMTI_DISABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
     }
-    java_leave_frame(java, visit);
+    java_leave_frame(java, scope);
     free(source);
     return true;
 }
@@ -276,11 +276,11 @@ static struct source *start(const struct java *java, struct recorder *recorder,
                                  .resume = resume},
                                 .java = java};
     const bool has_tool = methods_acquire_tool(java, error);
-    const struct java_visit visit = has_tool ? enter(java) : (struct java_visit){0};
-    const bool began = visit.jni
-                           ? begin(methods, visit.jni, &recorder->settings.methods, error)
+    const struct jni_scope scope = has_tool ? enter(java) : (struct jni_scope){0};
+    const bool began = scope.jni
+                           ? begin(methods, scope.jni, &recorder->settings.methods, error)
                            : has_tool && fail(error, "Methods can be traced only while the JVM is running");
-    java_leave_frame(java, visit);
+    java_leave_frame(java, scope);
     if (began)
         return &methods->source;
     free(methods);

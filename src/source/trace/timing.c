@@ -1,6 +1,6 @@
 #include "source/trace/timing.h"
 
-#include "sigsafe/chance.h"
+#include "sigsafe/random.h"
 #include "source/source.h"
 #include "source/trace/call_labels.h"
 #include "source/trace/unfinished.h"
@@ -84,7 +84,7 @@ void timing_record_call(const struct open_call *call, enum call_outcome outcome,
         return;
     const uint64_t every = timing->recorder->settings.trace_every;
     struct capture capture;
-    if (chance_picks(&timing->calls_due, every) &&
+    if (random_one_in(&timing->calls_due, every) &&
         capture_below_native(&capture, timing->recorder, EVENT_TRACE,
                              outcome ? raw_marker(MARKER_THREW) : 0)) {
         capture_count_as(&capture, NULL, 0,

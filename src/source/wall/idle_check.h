@@ -1,4 +1,4 @@
-/* Shows with one system call that none of a crowd of quiet threads has run, which would otherwise take a call
+/* Shows with one system call that none of many idle threads has run, which would otherwise take a call
  * for each. The process's CPU time is that of its threads, plus a rest from those that have ended. While that
  * rest seems the same, the clocks that we did not read have stood still. Needs the peek guard. */
 #pragma once

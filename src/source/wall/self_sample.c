@@ -42,13 +42,13 @@ void self_sample_arm(struct self_sample *self_sample, struct self_sample_plan *p
         thread_timer_arm(self_sample->timer, plan->timer_delay, 0);
 }
 
-static void pay(struct self_sample *self_sample, const struct self_sample_plan *plan,
-                struct interruption interruption, uint64_t places) {
+static void assign_stack(struct self_sample *self_sample, const struct self_sample_plan *plan,
+                         struct interruption interruption, uint64_t places) {
     struct capture capture;
-    if (!running_debt_is_due(&self_sample->debt) || !interruption.context ||
+    if (!pending_samples_is_due(&self_sample->pending) || !interruption.context ||
         !capture_interrupted(&capture, plan->recorder, EVENT_WALL, interruption, 0))
         return;
-    const uint64_t count = running_debt_take(&self_sample->debt, places);
+    const uint64_t count = pending_samples_take(&self_sample->pending, places);
     capture.key.state = STATE_RUNNING;
     capture.began = ticker_first_of(plan->period, count);
     capture_count(&capture, NULL, 0, count, count * plan->period);
@@ -57,11 +57,11 @@ static void pay(struct self_sample *self_sample, const struct self_sample_plan *
 
 void self_sample_take_timer(struct self_sample *self_sample, const struct self_sample_plan *plan,
                             struct interruption interruption) {
-    const uint64_t before = self_sample->debt.packed;
-    pay(self_sample, plan, interruption, plan->timer_limits.per_stack);
-    if (!running_debt_is_due(&self_sample->debt))
+    const uint64_t before = self_sample->pending.packed;
+    assign_stack(self_sample, plan, interruption, plan->timer_limits.per_stack);
+    if (!pending_samples_is_due(&self_sample->pending))
         self_sample->wants_alarm = false;
-    else if (self_sample->debt.packed != before)
+    else if (self_sample->pending.packed != before)
         thread_timer_arm(self_sample->timer, plan->timer_delay, 0);
 }
 
@@ -72,7 +72,7 @@ void self_sample_take_alarm(struct self_sample *self_sample, const struct self_s
     if (!plan->wakeup)
         cpu_alarm_switch(&self_sample->alarm, false);
     self_sample->wants_alarm = false;
-    pay(self_sample, plan, interruption, UINT64_MAX);
+    assign_stack(self_sample, plan, interruption, UINT64_MAX);
     if (plan->wakeup)
         sem_post(plan->wakeup);
 }

@@ -3,7 +3,7 @@
  * only as the thread returns to user code. Until then the thread owes the time. */
 #pragma once
 #include "source/recorder.h"
-#include "source/wall/running_debt.h"
+#include "source/wall/pending_samples.h"
 #include "source/wall/thread_events.h"
 
 #include <semaphore.h>
@@ -15,7 +15,7 @@ struct self_sample_plan {
     uint64_t period;
     int timer_signal;
     uint64_t timer_delay;
-    struct debt_limits timer_limits;
+    struct pending_limits timer_limits;
     uint64_t alarms_left;
     /* NULL if a handler can reach the alarms' descriptors. Otherwise it posts this, for self_sample_silence.
      */
@@ -30,14 +30,15 @@ struct self_sample {
     _Atomic bool has_alarm, wants_alarm;
     bool alarm_is_on;    /* as far as the thread that arms it knows */
     uint64_t alarmed_at; /* in the thread's CPU time */
-    struct running_debt debt;
+    struct pending_samples pending;
 };
 
 /* An alarm is used where there is one, since the scheduler's tick can be in step with the work. */
 bool self_sample_add_alarm(struct self_sample *self_sample, struct self_sample_plan *plan, int32_t tid,
                            uint64_t token);
 
-/* Has the thread come for its debt. A timer's signal will carry `token`, unless the timer has one already. */
+/* Makes the thread take a stack for its pending samples. A timer's signal will carry `token`, unless the
+ * timer has one already. */
 void self_sample_arm(struct self_sample *self_sample, struct self_sample_plan *plan, int32_t tid,
                      uint64_t cpu_time, uint64_t token);
 

@@ -48,7 +48,7 @@ bool switch_log_open(struct switch_log *log, pid_t tid) {
                                                .sample_type = PERF_SAMPLE_REGS_USER,
                                                .sample_regs_user = PERF_REGISTERS_WANTED,
                                                .context_switch = true};
-    return open_with_ring(&log->counter, attributes, tid) && perf_counter_let_go(&log->counter);
+    return open_with_ring(&log->counter, attributes, tid) && perf_counter_drop_descriptor(&log->counter);
 }
 
 bool switch_log_works(void) {

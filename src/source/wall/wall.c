@@ -79,7 +79,7 @@ static void hold(const struct wall *wall, struct watched *watched, struct span s
 }
 
 /* For running time that has no stack. */
-static void write_off(struct wall *wall, struct watched *watched, uint64_t count) {
+static void count_without_stack(struct wall *wall, struct watched *watched, uint64_t count) {
     struct capture capture;
     if (!count || !capture_thread(&capture, wall->recorder, EVENT_WALL, watched->ids.java_thread,
                                   watched->ids.tid, count))
@@ -102,7 +102,8 @@ static void forget(struct wall *wall, struct watched *watched) {
     count_held(wall, watched);
     take_perf_events(watched, wall);
     self_sample_close(&watched->self_sample, &wall->self_samples);
-    write_off(wall, watched, watched->held.count + running_debt_trim(&watched->self_sample.debt, 0));
+    count_without_stack(wall, watched,
+                        watched->held.count + pending_samples_trim(&watched->self_sample.pending, 0));
     thread_list_remove(&wall->list, watched);
 }
 
@@ -116,7 +117,7 @@ static uint32_t slot_of(const struct wall *wall, const struct watched *watched) 
     return (uint32_t)(watched - wall->list.slots);
 }
 
-/* Only threads that run need them, and most of a crowd never does. */
+/* Only threads that run need them, and in a large pool most never do. */
 static void give_perf_events(struct wall *wall, struct watched *watched) {
     const int32_t tid = watched->ids.tid;
     const uint64_t shared = thread_slots_token(tid);
@@ -129,8 +130,9 @@ static void give_perf_events(struct wall *wall, struct watched *watched) {
 
 static void ask_for_stack(struct wall *wall, struct watched *watched, uint64_t count, bool has_moved) {
     struct self_sample *self_sample = &watched->self_sample;
-    running_debt_add(&self_sample->debt, count, has_moved);
-    write_off(wall, watched, running_debt_trim(&self_sample->debt, wall->self_samples.timer_limits.waiting));
+    pending_samples_add(&self_sample->pending, count, has_moved);
+    count_without_stack(wall, watched,
+                        pending_samples_trim(&self_sample->pending, wall->self_samples.timer_limits.waiting));
     if (watched->ids.java_thread || !wall->timers_are_late)
         self_sample_arm(self_sample, &wall->self_samples, watched->ids.tid, watched->ids.cpu_time,
                         token_make(TOKEN_OF_WALL, ++serial, slot_of(wall, watched)));
@@ -158,12 +160,12 @@ static void look_at(struct watched *watched, void *context) {
                        cpu_time && !wall->recorder->is_in_window ? watched->ids.cpu_time - cpu_time : 0,
                    missed = unseen_work_claim(&watched->unseen, &wall->ticker, wall->span.count, cpu_used,
                                               is_working),
-                   due = wall->span.count + carried, owed = watched->seen == SEEN_RUNNING ? due : missed;
-    if (!watched->has_run && (owed || watched->seen == SEEN_WOKEN))
+                   due = wall->span.count + carried, running = watched->seen == SEEN_RUNNING ? due : missed;
+    if (!watched->has_run && (running || watched->seen == SEEN_WOKEN))
         give_perf_events(wall, watched);
-    if (owed)
-        ask_for_stack(wall, watched, owed, cpu_used != 0);
-    hold(wall, watched, (struct span){due - owed, (due - owed) * period});
+    if (running)
+        ask_for_stack(wall, watched, running, cpu_used != 0);
+    hold(wall, watched, (struct span){due - running, (due - running) * period});
 }
 
 static bool repeat(struct wall *wall, struct watched *watched) {
@@ -266,7 +268,7 @@ static void flush(struct source *source) {
         if (!watched->ids.tid)
             continue;
         count_held(wall, watched);
-        write_off(wall, watched, running_debt_trim(&watched->self_sample.debt, 0));
+        count_without_stack(wall, watched, pending_samples_trim(&watched->self_sample.pending, 0));
     }
     describe_shortfall(wall);
     pthread_mutex_unlock(&wall->lock);
@@ -334,7 +336,7 @@ static struct source *start(const struct java *java, struct recorder *recorder,
                                                    info->interval,
                                                    signal_for(&recorder->settings),
                                                    thread_timer_soonest(),
-                                                   running_debt_limits(scheduler_tick(), info->interval),
+                                                   pending_samples_limits(scheduler_tick(), info->interval),
                                                    alarms_allowed(&recorder->settings),
                                                    own_descriptors ? &wall->wakeup : NULL};
     wall->timers_are_late = proc_is_gvisor();

@@ -4,29 +4,29 @@
 #include "source/ticker.h"
 
 /* Zero at first. */
-struct running_debt {
+struct pending_samples {
     _Atomic uint64_t packed; /* the places at which the thread was found, above the samples */
 };
 
 /* A thread that has not moved, as it waits for a processor, needs only one stack for all of its samples. */
-void running_debt_add(struct running_debt *debt, uint64_t samples, bool has_moved);
+void pending_samples_add(struct pending_samples *pending, uint64_t samples, bool has_moved);
 
 /* Takes the samples of at most so many places. */
-uint64_t running_debt_take(struct running_debt *debt, uint64_t places);
+uint64_t pending_samples_take(struct pending_samples *pending, uint64_t places);
 
 /* Takes those beyond so many places. */
-uint64_t running_debt_trim(struct running_debt *debt, uint64_t places);
+uint64_t pending_samples_trim(struct pending_samples *pending, uint64_t places);
 
-static inline bool running_debt_is_due(const struct running_debt *debt) {
-    return debt->packed != 0;
+static inline bool pending_samples_is_due(const struct pending_samples *pending) {
+    return pending->packed != 0;
 }
 
 /* For stacks that come once in `gap` of the thread's CPU time: how many places one may stand for, and how
  * many may wait. More would give a stack time in which it was not seen. */
-struct debt_limits {
+struct pending_limits {
     uint64_t per_stack, waiting;
 };
-struct debt_limits running_debt_limits(uint64_t gap, uint64_t wall_period);
+struct pending_limits pending_samples_limits(uint64_t gap, uint64_t wall_period);
 
 /* A tick that waits for a processor tends to get one just as a thread blocks, and so misses work in short
  * pieces. The thread's CPU time shows how much at least. Zero at first. */
