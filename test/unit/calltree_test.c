@@ -8,8 +8,8 @@ enum { PATHS = 256 };
 static uint32_t add_random_path(struct profile *profile, uint64_t *seed, uint64_t count) {
     char text[8] = "";
     uint32_t path = 0;
-    for (size_t i = 0, depth = 1 + random_below(seed, 4); i < depth; i++) {
-        const uint32_t letter = random_below(seed, 3);
+    for (size_t i = 0, depth = 1 + seeded_below(seed, 4); i < depth; i++) {
+        const uint32_t letter = seeded_below(seed, 3);
         text[2 * i] = "abc"[letter];
         text[2 * i + 1] = i + 1 < depth ? ';' : '\0';
         path = 4 * path + letter + 1;

@@ -162,7 +162,7 @@ TEST(corrupt_cfi_ends_the_walk_and_keeps_the_frame) {
     for (int round = 0; round < 5000; round++) {
         DESCRIBE(FRAMED "\x41\x0f\x03\x76\x78\x06\x10\x06\x02\x76\x00");
         corrupt(&image, offsetof(struct image, code), &seed);
-        const uint32_t offset = random_below(&seed, 16);
+        const uint32_t offset = seeded_below(&seed, 16);
         broken += return_slot(offset) < 0;
         assert_int_equal(frames[0], raw_make(RAW_NATIVE, 1, FUNCTION_AT + offset));
     }

@@ -6,11 +6,11 @@ TEST(agrees_with_an_array) {
     struct idmap map = {0};
     uint64_t seed = 1;
     for (uint32_t step = 1; step < 20000; step++) {
-        const uint64_t slot = random_below(&seed, COUNT_OF(model)), key = slot << 32 | slot % 3;
+        const uint64_t slot = seeded_below(&seed, COUNT_OF(model)), key = slot << 32 | slot % 3;
         uint32_t id = 0;
         assert_int_equal(idmap_get(&map, key, &id), model[slot] != 0);
         assert_int_equal(id, model[slot]);
-        model[slot] = random_below(&seed, 3) ? step : 0;
+        model[slot] = seeded_below(&seed, 3) ? step : 0;
         if (model[slot])
             assert_true(idmap_put(&map, key, step));
         else
@@ -24,9 +24,9 @@ TEST(it_agrees_with_an_array_through_puts_and_removals) {
     struct idmap map = {0};
     uint64_t seed = 1;
     for (uint32_t step = 1; step < 50000; step++) {
-        const uint32_t key = random_below(&seed, COUNT_OF(model)),
-                       other = random_below(&seed, COUNT_OF(model));
-        model[key] = random_below(&seed, 2) ? step : 0;
+        const uint32_t key = seeded_below(&seed, COUNT_OF(model)),
+                       other = seeded_below(&seed, COUNT_OF(model));
+        model[key] = seeded_below(&seed, 2) ? step : 0;
         if (model[key])
             assert_true(idmap_put(&map, key, step));
         else

@@ -32,7 +32,7 @@ static size_t pack(uint8_t *bytes, uint32_t value, uint32_t excluded) {
 TEST(integers_of_every_size_round_trip) {
     uint64_t seed = 1;
     for (uint32_t round = 0; round < 10000; round++) {
-        const uint32_t value = ~random_below(&seed, UINT32_MAX) >> round % 32;
+        const uint32_t value = ~seeded_below(&seed, UINT32_MAX) >> round % 32;
         uint8_t bytes[5];
         assert_int_equal(unpacked(&old_jdk, bytes, pack(bytes, value, 0)), value);
         assert_int_equal(unpacked(&new_jdk, bytes, pack(bytes, value, 1)), value);

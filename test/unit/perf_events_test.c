@@ -311,7 +311,7 @@ TEST(no_text_crashes_the_parser) {
     for (unsigned round = 0; round < 1000; round++) {
         char *text = strdup(seeds[round % 2]);
         const uint32_t size = (uint32_t)strlen(text);
-        text[random_below(&seed, size)] = marks[random_below(&seed, sizeof marks)];
+        text[seeded_below(&seed, size)] = marks[seeded_below(&seed, sizeof marks)];
         if (round % 3 == 0)
             corrupt(text, size, &seed);
         char *exact = strdup(text);

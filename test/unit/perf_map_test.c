@@ -58,7 +58,7 @@ static void check_against_model(size_t max_bytes, uint64_t seed) {
     uint32_t model[SPACE + 64] = {0};
     struct perf_map map = {.max_bytes = max_bytes};
     for (uint32_t line = 1; line <= LINES; line++) {
-        const uint32_t start = random_below(&seed, SPACE), size = 1 + random_below(&seed, 40);
+        const uint32_t start = seeded_below(&seed, SPACE), size = 1 + seeded_below(&seed, 40);
         for (uint32_t at = start; at < start + size; at++)
             for (uint32_t old = model[at], i = at < 64 ? 0 : at - 64;
                  old && i < COUNT_OF(model) && i < at + 64; i++)
@@ -67,7 +67,7 @@ static void check_against_model(size_t max_bytes, uint64_t seed) {
             model[at] = line;
         char text[64];
         const uint32_t length = (uint32_t)snprintf(text, sizeof text, "%x %x %u\n", start, size, line),
-                       cut = random_below(&seed, length);
+                       cut = seeded_below(&seed, length);
         perf_map_add(&map, text, cut);
         perf_map_add(&map, text + cut, length - cut);
         assert_true(map.bytes <= max_bytes);
@@ -96,8 +96,8 @@ TEST(corrupt_text_gives_only_sound_entries) {
     for (int round = 0; round < 20000; round++) {
         char text[] = "100 20 one\n180 ff two\n7fffffffffffffff 8000000000000000 three\n";
         corrupt(text, sizeof text - 1, &seed);
-        perf_map_add(&map, text, 1 + random_below(&seed, sizeof text - 1));
-        const uintptr_t address = random_below(&seed, 0x300);
+        perf_map_add(&map, text, 1 + seeded_below(&seed, sizeof text - 1));
+        const uintptr_t address = seeded_below(&seed, 0x300);
         const struct jit_function *function = perf_map_find(&map, address);
         assert_true(map.bytes <= map.max_bytes);
         assert_true(!function || (address - function->start < function->size && *function->name &&

@@ -157,7 +157,7 @@ static void fuzz(struct bytes seed_file, bool is_packed) {
     unsigned accepted = 0;
     for (unsigned round = 0; round < rounds; round++) {
         struct bytes file = {.size = round % 8 ? seed_file.size
-                                               : 1 + random_below(&seed, (uint32_t)seed_file.size)};
+                                               : 1 + seeded_below(&seed, (uint32_t)seed_file.size)};
         file.data = memcpy(malloc(file.size), seed_file.data, file.size);
         corrupt(file.data, file.size, &seed);
         *error.text = '\0';

@@ -28,7 +28,7 @@ TEST(a_table_agrees_with_an_array) {
     size_t distinct = 0;
     uint64_t seed = 1;
     for (uint32_t step = 0; step < 3 * KEYS; step++) {
-        const uint32_t slot = random_below(&seed, KEYS);
+        const uint32_t slot = seeded_below(&seed, KEYS);
         const struct key key = {slot / 10, "abcdefghi", slot % 10};
         assert_int_equal(table_find(&store->names, &key), model[slot].id);
         const uint32_t id = table_intern(&store->names, &key, &step, sizeof step);

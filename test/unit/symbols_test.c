@@ -182,7 +182,7 @@ TEST(remembered_answers_equal_fresh_ones) {
     uint64_t seed = 1, address = 0;
     for (size_t i = 0; i < COUNT; i++) {
         address =
-            i % STRETCH ? address + 13 : random_below(&seed, (uint32_t)(libc->eh_frame_hdr - libc->low));
+            i % STRETCH ? address + 13 : seeded_below(&seed, (uint32_t)(libc->eh_frame_hdr - libc->low));
         fresh[i] = (struct symbol_query){.address = address};
     }
     symbols_sort(fresh, COUNT);

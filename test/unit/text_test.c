@@ -34,10 +34,10 @@ TEST(any_bytes_become_text_that_needs_no_more_repair) {
     static const char alphabet[] = "\0x\x80\x8f\x90\xa0\xb0\xbf\xc0\xc2\xe0\xed\xed\xf0\xf4\xf5\xff";
     uint64_t seed = 1;
     for (int round = 0; round < 20000; round++) {
-        const size_t size = 1 + random_below(&seed, 9);
+        const size_t size = 1 + seeded_below(&seed, 9);
         char *bytes = malloc(size);
         for (size_t i = 0; i < size; i++)
-            bytes[i] = alphabet[random_below(&seed, sizeof alphabet - 1)];
+            bytes[i] = alphabet[seeded_below(&seed, sizeof alphabet - 1)];
         char *text = text_to_utf8(bytes, size);
         assert_true(is_utf8(text));
         assert_owned_string(repaired(text), text);

@@ -33,7 +33,7 @@
 #define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__), abort())
 
 /* The same numbers from the same seed on every machine. */
-static inline uint32_t random_below(uint64_t *seed, uint32_t bound) {
+static inline uint32_t seeded_below(uint64_t *seed, uint32_t bound) {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)((*seed >> 32) * bound >> 32);
 }
@@ -41,8 +41,8 @@ static inline uint32_t random_below(uint64_t *seed, uint32_t bound) {
 /* Changes one to four bytes, favouring the values at which lengths and counts go wrong. */
 static inline void corrupt(void *bytes, size_t size, uint64_t *seed) {
     static const uint8_t edges[] = {0, 1, 0x7f, 0x80, 0xff};
-    for (uint32_t left = 1 + random_below(seed, 4); left > 0; left--) {
-        const uint32_t at = random_below(seed, (uint32_t)size), pick = random_below(seed, 512);
+    for (uint32_t left = 1 + seeded_below(seed, 4); left > 0; left--) {
+        const uint32_t at = seeded_below(seed, (uint32_t)size), pick = seeded_below(seed, 512);
         ((uint8_t *)bytes)[at] = pick < 256 ? (uint8_t)pick : edges[pick % sizeof edges];
     }
 }

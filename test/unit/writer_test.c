@@ -54,7 +54,7 @@ TEST(pieces_of_any_size_are_read_back_as_the_same_lines) {
     uint64_t seed = 1, again = 1;
     for (int i = 0; i < 200; i++) {
         struct writer line = {0};
-        writer_printf(&line, "%*d\n", 3 + (int)random_below(&seed, i % 20 ? 300 : 600000), i);
+        writer_printf(&line, "%*d\n", 3 + (int)seeded_below(&seed, i % 20 ? 300 : 600000), i);
         writer_add(&out, line.buffer.data, line.buffer.size);
         free(line.buffer.data);
     }
@@ -62,7 +62,7 @@ TEST(pieces_of_any_size_are_read_back_as_the_same_lines) {
     struct line_reader lines = {.fd = open("file", O_RDONLY)};
     for (int i = 0; i < 200; i++) {
         const char *line = line_reader_next(&lines);
-        assert_int_equal(strlen(line), 3 + random_below(&again, i % 20 ? 300 : 600000));
+        assert_int_equal(strlen(line), 3 + seeded_below(&again, i % 20 ? 300 : 600000));
         assert_int_equal(strtol(line, NULL, 10), i);
     }
     assert_null(line_reader_next(&lines));
