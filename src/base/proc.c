@@ -213,15 +213,26 @@ static bool is_runnable(pid_t pid, pid_t tid) {
 }
 
 /* The file says "running", or gives the call's number first, and the sp and pc last. */
-struct kernel_view proc_view_thread(pid_t pid, pid_t tid) {
-    char text[256];
+int proc_open_view(pid_t pid, pid_t tid) {
     errno = ESRCH;
+    return pid == PROC_SELF && proc_is_foreign
+               ? -1
+               : open(proc_thread_path(pid, tid, "syscall").text, O_RDONLY | O_CLOEXEC);
+}
+
+struct kernel_view proc_view_thread(pid_t pid, pid_t tid) {
+    const int fd = proc_open_view(pid, tid);
+    const struct kernel_view view = proc_read_view(fd, pid, tid);
+    if (fd >= 0)
+        close_keeping_errno(fd);
+    return view;
+}
+
+struct kernel_view proc_read_view(int fd, pid_t pid, pid_t tid) {
+    char text[256];
     if (pid == PROC_SELF && proc_is_foreign)
         return (struct kernel_view){.status = VIEW_HIDDEN};
-    const int fd = open(proc_thread_path(pid, tid, "syscall").text, O_RDONLY | O_CLOEXEC);
-    const ssize_t size = fd >= 0 ? read(fd, text, sizeof text - 1) : -1;
-    if (fd >= 0)
-        close(fd);
+    const ssize_t size = fd >= 0 ? pread(fd, text, sizeof text - 1, 0) : -1;
     if (size <= 0)
         return (struct kernel_view){.status = is_runnable(pid, tid) ? VIEW_RUNNING : VIEW_HIDDEN};
     const char *pc = memrchr(text, ' ', (size_t)size),

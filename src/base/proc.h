@@ -80,6 +80,10 @@ struct kernel_view {
  * that is not dumpable, even from the process itself. */
 struct kernel_view proc_view_thread(pid_t pid, pid_t tid);
 
+/* The same in two steps, since opening costs twice as much as reading. The descriptor may be -1. */
+int proc_open_view(pid_t pid, pid_t tid);
+struct kernel_view proc_read_view(int fd, pid_t pid, pid_t tid);
+
 /* Returns a thread through which /proc shows the process's memory and files. The main thread no longer does
  * after pthread_exit. Returns -1 for a process that has ended, and for a kernel thread. */
 pid_t proc_living_thread(pid_t pid);

@@ -4,9 +4,16 @@
 #include "native/kernel_symbols.h"
 #include "native/symbols.h"
 
+struct cached_module {
+    struct module_symbols symbols;
+    struct binary_id id;
+    uint64_t since;
+};
+
 struct symbol_cache {
     unsigned users;
-    ARRAY(struct module_symbols) modules; /* by id */
+    ARRAY(struct cached_module) modules;   /* by id */
+    ARRAY(struct cached_module) inherited; /* from earlier recordings, and not yet asked for */
     struct kernel_symbols kernel;
     bool sought_kernel;
     uint64_t kernel_listed_at;
@@ -14,9 +21,10 @@ struct symbol_cache {
 
 void symbol_cache_enter(struct symbol_cache *cache);
 void symbol_cache_leave(struct symbol_cache *cache);
+void symbol_cache_clear(struct symbol_cache *cache);
 
-/* Moves the kernel's list to the cache of the next recording. A list that is some
- * minutes old is not moved, since the kernel may have loaded modules. */
+/* Moves what it knows to the cache of the next recording. What is some minutes old is not moved, since the
+ * kernel may have loaded modules, and the answers would grow with every address that was ever sampled. */
 void symbol_cache_hand_on(struct symbol_cache *cache, struct symbol_cache *next);
 
 /* As symbols_name_in_module, for the module with this id. */

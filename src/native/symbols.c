@@ -60,11 +60,19 @@ static void offer(struct symbol_answer *answer, uint64_t start, const char *name
     answer->is_weak = is_weak;
 }
 
+enum { GRANULE_BITS = 12, GRANULES = 1 << 13 };
+
+/* Where the functions that are asked for lie. Addresses wrap around, so a set bit may be a false alarm. */
+struct granules {
+    uint64_t bits[GRANULES / 64];
+};
+
 struct pass {
     const struct symtab *table;
     uint64_t lowest_address, size;
     struct symbol_answer *answers;
     size_t count;
+    const struct granules *granules; /* NULL for all */
 };
 
 /* An answer's range must not cross the start or the end of a symbol. Returns the first answer at or after
@@ -78,12 +86,22 @@ static size_t mark_edge(const struct pass *pass, uint64_t edge) {
     return next;
 }
 
+static bool is_near_answer(const struct pass *pass, uint64_t start, uint64_t size) {
+    if (!pass->granules || size >> GRANULE_BITS >= GRANULES)
+        return true;
+    for (uint64_t at = start >> GRANULE_BITS; at <= (start + size) >> GRANULE_BITS; at++)
+        if (pass->granules->bits[at % GRANULES / 64] >> at % 64 & 1)
+            return true;
+    return false;
+}
+
 static void offer_symbol(const Elf64_Sym *symbol, void *context) {
     const struct pass *pass = context;
     const unsigned type = ELF64_ST_TYPE(symbol->st_info);
     const uint64_t start = symbol->st_value - pass->lowest_address;
     if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || symbol->st_shndx == SHN_ABS ||
-        start >= pass->size || symbol->st_size > pass->size - start)
+        start >= pass->size || symbol->st_size > pass->size - start ||
+        !is_near_answer(pass, start, symbol->st_size))
         return;
     size_t first = mark_edge(pass, start), end = mark_edge(pass, start + symbol->st_size);
     /* Assembly routines may state no size, and are then known by where their CFI begins. */
@@ -115,6 +133,7 @@ static void name_if_stub(const struct symbol_tables *tables, struct pass pass, s
     struct symbol_answer target = {.address = stub.resolver - lowest, .name = stub.target};
     pass.answers = &target;
     pass.count = 1;
+    pass.granules = NULL;
     if (stub.resolver)
         run_pass(tables, pass);
     *answer = (struct symbol_answer){answer->address,   stub.start - lowest, stub.start - lowest,
@@ -123,8 +142,17 @@ static void name_if_stub(const struct symbol_tables *tables, struct pass pass, s
 
 static void find_answers(struct module_symbols *known, const struct module *module, const char *path,
                          uint32_t first) {
-    const struct pass pass = {NULL, module->low - module->bias, module->high - module->low,
-                              known->answers.items + first, known->answers.count - first};
+    struct granules granules = {0};
+    const struct pass pass = {NULL,
+                              module->low - module->bias,
+                              module->high - module->low,
+                              known->answers.items + first,
+                              known->answers.count - first,
+                              &granules};
+    for (const struct symbol_answer *answer = pass.answers; answer < pass.answers + pass.count; answer++)
+        for (uint64_t at = answer->start >> GRANULE_BITS, left = GRANULES;
+             left && at <= answer->high >> GRANULE_BITS; at++, left--)
+            granules.bits[at % GRANULES / 64] |= UINT64_C(1) << at % 64;
     struct symbol_tables tables;
     symbol_tables_open(&tables, module, path, &known->memory);
     const int spare = open("/", O_PATH | O_CLOEXEC);
@@ -142,13 +170,14 @@ static void find_answers(struct module_symbols *known, const struct module *modu
 #define BY_FUNCTION (UINT64_C(1) << 63)
 
 /* Maps the address to an earlier answer, or else to a new one, which the next pass fills. */
-static bool ask(struct module_symbols *known, uint32_t earlier_count, uint64_t address, uint64_t function) {
+static bool ask(struct module_symbols *known, uint32_t earlier_count, uint64_t address, uint64_t function,
+                uint64_t size) {
     uint32_t row;
     if (idmap_get(&known->by_address, function | BY_FUNCTION, &row) && row < earlier_count &&
         address >= known->answers.items[row].low && address < known->answers.items[row].high)
         return idmap_put(&known->by_address, address, row);
     row = known->answers.count;
-    return ARRAY_PUSH(&known->answers, (struct symbol_answer){address, function, .high = UINT64_MAX}) &&
+    return ARRAY_PUSH(&known->answers, (struct symbol_answer){address, function, .high = function + size}) &&
            idmap_put(&known->by_address, function | BY_FUNCTION, row) &&
            idmap_put(&known->by_address, address, row);
 }
@@ -168,7 +197,8 @@ bool symbols_name_in_module(struct module_symbols *known, const struct module *m
             continue;
         const bool has_cfi =
             eh_frame_find(eh_frame_hdr, module->low + address, &fde) && fde.function >= module->low;
-        fits = ask(known, earlier_count, address, has_cfi ? fde.function - module->low : address);
+        fits = ask(known, earlier_count, address, has_cfi ? fde.function - module->low : address,
+                   has_cfi ? fde.size : 1);
     }
     if (known->answers.count > earlier_count)
         find_answers(known, module, path, earlier_count);

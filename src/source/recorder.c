@@ -412,7 +412,7 @@ void recording_free(struct recording *recording_or_null) {
     free(recording_or_null->unfinished.items);
     idmap_clear(&recording_or_null->sites);
     if (recording_or_null->symbols)
-        kernel_symbols_clear(&recording_or_null->symbols->kernel);
+        symbol_cache_clear(recording_or_null->symbols);
     free(recording_or_null->symbols);
     modules_free(recording_or_null->modules);
     store_free(recording_or_null->store);

@@ -18,6 +18,9 @@
 /* A bin holds less than one thread on average, and a thread takes a few microseconds, so this costs a few
  * percent of a core. */
 #define TIME_PER_BIN (100 * MICROSECOND)
+/* A program that has made no virtual thread for this long is looked at less often until it does. */
+#define WATCHFUL_TIME (3 * SECOND)
+#define SLEEP (200 * MILLISECOND)
 enum { MIN_BINS = 32, MAX_BINS = 1 << 14, FIRST_RELEASE = 21, TRIES = 3 };
 
 struct sampler {
@@ -34,6 +37,7 @@ struct sampler {
     struct span span;
     struct jni_scope scope;
     struct virtual_threads *threads;
+    bool is_asleep;
 };
 
 static uint32_t labels_of(const struct sampler *sampler, const struct unmounted *found, struct store *store) {
@@ -151,8 +155,12 @@ static uint64_t step(struct watcher *watcher, void *context, bool readable) {
     struct sampler *sampler = context;
     const uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     sampler->span = ticker_tick(&sampler->ticker);
-    if (sampler->span.count && is_ready(sampler))
+    const bool has_slept = sampler->is_asleep;
+    if (sampler->span.count && is_ready(sampler) && !has_slept)
         sample_all(sampler);
+    sampler->is_asleep = !sampler->scope.jni && clock_now() - sampler->ticker.start > WATCHFUL_TIME;
+    if (sampler->is_asleep)
+        return clock_now() + (sampler->ticker.period > SLEEP ? sampler->ticker.period : SLEEP);
     return ticker_next(&sampler->ticker, clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
 }
 

@@ -3,6 +3,7 @@
  * timer finds it still holding the lock. */
 #include "base/watcher.h"
 #include "jvm/contention.h"
+#include "source/lock/holder_wakeup.h"
 #include "source/lock/native_hooks.h"
 #include "source/lock/waits.h"
 #include "source/signals.h"
@@ -13,7 +14,7 @@
 
 #define PERIOD (10 * MILLISECOND)
 
-enum { MOST_HOLDERS = 32, MOST_WAITS_PER_TICK = 64, TICKS_TO_ANSWER = 100 };
+enum { MOST_HOLDERS = 32, MOST_WAITS_PER_TICK = 64, TICKS_TO_ANSWER = 100, TICKS_BEFORE_SLEEP = 20 };
 
 struct holder {
     struct wall_thread ids; /* no tid if the place is free */
@@ -33,11 +34,13 @@ static struct holders {
     struct ticker ticker;
     struct span span;
     int signal; /* 0 if there are to be no timers */
-    unsigned waits_seen;
+    unsigned waits_seen, ticks_without_waits;
+    bool is_asleep;
     struct holder all[MOST_HOLDERS];
 } running;
 
 static struct gate gate;
+struct holder_wakeup holder_wakeup;
 
 static int32_t holder_for(const struct hotspot *vm, uintptr_t waiter, char *name) {
     struct contention contention;
@@ -53,13 +56,13 @@ static bool holders_on_signal(int signal, const siginfo_t *info, const ucontext_
         return false;
     const struct holders *holders = gate_enter(&gate);
     struct capture capture;
+    char name[THREAD_NAME_BYTES];
     if (holders && holder->pending && context &&
+        (holder->waiter ? holder_for(holders->recorder->vm, holder->waiter, name)
+                        : native_holder_at(holder->owner)) == gettid() &&
         capture_interrupted(&capture, holders->recorder, EVENT_HOLDER,
                             (struct interruption){info, context, 0}, 0)) {
-        const int32_t tid = holder->waiter
-                                ? holder_for(holders->recorder->vm, holder->waiter, capture.trace.workspace)
-                                : native_holder_at(holder->owner);
-        const uint64_t pending = tid == gettid() ? atomic_exchange(&holder->pending, 0) : 0;
+        const uint64_t pending = atomic_exchange(&holder->pending, 0);
         capture.key.state = STATE_RUNNING;
         if (pending)
             capture_count_as(&capture, NULL, 0,
@@ -154,28 +157,48 @@ static void name_native_holders(const struct holders *holders) {
     }
 }
 
+/* False if there was no wait. */
+static bool sample_all(struct holders *holders) {
+    holders->waits_seen = 0;
+    waits_each(note_java_wait, holders);
+    const bool has_java_waits = holders->waits_seen;
+    holders->waits_seen = 0;
+    native_waits_each(note_native_wait, holders);
+    for (struct holder *holder = holders->all; holder < holders->all + MOST_HOLDERS; holder++) {
+        const bool holds = holder->ids.tid && holder->last_tick == holders->ticker.ticks;
+        if (holds)
+            sample_holder(holders, holder);
+        if (holder->ids.tid && (holder->last_tick + TICKS_TO_ANSWER < holders->ticker.ticks ||
+                                holder->pending > TICKS_TO_ANSWER * PERIOD))
+            forget(holders, holder);
+        if (holds && holder->pending)
+            request_stack(holders, holder);
+    }
+    return has_java_waits || holders->waits_seen;
+}
+
+/* The ticks that fell due during a sleep would have found no wait. The wakeup is asked for before the last
+ * look, so that no wait can begin unnoticed. */
 static uint64_t step(struct watcher *watcher, void *context, bool readable) {
     (void)watcher, (void)readable;
     struct holders *holders = context;
     const uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     holders->span = ticker_tick(&holders->ticker);
-    if (!holders->span.count)
+    if (holders->is_asleep || !holders->span.count) {
+        holders->is_asleep = false;
         return ticker_next(&holders->ticker, 0);
-    holders->waits_seen = 0;
-    waits_each(note_java_wait, holders);
-    holders->waits_seen = 0;
-    native_waits_each(note_native_wait, holders);
-    for (struct holder *holder = holders->all; holder < holders->all + MOST_HOLDERS; holder++) {
-        if (holder->ids.tid && holder->last_tick == holders->ticker.ticks)
-            sample_holder(holders, holder);
-        if (holder->ids.tid && (holder->last_tick + TICKS_TO_ANSWER < holders->ticker.ticks ||
-                                holder->pending > TICKS_TO_ANSWER * PERIOD))
-            forget(holders, holder);
-        if (holder->pending)
-            request_stack(holders, holder);
     }
+    const bool may_sleep = holders->ticks_without_waits >= TICKS_BEFORE_SLEEP;
+    holder_wakeup.is_wanted = may_sleep;
+    const bool has_waits = sample_all(holders);
     name_native_holders(holders);
-    return ticker_next(&holders->ticker, 10 * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before));
+    holders->is_asleep = may_sleep && !has_waits;
+    holders->ticks_without_waits = has_waits || may_sleep ? 0 : holders->ticks_without_waits + 1;
+    if (!holders->is_asleep)
+        return ticker_next(&holders->ticker, 10 * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before));
+    for (struct holder *holder = holders->all; holder < holders->all + MOST_HOLDERS; holder++)
+        forget(holders, holder);
+    return UINT64_MAX / 2;
 }
 
 static void finish(void *context) {
@@ -205,11 +228,13 @@ static struct source *start(const struct java *java, struct recorder *recorder,
         .ticker = ticker_new(PERIOD),
         .signal =
             !proc_is_gvisor() && signals_listen(signal, holders_on_signal, &(struct error){0}) ? signal : 0};
+    holder_wakeup.is_wanted = false;
+    sem_init(&holder_wakeup.semaphore, 0, 0);
     gate_open(&gate, &running);
-    running.watcher = watcher_start((struct watcher_job){step, finish, &running, .channel = -1,
-                                                         .own_descriptors = !hotspot_is_present(&java->vm),
-                                                         .punctual = true},
-                                    error);
+    running.watcher = watcher_start(
+        (struct watcher_job){step, finish, &running, .channel = -1, .wakeup = &holder_wakeup.semaphore,
+                             .own_descriptors = !hotspot_is_present(&java->vm), .punctual = true},
+        error);
     if (running.watcher)
         return &running.source;
     gate_replace(&gate, NULL);

@@ -5,6 +5,7 @@
 #include "native/import_hooks.h"
 #include "sigsafe/random.h"
 #include "source/caller.h"
+#include "source/lock/holder_wakeup.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -109,6 +110,7 @@ __attribute__((noinline)) static int wait_for_native_lock(enum kind kind, enum l
         wait->owner = owner_of(&attempt);
         wait->has_parts = false;
         wait->counted_until = from;
+        holder_wakeup_send();
     }
     const int result = call_real(&attempt);
     bool has_parts = false;

@@ -1,5 +1,7 @@
 #include "source/lock/waits.h"
 
+#include "source/lock/holder_wakeup.h"
+
 /* With a single list, its mutex would be the most contended lock in the process. The lists outlive a run,
  * since a wait can. */
 enum { LISTS = 64 };
@@ -22,6 +24,7 @@ void waits_add(struct lock_wait *wait) {
         wait->next->link = &wait->next;
     list->first = wait;
     pthread_mutex_unlock(&list->lock);
+    holder_wakeup_send();
 }
 
 void waits_remove(struct lock_wait *wait) {

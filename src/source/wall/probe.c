@@ -35,7 +35,8 @@ static enum sighting look(struct capture *capture, struct wall_thread *ids, bool
     struct walker *walker = &capture->recording->walker;
     const uintptr_t thread = ids->java_thread;
     const uint32_t count = pause_count();
-    const struct kernel_view view = proc_view_thread(PROC_SELF, ids->tid);
+    const struct kernel_view view = ids->view.inode ? proc_read_view(ids->view.fd, PROC_SELF, ids->tid)
+                                                    : proc_view_thread(PROC_SELF, ids->tid);
     const uintptr_t anchor = thread_anchor_sp(vm, thread);
     const bool at_wait =
         thread_waits_in_jvm(vm, thread) || (anchor && (anchor == ids->waited_at || stood_still));

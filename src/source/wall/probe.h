@@ -1,6 +1,7 @@
 /* Samples another thread from outside, which is possible while it is off the processor. Needs the peek guard.
  */
 #pragma once
+#include "base/descriptor.h"
 #include "source/recorder.h"
 #include "source/wall/thread_events.h"
 
@@ -12,6 +13,7 @@ struct wall_thread {
     int32_t waited_in;     /* and its state in the JVM then */
     uint32_t pause_count;  /* plus one, if its state depends on that; else 0 */
     struct switch_log switches;
+    struct watched_descriptor view; /* from proc_open_view, if it has an inode */
 };
 
 enum sighting {

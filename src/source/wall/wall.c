@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-enum { THREAD_IDS = 1 << 22 };
+enum { THREAD_IDS = 1 << 22, MOST_VIEWS = 64, TICKS_TO_CLOSE_VIEW = 20 };
 
 /* A blocked thread's samples are counted in batches of this long. */
 #define BATCH (400 * MILLISECOND)
@@ -28,8 +28,9 @@ struct wall {
     pthread_mutex_t lock; /* over the rest, but for what the handler does to a self-sample */
     struct ticker ticker;
     uint64_t next_tick;
-    struct span span;   /* of the present tick */
-    uint32_t recording; /* its serial, in the present tick */
+    struct span span;    /* of the present tick */
+    uint32_t recording;  /* its serial, in the present tick */
+    uint64_t views_left; /* how many more may be kept open */
     bool listing_failed;
     /* gVisor's fire when the thread may have blocked since. The JDK repeats a call that is cut short; others
      * may not. */
@@ -98,7 +99,27 @@ static void take_perf_events(struct watched *watched, void *context) {
     switch_log_close(&watched->ids.switches);
 }
 
+static void close_view(struct wall *wall, struct watched *watched) {
+    if (!watched->ids.view.inode)
+        return;
+    if (descriptor_is_unchanged(watched->ids.view))
+        close(watched->ids.view.fd);
+    watched->ids.view.inode = 0;
+    wall->views_left++;
+}
+
+/* For a thread that has to be looked at in tick after tick. */
+static void keep_view(struct wall *wall, struct watched *watched) {
+    if (watched->ids.view.inode && !descriptor_is_unchanged(watched->ids.view))
+        close_view(wall, watched);
+    if (watched->ids.view.inode || !wall->views_left)
+        return;
+    watched->ids.view = descriptor_watch(proc_open_view(PROC_SELF, watched->ids.tid));
+    wall->views_left -= watched->ids.view.inode != 0;
+}
+
 static void forget(struct wall *wall, struct watched *watched) {
+    close_view(wall, watched);
     count_held(wall, watched);
     take_perf_events(watched, wall);
     self_sample_close(&watched->self_sample, &wall->self_samples);
@@ -142,9 +163,11 @@ static void look_at(struct watched *watched, void *context) {
     struct wall *wall = context;
     const int32_t tid = watched->ids.tid;
     const uint64_t cpu_time = watched->ids.cpu_time;
-    watched->still_ticks = 0;
     count_held(wall, watched);
     const bool wanted = !watcher_has_thread(tid) && may_be_wanted(wall, tid);
+    if (wanted && (watched->ids.view.inode || (cpu_time && !watched->still_ticks)))
+        keep_view(wall, watched);
+    watched->still_ticks = 0;
     watched->sample = 0;
     watched->seen = wanted
                         ? probe(wall->recorder, EVENT_WALL, &watched->ids, wall->span.count, &watched->sample)
@@ -169,7 +192,8 @@ static void look_at(struct watched *watched, void *context) {
 }
 
 static bool repeat(struct wall *wall, struct watched *watched) {
-    watched->still_ticks++;
+    if (++watched->still_ticks == TICKS_TO_CLOSE_VIEW)
+        close_view(wall, watched);
     if (!handle_is_of(watched->sample, wall->recording) || !may_be_wanted(wall, watched->ids.tid) ||
         (watched->ids.pause_count && watched->ids.pause_count != pause_count() + 1))
         return false;
@@ -234,12 +258,14 @@ static uint64_t step(struct watcher *watcher, void *context, bool readable) {
     return wall->next_tick;
 }
 
-/* On the thread that has the alarms' descriptors. */
-static void close_alarms(void *context) {
+/* On the thread that has them. */
+static void close_descriptors(void *context) {
     struct wall *wall = context;
     pthread_mutex_lock(&wall->lock);
-    for (uint32_t i = 0; i < wall->list.slots_used; i++)
+    for (uint32_t i = 0; i < wall->list.slots_used; i++) {
         self_sample_close_alarm(&wall->list.slots[i].self_sample, &wall->self_samples);
+        close_view(wall, &wall->list.slots[i]);
+    }
     pthread_mutex_unlock(&wall->lock);
 }
 
@@ -339,13 +365,16 @@ static struct source *start(const struct java *java, struct recorder *recorder,
                                                    pending_samples_limits(scheduler_tick(), info->interval),
                                                    alarms_allowed(&recorder->settings),
                                                    own_descriptors ? &wall->wakeup : NULL};
+    struct rlimit descriptors = {0, 0};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    wall->views_left = descriptors.rlim_cur / 100 < MOST_VIEWS ? descriptors.rlim_cur / 100 : MOST_VIEWS;
     wall->timers_are_late = proc_is_gvisor();
     wall->ticker = ticker_new(info->interval);
     pthread_mutex_init(&wall->lock, NULL);
     thread_slots_share_signals(wall_on_signal);
     gate_open(&gate, wall);
     wall->watcher = watcher_start((struct watcher_job){.step = step,
-                                                       .finish = close_alarms,
+                                                       .finish = close_descriptors,
                                                        .wakeup = &wall->wakeup,
                                                        .context = wall,
                                                        .channel = -1,
