@@ -4,15 +4,15 @@
 #include "base/array.h"
 #include "base/bytes.h"
 
-struct kernel_symbol {
-    uint64_t start;
-    size_t name; /* where it begins in `names` */
-};
+enum { KERNEL_BLOCK_BYTES = 8 << 10 };
 
-/* Zero-initialised is empty. */
+/* Zero-initialised is empty. The list would take 5 MB, so it is kept in compressed blocks. */
 struct kernel_symbols {
-    ARRAY(struct kernel_symbol) list;
-    struct bytes names;
+    ARRAY(struct kernel_block) blocks;
+    struct bytes packed;
+    uint8_t plain[KERNEL_BLOCK_BYTES]; /* the block that was last used */
+    size_t plain_size;
+    uint32_t plain_block; /* plus one */
 };
 
 /* Stays empty if the file is missing, or hides the addresses. */
@@ -21,7 +21,7 @@ void kernel_symbols_load(struct kernel_symbols *symbols, const char *kallsyms_pa
 /* Like kernel_symbols_load, from a descriptor, which it closes. */
 void kernel_symbols_read(struct kernel_symbols *symbols, int fd);
 
-/* Borrowed, or NULL. */
-const char *kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address);
+/* Borrowed until the next call, or NULL. */
+const char *kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address);
 
 void kernel_symbols_clear(struct kernel_symbols *symbols);

@@ -31,5 +31,5 @@ void symbol_cache_hand_on(struct symbol_cache *cache, struct symbol_cache *next)
 bool symbol_cache_name(struct symbol_cache *cache, const struct modules *modules, uint32_t id,
                        const char *path, struct symbol_query *queries, size_t count);
 
-/* Borrowed, or NULL. */
+/* Borrowed until the next call, or NULL. */
 const char *symbol_cache_name_in_kernel(struct symbol_cache *cache, uint64_t address);

@@ -248,7 +248,7 @@ void kernel_names_add(struct profile *profile, struct symbol_cache *cache) {
         if (place.file != FILE_KERNEL)
             profile->addresses.items[kept++] = place;
     }
-    if (kept < profile->addresses.count && !cache->kernel.list.count)
+    if (kept < profile->addresses.count && !cache->kernel.blocks.count)
         profile_add_note(profile,
                          "Kernel frames have no names here (sysctl kernel.kptr_restrict=0 shows them)");
     profile->addresses.count = kept;

@@ -10,6 +10,10 @@ rotations: all build/test/classes/.built
 	@echo "rotations, resident KB, mappings, descriptors"
 	@test/bench/rotations.sh 10000
 
+.PHONY: hour
+hour: all build/test/tomcat/.built
+	@test/bench/hour.sh
+
 build/bench/libempty.so: test/bench/empty_handler.c
 build/bench/libpauses.so: test/bench/pauses.c
 build/bench/libempty.so build/bench/libpauses.so:

@@ -1,6 +1,10 @@
+#include "base/writer.h"
 #include "native/kernel_symbols.h"
 #include "native/symbols.h"
 #include "unit/scratch.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 
 #define KERNEL UINT64_C(0xffffffff00000000)
 
@@ -27,6 +31,26 @@ TEST(each_address_gets_the_nearest_code_symbol_below_it) {
     kernel_symbols_clear(&symbols);
 }
 
+TEST(a_long_list_in_any_order_names_every_address) {
+    enum { COUNT = 5000, STRIDE = 7919, SIZE = 48 };
+    struct writer list = {0};
+    for (uint64_t i = 0; i < COUNT; i++)
+        writer_printf(&list, "%" PRIx64 " t function_%" PRIu64 "\n", KERNEL + i * STRIDE % COUNT * SIZE,
+                      i * STRIDE % COUNT);
+    char *text = writer_take_text(&list), expected[32];
+    scratch_write("kallsyms", text, strlen(text));
+    free(text);
+    struct kernel_symbols symbols = {0};
+    kernel_symbols_load(&symbols, "kallsyms");
+    assert_true(symbols.blocks.count > 5);
+    for (uint64_t i = 0; i < COUNT; i++) {
+        snprintf(expected, sizeof expected, "function_%" PRIu64, i);
+        assert_string_equal(kernel_symbols_find(&symbols, KERNEL + i * SIZE), expected);
+        assert_string_equal(kernel_symbols_find(&symbols, KERNEL + i * SIZE + SIZE - 1), expected);
+    }
+    kernel_symbols_clear(&symbols);
+}
+
 TEST(a_missing_list_or_hidden_addresses_name_nothing) {
     static const char list[] = "0000000000000000 T startup\n0000000000000000 t do_read\n";
     struct kernel_symbols symbols = {0};
@@ -43,6 +67,7 @@ TEST(an_empty_array_of_queries_is_no_undefined_behaviour) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(each_address_gets_the_nearest_code_symbol_below_it),
+        scratch_test(a_long_list_in_any_order_names_every_address),
         scratch_test(a_missing_list_or_hidden_addresses_name_nothing),
         scratch_test(an_empty_array_of_queries_is_no_undefined_behaviour),
     };
