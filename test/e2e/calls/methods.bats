@@ -170,9 +170,29 @@ expect_outcomes() {
     expect_calls Traced.outcomes 1 0 0
 }
 
+metaspace_kb() {
+    "$JDK/bin/jcmd" "$PID" GC.heap_info | awk '$1 == "Metaspace" { print $3 + 0 }'
+}
+
+has_parts() {
+    (($(find . -name 'part-*' | wc -l) >= $1))
+}
+
+@test "Metaspace stays flat over the loops of a traced run, JDK 17" {
+    start_java -Xint Traced busy
+    "$SONDE" start --trace 'Traced*.*:1s' --trace 'java.util.HashMap.*:1s' --loop 20ms -f 'part-%n.collapsed' "$PID"
+    await "the first files" has_parts 5
+    local before
+    before=$(metaspace_kb)
+    await "many more files" has_parts $(($(find . -name 'part-*' | wc -l) + 40))
+    expect_between "$before" "$(metaspace_kb)" "$before + 16" "Metaspace, in KB"
+    ((before > 0))
+}
+
 @test "at stop the original code is back, JDK 8, 25+" {
     start_java -Xint Traced busy
-    "$SONDE" -d 0.3 -e cpu -i 1ms --trace 'Traced$Service.tiny:1s' -f out.collapsed "$PID"
+    "$SONDE" -d 0.3 -e cpu -i 1ms --trace 'Traced$Service.tiny:1s' -f out.collapsed "$PID" 2>out.txt
+    expect_text out.txt 'The JVM first had to compile that code again'
     expect_stack out.collapsed 'Service.tiny;java/lang/SondeCalls'
     "$SONDE" -d 0.3 -e cpu -i 1ms -f out.collapsed "$PID"
     expect_stack out.collapsed 'Service.tiny'

@@ -38,6 +38,13 @@ later_handler() {
 @test "a later SIGPROF handler may chain to cpu, also with no context" { later_handler "signal=$PROF" "$PROF"; }
 @test "a later SIGPROF handler may chain to ctimer, also with no context" { later_handler event=ctimer "$PROF"; }
 
+@test "a later SIGVTALRM handler may chain to the wall clock, also with no context" {
+    profile total,event=cpu,wall=5ms "-Dsignal=$(kill -l VTALRM)" -Dchaining=ALSO_NULL ForeignSignals
+    expect_own_signals
+    expect_near 10 "$(samples out.collapsed '^.cpu.*sendWhileBusy')" "$(fact busy)" "the sender's time"
+    expect_stack out.collapsed '^.wall.*sendWhileBusy'
+}
+
 displaced() {
     profile_as_text "event=$1" "-Dsignal=$PROF" -Dchaining=NEVER ForeignSignals
     expect_text out.txt "Another handler has taken signal $PROF"

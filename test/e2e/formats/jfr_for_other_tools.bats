@@ -57,6 +57,25 @@ expect_both_recordings() {
     expect_equal "$(find . -name 'sonde*.jfr')" ""
 }
 
+@test "ranges of time and totals are right where the JDK's chunks and ours are out of order, JDK 17" {
+    run_agent jfrsync,interval=1ms,file=out.jfr -XX:+UseSerialGC -Djava.io.tmpdir=. Phases
+    local all middle early late
+    print_events out.jfr jdk.ExecutionSample
+    all=$(grep -c startTime events)
+    to_collapsed --cpu out.jfr
+    expect_equal "$(samples out.collapsed)" "$all"
+    sed -E 's/.*"startTime":"([^"]+)".*/\1/' events | date -f - +%s%3N | sort -n >millis
+    middle=$(sed -n "$((all / 2))p" millis)
+    to_collapsed --cpu --to "$middle" out.jfr
+    early=$(samples out.collapsed)
+    to_collapsed --cpu --from "$middle" out.jfr
+    late=$(samples out.collapsed)
+    expect_equal $((early + late)) "$all"
+    expect_equal "$early" "$(awk -v middle="$middle" '$1 < middle' millis | wc -l)"
+    to_collapsed --cpu --from 0 out.jfr
+    expect_equal "$(samples out.collapsed)" "$all"
+}
+
 IN_MAIN='^Cued\.main'
 
 has_main_samples() {

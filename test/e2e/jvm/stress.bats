@@ -57,6 +57,15 @@ collector() {
     expect_stack out.collapsed 'team_member;churn_libraries;.*dlopen'
 }
 
+@test "the imports of libraries are hooked and restored in that storm" {
+    touch go
+    start_java Cued NativeThreads CHURN_LIBRARIES 1000 1 500
+    for _ in {1..10}; do "$SONDE" -d 0.05 -e cpu -i 1ms --nativemem 1 --live --nativelock 0 -o collapsed "$PID"; done >out.collapsed
+    expect_stack out.collapsed 'churn_libraries;.*dlopen'
+    expect_stack out.collapsed 'churn_libraries;.*import_hooks_refresh'
+    "$SONDE" status "$PID"
+}
+
 @test "new native threads are sampled inside malloc" {
     profile interval=100us,threads NativeThreads CHURN_HEAP 20 4 10
     expect_callers 99 'churn_heap' 'start_thread;team_member;churn_heap'

@@ -143,8 +143,8 @@ check_family() {
 }
 
 @test "fifty runs by the C interface leave every allocator's blocks with it, and no hook behind" {
-    for allocator in '' "${ALLOCATORS[@]}"; do
-        LD_PRELOAD=$allocator timeout -s KILL 100 "$MEMORY/blocks" cycles "$AGENT"
+    for preloaded in '' "${ALLOCATORS[@]}" "${ALLOCATORS[@]/#/$AGENT:}"; do
+        LD_PRELOAD=$preloaded timeout -s KILL 100 "$MEMORY/blocks" cycles "$AGENT"
         expect_bytes 3000 'start_and_stop;passed_on;'
         expect_bytes 48 ';left_behind;'
     done
