@@ -145,7 +145,7 @@ static void finish(struct search *search) {
     const uint32_t count = found->calls.count;
     struct time_split sum = {0};
     uint64_t cpu = 0;
-    for (struct slow_call *call = found->calls.items; call != ARRAY_END(&found->calls); call++) {
+    for (struct slow_call *call = found->calls.items; call < found->calls.items + count; call++) {
         if (!has_wall && call->interval->cpu)
             call->split.parts[PART_RUNNING] = 0;
         sum.duration += call->split.duration;
