@@ -52,11 +52,14 @@ char *text_to_utf8(const char *bytes, size_t size) {
     size_t ascii = 0;
     while (ascii < size && (uint8_t)(bytes[ascii] - 1) < 0x7f)
         ascii++;
-    if (size && ascii == size)
-        return strndup(bytes, size);
-    char *text = malloc(3 * size + 1);
+    /* Not strndup: under nativemem, only a walk of the stack would tell its malloc from the program's. */
+    char *text = malloc((ascii == size ? size : 3 * size) + 1);
     if (!text)
         return NULL;
+    if (size && ascii == size) {
+        text[size] = '\0';
+        return memcpy(text, bytes, size);
+    }
     char *out = text;
     for (const uint8_t *cursor = (const uint8_t *)bytes, *end = cursor + size; cursor < end;)
         out = text_put_character(out, decode_joining_surrogates(&cursor, end));
