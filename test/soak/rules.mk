@@ -1,4 +1,4 @@
-# make soak, the fault injection that shares its programs, and the test under TSan.
+# make soak, make faults, which shares its programs, and the test under TSan.
 
 .PHONY: soak faults
 SOAK_SECONDS ?= 600

@@ -31,7 +31,7 @@ scrambled() {
 # failing REPEATS OPTIONS COMMANDS...
 failing() {
     local limit=300
-    [[ -z ${FAILING_REPEATS:-} ]] || limit=0
+    [[ -z ${FAILING_REPEATS:-}${EVERY_FAULT:-} ]] || limit=0
     timeout -s KILL "$limit" env "LD_PRELOAD=$LIBRARIES/libledger.so" "$JAVA" -cp "$SOAK_CLASSES" -Xmx64m -XX:-UsePerfData \
         "-Dagent=$AGENT" "-Dcli=$ROOT/build/bin/sonde" Failing "${FAILING_REPEATS:-$1}" "${@:2}" >target.out 2>&1 3>&- ||
         fail "the JVM exited with $?:"$'\n'"$(tail -n 30 target.out | cut -c 1-300)"
@@ -47,7 +47,7 @@ failing() {
 }
 
 MEMORY_AND_LOCKS=nativemem=4k,live,event=rss,nativelock=0,lock=0,wall=5ms
-TRACING='trace=Calls.*,event=Stresses.count,trace=Missing.method,ttsp,nostop,features=vtable+comptask+pcaddr'
+TRACING='event=cpu,trace=Calls.*,event=Stresses.count,trace=Missing.method,ttsp,nostop,features=vtable+comptask+pcaddr'
 
 need_every_fault() {
     [[ ${EVERY_FAULT:-} ]] || skip "make faults runs it"
