@@ -133,8 +133,8 @@ static void write_resident(const struct digest *digest, struct writer *out) {
 /* Slow calls are the answer if there are any, and then no event is shown in full. */
 static void write_events(const struct digest *digest, uint32_t rows, struct writer *out) {
     const struct profile *profile = &digest->profile;
-    for (const struct event_digest *event = digest->events.items; event != ARRAY_END(&digest->events);
-         event++) {
+    for (uint32_t i = 0; i < digest->events.count; i++) {
+        const struct event_digest *event = &digest->events.items[i];
         const uint64_t unit = profile->events.items[event->event].unit;
         const bool is_first = event == digest->events.items;
         if (digest->calls.count && !is_first && profile_event_id(profile, event->event) == EVENT_TRACE)

@@ -69,9 +69,9 @@ static inline const char *allocate_blocks(uint64_t seed) {
             return "a block's bytes";
         const size_t size = next_random(&seed) % (i % 100 ? 2000 : 300000);
         const char *wrong = replace_block(&block, size, next_random(&seed) % 6);
+        free(wrong ? block : atomic_exchange(slot, block));
         if (wrong)
             return wrong;
-        free(atomic_exchange(slot, block));
     }
     return NULL;
 }
