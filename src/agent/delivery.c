@@ -360,9 +360,9 @@ static void forget_held_memory(struct agent *agent) {
 }
 
 /* Only a process that dies with its window saved nowhere else leaves that file. */
-static void part_with_window(struct agent *agent) {
+static void end_window_file(struct agent *agent, bool is_saved) {
     struct run *run = &agent->run;
-    if (agent->is_dying && !run->owner->profiles) {
+    if (agent->is_dying && !is_saved) {
         deliver_piece(agent);
     } else if (agent->departure != STAYING) {
         feed_end(run->feed, false);
@@ -380,7 +380,7 @@ void deliver_suspended(struct agent *agent) {
         forget_held_memory(agent);
     struct request *owner = agent->run.owner;
     const bool feeds_file = agent->run.feed_due && !owner->window.path && owner->profiles->pieces_make_file;
-    struct error error;
+    struct error error = {0};
     char *path = must_rename_before_exec(agent) ? file_sink_path(&owner->file, &error) : NULL;
     if (feeds_file && agent->departure == LEAVING_FOR_GOOD) {
         session_flush(agent->session);
@@ -394,7 +394,7 @@ void deliver_suspended(struct agent *agent) {
         request_refuse(owner, &error);
     }
     if (owner->window.path)
-        part_with_window(agent);
+        end_window_file(agent, owner->profiles && !error.code);
     if (path)
         request_rename_file(path);
     free(path);

@@ -12,7 +12,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -95,6 +94,23 @@ uint64_t jfr_stream_begin_profile(struct jfr_stream *stream) {
     return stream->dropped + stream->size;
 }
 
+static bool write_at(int fd, const uint8_t *bytes, size_t size, uint64_t offset) {
+    for (ssize_t done; size; bytes += done, size -= (size_t)done, offset += (uint64_t)done)
+        if ((done = pwrite(fd, bytes, size, (off_t)offset)) <= 0)
+            return false;
+    return true;
+}
+
+static bool copy_part(int from, int to, uint64_t start, uint64_t end) {
+    uint8_t buffer[32 << 10];
+    ssize_t size;
+    for (uint64_t at = start; at < end; at += (uint64_t)size)
+        if ((size = pread(from, buffer, sizeof buffer, (off_t)at)) <= 0 ||
+            !write_at(to, buffer, (size_t)size, at - start))
+            return false;
+    return true;
+}
+
 bool jfr_stream_drop_before(struct jfr_stream *stream, uint64_t place, struct error *error) {
     char temporary[PATH_MAX];
     snprintf(temporary, sizeof temporary, "%s.new", stream->path);
@@ -102,12 +118,10 @@ bool jfr_stream_drop_before(struct jfr_stream *stream, uint64_t place, struct er
     const int from = safe_open(stream->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
               to = from >= 0 && fstat(from, &old) == 0 ? create_private(temporary, &new) : -1;
     const uint64_t dropped = place - stream->dropped;
-    off_t at = (off_t)dropped;
-    while (to >= 0 && old.st_ino == stream->inode && (uint64_t)at < stream->size &&
-           sendfile(to, from, &at, stream->size - (uint64_t)at) > 0)
-        continue;
-    const bool copied = (to >= 0 && (uint64_t)at == stream->size && rename(temporary, stream->path) == 0) ||
-                        fail_errno(error, "Cannot write %s", stream->path);
+    const bool copied =
+        (to >= 0 && old.st_ino == stream->inode && copy_part(from, to, dropped, stream->size) &&
+         rename(temporary, stream->path) == 0) ||
+        fail_errno(error, "Cannot write %s", stream->path);
     if (to >= 0 && !copied)
         unlink(temporary);
     close(from);
@@ -166,13 +180,6 @@ static bool is_full(const struct jfr_stream *stream) {
     return (settings->chunk_bytes &&
             stream->size + stream->chunk.out.size - stream->chunk_offset >= settings->chunk_bytes) ||
            (settings->chunk_time && stream->end - stream->chunk.start >= settings->chunk_time);
-}
-
-static bool write_at(int fd, const uint8_t *bytes, size_t size, uint64_t offset) {
-    for (ssize_t done; size; bytes += done, size -= (size_t)done, offset += (uint64_t)done)
-        if ((done = pwrite(fd, bytes, size, (off_t)offset)) <= 0)
-            return false;
-    return true;
 }
 
 /* The file is opened each time, so that one which was moved away or replaced is left alone. */
