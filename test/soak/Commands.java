@@ -16,7 +16,8 @@ final class Commands {
     static final String[] FORMATS = {"collapsed", "html", "jfr", "pb.gz", "otlp", "svg", "speedscope.json", "txt", "report.json"};
     static final String[] STYLES = {"", "", ",labels", ",lines,sig", ",latency=1", ",tag=request-1", ",holders,total", ",pools"};
     static final String[] VARIANTS = {"", "", "threads", "threads,cstack=vmx", "cstack=fp", "tlab", "signal=27",
-        "file=grown.jfr", "file=loop.jfr,loop=1s", "keep=1s", "memlimit=200k", "jstackdepth=2048", "record-cpu,sched",
+        "file=grown.jfr", "file=loop.jfr,loop=1s", "keep=1s", "keep=1s,dumpwhen=cpu:1%;pause:1ms;call:1ms,file=at-%n{3}.html",
+        "memlimit=200k", "jstackdepth=2048", "record-cpu,sched",
         "ratelimit=alloc:100", "threadname=churn*", "event=page-faults/period=50/,event=cs/period=20/",
         "features=vtable+comptask+pcaddr", "features=mixed+vtable", "ttsp", "ttsp,nostop",
         HAS_JFR ? JFRSYNC : ""};
