@@ -1,5 +1,6 @@
 /* Threads, children and the end of the process, and the library's own start. */
 #include "agent/control.h"
+#include "agent/cpu.h"
 #include "agent/fatal_signals.h"
 #include "agent/first_copy.h"
 #include "agent/interpose/libc.h"
@@ -58,11 +59,12 @@ static void save_before_exit(void) {
     lifetime_await_death(&the_agent);
 }
 
-/* Shells and forked workers end so, and run no destructor. */
+/* Shells and forked workers end so, and run no destructor. A plain call of syscall could reach another
+ * preloaded library, which would pass it on to our own, and so back here. */
 EXPORTED void _exit(int status) {
     save_before_exit();
     for (;;)
-        syscall(SYS_exit_group, status);
+        system_call(SYS_exit_group, (const long[6]){status});
 }
 
 EXPORTED void _Exit(int status) {

@@ -36,6 +36,12 @@ ends_whole() {
     for way in abort fault exit_group; do ends_whole 100 "$NATIVE/endings" "$way" 3; done
 }
 
+@test "_exit works behind another library that stands in front of syscall" {
+    run -3 timeout -s KILL 60 env SONDE_COMMAND=start,interval=1ms,file=out.collapsed "LD_PRELOAD=$LIBRARIES/libledger.so:$AGENT" \
+        "$NATIVE/endings" exit_group 3
+    expect_stack out.collapsed '[;.]work'
+}
+
 @test "the profile is whole after quick_exit, daemon, and execveat by syscall" {
     for way in quick_exit daemon execveat; do ends_whole 100 "$NATIVE/endings" "$way" 3; done
 }
