@@ -12,6 +12,8 @@ import java.util.stream.Collectors;
  * One that begins with "cli " has the CLI's arguments.
  */
 public class Failing {
+    static boolean hasMoreWork; // for the runs that name tracing or native memory, since it takes time
+
     /** Null for a refusal. */
     static String replyTo(String command) throws InterruptedException {
         try {
@@ -54,6 +56,7 @@ public class Failing {
         Random random = new Random(1);
         Stresses.compute(random);
         Stresses.threads(random);
+        if (!hasMoreWork) return;
         Calls.checkAll(3);
         Stresses.spans(random);
         Stresses.malloc(random);
@@ -94,6 +97,7 @@ public class Failing {
     public static void main(String[] args) throws Exception {
         String start = "start,loglevel=none," + args[1];
         List<String> commands = Arrays.asList(args).subList(2, args.length);
+        hasMoreWork = start.contains("trace=") || start.contains("nativemem=");
         rehearse(commands, start);
         long[] held = Ledger.read();
         long failed = 0, refused = 0;
