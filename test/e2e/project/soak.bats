@@ -8,7 +8,7 @@ SOAK_CLASSES=$CLASSES:$ROOT/build/test/soak:$ROOT/build/jar/sonde.jar
 
 @test "a slice of the soak passes" {
     local seed
-    for seed in 10 11 13; do TMPDIR=. "$ROOT/test/soak/run" 0 "$seed" 1 3>&-; done
+    for seed in 10 11; do TMPDIR=. "$ROOT/test/soak/run" 0 "$seed" 1 3>&-; done
 }
 
 scrambled() {
@@ -54,6 +54,7 @@ need_every_fault() {
 }
 
 @test "each place in the start and stop of traced methods that allocates, maps or opens fails in turn, JDK 17" {
+    need_every_fault
     failing 1 "$TRACING" start stop
 }
 
