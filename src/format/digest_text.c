@@ -151,16 +151,10 @@ static void write_events(const struct digest *digest, uint32_t rows, struct writ
             continue;
         writer_add_text(out, event < digest->events.items + 2 || rows > ROWS_WITH_GAPS ? "\n" : "");
         write_event_line(profile, event, out);
-        write_self_table(event, unit,
-                         !is_first            ? ""
-                         : unit == UNIT_BYTES ? "By the application's frame"
-                                              : "Self",
-                         is_first ? part_of(2 * rows, 3) : part_of(rows, 3), out);
-        if (is_first) {
-            write_total_table(event, unit, digest->calls.count ? 0 : 2 * rows / 3, out);
-            write_call_tree(event, unit, rows > 1 ? (digest->calls.count ? rows : rows + rows / 3) : 0, out);
-            write_pool_tables(event, unit, rows / 2, out);
-        }
+        if (is_first)
+            write_in_full(digest, event, rows, out);
+        else
+            write_self_table(event, unit, "", part_of(rows, 3), out);
         write_idle_table(event, unit, is_first ? part_of(rows, 3) : rows / 6, out);
     }
 }

@@ -9,7 +9,7 @@ IDS="\[trace_id=$TRACE\];\[span_id=b7ad6b7169203331\];"
 # expect_roots METHOD ROOTS: there are samples in that method, and all have just these labels.
 expect_roots() {
     grep -aE -- "$1" out.collapsed >among.collapsed || fail "no sample is in $1" || return
-    if grep -m 3 -avE -- "^$2[^[]" among.collapsed; then fail "these should begin with $2"; fi
+    if grep -m 3 -avE -- "^$2(\[pinned\];)?[^[]" among.collapsed; then fail "these should begin with $2"; fi
 }
 
 check_requests() {

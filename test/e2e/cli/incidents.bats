@@ -56,15 +56,15 @@ saved() {
     saved $((${#files[@]} - 1)) 'a call took 2[0-9]{2} ms from'
 }
 
-# Sets GROUP to a new cgroup with a limit of that many bytes.
+# Sets MEMORY_GROUP to a new cgroup with a limit of that many bytes.
 make_memory_group() {
     local own limit=memory.limit_in_bytes group
     own=$(sed -nE 's/^[0-9]+:memory://p' /proc/self/cgroup)
     group=/sys/fs/cgroup/memory$own/sonde-$$
     [[ $own ]] || group=/sys/fs/cgroup$(sed -n 's/^0:://p' /proc/self/cgroup)/sonde-$$ limit=memory.max
     mkdir "$group" 2>/dev/null || skip "no cgroup can be made here"
-    GROUP=$group
-    echo "$1" | tee "$GROUP/$limit" &>/dev/null || skip "a new cgroup has no memory limit here"
+    MEMORY_GROUP=$group
+    echo "$1" | tee "$MEMORY_GROUP/$limit" &>/dev/null || skip "a new cgroup has no memory limit here"
     [[ $(wc -l </proc/swaps) == 1 ]] || skip "with swap, a process is not killed at its limit"
 }
 
@@ -73,7 +73,7 @@ make_memory_group() {
     use_jdk
     : >target.out
     # shellcheck disable=SC2016 # for the inner shell
-    launch sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$GROUP" "$JAVA" -Xmx2g -Xmn8m -XX:+UseSerialGC -cp "$CLASSES" \
+    launch sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$MEMORY_GROUP" "$JAVA" -Xmx2g -Xmn8m -XX:+UseSerialGC -cp "$CLASSES" \
         "-agentpath:$AGENT=start,wall=20ms,keep=4s,dumpwhen=rss:50%,file=at-%n.txt" Incidents
     await "the target to be ready" grep -q '^ready' target.out
     sleep 1.1

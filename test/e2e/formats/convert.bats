@@ -66,7 +66,7 @@ CLEAN=$'[main tid=7];a/B.run_[j];operator new(unsigned long) 3\na/B.run_[j];a/B$
     echo '[java pid=1];a;b 3' >before.collapsed
     echo '[java pid=2];a;b 5' >after.collapsed
     to_collapsed --diff before.collapsed after.collapsed
-    expect_equal "$(<out.collapsed)" '[process=java];a;b 3 5'
+    expect_equal "$(<out.collapsed)" '[java];a;b 3 5'
 }
 
 @test "the rate of sampling is not worked out from a part of the samples" {
@@ -151,7 +151,7 @@ converts() {
     converts --diff before.txt 'a/B$$Lambda.go 10 300 gone 30 0 new 0 100'
     "$CONVERT" --diff before.txt in.txt
     run -0 node "$ROOT/test/page/inspect.js" in.diff.html --search Lambda
-    expect_equal "${lines[2]}" 'matched: 25.00% → 75.00%'
+    expect_equal "${lines[2]}" 'matched: 10 → 300'
 }
 
 @test "perf script's output is read, with and without call chains" {
