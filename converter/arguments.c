@@ -219,6 +219,22 @@ static bool is_for_a_jvm(const char *word) {
            (starts_with(word, "-X") && word[2]);
 }
 
+static bool finish(struct conversion *conversion, struct error *error) {
+    struct report_settings *report = &conversion->options.report;
+    conversion->cpu_unless_wall =
+        !(conversion->events & EVENT_BIT(EVENT_CPU)) && report->states & 1U << STATE_RUNNING;
+    report->style.comparable = report->style.across_versions = conversion->diff;
+    report->pools |= conversion->diff;
+    if ((conversion->by_process || conversion->diff) && !report->group_key)
+        report->group_key = "process"; /* shown also without a pid */
+    report->reversed_lines = report->reverse;
+    choose_native_memory(conversion);
+    if (conversion->diff && report->method)
+        return fail(error, "--method cannot be combined with --diff; select its stacks with -I");
+    return conversion->diff || (!conversion->shares && conversion->fail_above < 0) ||
+           fail(error, "--shares and --fail-above need --diff");
+}
+
 bool conversion_parse(struct conversion *conversion, int count, char *const *words, struct error *error) {
     *conversion = (struct conversion){.tail = 0.1, .fail_above = -1};
     options_init(&conversion->options);
@@ -242,19 +258,7 @@ bool conversion_parse(struct conversion *conversion, int count, char *const *wor
         if (!apply(conversion, flag, word, words[at], error))
             return false;
     }
-    struct report_settings *report = &conversion->options.report;
-    conversion->cpu_unless_wall =
-        !(conversion->events & EVENT_BIT(EVENT_CPU)) && report->states & 1U << STATE_RUNNING;
-    report->style.comparable = report->style.across_versions = conversion->diff;
-    report->pools |= conversion->diff;
-    if ((conversion->by_process || conversion->diff) && !report->group_key)
-        report->group_key = "process"; /* shown also without a pid */
-    report->reversed_lines = report->reverse;
-    choose_native_memory(conversion);
-    if (conversion->diff && report->method)
-        return fail(error, "--method cannot be combined with --diff; select its stacks with -I");
-    return conversion->diff || (!conversion->shares && conversion->fail_above < 0) ||
-           fail(error, "--shares and --fail-above need --diff");
+    return finish(conversion, error);
 }
 
 void conversion_clear(struct conversion *conversion) {

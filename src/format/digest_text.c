@@ -140,6 +140,16 @@ static void write_resident(const struct digest *digest, struct writer *out) {
     writer_add_char(out, '\n');
 }
 
+static void write_in_full(const struct digest *digest, const struct event_digest *event, uint32_t rows,
+                          struct writer *out) {
+    const uint64_t unit = digest->profile.events.items[event->event].unit;
+    write_self_table(event, unit, unit == UNIT_BYTES ? "By the application's frame" : "Self",
+                     part_of(2 * rows, 3), out);
+    write_total_table(event, unit, digest->calls.count ? 0 : 2 * rows / 3, out);
+    write_call_tree(event, unit, rows > 1 ? (digest->calls.count ? rows : rows + rows / 3) : 0, out);
+    write_pool_tables(event, unit, rows / 2, out);
+}
+
 /* Slow calls matter most if there are any, and then no event is shown in full. */
 static void write_events(const struct digest *digest, uint32_t rows, struct writer *out) {
     const struct profile *profile = &digest->profile;

@@ -229,9 +229,22 @@ TEST(the_cache_lasts_until_its_last_user_leaves) {
         assert_string_equal(query.name, "copy_plugin");
         symbol_cache_leave(&cache);
     }
-    assert_int_equal(cache.modules.items[0].passes, 1);
+    assert_int_equal(cache.modules.items[0].symbols.passes, 1);
     symbol_cache_leave(&cache);
     assert_null(cache.modules.items);
+}
+
+TEST(the_next_recording_inherits_the_answers) {
+    struct symbol_cache caches[3] = {0};
+    struct symbol_query query = {.address = (uintptr_t)copy_plugin - modules->items[0].low};
+    assert_true(symbol_cache_name(&caches[0], modules, 0, "", &query, 1));
+    const char *first = query.name;
+    symbol_cache_hand_on(&caches[0], &caches[1]);
+    symbol_cache_hand_on(&caches[1], &caches[2]);
+    assert_true(symbol_cache_name(&caches[2], modules, 0, "", &query, 1));
+    assert_ptr_equal(query.name, first);
+    for (size_t i = 0; i < COUNT_OF(caches); i++)
+        symbol_cache_clear(&caches[i]);
 }
 
 int main(void) {
@@ -249,6 +262,7 @@ int main(void) {
         guarded_test(remembered_answers_equal_fresh_ones),
         guarded_test(a_moment_without_descriptors_is_not_remembered),
         guarded_test(the_cache_lasts_until_its_last_user_leaves),
+        guarded_test(the_next_recording_inherits_the_answers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -114,7 +114,7 @@ static bool copy_part(int from, int to, uint64_t start, uint64_t end) {
 bool jfr_stream_drop_before(struct jfr_stream *stream, uint64_t place, struct error *error) {
     char temporary[PATH_MAX];
     snprintf(temporary, sizeof temporary, "%s.new", stream->path);
-    struct stat old, new;
+    struct stat old = {0}, new = {0};
     const int from = safe_open(stream->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
               to = from >= 0 && fstat(from, &old) == 0 ? create_private(temporary, &new) : -1;
     const uint64_t dropped = place - stream->dropped;

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --dump-when saves the window by itself, and a process that is killed leaves it behind.
+# shellcheck disable=SC2154 # run sets stderr
 
 load ../sampling
 load ../control

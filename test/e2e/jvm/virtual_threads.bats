@@ -21,11 +21,11 @@ deep() {
 # The JVM logs the operation by which it begins to tell JVMTI of each mount, which slows virtual threads.
 @test "allocations are sampled without notes of mounts, which tracing can still turn on, JDK 21+" {
     nm "$JDK/lib/server/libjvm.so" | grep -q VM_SetNotifyJvmtiEventsMode || skip "this libjvm has no symbols"
-    local agent
-    for agent in -Dattached "-agentpath:$AGENT=start,alloc=64k"; do
-        start_java "$agent" -Xlog:safepoint:file=safepoints.log Cued DeepVirtual 100000
+    local option
+    for option in -Dattached "-agentpath:$AGENT=start,alloc=64k"; do
+        start_java "$option" -Xlog:safepoint:file=safepoints.log Cued DeepVirtual 100000
         touch go
-        [[ $agent == -agentpath* ]] || "$SONDE" start --alloc 64k "$PID"
+        [[ $option == -agentpath* ]] || "$SONDE" start --alloc 64k "$PID"
         sleep 0.5
         "$SONDE" stop -f out.collapsed "$PID"
         expect_stack out.collapsed "${WHOLE}DeepVirtual\.allocate"
