@@ -116,15 +116,16 @@ static void add_idle(struct builder *builder, const struct sample *sample) {
 
 static void add_work(struct builder *builder, const struct sample *sample) {
     struct breakdown *breakdown = builder->breakdown;
-    const bool is_wait = sample_is_blocked(sample) || event_types[builder->event].has_duration;
+    const bool is_in_wait = sample_is_in_wait(&builder->waits, sample),
+               is_wait = is_in_wait || event_types[builder->event].has_duration;
     const bool counts_time = builder->profile->events.items[sample->event].unit != UNIT_BYTES;
     const char *work = counts_time ? work_of_jvm(builder->roles, sample) : NULL;
     const uint32_t site = stack_site(builder->profile, sample->stack),
                    top_kind = top_frame_of(builder->profile, sample->stack)->kind;
     const uint32_t method = work ? child_of(builder, 0, add_name(builder, strdup(work), KIND_NOTE))
                                  : node_of(builder, is_wait ? place_of_wait(builder->roles, site) : site);
-    const uint32_t detail = work                        ? 0
-                            : sample_is_blocked(sample) ? name_of_state(builder, sample)
+    const uint32_t detail = work         ? 0
+                            : is_in_wait ? name_of_state(builder, sample)
                             : site != sample->stack && top_kind != KIND_NATIVE
                                 ? name_of_top(builder, sample->stack)
                                 : 0;

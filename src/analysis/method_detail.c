@@ -97,7 +97,8 @@ static bool choose_method(struct search *search, uint32_t event, bool counts_idl
         const struct sample sample = sample_with_state(&waits, profile->samples.items[i]);
         if (sample.event != event || (!counts_idle && sample_is_idle(&waits, &sample)))
             continue;
-        const bool is_wait = sample_is_blocked(&sample) || profile_event_type(profile, event)->has_duration;
+        const bool is_wait =
+            sample_is_in_wait(&waits, &sample) || profile_event_type(profile, event)->has_duration;
         const uint32_t place = is_wait ? place_of_wait(search->roles, sample.stack) : sample.stack;
         amount_add(&search->weights[search->nearest[sample.stack] <= place ? place : sample.stack],
                    amount_of(&sample));

@@ -21,6 +21,12 @@ static inline bool sample_is_blocked(const struct sample *sample) {
     return sample->state > STATE_RUNNING;
 }
 
+/* Also if it has been woken, and is on its way out or still lacks a processor. */
+static inline bool sample_is_in_wait(const struct waits *waits, const struct sample *sample) {
+    return sample_is_blocked(sample) ||
+           (waits->is_wall && waits->roles->of_stacks[sample->stack].roles & ROLE_BLOCKS);
+}
+
 bool sample_is_idle(const struct waits *waits, const struct sample *sample);
 
 /* The row of the application's frame, or else of the last in Java or outside the kernel. */

@@ -126,6 +126,7 @@ TEST(only_a_wait_for_work_is_idle) {
         {"A.serve;A.borrow;java/util/concurrent/Queue.take", STATE_PARK, 100, "1.00 s  A.borrow  [park]"},
         {"A$$Lambda.run;A.consume;java/util/concurrent/Queue.take", STATE_PARK, 100, "all 1.00 s idle"},
         {"java/lang/Object.wait;pthread_cond_wait", STATE_NONE, 100, "all 1.00 s idle"},
+        {"A.serve;pthread_cond_wait;futex", STATE_RUNNING, 100, "1.00 s  A.serve  [running]"},
         {"(idle)", STATE_NONE, 100, "all 1.00 s idle"},
     };
     for (size_t i = 0; i < COUNT_OF(waits); i++) {

@@ -50,9 +50,9 @@ load ../delays
 }
 
 @test "native locks and native memory share the imports, and a JVM runs as before, JDK 8, 25+" {
-    run_agent nativelock=0,nativemem=1k,file=out.jfr Stopped collections
+    run_agent nativelock=0,nativemem=1k,file=out.jfr "-Djava.library.path=$ROOT/build/test/lib" NativeDeadlock briefly
     to_collapsed --nativelock out.jfr
-    expect_stack out.collapsed ';pthread_mutex_lock_hook '
+    expect_stack out.collapsed 'NativeDeadlock.lockTwice.*;pthread_mutex_lock_hook '
     to_collapsed --nativemem out.jfr
     expect_stack out.collapsed ';malloc_hook '
 }

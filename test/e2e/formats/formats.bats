@@ -51,7 +51,7 @@ pprof() {
 @test "Chromium draws, searches and zooms our SVG, whatever the names" {
     printf 'main;work;leaf 25\nmain;<b>&]]>\x01\xef\xbf\xbf\xff 75\n' | "$CONVERT" --title '<&' - made.svg
     run -0 node "$ROOT/test/formats/open_in_browser.js" made.svg work
-    expect_equal "$output" $'work (25 samples, 25.00%)\nMatched 25.0% of what is drawn\n295 then 1180'
+    expect_equal "$output" $'work (25 samples, 25.00%)\nMatched 25.0% of all\n295 then 1180'
 }
 
 @test "the agent and the CLI write every format of a real run" {

@@ -130,7 +130,7 @@ def child():
     os.remove(f"/tmp/perf-{os.getpid()}.map")
     os._exit(0)
 for _ in range(10): os.wait() if os.fork() else child()
-print("pid", os.getpid())'
+print("fact pid", os.getpid())'
     rm "/tmp/perf-$(fact pid).map"
     expect_estimate 340e6 "$(samples out.collapsed)" 600e6 "the time of all"
 }
