@@ -80,13 +80,6 @@ public class Bench {
         }
     }
 
-    private void measureSlowdown(String name, List<String> work) throws IOException, InterruptedException {
-        try (Turns turns = new Turns(work)) {
-            takeTurns(turns, 40).forEach((tool, taken) -> record("Slowdown of " + name + ", %", tool,
-                Table.median(taken.stream().map(turn -> 100.0 * (turn.sampled + turn.background) / turn.plain - 100))));
-        }
-    }
-
     private static double residentMegabytes(Process process) throws IOException {
         return numberAfter("VmRSS:", Files.readString(Path.of("/proc/" + process.pid() + "/status"))) /
             1024.0;
@@ -199,17 +192,12 @@ public class Bench {
         if (!args[3].isEmpty())
             bench.tools.add(Tool.profiler("async-profiler", Path.of(args[3]), bench.work));
         List<Tool> columns = List.copyOf(bench.tools);
-        List<String> javac = javacProgram(bench.work);
         String wanted = args[2];
         for (int round = 1, rounds = Integer.parseInt(args[1]); round <= rounds; round++) {
             System.err.println("Round " + round + " of " + rounds);
             if (wanted.contains("sample"))
                 for (int depth : new int[] {10, 100, 1000})
                     bench.measureSample(depth);
-            if (wanted.contains("javac"))
-                bench.measureSlowdown("javac", javac);
-            if (wanted.contains("h2"))
-                bench.measureSlowdown("H2", List.of("h2"));
             if (wanted.contains("attach"))
                 for (Tool tool : bench.tools)
                     bench.measureAttach(tool);

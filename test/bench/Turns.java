@@ -2,17 +2,12 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Lets tools take turns at one Worker. Both the machine's speed and a JVM's compiled code differ from run to run
@@ -24,15 +19,14 @@ final class Turns implements AutoCloseable {
         "-XX:-UseDynamicNumberOfCompilerThreads", "-XX:+StartAttachListener", "-XX:+IgnoreUnrecognizedVMOptions",
         "-XX:+EnableDynamicAgentLoading", "-XX:FlightRecorderOptions=stackdepth=2048");
 
-    /** The worker's answers without a tool and with it, and the CPU time of the tool's own threads. */
+    /** The worker's answers without a tool and with it. */
     static final class Turn {
-        long plain, sampled, background;
+        long plain, sampled;
     }
 
     private final Process worker;
     private final BufferedReader answers;
     private final long thread;
-    private final Set<Path> ownThreads;
 
     Turns(List<String> work) throws IOException {
         List<String> program = new ArrayList<>(List.of("Worker"));
@@ -40,7 +34,6 @@ final class Turns implements AutoCloseable {
         worker = new ProcessBuilder(Bench.java(STEADY, program)).redirectError(ProcessBuilder.Redirect.INHERIT).start();
         answers = new BufferedReader(new InputStreamReader(worker.getInputStream(), StandardCharsets.UTF_8));
         thread = answer();
-        ownThreads = Set.copyOf(threads());
     }
 
     private long answer() throws IOException {
@@ -53,25 +46,10 @@ final class Turns implements AutoCloseable {
         return answer();
     }
 
-    private List<Path> threads() throws IOException {
-        try (Stream<Path> threads = Files.list(Path.of("/proc/" + worker.pid() + "/task"))) {
-            return threads.collect(Collectors.toList());
-        }
-    }
-
-    private long backgroundNanos() throws IOException {
-        long sum = 0;
-        for (Path other : threads())
-            if (!ownThreads.contains(other)) sum += Bench.cpuNanosOf(other);
-        return sum;
-    }
-
     private Turn turnOf(Tool tool) throws IOException, InterruptedException {
         Turn turn = new Turn();
         tool.resume(worker.pid(), thread);
-        long before = backgroundNanos();
         turn.sampled = slice();
-        turn.background = backgroundNanos() - before;
         tool.stop(worker.pid());
         return turn;
     }

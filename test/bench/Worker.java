@@ -8,7 +8,7 @@ import java.util.Arrays;
 import java.util.concurrent.Callable;
 
 /**
- * Warms up, prints its thread's id, and then does the same quarter second of work for each line that it reads.
+ * Warms up, prints its thread's id, and then does the same short slice of work for each line that it reads.
  * It answers with the nanoseconds taken or, for stalls, taken from it.
  *
  * <p>Arguments: stalls DEPTH, h2, or javac and its own.

@@ -4,19 +4,17 @@ import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Measures what all events together cost three programs, and prints a table. docs/performance.md has the method.
+ * Measures how much slower each tool makes three programs, and prints a table. docs/performance.md has the method.
  * Arguments: a scratch folder, the number of rounds, the rows, and the peer's build folder or "".
  */
-public class Together {
-    private static final int PAIRS_PER_ROUND = Integer.getInteger("pairs", 30), SLICE_MILLIS = 100;
+public class Slowdown {
+    private static final int PAIRS_PER_ROUND = 20, SLICE_MILLIS = 100;
     private static final long STEADY_NANOS = 10_000_000_000L;
     private static final Table TABLE = new Table();
     private static Path work;
@@ -81,54 +79,78 @@ public class Together {
         }
     }
 
-    private static void command(Path build, Program program, String... words) throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(List.of(build.resolve("bin/asprof").toString()));
-        command.addAll(List.of(words));
-        command.add("" + program.process.pid());
-        Bench.run(command);
+    /** A tool's commands, without the pid. `start` is for a run that writes a file, and `resume` for the turns. */
+    private static final class Commands {
+        final String tool;
+        final List<String> start, resume, stop;
+
+        Commands(String tool, String program, String start, String resume, String stop) {
+            this.tool = tool;
+            this.start = List.of((program + " " + start).split(" "));
+            this.resume = List.of((program + " " + resume).split(" "));
+            this.stop = List.of((program + " " + stop).split(" "));
+        }
     }
 
-    /** Each slice follows a command and a slice that is not counted, since both disturb the caches. */
-    private static double sliceAfter(Path build, Program program, String... words) throws IOException, InterruptedException {
-        command(build, program, words);
+    private static void run(List<String> words, Program program) throws IOException, InterruptedException {
+        Bench.run(words.stream().map(word -> word.replace("PID", "" + program.process.pid())).collect(Collectors.toList()));
+    }
+
+    /** The first slice after a command is not counted, since the command has disturbed the caches. */
+    private static double sliceAfter(List<String> command, Program program) throws IOException, InterruptedException {
+        run(command, program);
         program.slice();
         return program.slice();
     }
 
-    private static double percentInOwnThreads(Path build, Program program, String file) throws IOException, InterruptedException {
-        command(build, program, "start", "--all", "-f", file);
+    private static double percentInOwnThreads(Commands commands, Program program) throws IOException, InterruptedException {
+        run(commands.start, program);
         for (int i = 0; i < 30; i++) program.slice();
         long tool = program.cpuNanos(false), own = program.cpuNanos(true);
         for (long end = System.nanoTime() + STEADY_NANOS; System.nanoTime() < end; ) program.slice();
         double percent = 100.0 * (program.cpuNanos(false) - tool) / (program.cpuNanos(true) - own);
-        command(build, program, "stop");
+        run(commands.stop, program);
         return percent;
     }
 
-    private static void measure(String name, String tool, Path build, int rounds) throws IOException, InterruptedException {
-        String file = work.resolve("together.jfr").toString();
+    private static void measure(String row, String name, Commands commands, int rounds) throws IOException, InterruptedException {
         try (Program program = new Program(name)) {
-            double background = percentInOwnThreads(build, program, file);
-            double before = program.slice();
+            double background = percentInOwnThreads(commands, program), before = program.slice();
             for (int round = 0; round < rounds; round++) {
                 List<Double> slowdowns = new ArrayList<>();
                 for (int pair = 0; pair < PAIRS_PER_ROUND; pair++) {
-                    double with = sliceAfter(build, program, "resume", "--all", "-f", file), after = sliceAfter(build, program, "stop");
+                    double with = sliceAfter(commands.resume, program), after = sliceAfter(commands.stop, program);
                     slowdowns.add(100 * (2 * with / (before + after) - 1));
                     before = after;
                 }
-                TABLE.record("All events on " + name + ", % of its time", tool, background + Table.median(slowdowns.stream()));
+                TABLE.record(row + " on " + name + ", %", commands.tool, background + Table.median(slowdowns.stream()));
             }
-            TABLE.record("Of that, in the tool's own threads on " + name, tool, background);
+            TABLE.record(row + " on " + name + ": the part in the tool's own threads", commands.tool, background);
         }
+    }
+
+    /** sonde writes its file from its own threads, and would begin each turn by reading symbols for it. */
+    private static List<Commands> profilers(String events, String peer) {
+        String file = " -f " + work.resolve("slowdown.jfr") + " PID", stop = "stop -o flat=1 PID";
+        List<Commands> all = new ArrayList<>();
+        all.add(new Commands("sonde", Tool.SONDE, "start " + events + file, "resume " + events + " PID", stop));
+        if (!peer.isEmpty()) all.add(new Commands("async-profiler", peer + "/bin/asprof", "start " + events + file, "resume " + events + file, stop));
+        return all;
     }
 
     public static void main(String[] args) throws Exception {
         work = Path.of(args[0]);
-        Map<String, Path> builds = new LinkedHashMap<>(Map.of("sonde", Path.of("build").toAbsolutePath()));
-        if (!args[3].isEmpty()) builds.put("async-profiler", Path.of(args[3]));
-        for (String name : System.getProperty("programs", "Tomcat H2 javac").split(" "))
-            for (String tool : builds.keySet()) measure(name, tool, builds.get(tool), Integer.parseInt(args[1]));
-        TABLE.print(List.copyOf(builds.keySet()));
+        int rounds = Integer.parseInt(args[1]);
+        if (args[2].contains("together")) {
+            String record = "JFR.start name=bench settings=profile";
+            List<Commands> tools = profilers("--all", args[3]);
+            tools.add(new Commands("Flight Recorder", Tool.SONDE + " jcmd PID", record, record, "JFR.stop name=bench"));
+            for (String name : List.of("Tomcat", "H2", "javac"))
+                for (Commands commands : tools) measure("All events", name, commands, rounds);
+        }
+        if (args[2].contains("slowdown"))
+            for (String name : List.of("H2", "javac"))
+                for (Commands commands : profilers("-e cpu -i 1ms", args[3])) measure("CPU at 1 ms", name, commands, rounds);
+        TABLE.print(List.of("sonde", "async-profiler", "Flight Recorder"));
     }
 }
