@@ -22,7 +22,8 @@ least() {
 
 resident() { awk '$1 == "VmRSS:" { print $2 }' "/proc/$pid/status"; }
 mappings() { wc -l <"/proc/$pid/maps"; }
-descriptors() { find "/proc/$pid/fd" -mindepth 1 2>/dev/null | wc -l; }
+# The wall clock has one more for each thread that is busy just then, up to a limit.
+descriptors() { find "/proc/$pid/fd" -mindepth 1 ! -lname '*/syscall' 2>/dev/null | wc -l; }
 
 for ((done = count / 10; done <= count; done += count / 10)); do
     until [[ -e $done.$extension ]]; do

@@ -14,9 +14,9 @@ public class Stopped {
 
     /** Young and full collections, and safepoints that are not the collector's. */
     static void collections() throws Exception {
-        for (int i = 0; i < 300000; i++) KEPT.add(new int[2]);
         Threads.daemon("worker", () -> spin(60000));
         Threads.daemon("sleeper", () -> Thread.sleep(60000));
+        for (int i = 0; i < 300000; i++) KEPT.add(new int[2]);
         for (int round = 0; round < 10; round++) {
             for (int i = 0; i < 10000; i++) sink = new byte[4000];
             System.gc();

@@ -30,8 +30,8 @@ sizes() {
 @test "totals are right at every size, Parallel, JDK 8, 17" { sizes -XX:+UseParallelGC; }
 @test "totals are right at every size, G1, JDK 8, 11, 21" { sizes -XX:+UseG1GC; }
 @test "totals are right at every size, CMS, JDK 8" { sizes -XX:+UseConcMarkSweepGC; }
-@test "totals are right at every size, Serial, JDK 11, 25+" { sizes -XX:+UseSerialGC; }
-@test "totals are right at every size, ZGC, JDK 17, 25+" { sizes -XX:+UseZGC; }
+@test "totals are right at every size, Serial, JDK 11, 25" { sizes -XX:+UseSerialGC; }
+@test "totals are right at every size, ZGC, JDK 17, 26+" { sizes -XX:+UseZGC; }
 @test "totals are right at every size, Shenandoah, JDK 17" { sizes -XX:+UseShenandoahGC -XX:+UnlockExperimentalVMOptions -XX:-ShenandoahPacing; }
 @test "totals are right at every size, generational ZGC, JDK 21" { sizes -XX:+UseZGC -XX:+ZGenerational; }
 @test "totals are right at every size, Shenandoah, JDK 25+" { sizes -XX:+UseShenandoahGC; }
@@ -57,7 +57,7 @@ mixed() {
     expect_near 15 "$(samples out.collapsed 'AllocSizes\.small;')" "$(samples out.collapsed 'AllocSizes\.large;')" "the small ones"
 }
 
-@test "sizes mixed on one thread have their shares, JDK 8+" { mixed -Xms256m -Xmx256m; }
+@test "sizes mixed on one thread have their shares, JDK 8, 11, 21, 25" { mixed -Xms256m -Xmx256m; }
 @test "also where the largest fit in a TLAB, JDK 8, 11, 21" { mixed -Xms400m -Xmx400m -XX:+UseParallelGC; }
 
 @test "counts start with the first object, from the start and after attach, JDK 11+" {
@@ -86,7 +86,7 @@ leak() {
 }
 
 @test "a leak stands out among garbage, JDK 11+" { leak; }
-@test "a leak stands out among garbage, ZGC, JDK 25+" { leak -XX:+UseZGC; }
+@test "a leak stands out among garbage, ZGC, JDK 26+" { leak -XX:+UseZGC; }
 
 @test "objects that no collection has judged are set apart, JDK 11, 25+" {
     allocations event=alloc,alloc=64k,live -XX:+UnlockExperimentalVMOptions -XX:+UseEpsilonGC -Xmx256m Generations

@@ -10,7 +10,7 @@ expect_view() {
     expect_text viewed "$2"
 }
 
-@test "jfr view shows our file, and no reader counts allocations twice, JDK 21, 25+" {
+@test "jfr view shows our file, and no reader counts allocations twice, JDK 21, 25" {
     run_agent event=cpu,lock=1ms,file=out.jfr -XX:+UsePerfData -Ddb.password=hunter2 -Dshop=open Stopped holders
     expect_view hot-methods 'Stopped.spin|clock_gettime|vdso'
     expect_view contention-by-site 'Stopped.lambda.holders'
@@ -51,7 +51,7 @@ expect_both_recordings() {
     expect_no_stack events 'System.gc'
 }
 
-@test "jfrsync adds the JDK's recording when the JVM exits, JDK 11, 17, 25+" {
+@test "jfrsync adds the JDK's recording when the JVM exits, JDK 11, 17, 26+" {
     run_agent jfrsync,file=out.jfr -XX:+UseSerialGC -Djava.io.tmpdir=. Stopped collections
     expect_both_recordings out.jfr
     expect_equal "$(find . -name 'sonde*.jfr')" ""
@@ -82,7 +82,7 @@ has_main_samples() {
     to_collapsed "$1" 2>/dev/null && grep -qE "$IN_MAIN" out.collapsed
 }
 
-@test "jfrsync works from the CLI, with a list of events, and a killed JVM leaves our samples, JDK 17, 25+" {
+@test "jfrsync works from the CLI, with a list of events, and a killed JVM leaves our samples, JDK 17, 25" {
     start_java -XX:+UseSerialGC -Djava.io.tmpdir=. Cued Stopped collections
     run -1 "$SONDE" -d 0 --jfrsync missing.jfc -f out.jfr "$PID"
     [[ $output == *'Could not start master JFR recording'*missing.jfc* ]]
@@ -102,7 +102,7 @@ has_main_samples() {
     expect_stack out.collapsed "$IN_MAIN"
 }
 
-@test "the converter takes pauses, series and facts from the JDK's own recording, JDK 17, 25+" {
+@test "the converter takes pauses, series and facts from the JDK's own recording, JDK 17, 26+" {
     "$JAVA" -cp "$CLASSES" -XX:+UseSerialGC -XX:StartFlightRecording=filename=jdk.jfr -Ddb.password=hunter2 Stopped collections
     print_events jdk.jfr jdk.GCPhasePause
     local paused

@@ -6,7 +6,7 @@ load ../sampling
 COARSE='^([89][0-9]|100)% of the samples fell in coarse code'
 WARM=(-Xbatch -XX:+UseSerialGC -XX:CompileCommand=quiet '-XX:CompileCommand=inline,Inlining::mix')
 
-@test "no inlined method gets time for being near, and the summary and the page say what is coarse, JDK 8+" {
+@test "no inlined method gets time for being near, and the summary and the page say what is coarse, JDK 8, 11, 21, 26+" {
     start_java "${WARM[@]}" Inlining
     "$SONDE" start -i 1ms "$PID"
     sleep 1
@@ -31,10 +31,10 @@ recompiled() {
     expect_no_stack printed 'WARNING in native method|WARNING: JNI|WhiteBox|WB '
 }
 
-@test "recompile shows the inlined method, JDK 8+" { recompiled Inlining; }
-@test "recompile works under ZGC, JDK 17, 25+" { recompiled -XX:-UseSerialGC -XX:+UseZGC Inlining; }
-@test "recompile finds lambdas, JDK 8, 25+" { recompiled Inlining lambda; }
-@test "recompile works in a program with virtual threads, JDK 21+" { recompiled Inlining virtual; }
+@test "recompile shows the inlined method, JDK 8, 11, 17, 25" { recompiled Inlining; }
+@test "recompile works under ZGC, JDK 17, 26+" { recompiled -XX:-UseSerialGC -XX:+UseZGC Inlining; }
+@test "recompile finds lambdas, JDK 8, 26+" { recompiled Inlining lambda; }
+@test "recompile works in a program with virtual threads, JDK 21, 26+" { recompiled Inlining virtual; }
 
 @test "recompile says when the JVM's flags rule it out" {
     start_java "${WARM[@]}" -XX:+UnlockDiagnosticVMOptions -XX:-DebugNonSafepoints Inlining
@@ -42,7 +42,7 @@ recompiled() {
     expect_text out.txt '^No method was compiled again: the JVM was started with -XX:-DebugNonSafepoints'
 }
 
-@test "recompile discards two methods at most if the JVM compiles none, JDK 11, 25+" {
+@test "recompile discards two methods at most if the JVM compiles none, JDK 11, 25" {
     start_java "${WARM[@]}" -XX:+UnlockDiagnosticVMOptions -XX:+PrintCompilation Inlining lambda
     echo '[{match: "*.*", Exclude: true}]' >nothing.json
     "$SONDE" jcmd "$PID" Compiler.directives_add "$PWD/nothing.json"

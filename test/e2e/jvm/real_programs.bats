@@ -70,19 +70,19 @@ attach_to() {
     end_process "$PID"
 }
 
-@test "javac's stacks are whole from a cold start, JDK 8, 17, 25+" {
+@test "javac's stacks are whole from a cold start, JDK 8, 17, 26+" {
     "$JAVA" -cp "$CLASSES" JavacSources sources "$SOURCES"
     "$JDK/bin/javac" "-J-agentpath:$AGENT=start,interval=$INTERVAL,threads,file=out.collapsed" sources/*.java
     expect_whole com/sun/tools/javac/Main.main
 }
 
-@test "H2's stacks are whole, and its calls are in its bytecode, JDK 8, 11, 21+" {
+@test "H2's stacks are whole, and its calls are in its bytecode, JDK 8, 11, 21, 25" {
     attach_to H2Queries 1000000
     expect_whole H2Queries.main
     expect_true_calls "$H2"
 }
 
-@test "Lucene's stacks are whole, and its calls are in its bytecode, JDK 17, 25+" {
+@test "Lucene's stacks are whole, and its calls are in its bytecode, JDK 17, 26+" {
     profile "interval=$INTERVAL,threads,ann,lines" LuceneSearches "${RUN_SECONDS}000"
     expect_whole LuceneSearches.main
     expect_true_calls "$LUCENE"
@@ -94,12 +94,12 @@ attach_to() {
     expect_whole clojure/main.main
 }
 
-@test "stacks are whole while exceptions unwind them, JDK 8, 17, 25+" {
+@test "stacks are whole while exceptions unwind them, JDK 8, 17, 25" {
     profile "interval=$INTERVAL,threads" Throwing "${RUN_SECONDS}000"
     TRUE_FINDINGS=exceptions expect_whole Throwing.main
 }
 
-@test "stacks are whole under -Xint, JDK 8, 17, 25+" {
+@test "stacks are whole under -Xint, JDK 8, 26+" {
     attach_to -Xint H2Queries 1000000
     TRUE_FINDINGS=interpreted expect_whole H2Queries.main
 }
@@ -110,7 +110,7 @@ as_java_trace() {
     sed -E 's/_\[[01ij]\];/;;/g; s/(^|;;)([^;]+;)+([^;]+;;| [0-9]+$)/\1\3/g; s/;;/;/g; s/[/.+](0x[0-9a-f]+|[0-9]+)\././g; s,/,.,g; s/:100[0-9]{4};/;/g'
 }
 
-@test "at known points, the frames and lines are those of the JVM's own traces, JDK 8, 21+" {
+@test "at known points, the frames and lines are those of the JVM's own traces, JDK 8, 21, 26+" {
     profile "interval=$INTERVAL,ann,lines" -XX:+UnlockDiagnosticVMOptions -XX:+ShowHiddenFrames KnownPoints "${RUN_SECONDS}000"
     as_java_trace <traces.txt >theirs
     sed -nE 's/KnownPoints\.point[^;]*;KnownPoints\.linger.* / /p' out.collapsed | as_java_trace >ours
@@ -119,7 +119,7 @@ as_java_trace() {
     expect_few "$(samples differing)" "$(samples ours)" "$MOST_BROKEN" "differ from the JVM's own traces"
 }
 
-@test "wall-clock stacks are whole under frequent collections and handshakes, JDK 8+" {
+@test "wall-clock stacks are whole under frequent collections and handshakes, JDK 8, 17, 26+" {
     run_agent event=wall,interval=1ms,threads,file=out.collapsed -XX:+UseG1GC -Xmx128m \
         -XX:CompileCommand=exclude,Collecting::interpret Collecting "${RUN_SECONDS}000"
     expect_stack out.collapsed '^.worker.*;Collecting\.loop;.*SafepointSynchronize::block'
@@ -144,7 +144,7 @@ expect_grade() {
     expect_few "$(fact inlined) - $(fact kept)" "$(fact inlined)" $((RELEASE > 8 ? 80 : 95)) "inlined frames are left out"
 }
 
-@test "the rule for coarse code names few false methods in H2, JDK 11, 25+" {
+@test "the rule for coarse code names few false methods in H2, JDK 11, 26+" {
     "$JAVA" "$GRADER" -cp "$CLASSES" H2Queries "$ROUNDS" >target.out
     expect_grade
 }

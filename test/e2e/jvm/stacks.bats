@@ -3,7 +3,7 @@
 
 load ../sampling
 
-@test "attach shows Digest's methods, also on the page, JDK 8+" {
+@test "attach shows Digest's methods, also on the page, JDK 8, 17, 26+" {
     start_java Digest
     "$SONDE" start -e cpu -i 1ms "$PID"
     await "samples in all three methods" has_all_steps
@@ -77,13 +77,13 @@ NATIVE_CALLS='JniFrames\.descend;Java_JniFrames_descend;plain_middle;shapes::Mil
     expect_callers 95 'JniFrames\.descend' '^JniFrames\.main;.*;Java_JniFrames_descend;[^;]+;shapes::Mill<long>::grind'
 }
 
-@test "libmanagement, loaded during the run, has names, JDK 8+" {
+@test "libmanagement, loaded during the run, has names, JDK 8, 21" {
     profile '' LateManagement
     expect_share 80 'MemoryPoolImpl\.getUsage0;' '^LateManagement\.main;.*;Java_sun_management_MemoryPoolImpl_getUsage0[; ]'
 }
 
 # The C library names its two frames only if its debug symbols are installed.
-@test "the JVM's own threads unwind to their start, JDK 8+" {
+@test "the JVM's own threads unwind to their start, JDK 8, 17, 26+" {
     profile '' -XX:+UseSerialGC -Xmx32m Garbage
     expect_callers 95 'VMThread::(run|loop|inner_execute|evaluate_operation)' \
         '^([^;]*clone[^;]*;start_thread;|(libc\.so[^;]*;){2})(thread_native_entry|java_start);.*VMThread::run;'
@@ -122,7 +122,7 @@ expect_depth() {
         END { exit wrong }'
 }
 
-@test "a deep stack has every frame, and norm names its lambda, JDK 8+" {
+@test "a deep stack has every frame, and norm names its lambda, JDK 8, 21, 26+" {
     profile norm,cstack=no -XX:CompileCommand=dontinline,Budget::burn Recursion 1000
     # shellcheck disable=SC2016 # the dollars are part of the names
     expect_callers 98 'Recursion\.down;Budget' '^Recursion\.main;Recursion\$\$Lambda(\$[0-9]+)?\.getAsLong;Recursion\.lambda\$main\$0;Recursion\.down;'

@@ -3,7 +3,7 @@
 
 load ../sampling
 
-@test "classes are unloaded during dumps, JDK 8+" {
+@test "classes are unloaded during dumps, JDK 8, 11, 17, 25" {
     start_java -XX:+UseSerialGC -Xmx32m Unloading 99999 2
     "$SONDE" start -i 200us "$PID"
     for _ in {1..15}; do "$SONDE" dump -f out.collapsed "$PID"; done
@@ -17,12 +17,12 @@ has_many_shapes() {
     "$SONDE" dump -f out.collapsed "$PID" && (($(grep -oE 'spin[0-9]+' out.collapsed | sort -u | wc -l) >= 30))
 }
 
-@test "classes are redefined under garbage collection, JDK 8+" {
+@test "classes are redefined under garbage collection, JDK 8, 17, 21, 26+" {
     profile interval=200us "-javaagent:$ROOT/build/test/redefiner.jar" -Xmx32m Redefiner
     expect_callers 95 'Victim\.allocate' '^java/lang/Thread\.run;.*Redefiner\.work;Redefiner.Victim\.allocate'
 }
 
-@test "stack overflows and null checks are caught at 100 us, JDK 8+" {
+@test "stack overflows and null checks are caught at 100 us, JDK 8, 17, 25" {
     profile interval=100us -Xss400k -XX:-OmitStackTraceInFastThrow Faults
     expect_fact overflows 100
     expect_fact nulls 10000

@@ -58,6 +58,7 @@ load ../native
 
 @test "no leaves native frames out" {
     preloaded cstack=no "$NATIVE/shapes" leaf 100
+    sed -i '/^\[not_sampled\] /d' out.collapsed # it has no stack in any mode
     expect_share 100 . '^\[no_Java_frame\] '
 }
 

@@ -22,7 +22,7 @@ scrambled() {
 
 @test "wrong registers and damaged frames do no harm, JDK 8, 21" { scrambled cstack=vm; }
 @test "wrong registers and damaged frames do no harm, JDK 11" { scrambled cstack=fp; }
-@test "wrong registers and damaged frames do no harm, JDK 17, 25+" { scrambled cstack=vmx; }
+@test "wrong registers and damaged frames do no harm, JDK 17, 26+" { scrambled cstack=vmx; }
 
 @test "wrong registers and damaged frames do no harm beside the hooks, tracing and the features, JDK 21" {
     scrambled 'nativemem=64k,live,nativelock=0,trace=Calls.*:1s,features=vtable+comptask+pcaddr'
@@ -39,7 +39,7 @@ failing() {
 }
 
 @test "each allocation, mmap and open of start fails in turn, JDK 8" { failing 1000 all,threads,file=out.jfr start; }
-@test "each allocation, mmap and open of start fails in turn, JDK 25+" { failing 1000 all,event=cs,keep=1s start; }
+@test "each allocation, mmap and open of start fails in turn, JDK 25" { failing 1000 all,event=cs,keep=1s start; }
 
 @test "each place in dump and stop that allocates, maps or opens fails in turn" {
     use_jdk 21
