@@ -96,11 +96,23 @@ public class Slowdown {
         Bench.run(words.stream().map(word -> word.replace("PID", "" + program.process.pid())).collect(Collectors.toList()));
     }
 
-    /** The first slice after a command is not counted, since the command has disturbed the caches. */
+    /** The first slice is not counted, since the command has disturbed the caches. A wall clock takes longer to adapt to a server. */
     private static double sliceAfter(List<String> command, Program program) throws IOException, InterruptedException {
         run(command, program);
-        program.slice();
+        boolean adapts = program.customers != null && !String.join(" ", command).contains("stop");
+        for (int i = 0; i < (adapts ? 3 : 1); i++) program.slice();
         return program.slice();
+    }
+
+    private static double percentInProgramsThreads(Commands commands, Program program) throws IOException, InterruptedException {
+        List<Double> slowdowns = new ArrayList<>();
+        double before = program.slice();
+        for (int pair = 0; pair < PAIRS_PER_ROUND; pair++) {
+            double with = sliceAfter(commands.resume, program), after = sliceAfter(commands.stop, program);
+            slowdowns.add(100 * (2 * with / (before + after) - 1));
+            before = after;
+        }
+        return Table.median(slowdowns.stream());
     }
 
     private static double percentInOwnThreads(Commands commands, Program program) throws IOException, InterruptedException {
@@ -115,17 +127,21 @@ public class Slowdown {
 
     private static void measure(String row, String name, Commands commands, int rounds) throws IOException, InterruptedException {
         try (Program program = new Program(name)) {
-            double background = percentInOwnThreads(commands, program), before = program.slice();
-            for (int round = 0; round < rounds; round++) {
-                List<Double> slowdowns = new ArrayList<>();
-                for (int pair = 0; pair < PAIRS_PER_ROUND; pair++) {
-                    double with = sliceAfter(commands.resume, program), after = sliceAfter(commands.stop, program);
-                    slowdowns.add(100 * (2 * with / (before + after) - 1));
-                    before = after;
-                }
-                TABLE.record(row + " on " + name + ", %", commands.tool, background + Table.median(slowdowns.stream()));
-            }
+            double background = percentInOwnThreads(commands, program);
+            for (int round = 0; round < rounds; round++)
+                TABLE.record(row + " on " + name + ", %", commands.tool, background + percentInProgramsThreads(commands, program));
             TABLE.record(row + " on " + name + ": the part in the tool's own threads", commands.tool, background);
+        }
+    }
+
+    private static void measureEachEvent(int rounds) throws IOException, InterruptedException {
+        try (Program program = new Program("Tomcat")) {
+            for (int round = 0; round < rounds; round++) {
+                for (String events : List.of("-e cpu", "-e ctimer", "-e wall", "-e alloc --live", "-e lock,nativelock", "--all -e ctimer")) {
+                    Commands commands = new Commands("sonde", Tool.SONDE, "", "start " + events + " PID", "stop -o flat=1 PID");
+                    TABLE.record(events + " in Tomcat's threads, %", "sonde", percentInProgramsThreads(commands, program));
+                }
+            }
         }
     }
 
@@ -145,9 +161,10 @@ public class Slowdown {
             String record = "JFR.start name=bench settings=profile";
             List<Commands> tools = profilers("--all", args[3]);
             tools.add(new Commands("Flight Recorder", Tool.SONDE + " jcmd PID", record, record, "JFR.stop name=bench"));
-            for (String name : List.of("Tomcat", "H2", "javac"))
+            for (String name : System.getenv().getOrDefault("PROGRAMS", "Tomcat H2 javac").split(" "))
                 for (Commands commands : tools) measure("All events", name, commands, rounds);
         }
+        if (args[2].contains("events")) measureEachEvent(rounds);
         if (args[2].contains("slowdown"))
             for (String name : List.of("H2", "javac"))
                 for (Commands commands : profilers("-e cpu -i 1ms", args[3])) measure("CPU at 1 ms", name, commands, rounds);
