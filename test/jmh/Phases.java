@@ -1,6 +1,7 @@
 package bench;
 
 import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.CompilerControl;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.infra.IterationParams;
@@ -14,6 +15,8 @@ public class Phases {
         return iteration.getType() == IterationType.WARMUP ? warming() : measured();
     }
 
+    // If it were inlined, the compiler's debug information could put an instruction of the caller in it.
+    @CompilerControl(CompilerControl.Mode.DONT_INLINE)
     static long[] warming() {
         return fill(new long[1000]);
     }

@@ -1,3 +1,4 @@
+import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 
 /** A thread that does two short pieces of work and rests, and times each part by the clock. */
@@ -25,10 +26,12 @@ public class Bursts {
     /** Arguments: microseconds of each piece, and milliseconds in all. */
     public static void main(String[] args) {
         long piece = Long.parseLong(args[0]) * 1000, first = 0, second = 0, rest = 0;
+        // On a busy processor the thread starts on a tick, so a fixed cycle would be in step with the ticks.
+        Random random = new Random(1);
         for (Life life = new Life(new String[] {args[1]}); life.goesOn(); ) {
             first += first(piece);
             second += second(piece);
-            rest += rest(2 * piece + 321000);
+            rest += rest(2 * piece + random.nextInt(1000000));
         }
         Budget.report("first", first);
         Budget.report("second", second);

@@ -111,11 +111,20 @@ public class Traced {
         return now - start;
     }
 
+    /** A call's true time lies between the one that it measures and the one that its caller does. */
     static void percentiles() {
-        long[] took = new long[2000];
-        for (int i = 0; i < took.length; i++) took[i] = spin(i == 7 ? 40_000_000 : i % 200 == 0 ? 15_000_000 : 100_000 + i * 100);
-        Arrays.sort(took);
-        for (int rank : new int[] {1000, 1800, 1980, 1998, 2000}) Budget.report("rank" + rank, took[rank - 1]);
+        long[] inside = new long[2000], outside = new long[2000];
+        for (int i = 0; i < inside.length; i++) {
+            long start = System.nanoTime();
+            inside[i] = spin(i == 7 ? 40_000_000 : i % 200 == 0 ? 15_000_000 : 100_000 + i * 100);
+            outside[i] = System.nanoTime() - start;
+        }
+        Arrays.sort(inside);
+        Arrays.sort(outside);
+        for (int rank : new int[] {1000, 1800, 1980, 1998, 2000}) {
+            Budget.report("inside" + rank, inside[rank - 1]);
+            Budget.report("outside" + rank, outside[rank - 1]);
+        }
     }
 
     static final Object MONITOR = new Object();

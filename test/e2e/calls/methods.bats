@@ -60,7 +60,9 @@ expect_outcomes() {
     expect_calls Traced.spin 2000 0 0
     local row column=3 rank
     read -ra row < <(percentile_row Traced.spin)
-    for rank in 1000 1800 1980 1998 2000; do expect_near 2 "${row[column++]}" "$(fact "rank$rank")" "the duration of rank $rank"; done
+    for rank in 1000 1800 1980 1998 2000; do
+        expect_between "0.98 * $(fact "inside$rank")" "${row[column++]}" "1.02 * $(fact "outside$rank")" "the duration of rank $rank"
+    done
 }
 
 @test "-e counts calls by stack, all or one in so many, JDK 8, 25+" {
