@@ -122,7 +122,8 @@ public class Failing {
         }
         Ledger.PROFILER.execute(start);
         Budget.burn(50);
-        Stresses.check(Ledger.PROFILER.execute("stop,collapsed").contains("Failing.main;Budget.burn"), "the last profile");
+        String last = Ledger.PROFILER.execute("stop,collapsed");
+        Stresses.check(last.contains("Failing.main;Budget.burn"), "the last profile:\n" + last);
         Budget.report("failed", failed);
         Budget.report("refused", refused);
     }

@@ -25,10 +25,10 @@ public class Bursts {
 
     /** Arguments: microseconds of each piece, and milliseconds in all. */
     public static void main(String[] args) {
-        long piece = Long.parseLong(args[0]) * 1000, first = 0, second = 0, rest = 0;
+        long piece = Long.parseLong(args[0]) * 1000, first = 0, second = 0, rest = 0, planned = 0;
         // On a busy processor the thread starts on a tick, so a fixed cycle would be in step with the ticks.
         Random random = new Random(1);
-        for (Life life = new Life(new String[] {args[1]}); life.goesOn(); ) {
+        for (Life life = new Life(new String[] {args[1]}); life.goesOn(); planned += 2 * piece) {
             first += first(piece);
             second += second(piece);
             rest += rest(2 * piece + random.nextInt(1000000));
@@ -36,5 +36,6 @@ public class Bursts {
         Budget.report("first", first);
         Budget.report("second", second);
         Budget.report("rest", rest);
+        Budget.report("preempted", first + second - planned);
     }
 }

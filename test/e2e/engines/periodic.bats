@@ -98,7 +98,8 @@ load_processors() {
     expect_shares 5 first second rest
 }
 
-# Timers miss a thread that runs between the scheduler's ticks, as one tends to on a busy processor.
+# Timers miss a thread that runs between the scheduler's ticks, as one tends to on a busy processor. Time for which it
+# was preempted counts where it is next seen, which can be in another part.
 @test "without perf events, what no tick has found has no stack" {
     run_under "$ROOT/build/test/bin/forbid_perf"
     load_processors
@@ -106,7 +107,7 @@ load_processors() {
     local name all
     all="($(fact first) + $(fact second) + $(fact rest))"
     for name in first second rest; do
-        expect_estimate 0 "$(samples out.collapsed "Bursts\.${name}[; ]")" "$(fact $name) + 0.05 * $all" "the time in $name"
+        expect_estimate 0 "$(samples out.collapsed "Bursts\.${name}[; ]")" "$(fact $name) + $(fact preempted) + 0.05 * $all" "the time in $name"
     done
     expect_near 5 "$(samples out.collapsed ';Bursts\.main;|^\[main tid=[0-9]+\];\[not_sampled\]')" "$all" "the thread's time"
 }
