@@ -28,6 +28,7 @@ final class Commands {
         "event=Redefiner$Victim.allocate,trace=java.util.concurrent.locks.*.*:1ms"};
     static final Pattern CPU_SAMPLES = Pattern.compile("cpu: (\\d+) samples");
     static volatile long end, runs, samples, cpuSamples;
+    static volatile boolean hasCountedRun; // a full heap can cut every run short on a busy machine
 
     static boolean inTime() {
         return System.nanoTime() < end;
@@ -98,6 +99,7 @@ final class Commands {
         Matcher cpu = CPU_SAMPLES.matcher(Ledger.PROFILER.execute("summary"));
         if (cpu.find()) cpuSamples += Long.parseLong(cpu.group(1));
         samples += Ledger.PROFILER.getSamples();
+        hasCountedRun = true;
         runs++;
     }
 

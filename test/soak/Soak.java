@@ -96,7 +96,7 @@ public class Soak {
             daemon(args[i + 2], () -> repeat(stress, own, () -> stepped.set(index, 1)));
         }
         long resident = 0, growth = 0;
-        for (int next = 0; Commands.inTime() || resident == 0 || next > 0; ) {
+        for (int next = 0; Commands.inTime() || resident == 0 || next > 0 || !Commands.hasCountedRun; ) {
             command(random);
             while (next < stepped.length() && stepped.getAndSet(next, 0) == 1) next++;
             if (next < stepped.length()) continue;
