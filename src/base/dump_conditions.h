@@ -1,8 +1,7 @@
 /* When a window is to be saved by itself. */
 #pragma once
-#include "base/clock.h"
-
 #include <stdbool.h>
+#include <stdint.h>
 
 enum condition { CONDITION_CPU, CONDITION_RSS, CONDITION_PAUSE, CONDITION_CALL, CONDITION_COUNT };
 
@@ -21,5 +20,5 @@ struct dump_conditions {
 
 /* The least time between two such files. What happens meanwhile is still in the window when that is over. */
 static inline uint64_t dump_gap(uint64_t window) {
-    return window / 2 > SECOND ? window / 2 : SECOND;
+    return window / 2;
 }

@@ -1,4 +1,6 @@
 /* Reads dumpwhen, and checks what it needs. */
+#include "base/clock.h"
+#include "options/file_pattern.h"
 #include "options/number.h"
 #include "options/setters.h"
 
@@ -6,6 +8,7 @@
 #include <stdlib.h>
 
 #define DEFAULT_WINDOW (60 * SECOND)
+#define SHORTEST_WINDOW (2 * SECOND) /* so that files are at least a second apart */
 
 static bool parse_processors(const char *text, uint64_t *thousandths, struct error *error) {
     /* A span of seconds is spelled the same, and strtod would follow the program's locale. */
@@ -13,6 +16,15 @@ static bool parse_processors(const char *text, uint64_t *thousandths, struct err
     *thousandths /= MILLISECOND;
     return (valid && *thousandths) ||
            fail(error, "Invalid dumpwhen: '%s' is not a share such as 80%%, or processors such as 2.5", text);
+}
+
+/* As in keep, 1m is a minute and 0.5s is allowed. But a length may also be under a millisecond. */
+static bool parse_length(const char *text, uint64_t *length, struct error *error) {
+    const char *unit = text + strspn(text, "0123456789");
+    if (strchr("nNuU", *unit) || strncasecmp(unit, "mic", 3) == 0)
+        return number_parse("dumpwhen", text, NUMBER_NANOSECONDS, 1, INT64_MAX, length, error);
+    return span_parse("dumpwhen", text, length, error) &&
+           (*length || fail(error, "Invalid dumpwhen: '%s' is no time at all", text));
 }
 
 static bool parse_threshold(enum condition condition, char *text, struct threshold *threshold,
@@ -27,11 +39,12 @@ static bool parse_threshold(enum condition condition, char *text, struct thresho
     }
     if (condition == CONDITION_CPU)
         return parse_processors(text, &threshold->amount, error);
-    if (!text[strspn(text, "0123456789")])
+    if (!text[strspn(text, "0123456789.")])
         return fail(error, "Invalid dumpwhen: %s needs a unit, as in %s", condition_name(condition),
                     condition == CONDITION_RSS ? "rss:2g or rss:90%" : "200ms or 2s");
-    return number_parse("dumpwhen", text, condition == CONDITION_RSS ? NUMBER_BYTES : NUMBER_NANOSECONDS, 1,
-                        INT64_MAX, &threshold->amount, error);
+    return condition == CONDITION_RSS
+               ? number_parse("dumpwhen", text, NUMBER_BYTES, 1, INT64_MAX, &threshold->amount, error)
+               : parse_length(text, &threshold->amount, error);
 }
 
 SETTER(set_dump_conditions) {
@@ -65,10 +78,12 @@ bool finish_dump_conditions(struct options *options, struct error *error) {
                     "JVM without -d, or by -agentpath or LD_PRELOAD");
     if (when_is_set(options->loop))
         return fail(error, "loop writes every sample, so there is nothing left for dumpwhen; choose one");
-    if (!options->file || !(strstr(options->file, "%t") || strstr(options->file, "%n")))
+    if (!options->file || !(file_pattern_has(options->file, 't') || file_pattern_has(options->file, 'n')))
         return fail(error, "dumpwhen writes a new file each time; name them with %%t or %%n, as in "
                            "incident-%%t.html");
     if (!options->sampling.window)
         options->sampling.window = DEFAULT_WINDOW;
+    if (options->sampling.window < SHORTEST_WINDOW)
+        options->sampling.window = SHORTEST_WINDOW;
     return true;
 }

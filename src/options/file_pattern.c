@@ -41,6 +41,13 @@ static const char *expand_one(const char *percent, const struct pattern_values *
     return percent + 1;
 }
 
+bool file_pattern_has(const char *pattern, char letter) {
+    for (const char *at = pattern; (at = strchr(at, '%')) != NULL && at[1]; at += 2)
+        if (at[1] == letter)
+            return true;
+    return false;
+}
+
 time_t file_pattern_time(struct loop_name *last, unsigned long sequence) {
     const time_t now = time(NULL), earliest = last->time + (sequence != last->sequence);
     *last = (struct loop_name){sequence, now > earliest ? now : earliest};

@@ -1,5 +1,6 @@
 /* Expands %p, %t, %n, %n{MAX} and %{ENV} in an output path, and %% to %. Anything else stays as it is. */
 #pragma once
+#include <stdbool.h>
 #include <sys/types.h>
 #include <time.h>
 
@@ -19,6 +20,9 @@ struct loop_name {
 /* The present time, or a later one if an earlier file has it: a run can end in the second of its last loop.
  */
 time_t file_pattern_time(struct loop_name *last, unsigned long sequence);
+
+/* Whether it has %LETTER. */
+bool file_pattern_has(const char *pattern, char letter);
 
 /* For the caller to free, or NULL. */
 char *file_pattern_expand(const char *pattern, const struct pattern_values *values);

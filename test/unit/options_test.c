@@ -38,6 +38,24 @@ TEST(defaults) {
     assert_int_equal(options.log_level, LOG_INFO);
 }
 
+static uint64_t length_of_call(const char *length) {
+    char text[64];
+    snprintf(text, sizeof text, "start,file=%%n.jfr,dumpwhen=call:%s", length);
+    return parsed(text)->dump_when.thresholds[CONDITION_CALL].amount;
+}
+
+TEST(dumpwhen_reads_times_as_keep_does) {
+    assert_int_equal(length_of_call("1m"), 60 * SECOND);
+    assert_int_equal(length_of_call("1h"), 3600 * SECOND);
+    assert_int_equal(length_of_call("1.5s"), 1500 * MILLISECOND);
+    assert_int_equal(length_of_call("200ms"), 200 * MILLISECOND);
+    assert_int_equal(length_of_call("50us"), 50 * MICROSECOND);
+    check_refused("start,file=%n.jfr,dumpwhen=pause:2k", "unknown unit");
+    check_refused("start,file=%n.jfr,dumpwhen=pause:0.5", "needs a unit");
+    check_refused("start,file=%n.jfr,dumpwhen=pause:0s", "no time at all");
+    assert_int_equal(parsed("start,file=%n.jfr,keep=1s,dumpwhen=rss:1g")->sampling.window, 2 * SECOND);
+}
+
 TEST(the_last_action_and_format_win_and_empty_items_are_skipped) {
     assert_int_equal(parsed(",start,,jfr,flamegraph,STOP,Collapsed,")->action, ACTION_STOP);
     assert_int_equal(options.report.format, FORMAT_COLLAPSED);
@@ -255,6 +273,7 @@ TEST(pushing) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(defaults),
+        cmocka_unit_test(dumpwhen_reads_times_as_keep_does),
         cmocka_unit_test(the_last_action_and_format_win_and_empty_items_are_skipped),
         cmocka_unit_test(a_format_or_file_alone_means_dump),
         cmocka_unit_test(the_extension_decides_only_when_no_format_is_named),
