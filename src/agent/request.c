@@ -181,7 +181,7 @@ void request_detach(struct request *request) {
 
 void request_enter_child(struct request *request) {
     request->in_descendant = true;
-    request->file.files_written = 0;
+    request->file.files_written = request->file.numbers_skipped = 0;
     request->file.stream = NULL; /* the parent's, which one of its threads may have been changing */
     request->file.checkpoint = NULL;
     request->window = (struct window_sink){0};

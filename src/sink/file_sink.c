@@ -7,9 +7,48 @@
 #include <string.h>
 #include <unistd.h>
 
+static char *present_name(const struct file_sink *file, struct error *error) {
+    return file->name(file->context, file->last_name.time, file->files_written + file->numbers_skipped,
+                      error);
+}
+
+/* When the file was written, or 0 if the name is free. Our own checkpoint is there to be replaced. */
+static uint64_t taken_since(const struct file_sink *file, const char *path_or_null) {
+    struct stat old;
+    if (!path_or_null || (file->checkpoint && strcmp(file->checkpoint, path_or_null) == 0) ||
+        lstat(path_or_null, &old) != 0)
+        return 0;
+    return 1 + (uint64_t)old.st_mtim.tv_sec * SECOND + (uint64_t)old.st_mtim.tv_nsec;
+}
+
+static void skip_taken_names(struct file_sink *file) {
+    const bool is_numbered = file_pattern_has(file->options->file, 'n');
+    char *first = present_name(file, &(struct error){0});
+    uint64_t oldest = taken_since(file, first);
+    unsigned long skipped_to_oldest = file->numbers_skipped;
+    for (bool came_round = false; oldest && !came_round;) {
+        if (is_numbered)
+            file->numbers_skipped++;
+        else
+            file->last_name.time++;
+        char *path = present_name(file, &(struct error){0});
+        const uint64_t since = taken_since(file, path);
+        came_round = path && strcmp(path, first) == 0;
+        free(path);
+        if (since < oldest) {
+            oldest = since;
+            skipped_to_oldest = file->numbers_skipped;
+        }
+    }
+    file->numbers_skipped = skipped_to_oldest;
+    free(first);
+}
+
 char *file_sink_path(struct file_sink *file, struct error *error) {
-    return file->name(file->context, file_pattern_time(&file->last_name, file->files_written),
-                      file->files_written, error);
+    file_pattern_time(&file->last_name, file->files_written);
+    if (file->options->dump_when.any)
+        skip_taken_names(file);
+    return present_name(file, error);
 }
 
 static void close_stream(struct sink *sink) {

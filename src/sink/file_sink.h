@@ -14,7 +14,7 @@ struct file_sink {
     const struct options *options; /* borrowed */
     file_namer *name;
     const void *context;
-    unsigned long files_written;
+    unsigned long files_written, numbers_skipped; /* their sum is the next %n */
     struct loop_name last_name;
     char *checkpoint;          /* owned: the path of the latest one, until a file takes its place; or NULL */
     struct jfr_stream *stream; /* owned: the JFR file that grows, or has just been finished; or NULL */
@@ -22,7 +22,9 @@ struct file_sink {
 
 struct file_sink file_sink_new(const struct options *options, file_namer *name, const void *context);
 
-/* Of the next file. For the caller to free, or NULL. */
+/* Of the next file. For the caller to free, or NULL. With dumpwhen, it passes over the names of files that
+ * are there, such as those from before a restart. If %n{MAX} has no number left, it takes the oldest file's.
+ */
 char *file_sink_path(struct file_sink *file, struct error *error);
 
 #define NOTE_OF_UNFINISHED_RUN                                                                               \
