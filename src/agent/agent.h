@@ -22,6 +22,7 @@ struct run {
     uint64_t checkpoint_due, checkpoint_bytes; /* the second is what was held at the last one */
     int write_error;             /* the code of the error that keeps the file from being written, or 0 */
     unsigned long profiles_lost; /* because of that error */
+    int window_error;            /* like write_error, for the file that a killed process leaves */
     struct error failure;        /* why the latest file is not there; no error if it is */
 };
 

@@ -81,6 +81,8 @@ static bool start(struct agent *agent, struct request *request, struct error *er
     if (!request_is_preloaded(request) && request->file.stream)
         jfr_stream_create(request->file.stream);
     report_engines(request, agent->session->infos);
+    if (request->options.dump_when.any)
+        incidents_warn(&agent->run.incidents, &request->log);
     if (request->window.path)
         log_line(&request->log, LOG_INFO, "If the process is killed, it leaves its window in %s",
                  request->window.path);

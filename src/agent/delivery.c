@@ -145,9 +145,9 @@ static void log_or_queue(struct agent *agent, const struct request *owner, enum 
 }
 
 /* A disk can stay full for many loops. That is reported only once. */
-static bool is_new_write_error(struct run *run, const struct error *error) {
-    const bool is_new = run->write_error != error->code;
-    run->write_error = error->code;
+static bool is_new_error(int *last_code, const struct error *error) {
+    const bool is_new = *last_code != error->code;
+    *last_code = error->code;
     return is_new;
 }
 
@@ -160,7 +160,7 @@ static void report_outcome(struct agent *agent, struct run *run, const struct en
     run->failure = end->done ? (struct error){0} : end->error;
     if (!end->done) {
         run->profiles_lost++;
-        if (is_new_write_error(run, &end->error))
+        if (is_new_error(&run->write_error, &end->error))
             log_or_queue(agent, owner, LOG_ERROR, end->error.text);
         return;
     }
@@ -266,7 +266,8 @@ static bool pass_piece_on(struct agent *agent) {
         return flush.done;
     }
     run_with_private_descriptors(agent, run->owner, flush_feed, &flush);
-    if (!flush.done && flush.error.code && is_new_write_error(run, &flush.error)) {
+    int *last_code = run->owner->window.path ? &run->window_error : &run->write_error;
+    if (!flush.done && flush.error.code && is_new_error(last_code, &flush.error)) {
         struct error warning;
         fail(&warning, "%s. %s", flush.error.text,
              run->owner->window.path ? "Meanwhile a process that is killed would not leave its window"
@@ -321,6 +322,8 @@ void deliver_incident(struct agent *agent) {
     if (!run->owner->options.dump_when.any ||
         !incidents_take_due(&run->incidents, session->segment, note, sizeof note))
         return;
+    if (run->feed_due)
+        deliver_piece(agent); /* a process that is short of memory may not outlive the saving */
     struct ending end = {run, session, .segment = session->segment};
     const char *const own_note = session->note;
     session->note = note;

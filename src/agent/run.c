@@ -184,7 +184,7 @@ bool run_begin(struct agent *agent, struct request *request, struct error *error
         request, watcher, clock_now(),
         .schedule = schedule_new(options->timeout, options->push.url ? options->push.period : options->loop)};
     if (options->dump_when.any)
-        agent->run.incidents = incidents_new(&options->dump_when, settings.window);
+        agent->run.incidents = incidents_new(&options->dump_when, settings.window, session->segment);
     if (request->origin == FROM_LAUNCHER) {
         agent->run.schedule.end = request->launcher.deadline;
         request->launcher.run = agent->run.started;

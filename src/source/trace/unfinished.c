@@ -162,12 +162,19 @@ uint32_t unfinished_list(struct recorder *recorder, uint64_t run_start) {
     return left_out;
 }
 
-bool unfinished_has_passed(uint64_t age, uint64_t lately) {
-    const uint64_t ticks = open_calls ? ticks_now() : 0;
+uint64_t unfinished_passed(uint64_t age, uint64_t *ticks_then) {
+    if (!open_calls)
+        return 0;
+    const uint64_t ticks = ticks_now(), before = *ticks_then ? *ticks_then : ticks;
+    *ticks_then = ticks;
     struct open_call call;
-    for (uint32_t i = 0; open_calls && i < open_calls->used; i++)
-        if (open_call_read(open_calls->records[i].token, &call) && ticks_between(call.start, ticks) >= age &&
-            ticks_between(call.start, ticks) - age <= lately && is_running(&call))
-            return true;
-    return false;
+    for (uint32_t i = 0; i < open_calls->used; i++) {
+        if (!open_call_read(open_calls->records[i].token, &call) || !call.name)
+            continue;
+        const uint64_t due = age > call.name->threshold ? age : call.name->threshold;
+        if (ticks_between(call.start, before) < due && ticks_between(call.start, ticks) >= due &&
+            is_running(&call))
+            return due;
+    }
+    return 0;
 }

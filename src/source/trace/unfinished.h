@@ -8,8 +8,9 @@
  * out. Returns their number. */
 uint32_t unfinished_list(struct recorder *recorder, uint64_t run_start);
 
-/* Whether one that is still open has passed that age within the last `lately` nanoseconds. */
-bool unfinished_has_passed(uint64_t age, uint64_t lately);
+/* If one that is still open has passed both that age and its own threshold since the last call, gives the
+ * greater of the two, and otherwise 0. `ticks_then` holds the time of the last call, and is 0 at first. */
+uint64_t unfinished_passed(uint64_t age, uint64_t *ticks_then);
 
 /* Begins a capture with the thread and the labels of the call or the span, and an empty trace. As with
  * capture_thread, false means that there is to be none. */

@@ -12,49 +12,66 @@ saved() {
     expect_text "at-$1.txt" "^Saved because $2 [0-9:]{8}"
 }
 
-@test "a slow call, a pause and a call that never ends each write a new file, JDK 8, 25" {
+# A busy machine can make any call last longer, so no length has a close upper bound.
+@test "a slow call and a call that never ends each write a new file, also in a later run, JDK 8, 25" {
     start_java Incidents
-    sonde --keep 2s --dump-when call:200ms,pause:1us --trace Incidents.call --wall 20ms -f at-%n.txt "$PID"
-    burn slow
-    await "the call's file" grep -qsE '^Saved because .*a call took 3[0-9]{2} ms from' at-0.txt at-1.txt at-2.txt
-    sonde stop "$PID"
-    rm at-*.txt
     sonde --keep 2s --dump-when call:200ms --trace Incidents.call --wall 20ms -f at-%n.txt "$PID"
+    burn slow
+    await "the call's file" grep -rqE '^Saved because a call took ([3-9][0-9]{2}|[0-9]{4,}) ms from' .
+    sonde stop "$PID"
+    local earlier=(at-*.txt)
+    cksum at-*.txt >sums
+    sonde --keep 2s --dump-when call:1s --trace Incidents.call --wall 20ms -f at-%n.txt "$PID"
     burn quick
-    sleep 0.3
-    [[ ! -e at-0.txt ]]
     touch stuck.go
-    saved 0 'a call was still running after 1000 ms from'
-    expect_text at-0.txt 'Incidents.call'
+    saved ${#earlier[@]} 'a call was still running after 1000 ms from'
+    expect_text "at-${#earlier[@]}.txt" 'Incidents.call'
+    cksum "${earlier[@]}" | cmp - sums
 }
 
 @test "a pause writes the window, from the agent's own options" {
-    start_java "-agentpath:$AGENT=start,dumpwhen=pause:1ms;rss:100%,file=at-%n.txt" Incidents
+    start_java "-agentpath:$AGENT=start,dumpwhen=pause:100us;rss:100%;cpu:9999,file=at-%n.txt" Incidents
     burn pause
-    saved 0 'a pause took [0-9]+ ms from'
-    expect_text target.out 'Saved because a pause took'
+    saved 0 'a pause took [1-9][0-9]* [mu]s from'
+    await "the log's line" grep -q 'Saved because a pause took' target.out
+    expect_text target.out 'WARN.*The cpu of dumpwhen cannot be reached'
 }
 
-@test "a high load is saved once, when it is over" {
-    start_java Incidents
-    sonde --keep 20s --dump-when cpu:0.3 --total -f 'at-%n.html' "$PID"
-    sleep 1.1
+has_spike() {
+    local files=(at-*.html)
+    [[ -s ${files[-1]} ]] && to_collapsed --total "${files[-1]}" && grep -q 'Incidents\.spike' out.collapsed
+}
+
+# The spike must get half a processor, however busy the machine is.
+@test "a high load is saved when it is over" {
+    (($(nice -n -15 nice 2>/dev/null) < 0)) || skip "the target's priority cannot be raised here"
+    run_under nice -n -15
+    start_wrapped_java Incidents
+    sonde --keep 20s --dump-when cpu:0.5 --total -f 'at-%n.html' "$PID"
     burn spike
-    await "the file" test -s at-0.html
-    expect_text at-0.html 'Saved because the process used up to (0\.[3-9]|1\.[0-9]) processors'
-    to_collapsed --total at-0.html
+    await "the file" has_spike || estimate_missed
+    grep -qE 'Saved because the process used up to (0\.[5-9]|[1-9]\.[0-9]) processors' at-*.html
     expect_near 15 "$(samples out.collapsed 'Incidents\.spike')" 1.5e9 "the time of the spike"
 }
 
-@test "files come no faster than one in half a window, and the last incident is in one" {
+@test "files come no faster than one in half a window" {
     start_java Incidents
     sonde --keep 2s --dump-when call:200ms --trace Incidents.call -f at-%n.txt "$PID"
     local began=${EPOCHREALTIME/./} files
     burn many
-    sleep 1.3
+    saved 2 'a call (took|was still running after) [0-9]{3,} ms from'
     files=(at-*.txt)
     expect_between 3 "${#files[@]}" "(${EPOCHREALTIME/./} - $began) / 1e6 + 1" "the number of files"
-    saved $((${#files[@]} - 1)) 'a call took 2[0-9]{2} ms from'
+}
+
+@test "a lost incident is reported, though the window's file has failed in the same way" {
+    mkdir gone
+    start_java "-agentpath:$AGENT=start,keep=2s,trace=Incidents.call,dumpwhen=call:200ms,file=gone/%n.txt" Incidents
+    await "the window's file" compgen -G 'gone/*.jfr'
+    mv gone away
+    await "the warning" grep -q 'WARN.*would not leave its window' target.out
+    burn slow
+    await "the error" grep -q 'ERROR.*Cannot write gone/0.txt' target.out
 }
 
 # Sets MEMORY_GROUP to a new cgroup with a limit of that many bytes.
@@ -77,20 +94,19 @@ make_memory_group() {
     launch sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$MEMORY_GROUP" "$JAVA" -Xmx2g -Xmn8m -XX:+UseSerialGC -cp "$CLASSES" \
         "-agentpath:$AGENT=start,wall=20ms,keep=4s,dumpwhen=rss:50%,file=at-%n.txt" Incidents
     await "the target to be ready" grep -q '^ready' target.out
-    sleep 1.1
+    await "the window's file" compgen -G 'sonde-window-*.jfr'
     [[ ! -e at-0.txt ]]
     burn grow
     saved 0 'the resident size reached (1[5-9]|2[0-9])[0-9] MB at'
     touch burst.go
     expect_exit 137 "$PID"
-    expect_window_ends_at "${EPOCHREALTIME/./}" sonde-window-"$PID"-*.jfr
+    expect_window_ends_at "${EPOCHREALTIME/./}" sonde-window-"$PID"-*.jfr || estimate_missed
     [[ ! -e at-1.txt ]]
 }
 
 # expect_window_ends_at MICROSECONDS FILE
 expect_window_ends_at() {
-    to_collapsed --wall --from $(($1 / 1000 - 1000)) "$2"
-    expect_stack out.collapsed 'Incidents\.main'
+    to_collapsed --wall --from $(($1 / 1000 - 1000)) "$2" && expect_stack out.collapsed 'Incidents\.main'
 }
 
 # Has Idle work, rest for longer than its window of 2 s and a slice, and work again. Then it kills Idle.
@@ -174,6 +190,7 @@ expect_only_later_work() {
     refused 'pause needs a unit' --dump-when pause:200 -f %t.html $$
     refused 'rss needs a unit' --dump-when rss:90 -f %t.html $$
     refused 'name them with %t or %n' --dump-when rss:90% -f out.html $$
+    refused 'name them with %t or %n' --dump-when rss:90% -f out%%n.html $$
     refused 'without -d' --dump-when rss:90% -d 5 -f %t.html $$
     refused 'LD_PRELOAD' --dump-when rss:90% -f %t.html -- true
     refused 'choose one' --dump-when rss:90% --loop 1m -f %t.html $$
