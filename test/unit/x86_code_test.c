@@ -112,6 +112,16 @@ TEST(the_interpreter_returns_through_r13) {
     assert_int_equal(x86_interpreter_exit(end - 4).return_register, DWARF_R13);
 }
 
+TEST(a_stub_jumps_to_an_exception_handler_through_rcx_or_returns_to_it) {
+    const struct instruction *listing =
+        LISTING(AT(STUB_NOT_LEFT, "\x48\x89\x45\x08"), AT(STUB_NOT_LEFT, "\xc9"),
+                AT(STUB_TARGET_ON_STACK, "\x59"), AT(STUB_TARGET_IN_RCX, "\xff\xe1"),
+                AT(STUB_NOT_LEFT, "\xc9"), AT(STUB_TARGET_ON_STACK, "\xc3"), AT(STUB_NOT_LEFT, "\x90"));
+    const uintptr_t end = assemble(listing);
+    for (uintptr_t pc = (uintptr_t)start; pc < end; pc += listing++->size)
+        assert_int_equal(x86_stub_exit(pc), listing->phase);
+}
+
 static void check_marks(const struct instruction *listing) {
     const uintptr_t end = assemble(listing);
     for (uintptr_t pc = (uintptr_t)start; pc < end; pc += listing++->size)
@@ -167,6 +177,7 @@ int main(void) {
         cmocka_unit_test(the_stub_that_rethrows_pops_its_return_address),
         cmocka_unit_test(the_interpreter_rethrows_from_its_leave_to_its_jump),
         cmocka_unit_test(a_rethrow_has_no_frame_but_a_loop_poll_has),
+        cmocka_unit_test(a_stub_jumps_to_an_exception_handler_through_rcx_or_returns_to_it),
         cmocka_unit_test(the_interpreter_returns_through_r13),
         cmocka_unit_test(an_adapter_trusts_r13_only_once_it_is_set),
         cmocka_unit_test(frame_pushes_are_found),

@@ -226,3 +226,10 @@ bool x86_interpreter_rethrows(uintptr_t pc) {
     }
     return false;
 }
+
+enum stub_exit x86_stub_exit(uintptr_t pc) {
+    if (MATCHES(pc - 2, "\xc9\x59\xff\xe1")) /* leave; pop rcx; jmp rcx */
+        return STUB_TARGET_IN_RCX;
+    return MATCHES(pc - 1, "\xc9\x59\xff\xe1") || MATCHES(pc - 1, "\xc9\xc3") ? STUB_TARGET_ON_STACK
+                                                                              : STUB_NOT_LEFT;
+}

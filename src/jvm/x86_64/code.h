@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { DWARF_RDI = 5 };
+enum { DWARF_RCX = 2, DWARF_RDI = 5 };
 
 /* The first "push rbp; mov rbp, rsp" in the range, or `end`. */
 uintptr_t x86_find_frame_push(uintptr_t begin, uintptr_t end);
@@ -59,3 +59,8 @@ struct exit_state x86_interpreter_exit(uintptr_t pc);
 
 /* Whether the frame is gone, and the code is on its way to the caller's exception handler. */
 bool x86_interpreter_rethrows(uintptr_t pc);
+
+/* Where a stub that has removed its frame with "leave" holds the address that it goes on to. */
+enum stub_exit { STUB_NOT_LEFT, STUB_TARGET_ON_STACK, STUB_TARGET_IN_RCX };
+
+enum stub_exit x86_stub_exit(uintptr_t pc);

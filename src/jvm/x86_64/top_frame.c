@@ -211,16 +211,19 @@ static bool by_frame_pointer(struct top_frame *top, const struct blob *blob) {
 }
 
 /* C1's stubs for exceptions return to the handler or to the throwing instruction, which follow no call. */
+static bool try_handler(struct top_frame *top, struct java_frame handler) {
+    struct blob method;
+    if (!blob_find(top->vm, handler.pc, &method) || method.kind != BLOB_NMETHOD ||
+        !try_caller(top, compiled_caller(top->stack, handler, &method)))
+        return false;
+    top->caller = handler;
+    return true;
+}
+
 static bool before_exception_handler(struct top_frame *top, const struct blob *blob) {
     const struct java_frame caller = frame_ending_at(top->stack, words_above(reg(top, DWARF_FP), 2));
-    struct blob method;
-    if (reg(top, DWARF_FP) < reg(top, DWARF_SP) ||
-        caller.sp > words_above(reg(top, DWARF_SP), blob->frame_words) ||
-        !blob_find(top->vm, caller.pc, &method) || method.kind != BLOB_NMETHOD ||
-        !try_caller(top, compiled_caller(top->stack, caller, &method)))
-        return false;
-    top->caller = caller;
-    return true;
+    return reg(top, DWARF_FP) >= reg(top, DWARF_SP) &&
+           caller.sp <= words_above(reg(top, DWARF_SP), blob->frame_words) && try_handler(top, caller);
 }
 
 static bool in_frameless_code(struct top_frame *top, const struct blob *blob) {
@@ -229,10 +232,21 @@ static bool in_frameless_code(struct top_frame *top, const struct blob *blob) {
     const bool fp_just_pushed = word_at_sp(top, 0) == reg(top, DWARF_FP);
     const struct java_frame at_top = {word_at_sp(top, 0), words_above(reg(top, DWARF_SP), 1),
                                       reg(top, DWARF_FP)};
-    if (try_caller_with_arguments(top, at_top) || (fp_just_pushed && try_return_at(top, 1)) ||
+    const enum stub_exit exit =
+        top->registers->interrupted ? x86_stub_exit(reg(top, DWARF_PC)) : STUB_NOT_LEFT;
+    if (exit == STUB_TARGET_IN_RCX)
+        return try_handler(top,
+                           (struct java_frame){reg(top, DWARF_RCX), reg(top, DWARF_SP), reg(top, DWARF_FP)});
+    if (try_caller_with_arguments(top, at_top) ||
+        (exit == STUB_TARGET_ON_STACK && try_handler(top, at_top)) ||
+        (fp_just_pushed && try_return_at(top, 1)) ||
+
         by_calling_instruction(top, blob, 0, MAX_PUSHED_BY_STUB) || by_frame_pointer(top, blob))
         return true;
     if (before_exception_handler(top, blob))
+        return true;
+    /* The stub that forwards an exception is jumped to, and may align the stack for its own call. */
+    if (words_borrowed(top, blob->code, NEAR_BYTES) == 1 && try_return_at(top, 1))
         return true;
     /* The AVX2 hashes fill a large frame with their tables, and use fp as any other register. */
     if (by_calling_instruction(top, blob, MAX_PUSHED_BY_STUB, MAX_STUB_SCRATCH))
