@@ -89,7 +89,8 @@ $(BUILD)/obj/converter/%.o: converter/%.c | prerequisites
 	@echo "CC $<"
 	@$(COMPILE) -c -o $@ $<
 
-$(foreach name,jvm/walk_check jvm/whitebox source/trace/rewriter source/jdk_recorder/jdk_recorder,$(BUILD)/obj/$(name).o build/test/obj/src/$(name).o): $(OWN_CLASSES)/.built
+HOLDERS_OF_CLASSES := $(patsubst src/%.c,%,$(shell grep -rl --include='*.c' jvm/own_class.h src))
+$(foreach name,$(HOLDERS_OF_CLASSES),$(BUILD)/obj/$(name).o build/test/obj/src/$(name).o): $(OWN_CLASSES)/.built
 $(OWN_CLASSES)/.built: $(shell find src -name '*.java') | prerequisites
 	@rm -rf $(@D) && mkdir -p $(@D)
 	@'$(JDK)/bin/javac' -source 8 -target 8 -Xlint:all,-options $(WERROR) -cp '$(ASM_JAR)' -d $(@D) $^

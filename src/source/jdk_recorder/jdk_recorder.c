@@ -2,6 +2,7 @@
 #include "base/proc.h"
 #include "jvm/own_class.h"
 #include "source/source.h"
+#include "source/trace/old_objects.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,16 +56,18 @@ static bool call(JNIEnv *jni, jobject recording, const char *name, struct error 
     return succeeded(jni, "The JDK's recording is missing", error);
 }
 
-static void list_own_events(const struct sampling_settings *settings, char *out, size_t size) {
+static void list_own_events(const struct hotspot *vm, const struct sampling_settings *settings, char *out,
+                            size_t size) {
     const unsigned omitted = settings->jfr_omissions;
     const struct event_settings *events = settings->events;
-    snprintf(out, size, "%s%s%s%s%s%s%s%s",
+    snprintf(out, size, "%s%s%s%s%s%s%s%s%s",
              settings->engine || settings->perf.count || events[EVENT_CALLS].is_wanted
                  ? "+jdk.ExecutionSample+jdk.NativeMethodSample+jdk.CPUTimeSample"
                  : "",
              events[EVENT_ALLOC].is_wanted ? "+jdk.ObjectAllocationInNewTLAB+jdk.ObjectAllocationOutsideTLAB+"
                                              "jdk.ObjectAllocationSample+jdk.OldObjectSample"
                                            : "",
+             settings->methods.count && old_objects_can_forbid_rewriting(vm) ? "+jdk.OldObjectSample" : "",
              events[EVENT_LOCK].is_wanted ? "+jdk.JavaMonitorEnter+jdk.ThreadPark" : "",
              omitted & JFR_NO_SYSTEM_INFO ? "" : "+jdk.OSInformation+jdk.CPUInformation+jdk.JVMInformation",
              omitted & JFR_NO_PROPERTIES ? "" : "+jdk.InitialSystemProperty",
@@ -81,7 +84,7 @@ static bool begin_recording(struct jdk_recorder *own, JNIEnv *jni, struct error 
     if (!succeeded(jni, "JDK Flight Recorder is not available", error))
         return false;
     char own_events[512];
-    list_own_events(settings, own_events, sizeof own_events);
+    list_own_events(&own->java->vm, settings, own_events, sizeof own_events);
     jmethodID make = (*jni)->GetMethodID(jni, type, "<init>", "(Ljava/lang/String;Ljava/lang/String;)V");
     jstring name = make ? (*jni)->NewStringUTF(jni, settings->jdk_recording) : NULL,
             events = name ? (*jni)->NewStringUTF(jni, own_events) : NULL;

@@ -6,6 +6,7 @@
 #include "jvm/parameters.h"
 #include "source/source.h"
 #include "source/trace/matching.h"
+#include "source/trace/old_objects.h"
 #include "source/trace/rewriter.h"
 #include "source/trace/timing.h"
 
@@ -205,24 +206,34 @@ static void flush(struct source *source) {
     describe(source, true);
 }
 
+static void note_missed(jclass type, const char *name, void *context) {
+    (void)type, (void)context;
+    if (matching_class_state(name) == CLASS_WANTED && !is_hidden(name))
+        matching_note_refusal(name, NULL, "Flight Recorder keeps the stacks of old objects");
+}
+
 /* Catches a class that was being loaded while the hook was turned on, or that was loaded for the rewriter. */
 static void maintain(struct source *source) {
     const struct java *java = ((struct methods *)source)->java;
     const struct jni_scope scope =
         atomic_exchange(&has_missed_classes, false) ? enter(java) : (struct jni_scope){0};
-    if (scope.jni)
+    if (scope.jni && old_objects_forbid_rewriting(&java->vm, scope.jni))
+        each_class(scope.jni, note_missed, NULL);
+    else if (scope.jni)
         sweep(scope.jni, CLASS_WANTED);
     java_leave_frame(java, scope);
     if (((struct methods *)source)->described != matching_count())
         describe(source, false);
 }
 
+/* Code that has to stay rewritten records nothing after the run. */
 static bool stop(struct source *source) {
     const struct java *java = ((struct methods *)source)->java;
     matching_end();
     const struct jni_scope scope = enter(java);
     if (scope.jni) {
-        sweep(scope.jni, CLASS_REWRITTEN);
+        if (!old_objects_forbid_rewriting(&java->vm, scope.jni))
+            sweep(scope.jni, CLASS_REWRITTEN);
         (*tool)->SetEventNotificationMode(tool, JVMTI_DISABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
     }
     java_leave_frame(java, scope);
@@ -248,6 +259,10 @@ static event_set events(const struct java *java, const struct sampling_settings 
 
 static bool begin(struct methods *methods, JNIEnv *jni, const struct method_patterns *patterns,
                   struct error *error) {
+    if (old_objects_forbid_rewriting(&methods->java->vm, jni))
+        return fail(error, "Cannot rewrite methods while Flight Recorder keeps the stacks of old objects, "
+                           "since this JDK could then crash. Record with settings=default, or with "
+                           "jdk.OldObjectSample off");
     if (!rewriter_open(jni, error))
         return false;
     traced_vm = &methods->java->vm;
