@@ -1,4 +1,4 @@
-/* Work that repeats exactly: 30% of each cycle in first, and the rest in second.
+/* Work that repeats exactly: 40% of each cycle in first, and the rest in second.
  *   periodic [cued] KIND CYCLE TOTAL
  *   cpu     spins, for microseconds of its CPU time
  *   spin    spins, for microseconds on the wall
@@ -71,7 +71,7 @@ int main(int count, char **words) {
                   end = now() + atol(words[3]) * unit;
     long long in_first = 0, in_second = 0, in_rest = 0;
     for (int64_t start = now(); start < end; start = kind == BURSTS ? now() : start + cycle) {
-        in_first += first(start + cycle * 3 / 10);
+        in_first += first(start + cycle * 2 / 5);
         in_second += second(start + cycle);
         in_rest += kind == BURSTS ? rest(now() + cycle) : 0;
     }

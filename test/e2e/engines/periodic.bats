@@ -62,11 +62,12 @@ in_step() {
     in_step wall spin 1000 1000
 }
 
-# Timers fire only on the scheduler's tick, so the cycle is one of whole ticks that the shares divide.
+# Timers fire only on the scheduler's tick, so the cycle is one of whole ticks that the shares divide. The samples
+# move through it once in 29 to 44, and the part of a pass at the end skews the shares. So there are several passes.
 @test "nor are timers" {
     local engine
     for engine in ctimer itimer; do
-        launched -e $engine -i 40ms -- "$NATIVE/periodic" cpu 40000 4000000
+        launched -e $engine -i 20ms -- "$NATIVE/periodic" cpu 20000 3600000
         expect_shares 10 first second
     done
 }
