@@ -17,6 +17,11 @@ final class Budget {
         return THREADS.getCurrentThreadCpuTime();
     }
 
+    @SuppressWarnings("deprecation") // JDK 8 has only getId
+    static long nanosOf(Thread thread) {
+        return THREADS.getThreadCpuTime(thread.getId());
+    }
+
     /**
      * Spends that long on arithmetic, and returns the nanoseconds that it really took. It seldom reads the
      * thread's clock, since each read invites the scheduler to switch threads between ticks.

@@ -15,7 +15,8 @@ public class Stopped {
     /** Young and full collections, and safepoints that are not the collector's. */
     static void collections() throws Exception {
         Threads.daemon("worker", () -> spin(60000));
-        Threads.daemon("sleeper", () -> Thread.sleep(60000));
+        Thread sleeper = Threads.daemon("sleeper", () -> Thread.sleep(60000));
+        while (number == 0 || sleeper.getState() != Thread.State.TIMED_WAITING) Thread.sleep(1);
         for (int i = 0; i < 300000; i++) KEPT.add(new int[2]);
         for (int round = 0; round < 10; round++) {
             for (int i = 0; i < 10000; i++) sink = new byte[4000];
@@ -34,13 +35,17 @@ public class Stopped {
 
     static void late() throws Exception {
         for (int i = 0; i < 20000; i++) number = count(100);
-        Threads.daemon("late", () -> {
+        Thread late = Threads.daemon("late", () -> {
             while (true) number = count(30000000);
         });
+        long workedInWaits = 0;
         for (int round = 0; round < 12; round++) {
-            spin(60);
+            for (Budget budget = new Budget(50); budget.remains(); ) spin(10);
+            long before = Budget.nanosOf(late);
             Thread.getAllStackTraces();
+            workedInWaits += Budget.nanosOf(late) - before;
         }
+        Budget.report("late", workedInWaits);
     }
 
     static void reload() throws InterruptedException {

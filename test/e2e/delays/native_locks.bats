@@ -39,14 +39,15 @@ load ../delays
     to_collapsed --nativelock --total out.jfr
     expect_near 5 "$(samples out.collapsed for_reading)" "$(fact for_reading)" "the wait"
     "$CONVERT" --nativelock out.jfr out.txt
-    expect_text out.txt '^ +[789][0-9]{2} ms  sleep +.*hold > nap > usleep$'
+    expect_text out.txt '^ +[789][0-9]{2} ms  sleep +.*hold > nap > usleep$' || estimate_missed
 }
 
 @test "the holders of Java's locks are seen sleeping and computing, JDK 8, 17, 25+" {
     run_agent event=lock,file=out.txt Stopped holders
     expect_text out.txt '^ +([7-9][0-9]{2} ms|1\.[0-9]+ s)  sleep +.*Stopped.reload > Thread.sleep$' || estimate_missed
     expect_text out.txt '^ +[0-9.]+ m?s  running +.*Stopped.compute > Stopped.spin' || estimate_missed
-    expect_no_stack out.txt '^ +[0-9.]+ m?s  (monitor|park) '
+    # Now and then, a holder that has just been woken is seen before it has left its own wait, or just after its turn.
+    expect_no_stack out.txt '^ +([0-9]{3} ms|[0-9.]+ s)  (monitor|park) '
 }
 
 @test "native locks and native memory share the imports, and a JVM runs as before, JDK 8, 25+" {

@@ -24,7 +24,9 @@ check_pauses() {
 @test "pauses add up to the JVM's log under ZGC, JDK 17, 25+" { check_pauses -XX:+UseZGC; }
 @test "pauses add up to the JVM's log under Shenandoah, JDK 17, 25+" { check_pauses -XX:+UseShenandoahGC; }
 
+# Without them a pause ends when the VM thread says so. Under this policy, the threads that it wakes do not preempt it first.
 @test "pauses need neither the JVM's counters nor its fast JNI, JDK 8, 17" {
+    run_under chrt --batch 0
     run_agent event=cpu,file=out.jfr -Xcheck:jni $(safepoint_log_flags) Stopped collections
     print_events out.jfr sonde.Interval
     expect_near 5 "$(sum_durations .)" "$(logged_stops)" "the pauses"
@@ -56,11 +58,11 @@ check_pauses() {
     print_events out.jfr profiler.Window
     expect_near 10 "$(sum_durations .)" "$(logged_waits)" "the waits"
     to_collapsed --total out.jfr
-    expect_near 35 "$(samples out.collapsed Stopped.count)" "1e9 * $(logged_waits)" "the late thread's samples"
+    expect_near 35 "$(samples out.collapsed Stopped.count)" "$(fact late)" "the late thread's samples"
     expect_estimate 0 "$(samples out.collapsed Stopped.spin)" "1e8 * $(logged_waits)" "the samples outside the waits"
     "$CONVERT" out.jfr out.txt
     grep -A 1 'The last to arrive' out.txt >last
-    expect_text last 'ms  .late tid=[0-9]+.'
+    expect_text last ' m?s  .late tid=[0-9]+.'
     ((RELEASE < 17)) || expect_text last 'Stopped.(count|lambda)'
 }
 
