@@ -1,7 +1,10 @@
 import java.io.File;
 import java.util.Random;
 
-/** Nearly every sample has a deep stack of its own, so a profile is soon large. Ends on the file "return.go". */
+/**
+ * Nearly every sample has a deep stack of its own, so a profile is soon large. On the file "return.go" it works a little
+ * more, so that much is still to be sent, and ends.
+ */
 public class CliManyStacks {
     static final Random random = new Random(1);
     static volatile long value;
@@ -22,5 +25,6 @@ public class CliManyStacks {
 
     public static void main(String[] args) {
         for (Life life = new Life(args); life.goesOn() && !new File("return.go").exists(); ) descend(1000);
+        for (Budget budget = new Budget(200); budget.remains(); ) descend(1000);
     }
 }

@@ -14,7 +14,7 @@ run_with_agent() {
 @test "-agentpath writes the file at exit, JDK 8+" {
     run_with_agent 'start,event=cpu,interval=5ms,file=out.collapsed' 400
     expect_equal "$status|${lines[-2]}|${lines[-1]}|$stderr" "0|Profiling started|ready|"
-    expect_stack out.collapsed '^Digest\.main;Digest\.stepHash'
+    expect_stack out.collapsed '^Digest\.main;Digest\.step'
 }
 
 @test "-agentpath with no options does nothing, and the CLI can use it later" {

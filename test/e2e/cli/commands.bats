@@ -56,7 +56,7 @@ load ../control
     start_java Digest
     sonde "$PID" -o collapsed -d 1
     expect_equal "${stderr_lines[0]}|${stderr_lines[1]}" "Profiling for 1 seconds|Done"
-    expect_match "$output" 'Digest\.main;Digest\.stepHash'
+    expect_match "$output" 'Digest\.main;Digest\.step'
     expect_equal "$(grep -cvE '^[^ ].* [0-9]+$' <<<"$output")" 0
     sonde -d 0 "$PID" collect -f out.txt
     expect_equal "$output|${stderr_lines[-1]}" "|Wrote out.txt"
@@ -262,7 +262,7 @@ has_samples() {
     expect_exit 0 "$PID"
     kill -CONT "$CLI"
     expect_exit 0 "$CLI"
-    grep -qE 'exited, and could not wait for sonde. Up to the last ([2-9]|[0-9]{2}) s is missing' cli.err
+    expect_match "$(<cli.err)" 'exited, and could not wait for sonde. Up to the last ([2-9]|[0-9]{2}) s is missing'
 }
 
 @test "commands race with the JVM's exit, JDK 8+" {

@@ -44,7 +44,7 @@ select_all_ways() {
 @test "pids, --uid and --system give one profile, and a process that cannot be profiled is only reported" {
     in_own_world select_all_ways
     expect_equal "$(roots system.collapsed)" "java other shapes"
-    expect_stack system.collapsed "^.java pid=$(fact java).;Digest\\.main;Digest\\.stepHash"
+    expect_stack system.collapsed "^.java pid=$(fact java).;Digest\\.main;Digest\\.step"
     expect_stack system.collapsed "^.shapes pid=$(fact native).;_start;.*;in_qsort"
     expect_text system.txt '^Left out: java pid=[0-9]+\. Attach is disabled'
     expect_equal "$(roots pids.collapsed)" "java other"

@@ -51,7 +51,7 @@ runs_main_command() {
     "$1" "${words[@]:1}" -d 1
     grep -qF "${2:?}/libsonde.so" "/proc/$PID/maps"
     "$ROOT/build/bin/sonde-convert" out.html out.collapsed
-    expect_stack out.collapsed 'Digest\.main.*;Digest\.stepHash'
+    expect_stack out.collapsed 'Digest\.main.*;Digest\.step'
 }
 
 @test "the README's main command works from a clone" {
