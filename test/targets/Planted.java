@@ -7,7 +7,7 @@ import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
 import java.util.logging.StreamHandler;
 
-/** Has the faults that its arguments name, each for the milliseconds in the property "each". */
+/** Has the faults that its arguments name, each for the milliseconds in the property "each": of CPU time, unless it waits. */
 public class Planted {
     static final class Refusal extends Exception {
         private static final long serialVersionUID = 1;
@@ -79,7 +79,13 @@ public class Planted {
     }
 
     static void run(String fault) throws Exception {
-        for (long end = System.nanoTime() + Long.getLong("each", 700) * 1000000; System.nanoTime() < end;) {
+        long millis = Long.getLong("each", 700);
+        if (fault.equals("lock") || fault.equals("leak") || fault.equals("pauses")) repeat(fault, millis * 1000000);
+        else for (Budget budget = new Budget(millis); budget.remains(); ) repeat(fault, 20000000);
+    }
+
+    static void repeat(String fault, long nanos) throws Exception {
+        for (long end = System.nanoTime() + nanos; System.nanoTime() < end;) {
             if (fault.equals("exceptions")) exceptions();
             else if (fault.equals("patterns")) patterns();
             else if (fault.equals("logging")) logging();

@@ -16,6 +16,8 @@ public class TwoAllocations {
     }
 
     public static void main(String[] arguments) {
-        for (long end = System.currentTimeMillis() + 1500; System.currentTimeMillis() < end; ) both();
+        for (Budget budget = new Budget(1000); budget.remains(); ) {
+            for (int i = 0; i < 1000; i++) both();
+        }
     }
 }

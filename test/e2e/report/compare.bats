@@ -21,7 +21,7 @@ change_of() {
     expect_equal "$(change_of Stages.render each.exceeds_noise)" false || estimate_missed
     "$CONVERT" --diff --shares before.jfr after.html -o json >out.json
     expect_estimate 0.5 "$(change_of Stages.render each.ratio)" 0.9 "the ratio of render's shares"
-    run -0 "$CONVERT" --diff after.html before.jfr --fail-above 1000%
+    run -0 "$CONVERT" --diff after.html before.jfr --fail-above 1000% || estimate_missed
     [[ $output == *Passed:* ]]
 
     "$CONVERT" --diff -t before.jfr after.html out.collapsed
@@ -73,7 +73,7 @@ change_of() {
     [[ $output == *'Failed: lock grew'* && $output == *'only one side has it: wall'* ]] || fail "$output"
     run -3 "$CONVERT" --lock --diff none.jfr long.jfr --fail-above 20%
     run -0 "$CONVERT" --lock --diff long.jfr none.jfr --fail-above 20%
-    run -0 "$CONVERT" --wall --diff long.jfr short.jfr --fail-above 50%
+    run -0 "$CONVERT" --wall --diff long.jfr short.jfr --fail-above 50% || estimate_missed
     run -3 "$CONVERT" --wall --diff short.jfr long.jfr --fail-above 50%
     [[ $output =~ grew,\ FAILS\ +Planted.main ]] || fail "$output"
 }

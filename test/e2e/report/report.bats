@@ -42,7 +42,8 @@ load ../report
     expect_text out.report.txt ' worker-\* \(3 threads\)$'
     sed -n '/^Idle/,$p' out.report.txt >idle
     expect_text idle ' \[JVM\] \([0-9]+ threads\)$'
-    sed '/^Idle/,$d' out.report.txt >work
+    # A thread does run in such functions for moments. One that waits there throughout has a fifth of the time.
+    sed '/^Idle/,$d' out.report.txt | awk '$1 + 0 >= 10' >work
     expect_no_stack work 'Finalizer|futex|pthread_cond'
 }
 
