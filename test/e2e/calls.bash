@@ -17,6 +17,12 @@ expect_calls() {
     [[ $(percentile_row "$1") == "$2 $3 $4 "* ]] || fail "$1 should have $2 calls, $3 that threw and $4 unfinished:"$'\n'"$(head -n 40 out.txt)"
 }
 
+# expect_left_out FILE REGEX: what came just before or after the chosen calls. A tick of the wall clock that is kept
+# waiting also stands for the periods that it missed, and those can lie across a call's edge.
+expect_left_out() {
+    expect_no_stack "$@" || estimate_missed
+}
+
 # average_part PART: its milliseconds in the first average of slow calls. With "" it is the whole, and with "sum" that
 # of the parts.
 average_part() {

@@ -27,7 +27,8 @@ public class Spanned {
     static void inNone() { pause(50); }
     static void inRunnable() { pause(50); }
     static void inCallable() { pause(50); }
-    static void inExecutor() { pause(50); }
+    /** The longest, since the summary lists only a few places. */
+    static void inExecutor() { pause(120); }
 
     static void requests(boolean slow) {
         for (int i = 0; i < (slow ? 1 : 40); i++) {

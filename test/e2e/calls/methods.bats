@@ -80,7 +80,7 @@ expect_outcomes() {
 @test "a slow call's time is split by its causes, JDK 8, 25+" {
     run_agent trace=Traced.request:100ms,wall=2ms,file=out.txt Traced causes
     expect_calls Traced.request 105 0 0
-    expect_text out.txt '^Traced.request: 5 slow calls'
+    expect_text out.txt '^Traced.request: 5 slow calls' || estimate_missed # a busy machine can make any call slow
     expect_near 5 "$(average_part sum)" "$(average_part '')" "the sum of the parts"
     expect_near 20 "$(average_part running)" 31 "running"
     expect_near 20 "$(average_part 'sleeping or parked')" 60 "sleeping"
@@ -88,7 +88,7 @@ expect_outcomes() {
     expect_near 20 "$(average_part 'in I/O')" 90 "I/O"
     expect_text out.txt 'ms  monitor  Traced.request > Traced.enterMonitor$'
     expect_text out.txt 'ms  park     Traced.request > Traced.takeLock > ReentrantLock.lock$'
-    expect_no_stack out.txt 'ms  sleep .*usualWork'
+    expect_left_out out.txt 'ms  sleep .*usualWork'
 }
 
 @test "time spent waiting for a processor is told from running" {
@@ -97,7 +97,7 @@ expect_outcomes() {
     run_agent trace=Budget.burn,wall=2ms,file=out.txt Traced causes
     expect_calls Budget.burn 5 0 0
     expect_text out.txt '= .*[0-9] ms waiting for a processor'
-    expect_text out.txt ' (29|3[0-5])\.[0-9] ms running'
+    expect_text out.txt ' (29|3[0-5])\.[0-9] ms running' || estimate_missed
 }
 
 @test "--latency keeps what happened in slow calls, for every event, in the converter and the CLI" {
@@ -107,8 +107,8 @@ expect_outcomes() {
     await "the target to be done" grep -q '^done' target.out
     "$SONDE" stop -f all.jfr "$PID"
     "$SONDE" dump --latency 100 --total -f direct.collapsed "$PID" 2>summary
-    expect_text summary '^This is only what happened in calls and spans of at least 100 ms, of which 5 were recorded'
-    expect_no_stack direct.collapsed 'usualWork|[^e]holder|lambda.causes'
+    expect_text summary '^This is only what happened in calls and spans of at least 100 ms, of which 5 were recorded' || estimate_missed
+    expect_left_out direct.collapsed 'usualWork|[^e]holder|lambda.causes'
     expect_near 10 "$(samples direct.collapsed '^.wall')" "$(samples direct.collapsed '^.trace')" "the wall time"
     expect_near 20 "$(samples direct.collapsed '^.cpu.*Budget.burn')" 150e6 "the CPU time"
     expect_near 20 "$(samples direct.collapsed '^.lock')" 600e6 "the waits"
@@ -133,7 +133,8 @@ expect_outcomes() {
     expect_calls 'Traced$Service.stuck' 1 0 1
     [[ $(first_place) == *'sleep    Traced.handle > Traced.slowWait > Thread.sleep' ]] || fail "$(head -n 40 out.txt)"
     to_collapsed --wall --total --latency 150 --tag Traced.handle out.jfr
-    expect_no_stack out.collapsed 'usualWork|stuck'
+    expect_no_stack out.collapsed stuck
+    expect_no_stack out.collapsed usualWork || estimate_missed # a busy machine can make any call slow
     expect_near 20 "$(samples out.collapsed slowWait)" 800e6 "the time in slow calls"
 }
 

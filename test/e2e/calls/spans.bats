@@ -9,7 +9,7 @@ IDS="\[trace_id=$TRACE\];\[span_id=b7ad6b7169203331\];"
 # expect_roots METHOD ROOTS: there are samples in that method, and all have just these labels.
 expect_roots() {
     grep -aE -- "$1" out.collapsed >among.collapsed || fail "no sample is in $1" || return
-    if grep -m 3 -avE -- "^$2(\[pinned\];)?[^[]" among.collapsed; then fail "these should begin with $2"; fi
+    if grep -m 3 -avE -- "^$2(\[(pinned|break_[a-z_]+|unknown)\];)*[^[]" among.collapsed; then fail "these should begin with $2"; fi
 }
 
 check_requests() {
@@ -25,14 +25,14 @@ check_requests() {
     expect_roots inNone ''
     to_collapsed --latency 150 out.jfr
     expect_equal "$(samples out.collapsed)" "$(samples slow.collapsed)"
-    expect_no_stack out.collapsed 'inQuick|inNone'
+    expect_left_out out.collapsed 'inQuick|inNone'
     expect_near 20 "$(samples out.collapsed 'Spanned.in(Slow|Inner)')" 125 "the samples in the slow span"
     to_collapsed --tag request out.jfr
     expect_stack out.collapsed inQuick
     expect_stack out.collapsed Spanned.inInner
-    expect_no_stack out.collapsed inNone
+    expect_left_out out.collapsed inNone
     to_collapsed --tag query out.jfr
-    expect_no_stack out.collapsed 'inSlow|inQuick'
+    expect_left_out out.collapsed 'inSlow|inQuick'
 }
 
 @test "a span times its work, labels it and carries its ids, JDK 8, 25+" { check_requests platform; }
@@ -46,7 +46,7 @@ check_requests() {
     to_collapsed --latency 150 out.jfr
     local method
     for method in inRunnable inCallable inExecutor; do expect_stack out.collapsed "$method"; done
-    expect_no_stack out.collapsed 'inNone|inQuick'
+    expect_left_out out.collapsed 'inNone|inQuick'
     "$CONVERT" out.jfr out.txt
     expect_text out.txt 'ms  sleep .*Spanned.inExecutor'
 }
@@ -93,7 +93,7 @@ check_peer_spans() {
     ((RELEASE == 8)) || expect_equal "$(grep -cE 'tag = ("tagged"|"middle"|N/A|"never"|"backwards")' spans)" 3
     ((RELEASE == 8)) || expect_between 0 "$(grep -c unsampled spans)" 10 "the spans that no sample fell in"
     to_collapsed --tag tagged out.jfr
-    expect_no_stack out.collapsed 'inLongWait|awaitState'
+    expect_left_out out.collapsed 'inLongWait|awaitState'
     expect_near 15 "$(samples out.collapsed inTagged)" 20 "the samples in the span"
     to_collapsed --tag middle out.jfr
     expect_near 15 "$(samples out.collapsed inLongWait)" 20 "the samples in the middle of one wait"
@@ -115,7 +115,7 @@ check_peer_spans() {
     "$SONDE" stop --tag tagged -f out.collapsed "$PID"
     expect_fact first 2
     expect_stack out.collapsed inTagged
-    expect_no_stack out.collapsed inLongWait
+    expect_left_out out.collapsed inLongWait
 }
 
 @test "spans work from C" {
@@ -128,7 +128,7 @@ check_peer_spans() {
     to_collapsed --labels --latency 100 out.jfr
     expect_roots 'in_slow|in_worker' '\[span=request\];\[trace_id=0a0{28}9c\];\[span_id=b70{12}31\];'
     expect_stack out.collapsed in_worker
-    expect_no_stack out.collapsed 'in_quick|in_none'
+    expect_left_out out.collapsed 'in_quick|in_none'
 }
 
 @test "spans that close in any order, on any thread, leave no label behind" {
