@@ -34,12 +34,15 @@ public class Throwing {
         }
     }
 
+    /** Argument: milliseconds of CPU time. */
     public static void main(String[] args) throws ReflectiveOperationException {
-        for (Life life = new Life(args); life.goesOn(); ) {
-            try {
-                descend(random.nextInt(30));
-            } catch (RuntimeException | InvocationTargetException e) {
-                unwound = 0;
+        for (Budget budget = new Budget(Long.parseLong(args[0])); budget.remains(); ) {
+            for (int i = 0; i < 100; i++) {
+                try {
+                    descend(random.nextInt(30));
+                } catch (RuntimeException | InvocationTargetException e) {
+                    unwound = 0;
+                }
             }
         }
     }

@@ -23,6 +23,7 @@ print_share() {
 # expect_few PART ALL PERCENT WHAT. Too many get no second try.
 expect_few() {
     print_share "$1" "$2" "$4"
+    note_figure "100 * ($1) / $2" "percent of $2 that $4"
     expect_estimate 500 "$2" 1e9 "the number of samples"
     expect_between 0 "100 * ($1) / $2" "$3" "the percentage that $4"
 }
@@ -37,13 +38,22 @@ expect_whole() {
     local thread='^\[main tid=[0-9]+\];' all
     local by_jvm='(java|jdk)/[^;]*\.<clinit>|java/lang/(System\.(init|getProperty)|Thread\.exit|Shutdown\.shutdown|[A-Za-z]*\.<init>)'
     local roots="($1[;:_ ]|${1%.*}\.<clinit>|sun/launcher/|$by_jvm|clone3?;|libc\.so)" marker='\[(break_[a-z_]+|unknown)\]'
+    # Those have no stack to be whole. One that a busy machine has held up stands for many intervals.
+    expect_estimate 0 "$(samples out.collapsed "$thread.not_sampled")" "0.02 * $(samples out.collapsed "$thread")" "the samples with no stack"
+    sed -i '/\[not_sampled\]/d' out.collapsed
     all=$(samples out.collapsed "$thread")
     grep -avE "$marker" out.collapsed >unbroken
-    { grep -aE "$marker" out.collapsed; grep -aE "$thread" unbroken | grep -avE "$thread$roots"; } | show_heaviest
+    { grep -aE "$marker" out.collapsed || true; grep -aE "$thread" unbroken | grep -avE "$thread$roots"; } | show_heaviest
     expect_few "$all - $(samples unbroken "$thread$roots")" "$all" "$MOST_BROKEN" "stop short in the main thread"
     all=$(samples out.collapsed)
     expect_few "$all - $(samples unbroken)" "$all" "$MOST_BROKEN" "are broken in any thread"
     expect_no_finding
+}
+
+# Two more roots from before and after main. Only for a program that loads few classes, since in others the first would
+# hide stacks that stop at the JVM's call of a loader.
+drop_launchers_calls() {
+    sed -i -E '/^.main tid=[0-9]+.;java.lang.(ClassLoader\.loadClass|ThreadGroup\.add)/d' out.collapsed
 }
 
 # But for what holds of any short run, and the rules in TRUE_FINDINGS.
@@ -95,7 +105,8 @@ attach_to() {
 }
 
 @test "stacks are whole while exceptions unwind them, JDK 8, 17, 25" {
-    profile "interval=$INTERVAL,threads" Throwing "${RUN_SECONDS}000"
+    profile "interval=$INTERVAL,threads" Throwing $((RUN_SECONDS * 700))
+    drop_launchers_calls
     TRUE_FINDINGS=exceptions expect_whole Throwing.main
 }
 
@@ -123,6 +134,7 @@ as_java_trace() {
     run_agent event=wall,interval=1ms,threads,file=out.collapsed -XX:+UseG1GC -Xmx128m \
         -XX:CompileCommand=exclude,Collecting::interpret Collecting "${RUN_SECONDS}000"
     expect_stack out.collapsed '^.worker.*;Collecting\.loop;.*SafepointSynchronize::block'
+    drop_launchers_calls
     expect_whole Collecting.main
     local all
     all=$(samples out.collapsed '^.worker')
