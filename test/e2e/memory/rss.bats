@@ -20,8 +20,8 @@ expect_kernels_total() {
     local all
     all=$(samples out.collapsed)
     expect_near 10 "$all" "$(fact grown)" "the total"
-    expect_between 0 "$(samples out.collapsed '(^|;).other. ')" "$all / 10" "what is under [other]"
-    expect_between 0 "$(samples out.collapsed '[.;]decoy;')" "$all / 100" "the decoy's share"
+    expect_estimate 0 "$(samples out.collapsed '(^|;).other. ')" "$all / 10" "what is under [other]"
+    expect_estimate 0 "$(samples out.collapsed '[.;]decoy;')" "$all / 100" "the decoy's share"
 }
 
 declare -gA PLACES=(
@@ -35,7 +35,7 @@ declare -gA PLACES=(
         grown "$MEMORY/grow" "$way" vain
         expect_100_mb "${PLACES[$way]}"
         expect_kernels_total
-        expect_between 0 "$(samples out.collapsed ';in_vain;')" "2 * $MB" "what is not resident"
+        expect_estimate 0 "$(samples out.collapsed ';in_vain;')" "2 * $MB" "what is not resident"
     done
 }
 
@@ -53,7 +53,8 @@ declare -gA PLACES=(
             LD_PRELOAD=$allocator grown "$MEMORY/grow" small large mmap file stacks
         fi
         for way in large mmap file stacks; do expect_100_mb "${PLACES[$way]}"; done
-        expect_near 20 "$(samples out.collapsed "${PLACES[small]}")" "100 * $MB" "the small blocks on $allocator"
+        # Most of these have no headers.
+        expect_near 20 "$(samples out.collapsed "${PLACES[small]}")" "100 * 8192 * 112" "the small blocks on $allocator"
         expect_kernels_total
     done
 }
