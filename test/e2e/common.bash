@@ -78,6 +78,12 @@ launch() {
     STARTED+=("$PID")
 }
 
+# Like launch, and waits until the shell's child has become that program.
+launch_program() {
+    launch "$@"
+    await "$1 to start" grep -qx "$1" "/proc/$PID/comm"
+}
+
 # Launches java with these arguments, and waits until it prints "ready".
 start_java() {
     [[ ${JAVA:-} ]] || use_jdk

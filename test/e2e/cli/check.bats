@@ -54,7 +54,7 @@ expect_row() {
 
 @test "a native program" {
     need_root
-    launch sleep 100
+    launch_program sleep 100
     sonde check "$PID"
     expect_equal "$output" OK
     expect_match "$stderr" "Process $PID \\(sleep\\) is a native program"

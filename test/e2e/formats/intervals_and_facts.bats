@@ -26,7 +26,7 @@ print_events() {
     print_events launched.jfr sonde.Fact
     expect_text events 'key = "command" value = "sleep 0.3"'
     need_perf
-    launch sleep 77
+    launch_program sleep 77
     "$SONDE" -d 0 -f outside.jfr "$PID"
     print_events outside.jfr sonde.Fact
     expect_text events 'key = "command" value = "sleep 77"'

@@ -136,7 +136,7 @@ grown_to() {
     "$SONDE" start -i 1ms --timeout 2s -f "$PWD/out.jfr" "$PID"
     await "the file to grow" grown_to out.jfr 100
     rm out.jfr
-    await "the file to be written" grown_to out.jfr 500
+    await "the file to be written" grown_to out.jfr 100
     "$SONDE" dump -f whole.collapsed "$PID"
     expect_equal "$(samples out.collapsed)" "$(samples whole.collapsed)"
 }

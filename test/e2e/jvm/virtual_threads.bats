@@ -18,6 +18,11 @@ deep() {
 @test "stacks go on through frozen frames, Shenandoah, JDK 21" { deep -XX:+UseShenandoahGC -Xmx128m; }
 @test "stacks go on through frozen frames, Parallel with compact headers, JDK 25+" { deep -XX:+UseParallelGC -XX:+UseCompactObjectHeaders; }
 
+# has_allocations [ROOTS]
+has_allocations() {
+    "$SONDE" dump -f out.collapsed "$PID" 2>/dev/null && grep -qE "${1:-}${WHOLE}DeepVirtual\.allocate" out.collapsed
+}
+
 # The JVM logs the operation by which it begins to tell JVMTI of each mount, which slows virtual threads.
 @test "allocations are sampled without notes of mounts, which tracing can still turn on, JDK 21+" {
     nm "$JDK/lib/server/libjvm.so" | grep -q VM_SetNotifyJvmtiEventsMode || skip "this libjvm has no symbols"
@@ -26,12 +31,12 @@ deep() {
         start_java "$option" -Xlog:safepoint:file=safepoints.log Cued DeepVirtual 100000
         touch go
         [[ $option == -agentpath* ]] || "$SONDE" start --alloc 64k "$PID"
-        sleep 0.5
+        await "the virtual thread's allocations" has_allocations
         "$SONDE" stop -f out.collapsed "$PID"
-        expect_stack out.collapsed "${WHOLE}DeepVirtual\.allocate"
         expect_no_stack safepoints.log SetNotifyJvmtiEventsMode
-        "$SONDE" -d 300ms --alloc 64k --trace DeepVirtual.allocate -f out.collapsed "$PID"
-        expect_stack out.collapsed "^\[alloc\].*${WHOLE}DeepVirtual\.allocate"
+        "$SONDE" start --alloc 64k --trace DeepVirtual.allocate "$PID"
+        await "those of the traced run" has_allocations '^\[alloc\].*'
+        "$SONDE" stop -f out.collapsed "$PID"
         expect_text safepoints.log SetNotifyJvmtiEventsMode
         end_process "$PID"
     done

@@ -54,6 +54,7 @@ END
     launch "$INSTALLED" -p "$PWD" -c nginx.conf -e stderr
     SERVER=$PID
     await "the server" is_listening "$port"
+    await "its workers" grep -q '[0-9] [0-9]' "/proc/$SERVER/task/$SERVER/children"
     /usr/bin/python3 -c '
 import socket, sys
 while True:
