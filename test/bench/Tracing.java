@@ -52,7 +52,7 @@ public class Tracing {
             record("A traced call under its threshold, ns", name, "each", calls("call", ownJar, tools.get(name).get(0)), plainCall);
             String deep = calls("recorded", ownJar, tools.get(name).get(1));
             record("A recorded call 30 deep, in its thread, ns", name, "each", deep, plainDeep);
-            record("The same in the whole process, ns", name, "process", deep, plainDeep);
+            record("A recorded call 30 deep, in the whole process, ns", name, "process", deep, plainDeep);
         }
         record("A span with ids that is not kept, ns", "sonde", "each", calls("span", ownJar, agent(BUILDS.get("sonde"), "event=cpu")), null);
         for (String name : BUILDS.keySet()) {
@@ -99,9 +99,9 @@ public class Tracing {
             Bench.run(List.of(cli, "stop", pid));
             double before = rate(customers);
             for (int pair = 0; pair < 3 * rounds; pair++) {
-                TABLE.record("Likewise at a later start, ms", name, pauseOf(log, start));
+                TABLE.record("Longest pause as tracing starts again, ms", name, pauseOf(log, start));
                 double traced = rate(customers);
-                TABLE.record("Likewise at the stop, ms", name, pauseOf(log, List.of(cli, "stop", pid)));
+                TABLE.record("Longest pause as tracing stops, ms", name, pauseOf(log, List.of(cli, "stop", pid)));
                 double after = rate(customers);
                 TABLE.record("Tomcat's loss of throughput, traced and with the wall clock, %", name, 100 * (1 - 2 * traced / (before + after)));
                 before = after;

@@ -6,8 +6,10 @@ export function record(row, tool, value) {
 }
 
 function cell(values) {
-  const at = (share) => values.toSorted((a, b) => a - b)[Math.round(share * (values.length - 1))].toFixed(1);
-  return values ? `${at(0.5)} (${at(0.25)} to ${at(0.75)})` : "";
+  if (!values) return "";
+  const sorted = values.toSorted((a, b) => a - b).map((value) => value.toFixed(1));
+  const outer = Math.floor((sorted.length - 1) / 4);
+  return `${sorted[sorted.length >> 1]} (${sorted[outer]} to ${sorted.at(-1 - outer)})`;
 }
 
 export function printTable(tools) {

@@ -10,8 +10,9 @@ holdings() {
     echo "perf mappings $(grep -c perf_event "/proc/$PID/maps")"
 }
 
+# The JVM may have had a class file open at the first reading.
 holds_as_before() {
-    holdings | diff before.txt - >difference.txt
+    holdings | paste before.txt - | tee difference.txt | awk '$NF > $(NF / 2) { more = 1 } END { exit more }'
 }
 
 reserved_kb() {
