@@ -6,7 +6,9 @@ export function record(row, tool, value) {
 }
 
 function cell(values) {
-  if (!values) {return "";}
+  if (!values) {
+    return "";
+  }
   const sorted = values.toSorted((a, b) => a - b).map((value) => value.toFixed(1));
   const outer = Math.floor((sorted.length - 1) / 4);
   return `${sorted[sorted.length >> 1]} (${sorted[outer]} to ${sorted.at(-1 - outer)})`;
