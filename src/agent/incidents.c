@@ -3,6 +3,7 @@
 #include "base/cgroup.h"
 #include "base/clock.h"
 #include "base/proc.h"
+#include "base/text.h"
 #include "base/writer.h"
 #include "source/trace/unfinished.h"
 
@@ -151,10 +152,8 @@ static void describe(const struct incident *incident, enum condition condition, 
     else if (condition == CONDITION_RSS)
         writer_printf(out, "the resident size reached %" PRIu64 " MB at", worst >> 20);
     else
-        writer_printf(out, "a %s %s %" PRIu64 " %s from", condition_name(condition),
-                      incident->goes_on ? "was still running after" : "took",
-                      worst / (worst < MILLISECOND ? MICROSECOND : MILLISECOND),
-                      worst < MILLISECOND ? "us" : "ms");
+        writer_printf(out, "a %s %s %s from", condition_name(condition),
+                      incident->goes_on ? "was still running after" : "took", text_of_duration(worst).text);
     struct tm local;
     char time[16] = "";
     if (localtime_r(&(time_t){(time_t)(incident->began / SECOND)}, &local))

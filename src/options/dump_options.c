@@ -18,15 +18,6 @@ static bool parse_processors(const char *text, uint64_t *thousandths, struct err
            fail(error, "Invalid dumpwhen: '%s' is not a share such as 80%%, or processors such as 2.5", text);
 }
 
-/* As in keep, 1m is a minute and 0.5s is allowed. But a length may also be under a millisecond. */
-static bool parse_length(const char *text, uint64_t *length, struct error *error) {
-    const char *unit = text + strspn(text, "0123456789");
-    if (strchr("nNuU", *unit) || strncasecmp(unit, "mic", 3) == 0)
-        return number_parse("dumpwhen", text, NUMBER_NANOSECONDS, 1, INT64_MAX, length, error);
-    return span_parse("dumpwhen", text, length, error) &&
-           (*length || fail(error, "Invalid dumpwhen: '%s' is no time at all", text));
-}
-
 static bool parse_threshold(enum condition condition, char *text, struct threshold *threshold,
                             struct error *error) {
     *threshold = (struct threshold){0};
@@ -42,9 +33,10 @@ static bool parse_threshold(enum condition condition, char *text, struct thresho
     if (!text[strspn(text, "0123456789.")])
         return fail(error, "Invalid dumpwhen: %s needs a unit, as in %s", condition_name(condition),
                     condition == CONDITION_RSS ? "rss:2g or rss:90%" : "200ms or 2s");
-    return condition == CONDITION_RSS
-               ? number_parse("dumpwhen", text, NUMBER_BYTES, 1, INT64_MAX, &threshold->amount, error)
-               : parse_length(text, &threshold->amount, error);
+    if (condition == CONDITION_RSS)
+        return number_parse("dumpwhen", text, NUMBER_BYTES, 1, INT64_MAX, &threshold->amount, error);
+    return fine_span_parse("dumpwhen", text, &threshold->amount, error) &&
+           (threshold->amount || fail(error, "Invalid dumpwhen: '%s' is no time at all", text));
 }
 
 SETTER(set_dump_conditions) {

@@ -21,7 +21,9 @@ static const struct units {
                             "use ns, us, ms or s",
                             {1, MICROSECOND, MILLISECOND, SECOND, 1, 1 << 10, 1 << 30}},
     [NUMBER_BYTES] = {"bkmg", "use b, k, m or g", {1, 1 << 10, 1 << 20, 1 << 30}},
-    [NUMBER_SPAN] = {"smhd", "use ms, s, m, h or d", {SECOND, MINUTE, 60 * MINUTE, 1440 * MINUTE}},
+    [NUMBER_SPAN] = {"nusmhd",
+                     "use ms, s, m, h or d",
+                     {1, MICROSECOND, SECOND, MINUTE, 60 * MINUTE, 1440 * MINUTE}},
 };
 
 /* 0 if the unit is not known. Several units of time begin with an m, so more of their name counts. */
@@ -70,14 +72,18 @@ static bool parse_fraction(const char *name, const char *text, const char *point
                 text);
 }
 
-bool span_parse(const char *name, const char *text, uint64_t *span, struct error *error) {
+bool fine_span_parse(const char *name, const char *text, uint64_t *span, struct error *error) {
     const char *point = text + strspn(text, "0123456789");
     const bool has_fraction = point != text && *point == '.' && isdigit((unsigned char)point[1]);
     if (!(has_fraction ? parse_fraction(name, text, point, span, error)
                        : number_parse(name, text, NUMBER_SPAN, 0, UINT64_MAX, span, error)))
         return false;
-    if (*span > LONGEST_SPAN)
-        return fail(error, "Invalid %s: '%s' is more than ten years", name, text);
+    return *span <= LONGEST_SPAN || fail(error, "Invalid %s: '%s' is more than ten years", name, text);
+}
+
+bool span_parse(const char *name, const char *text, uint64_t *span, struct error *error) {
+    if (!fine_span_parse(name, text, span, error))
+        return false;
     return *span % MILLISECOND == 0 ||
            fail(error, "Invalid %s: '%s' is not a whole number of milliseconds", name, text);
 }

@@ -96,19 +96,19 @@ public class Slowdown {
         Bench.run(words.stream().map(word -> word.replace("PID", "" + program.process.pid())).collect(Collectors.toList()));
     }
 
-    /** The first slice is not counted, since the command has disturbed the caches. A wall clock takes longer to adapt to a server. */
-    private static double sliceAfter(List<String> command, Program program) throws IOException, InterruptedException {
+    /** At least one slice should go uncounted, since the command has disturbed the caches. */
+    private static double sliceAfter(List<String> command, Program program, int uncounted) throws IOException, InterruptedException {
         run(command, program);
-        boolean adapts = program.customers != null && !String.join(" ", command).contains("stop");
-        for (int i = 0; i < (adapts ? 3 : 1); i++) program.slice();
+        for (int i = 0; i < uncounted; i++) program.slice();
         return program.slice();
     }
 
     private static double percentInProgramsThreads(Commands commands, Program program) throws IOException, InterruptedException {
         List<Double> slowdowns = new ArrayList<>();
+        int toAdapt = program.customers == null ? 1 : 3; // a wall clock takes longer to adapt to a server
         double before = program.slice();
         for (int pair = 0; pair < PAIRS_PER_ROUND; pair++) {
-            double with = sliceAfter(commands.resume, program), after = sliceAfter(commands.stop, program);
+            double with = sliceAfter(commands.resume, program, toAdapt), after = sliceAfter(commands.stop, program, 1);
             slowdowns.add(100 * (2 * with / (before + after) - 1));
             before = after;
         }

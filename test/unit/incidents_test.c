@@ -97,7 +97,7 @@ TEST(the_worst_incident_between_files_is_in_the_next) {
         assert_int_equal(pass(1, 0), 0);
     }
     assert_int_equal(pass(1, 0), 1);
-    assert_contains(note, "a pause took 99 ms");
+    assert_contains(note, "a pause took 99.0 ms");
     assert_int_equal(pass(300, 0), 0);
 }
 
@@ -121,7 +121,6 @@ static char *last_of_run(const char *pattern, unsigned files) {
     for (; file.files_written < files; file.files_written++, written++) {
         free(path);
         path = file_sink_path(&file, &(struct error){0});
-
         scratch_write(path, "", 0);
         utimensat(AT_FDCWD, path, (struct timespec[]){{written, 0}, {written, 0}}, 0);
     }

@@ -137,7 +137,7 @@ TEST(ms_and_min_mean_the_same_in_every_time) {
     assert_int_equal(parsed("timeout=2min")->timeout.seconds, 120);
     assert_int_equal(parsed("interval=2min")->sampling.interval, 120 * SECOND);
     assert_int_equal(parsed("interval=2m")->sampling.interval, 2 * MILLISECOND);
-    check_refused("start,timeout=500us", "unknown unit");
+    check_refused("start,timeout=500us", "whole number of milliseconds");
     check_refused("start,timeout=500micros", "whole number of milliseconds");
     check_refused("start,timeout=4000d", "ten years");
 }

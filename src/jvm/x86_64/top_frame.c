@@ -240,7 +240,6 @@ static bool in_frameless_code(struct top_frame *top, const struct blob *blob) {
     if (try_caller_with_arguments(top, at_top) ||
         (exit == STUB_TARGET_ON_STACK && try_handler(top, at_top)) ||
         (fp_just_pushed && try_return_at(top, 1)) ||
-
         by_calling_instruction(top, blob, 0, MAX_PUSHED_BY_STUB) || by_frame_pointer(top, blob))
         return true;
     if (before_exception_handler(top, blob))

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-OWN_CLASS(define_recording, "sonde/Java/JdkRecording")
+OWN_JFR_CLASS(recording_class, "sonde/Java/JdkRecording")
 
 enum { LOCAL_REFERENCES = 32 };
 
@@ -20,8 +20,6 @@ struct jdk_recorder {
     char *path;
     size_t earlier_bytes; /* of the runs before a resume */
 };
-
-static jclass type;
 
 /* For the caller to free, or NULL. */
 static char *text_from(JNIEnv *jni, jobject object, const char *method) {
@@ -50,7 +48,7 @@ static bool succeeded(JNIEnv *jni, const char *otherwise, struct error *error) {
 }
 
 static bool call(JNIEnv *jni, jobject recording, const char *name, struct error *error) {
-    jmethodID method = (*jni)->GetMethodID(jni, type, name, "()V");
+    jmethodID method = (*jni)->GetMethodID(jni, recording_class(jni), name, "()V");
     if (method)
         (*jni)->CallVoidMethod(jni, recording, method);
     return succeeded(jni, "The JDK's recording is missing", error);
@@ -78,9 +76,7 @@ static void list_own_events(const struct hotspot *vm, const struct sampling_sett
 
 static bool begin_recording(struct jdk_recorder *own, JNIEnv *jni, struct error *error) {
     const struct sampling_settings *settings = &own->recorder->settings;
-    jclass defined =
-        type || !(*jni)->FindClass(jni, "jdk/jfr/Recording") ? NULL : define_recording(jni, NULL);
-    type = defined ? (*jni)->NewGlobalRef(jni, defined) : type;
+    jclass type = recording_class(jni);
     if (!succeeded(jni, "JDK Flight Recorder is not available", error))
         return false;
     char own_events[512];

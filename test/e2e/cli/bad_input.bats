@@ -34,7 +34,8 @@ strat|^Unrecognized option: strat$
 -L loud|^Unknown log level 'loud'
 -F bogus|^Unknown feature 'bogus'
 --loop 1|^loop needs a file
---period 10us|unknown unit 'us'.*use ms, s, m, h or d
+--period 10us|not a whole number of milliseconds
+--period 10k|unknown unit 'k'.*use ms, s, m, h or d
 --all-user --all-kernel|nothing to sample
 -f|^-f needs a value$
 -d|^-d needs a value$

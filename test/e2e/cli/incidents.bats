@@ -17,14 +17,14 @@ saved() {
     start_java Incidents
     sonde --keep 2s --dump-when call:200ms --trace Incidents.call --wall 20ms -f at-%n.txt "$PID"
     burn slow
-    await "the call's file" grep -rqE '^Saved because a call took ([3-9][0-9]{2}|[0-9]{4,}) ms from' .
+    await "the call's file" grep -rqE '^Saved because a call took ([3-9][0-9]{2} ms|[0-9.]+ s) from' .
     sonde stop "$PID"
     local earlier=(at-*.txt)
     cksum at-*.txt >sums
     sonde --keep 2s --dump-when call:1s --trace Incidents.call --wall 20ms -f at-%n.txt "$PID"
     burn quick
     touch stuck.go
-    saved ${#earlier[@]} 'a call was still running after 1000 ms from'
+    saved ${#earlier[@]} 'a call was still running after 1.00 s from'
     expect_text "at-${#earlier[@]}.txt" 'Incidents.call'
     cksum "${earlier[@]}" | cmp - sums
 }
@@ -32,7 +32,7 @@ saved() {
 @test "a pause writes the window, from the agent's own options" {
     start_java "-agentpath:$AGENT=start,dumpwhen=pause:100us;rss:100%;cpu:9999,file=at-%n.txt" Incidents
     burn pause
-    saved 0 'a pause took [1-9][0-9]* [mu]s from'
+    saved 0 'a pause took [1-9][0-9.]* [mu]?s from'
     await "the log's line" grep -q 'Saved because a pause took' target.out
     expect_text target.out 'WARN.*The cpu of dumpwhen cannot be reached'
 }
@@ -53,7 +53,7 @@ saved() {
     sonde --keep 2s --dump-when call:200ms --trace Incidents.call -f at-%n.txt "$PID"
     local began=${EPOCHREALTIME/./} files
     burn many
-    saved 2 'a call (took|was still running after) [0-9]{3,} ms from'
+    saved 2 'a call (took|was still running after) ([0-9]{3} ms|[0-9.]+ s) from'
     files=(at-*.txt)
     expect_between 3 "${#files[@]}" "(${EPOCHREALTIME/./} - $began) / 1e6 + 1" "the number of files"
 }
