@@ -28,6 +28,6 @@ void conversion_clear(struct conversion *conversion);
 
 void conversion_write_usage(FILE *out);
 
-static inline bool conversion_has_window(const struct conversion *conversion) {
+static inline bool conversion_has_range(const struct conversion *conversion) {
     return conversion->from.kind || conversion->to.kind;
 }

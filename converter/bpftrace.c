@@ -69,7 +69,7 @@ static void end_part(struct bpftrace *reader) {
 /* As "read+12", or in perf's mode "7f01a2c3 read+12 (/lib/libc.so.6)". */
 static void add_frame(struct bpftrace *reader, const char *line) {
     const char *name = line + indent_of(line), *end = name + strlen(name), *space = strchr(name, ' ');
-    if (*line == '\t' && space && name + strspn(name, "0123456789abcdef") == space) {
+    if (*line == '\t' && space && name + strspn(name, HEX_DIGITS) == space) {
         name = space + 1;
         const char *library = end[-1] == ')' ? strstr(name, " (/") : NULL;
         library = library || end[-1] != ')' ? library : strstr(name, " ([");
@@ -168,7 +168,7 @@ static bool drop_other_maps(struct bpftrace *reader, struct error *error) {
         reader_warn(reader->lines.input, loader, "the map %s has no stacks, and is left out",
                     *name == '@' ? name : "@");
         loader_drop_event(loader, i);
-        loader->held[i] = 0;
+        loader->sample_counts[i] = 0;
     }
     return has_stacks ||
            fail(error, "it is the output of bpftrace, but no map has kstack or ustack in its key");

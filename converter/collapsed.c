@@ -24,7 +24,7 @@ struct step {
 struct collapsed {
     struct loader *loader;
     struct idmap frames;    /* by the hash of their text */
-    uint32_t unknown_event; /* its row plus one, once it has one */
+    uint32_t unknown_event; /* its row plus one, or 0 until it has a row */
     struct bytes previous;
     ARRAY(struct step) steps; /* of the previous line, which usually has the same prefix */
 };
@@ -147,7 +147,7 @@ static void add_to_side(struct collapsed_file *file, unsigned side, const char *
                         const long double counts[BOTH_SIDES]) {
     struct collapsed *reader = &file->sides[side];
     for (unsigned i = 0; i < file->counts; i++)
-        weight_admit(reader->loader, counts[i]);
+        scale_to_fit(reader->loader, counts[i]);
     const uint64_t count = weight_scaled(reader->loader, counts[side]);
     /* Some tools write a sample that has no frames. */
     if (count && !add_stack(reader, size ? line : NAME_UNKNOWN, size ? size : strlen(NAME_UNKNOWN), count))

@@ -6,13 +6,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define REAL_SHARE 0.05
-/* Of the run's length. Less waiting for locks comes and goes by chance. */
-#define REAL_WAITING 0.01
+/* --fail-above checks only the methods that have this share of the total. */
+#define LEAST_GATED_SHARE 0.05
+/* It checks waiting for locks only from this share of the run's length. Less than that varies by chance. */
+#define LEAST_GATED_WAITING 0.01
 #define LEAST_LISTED_SHARE 0.005
-/* Of any false alarm in one comparison. */
+/* For all the tests of one comparison together. */
 #define CHANCE_OF_FALSE_ALARM 0.015
-/* The standard deviation that the machine is taken to add to a run, where no spread of runs shows it. */
+/* The relative standard deviation that is assumed between two runs of the same code. */
 #define RUN_TO_RUN 0.03
 
 struct sums {
@@ -27,8 +28,8 @@ struct method_sums {
 struct event_sums {
     struct sums total[SIDES];
     ARRAY(struct method_sums) methods; /* by name */
-    uint32_t found[SIDES];             /* in so many runs */
-    bool has_java, is_slight;
+    uint32_t found[SIDES];             /* the number of runs that have the event */
+    bool has_java, is_negligible;
 };
 
 static void add_run(struct sums *sums, double value, double variance) {
@@ -81,7 +82,7 @@ static bool add_profile(struct comparison *comparison, struct event_sums *sums, 
     return whole;
 }
 
-/* The number of standard deviations that chance exceeds in one of so many tests as seldom as we allow. */
+/* Returns the threshold, in standard deviations, at which that many tests have CHANCE_OF_FALSE_ALARM. */
 static double deviations_for(uint32_t tests) {
     double low = 0, high = 10;
     while (high - low > 1e-3)
@@ -96,7 +97,7 @@ static double deviations_for_spread(uint32_t freedom) {
     return freedom < COUNT_OF(by_freedom) ? by_freedom[freedom] : 2.33 + 4.4 / freedom;
 }
 
-/* A side with one run is taken to spread as the other does. */
+/* A side with only one run is assumed to have the other side's spread. */
 static struct change change_of(const struct comparison *comparison, const struct sums sides[SIDES],
                                double deviations) {
     struct change change = {0};
@@ -130,11 +131,11 @@ static bool is_listed(const struct comparison *comparison, const struct event_su
            LEAST_LISTED_SHARE;
 }
 
-/* What the JVM does for itself differs too much from run to run, and counts only in the total. */
+/* Whether --fail-above checks it. The JVM's own work varies too much, so it counts only in the total. */
 static bool is_gated(const struct comparison *comparison, const struct event_sums *sums,
                      const struct method_sums *method) {
-    return share_in(comparison, sums, method, AFTER) >= REAL_SHARE && !sums->is_slight && !method->is_note &&
-           (method->is_java || !sums->has_java);
+    return share_in(comparison, sums, method, AFTER) >= LEAST_GATED_SHARE && !sums->is_negligible &&
+           !method->is_note && (method->is_java || !sums->has_java);
 }
 
 static bool fails(const struct comparison *comparison, const struct change *change) {
@@ -157,14 +158,15 @@ static int surest_first(const void *left, const void *right, void *names) {
     return strcmp(strings_get(names, a->name), strings_get(names, b->name));
 }
 
-/* What grows gets more samples, and so more variance, which makes the equation quadratic. */
+/* By how much a method with a tenth of the total must grow to exceed the noise. A method that grows gets more
+ * samples, and so more variance, which makes the equation quadratic. */
 static double least_growth(const struct change *total, double deviations) {
     const double mean = (total->means[BEFORE] + total->means[AFTER]) / 2,
                  square = 10 * pow(deviations * share_of(total->sampling, mean), 2);
     return square / 4 + sqrt(square * square / 16 + square);
 }
 
-/* A method whose time is nearly all in one callee is not counted as a separate test.  */
+/* A method whose time is nearly all in one callee is not counted as a separate test. */
 static bool list_changes(struct comparison *comparison, const struct event_sums *sums,
                          struct compared_event *event, uint32_t events) {
     uint32_t gated = 1, listed = 1;
@@ -175,7 +177,7 @@ static bool list_changes(struct comparison *comparison, const struct event_sums 
     }
     const double for_gated = deviations_for(gated * events), for_others = deviations_for(2 * listed * events);
     event->total = change_of(comparison, sums->total, for_gated);
-    event->total.is_gated = !comparison->in_shares && !sums->is_slight;
+    event->total.is_gated = !comparison->in_shares && !sums->is_negligible;
     comparison->fails |= event->total.fails = fails(comparison, &event->total);
     event->least_growth = least_growth(&event->total, for_gated);
     for (uint32_t name = 1; name < sums->methods.count; name++) {
@@ -197,7 +199,7 @@ static bool list_changes(struct comparison *comparison, const struct event_sums 
     return true;
 }
 
-/* One that only one side has may simply not have been asked for, and is dropped later. */
+/* An event that only one side has is dropped later, since the other side may not have recorded it. */
 static bool list_events(struct comparison *comparison, const struct runs *runs) {
     for (uint32_t run = 0; run < runs->list.count; run++) {
         const struct profile *profile = runs->list.items[run];
@@ -239,9 +241,10 @@ bool compare(struct comparison *comparison, const struct runs sides[SIDES],
             for (uint32_t run = 0; whole && run < sides[side].list.count; run++)
                 whole = add_profile(comparison, &sums, side, sides[side].list.items[run], event, style);
         const enum event_id id = event_named(strings_get(&comparison->names, event->name));
-        sums.is_slight = (id == EVENT_LOCK || id == EVENT_NATIVELOCK) && event->unit == UNIT_NANOSECONDS &&
-                         sums.total[AFTER].value <
-                             REAL_WAITING * comparison->sides[AFTER].duration * comparison->sides[AFTER].runs;
+        sums.is_negligible =
+            (id == EVENT_LOCK || id == EVENT_NATIVELOCK) && event->unit == UNIT_NANOSECONDS &&
+            sums.total[AFTER].value <
+                LEAST_GATED_WAITING * comparison->sides[AFTER].duration * comparison->sides[AFTER].runs;
         const bool is_on_both = sums.found[BEFORE] && sums.found[AFTER];
         comparison->events.count += is_on_both;
         whole = whole && (is_on_both ? list_changes(comparison, &sums, event, events)

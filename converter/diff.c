@@ -47,7 +47,7 @@ static bool load_side(struct runs *runs, const struct conversion *conversion, co
     return done;
 }
 
-/* Collapsed stacks have only counts, so then both sides are compared by those. */
+/* If one side has only counts, as collapsed stacks do, both sides are compared by their counts. */
 static void count_samples_of(struct profile *profile, uint32_t event) {
     profile->events.items[event].unit = UNIT_EVENTS;
     for (uint32_t i = 0; i < profile->samples.count; i++)
@@ -55,8 +55,8 @@ static void count_samples_of(struct profile *profile, uint32_t event) {
             profile->samples.items[i].value = profile->samples.items[i].count;
 }
 
-/* An input that does not say what it has counted goes with the other's first event. With --total, it is taken
- * to have that event's unit. */
+/* An input that does not name its event is paired with the other input's first event. With --total, it is
+ * taken to have that event's unit. */
 static bool pair_events(struct profile *profile, struct profile *other, bool total) {
     bool paired = false;
     if (strcmp(profile_text(profile, profile->events.items->name), EVENT_NAME_UNKNOWN) == 0)
@@ -106,14 +106,14 @@ static struct profile *add_up(const struct runs *runs) {
     return whole ? sum.profile : NULL;
 }
 
-/* With nothing to compare, a check must not pass. */
+/* --fail-above must not pass merely because a side is empty. */
 static bool has_samples(const struct runs sides[SIDES], const struct conversion *conversion,
                         struct error *error) {
     for (enum side side = BEFORE; side < SIDES; side++) {
         uint64_t rows = 0;
         for (uint32_t run = 0; run < sides[side].list.count; run++)
             rows += sides[side].list.items[run]->samples.count;
-        if (!rows && !lacks_only_waits(sides[side].list.items[0], conversion))
+        if (!rows && !has_recorded_locks(sides[side].list.items[0], conversion))
             return fail(error, "--fail-above cannot judge, since %s has no samples", sides[side].name);
     }
     return true;
@@ -139,16 +139,16 @@ static bool write_comparison(const struct conversion *conversion, const struct r
 }
 
 /* The first pass finds the greatest scale, and the second gives it to all. */
-static void share_scale(const struct runs sides[SIDES]) {
+static void unify_scales(const struct runs sides[SIDES]) {
     for (unsigned pass = 0; pass < 2; pass++)
         for (enum side side = BEFORE; side < SIDES; side++)
             for (uint32_t run = side == BEFORE; run < sides[side].list.count; run++)
-                scale_share(sides[BEFORE].list.items[0], sides[side].list.items[run]);
+                scale_unify(sides[BEFORE].list.items[0], sides[side].list.items[run]);
 }
 
 bool diff_runs(const struct conversion *conversion, const struct runs sides[SIDES], const char *output,
                bool *has_grown, struct error *error) {
-    share_scale(sides);
+    unify_scales(sides);
     return (conversion->fail_above < 0 || has_samples(sides, conversion, error)) &&
            pair_runs(sides, conversion->options.report.total, error) &&
            write_comparison(conversion, sides, output, has_grown, error);

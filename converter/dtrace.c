@@ -1,5 +1,6 @@
 /* The aggregations that DTrace prints: indented frames, the leaf first, and under them a count. The other
- * parts of a key are indented less than the frames. BCC's tools print much the same. postgres
+ * parts of a key are indented less than the frames. BCC's tools print much the same.
+ *   postgres
  *               libc.so.1`read+0xa
  *               postgres`main+0x51
  *                12 */
@@ -64,7 +65,7 @@ static void add_frame(struct dtrace *reader, const char *text) {
     struct merger *merger = reader->merger;
     const char *mark = strchr(text, '`'), *name = mark ? mark + 1 : text, *plus = strrchr(name, '+');
     const bool has_offset =
-        plus && plus > name && starts_with(plus, "+0x") && !plus[3 + strspn(plus + 3, "0123456789abcdef")];
+        plus && plus > name && starts_with(plus, "+0x") && !plus[3 + strspn(plus + 3, HEX_DIGITS)];
     const size_t size = has_offset ? (size_t)(plus - name) : strlen(name);
     if (!mark) {
         add_jit_frames(merger, name, size, &reader->frames);

@@ -54,7 +54,7 @@ static bool is_whole(long double weight) {
     return weight >= (long double)INT64_MAX || (miss <= noise && miss >= -noise);
 }
 
-void weight_admit(struct loader *loader, long double weight) {
+void scale_to_fit(struct loader *loader, long double weight) {
     for (; loader->scale < MAX_SCALE && !is_whole(weight * (long double)loader->scale); loader->scale *= 10)
         multiply(loader->merger.profile, 10);
 }
@@ -69,7 +69,7 @@ static void set_fact(struct profile *profile, uint64_t scale) {
             profile->facts.items[i].value = strings_add(&profile->strings, text);
 }
 
-void scale_state(struct loader *loader) {
+void scale_record(struct loader *loader) {
     if (loader->scale > 1)
         set_fact(loader->merger.profile, loader->scale);
 }
@@ -83,7 +83,7 @@ static uint64_t scale_of(const struct profile *profile) {
     return scale;
 }
 
-uint64_t scale_share(struct profile *one, struct profile *other) {
+uint64_t scale_unify(struct profile *one, struct profile *other) {
     const uint64_t first = scale_of(one), second = scale_of(other), common = first > second ? first : second;
     if (first == second)
         return 0;

@@ -14,15 +14,15 @@ static inline bool weight_may_have(char character) {
 }
 
 /* Raises the scale until the weight is whole or the scale is MAX_SCALE, and rescales the earlier samples. */
-void weight_admit(struct loader *loader, long double weight);
+void scale_to_fit(struct loader *loader, long double weight);
 
 /* Both round a weight that is not negative, and saturate. weight_scaled applies the scale first. */
 uint64_t weight_scaled(const struct loader *loader, long double weight);
 uint64_t weight_rounded(long double weight);
 
 /* Records the scale as a fact of the profile. Call it once the input has been read. */
-void scale_state(struct loader *loader);
+void scale_record(struct loader *loader);
 
 /* Brings two profiles to the greater of their scales, so that they can be added or compared. Returns that
  * scale if the two differed, or else 0. The facts of either may change in place. */
-uint64_t scale_share(struct profile *one, struct profile *other);
+uint64_t scale_unify(struct profile *one, struct profile *other);

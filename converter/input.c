@@ -58,7 +58,7 @@ static void end_lines_at_crs(const struct input *input, uint8_t *start) {
 
 /* Keeps the unconsumed bytes. Returns false if there is no more input. */
 static bool read_more(struct input *input) {
-    const size_t kept = (size_t)(input->end - input->at);
+    const size_t kept = input_left(input);
     if (input->at != input->buffer)
         memmove(input->buffer, input->at, kept);
     const int got = input->failed ? 0 : gzread(input->gzip, input->buffer + kept, READ_BYTES);
@@ -177,8 +177,8 @@ void input_close(struct input *input) {
 char *input_line(struct input *input, size_t *size) {
     uint8_t *newline;
     for (size_t searched = 0;
-         !(newline = memchr(input->at + searched, '\n', (size_t)(input->end - input->at) - searched));) {
-        searched = (size_t)(input->end - input->at);
+         !(newline = memchr(input->at + searched, '\n', input_left(input) - searched));) {
+        searched = input_left(input);
         if (searched > MAX_LINE_BYTES) {
             input->failed = !fail(&input->failure, "line %" PRIu64 " is longer than %d MB",
                                   input->line_number + 1, MAX_LINE_BYTES >> 20);
@@ -203,7 +203,7 @@ char *input_line(struct input *input, size_t *size) {
 
 bool input_rest(struct input *input, struct bytes *out, struct error *error) {
     do {
-        bytes_add(out, input->at, (size_t)(input->end - input->at));
+        bytes_add(out, input->at, input_left(input));
         input->at = input->end;
         if (out->size > MAX_WHOLE_BYTES)
             return fail(error, "it is larger than %d MB", MAX_WHOLE_BYTES >> 20);
@@ -218,7 +218,7 @@ int input_as_file(struct input *input, uint64_t *size, struct error *error) {
     input->spool = tmpfile();
     for (*size = 0; input->spool && !ferror(input->spool) && (input->at < input->end || read_more(input));
          input->at = input->end)
-        *size += fwrite(input->at, 1, (size_t)(input->end - input->at), input->spool);
+        *size += fwrite(input->at, 1, input_left(input), input->spool);
     input->size = *size;
     if (input->spool && fflush(input->spool) == 0 && !ferror(input->spool))
         return fileno(input->spool);

@@ -69,8 +69,7 @@ static struct site *find_sites(const struct profile *profile) {
 }
 
 /* Replays the samples, to learn how much each site has held over time. If the profiler itself has matched
- * some of a site's blocks, the times of their frees are gone, and only the blocks that are left can be used.
- */
+ * some of a site's blocks, the times of their frees are lost, and only the remaining blocks can be used. */
 static bool note_growth(const struct profile *profile, uint32_t freed, struct growth *growth,
                         struct site *sites) {
     holding_list held = {0};
@@ -101,7 +100,7 @@ static int by_site(const void *left, const void *right) {
 }
 
 /* The samples are in order of time. Each row's id is that of its sample. */
-static bool list_survivors(const struct profile *profile, uint32_t freed, uint64_t last_birth,
+static bool list_survivors(const struct profile *profile, uint32_t freed, uint64_t last_allocation,
                            holding_list *dated) {
     struct site *sites = find_sites(profile);
     holding_list held = {0};
@@ -111,7 +110,7 @@ static bool list_survivors(const struct profile *profile, uint32_t freed, uint64
         if (!sample->address)
             sites[sites[sample->stack].first].unmatched +=
                 sample->event == freed ? -(int64_t)sample->count : (int64_t)sample->count;
-        else if (sample->time <= last_birth)
+        else if (sample->time <= last_allocation)
             complete = ARRAY_PUSH(&held, (struct holding){sites[sample->stack].first, i, sample->time,
                                                           sample->count, sample->value});
     }
@@ -132,7 +131,7 @@ static bool has_addresses(const struct profile *profile) {
     return profile->frees.count;
 }
 
-bool leaks_find(struct merger *merger, uint64_t last_birth, struct error *error) {
+bool leaks_find(struct merger *merger, uint64_t last_allocation, struct error *error) {
     struct profile *profile = merger->profile;
     if (!profile->samples.count)
         return true;
@@ -144,7 +143,7 @@ bool leaks_find(struct merger *merger, uint64_t last_birth, struct error *error)
     qsort(profile->samples.items, profile->samples.count, sizeof *profile->samples.items, by_time);
     holding_list dated = {0};
     bool complete =
-        !profile->out_of_memory && list_survivors(profile, freed_event(merger), last_birth, &dated);
+        !profile->out_of_memory && list_survivors(profile, freed_event(merger), last_allocation, &dated);
     struct sample *all = profile->samples.items;
     profile->samples.items = NULL;
     profile->samples.count = profile->samples.capacity = profile->frees.count = 0;

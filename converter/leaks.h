@@ -8,5 +8,5 @@
 void leaks_match(struct merger *merger, uint32_t first_free, uint64_t start, uint64_t end);
 
 /* Call once all inputs are read. Keeps only the blocks that were not freed, as the event nativelive. Blocks
- * allocated after `last_birth` are left out, since they may simply not have been freed yet. */
-bool leaks_find(struct merger *merger, uint64_t last_birth, struct error *error);
+ * allocated after `last_allocation` are left out, since they may simply not have been freed yet. */
+bool leaks_find(struct merger *merger, uint64_t last_allocation, struct error *error);

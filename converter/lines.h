@@ -2,6 +2,7 @@
  * in which most lines are stray is refused. */
 #pragma once
 #include "base/cursor.h"
+#include "converter/digits.h"
 #include "converter/input.h"
 #include "converter/loader.h"
 
@@ -44,13 +45,6 @@ bool head_next(struct cursor *head, struct cursor *line);
 /* Like head_next, but copies the line as a string, truncated to fit. */
 enum { HEAD_LINE_BYTES = 512 };
 bool head_next_text(struct cursor *head, char text[HEAD_LINE_BYTES]);
-
-/* Gives the end of the decimal digits at `text`. */
-static inline const char *after_digits(const char *text) {
-    while (*text >= '0' && *text <= '9')
-        text++;
-    return text;
-}
 
 static inline size_t indent_of(const char *line) {
     return strspn(line, " \t");

@@ -31,13 +31,13 @@ static void warn_if_thinned(const struct loader *loader, const char *path) {
 static void warn_if_unnamed(const struct loader *loader, const char *path) {
     const struct profile *profile = loader->merger.profile;
     for (uint32_t i = 0; loader->conversion->events && i < profile->events.count; i++)
-        if (loader->held[i] &&
+        if (loader->sample_counts[i] &&
             strcmp(profile_text(profile, profile->events.items[i].name), EVENT_NAME_UNKNOWN) == 0)
             log_line(LOG_TO_STDERR(loader->conversion->options.log_level), LOG_WARN,
                      "%s does not say which event it counts, so all its samples are taken", path);
 }
 
-/* The name is the file's, up to the pid if it has that, so that a loop's files stay together. */
+/* The process is named after the file. The name ends before the pid, so that a loop's files stay together. */
 static uint32_t process_label(struct merger *sum, const char *path, uint32_t pid) {
     const char *name = file_name_of(path);
     char number[16], value[300];
@@ -56,7 +56,7 @@ static uint32_t process_label(struct merger *sum, const char *path, uint32_t pid
 }
 
 /* Each file of a loop has the native memory that was held at its end, and the calls that were still running.
- * So of those, only the latest file's count. */
+ * So those are kept only from the latest file. */
 static void keep_latest_state(struct merger *sum, struct profile *input) {
     const struct profile_times *ours = &sum->profile->times, *theirs = &input->times;
     bool shows_growth = false;
@@ -77,7 +77,7 @@ static void keep_latest_state(struct merger *sum, struct profile *input) {
 }
 
 static void match_scales(struct loading *loading, const struct loader *loader, const char *path) {
-    const uint64_t scale = scale_share(loading->sum.profile, loader->merger.profile);
+    const uint64_t scale = scale_unify(loading->sum.profile, loader->merger.profile);
     if (!scale)
         return;
     row_index_clear(&loading->sum.facts);
@@ -86,7 +86,7 @@ static void match_scales(struct loading *loading, const struct loader *loader, c
                  "To merge %s, all counts are multiplied by %" PRIu64, path, scale);
 }
 
-/* It may take the loader's profile. */
+/* May take ownership of the loader's profile. */
 static bool add_input(struct loading *loading, struct loader *loader, const char *path, struct error *error) {
     const struct conversion *conversion = loader->conversion;
     writer_printf(&loading->contents, "%s%s holds ", loading->sum.profile ? "; " : "", path);
@@ -94,7 +94,7 @@ static bool add_input(struct loading *loading, struct loader *loader, const char
     warn_if_unnamed(loader, path);
     warn_if_thinned(loader, path);
     times_cover(&loading->blocks, loader->blocks);
-    loading->wants_trace |= loader->trace_row_after && loader->wanted[loader->trace_row_after - 1];
+    loading->wants_trace |= loader->trace_row_plus_one && loader->wanted[loader->trace_row_plus_one - 1];
     loading->any_samples |= loader_has_samples(loader);
     struct profile *input = loader->merger.profile;
     if (!loading->sum.profile) {
@@ -158,19 +158,20 @@ static bool select_by_calls(const struct loading *loading, const struct conversi
     return profile_is_sound(profile) || fail_memory(error);
 }
 
-/* Then text has something to say without any sample. */
+/* Text and reports can show percentiles even if no sample is left. */
 static bool has_percentiles(const struct profile *profile, const struct conversion *conversion) {
     const enum format format = conversion->options.report.format;
     return profile->durations.count && (format == FORMAT_TEXT || format_is_digest(format));
 }
 
-bool lacks_only_waits(const struct profile *profile, const struct conversion *conversion) {
+bool has_recorded_locks(const struct profile *profile, const struct conversion *conversion) {
     const enum event_id first = profile_event_id(profile, 0);
     return profile->events.items->engine && event_types[first].has_duration &&
            (!conversion->events || conversion->events & EVENT_BIT(first));
 }
 
-/* Frees what it holds, unless that becomes the result. `done` says whether all has gone well so far. */
+/* Returns the merged profile, or NULL, and frees the rest of `loading`. `done` says whether all has gone well
+ * so far. */
 static struct profile *finish(struct loading *loading, const struct conversion *conversion, bool done,
                               struct error *error) {
     char *contents = writer_take_text(&loading->contents);
@@ -188,7 +189,7 @@ static struct profile *finish(struct loading *loading, const struct conversion *
                  "No block that matches the selection was left unfreed");
     else if (done && !profile->samples.count && loading->any_samples &&
              !has_percentiles(profile, conversion) &&
-             !(conversion->diff && lacks_only_waits(profile, conversion)))
+             !(conversion->diff && has_recorded_locks(profile, conversion)))
         done = fail(error, "No sample matches the selection: %s", contents);
     else if (done && !profile->samples.count)
         log_line(LOG_TO_STDERR(conversion->options.log_level), LOG_WARN, "%.800s", contents);

@@ -12,5 +12,5 @@ struct profile *load_inputs(const struct conversion *conversion, const char *con
 struct profile *load_with_baseline(const struct conversion *conversion, const char *const *paths,
                                    uint32_t count, struct profile **baseline_or_null, struct error *error);
 
-/* For a profile without samples: whether it watched locks, so that having none is a result and no mishap. */
-bool lacks_only_waits(const struct profile *profile, const struct conversion *conversion);
+/* Whether the run recorded locks. Having no samples then means that nothing waited, and is not an error. */
+bool has_recorded_locks(const struct profile *profile, const struct conversion *conversion);

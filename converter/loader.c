@@ -42,7 +42,7 @@ bool loader_init(struct loader *loader, const struct conversion *conversion, str
                               .merger = {.profile = profile_new(),
                                          .sample_limit = needs_exact_times(conversion) ? 0 : SAMPLE_LIMIT,
                                          .may_lack_frees = true}};
-    if (loader->merger.profile && !conversion_has_window(conversion))
+    if (loader->merger.profile && !conversion_has_range(conversion))
         merger_set_grain(&loader->merger, grain_while_reading(conversion));
     return loader->merger.profile || fail_memory(error);
 }
@@ -74,7 +74,7 @@ uint32_t loader_event(struct loader *loader, const char *name, struct event even
     loader->wanted[row] = is_wanted(loader, name) || (strcmp(name, EVENT_NAME_CPU_TIME) == 0 &&
                                                       is_wanted(loader, event_types[EVENT_CPU].name));
     if (event_named(name) == EVENT_TRACE)
-        loader->trace_row_after = row + 1;
+        loader->trace_row_plus_one = row + 1;
     return row;
 }
 
@@ -94,18 +94,18 @@ void loader_set_span(struct loader *loader, struct profile_times span) {
     loader->span = span;
     loader->from = time_bound_within(conversion->from, span, 0);
     loader->to = time_bound_within(conversion->to, span, UINT64_MAX);
-    loader->window_known = true;
+    loader->range_known = true;
     const uint64_t end = saturated_sum(span.start, span.duration), last = loader->to < end ? loader->to : end;
     times->start = loader->from > span.start ? loader->from : span.start;
     times->duration = last > times->start ? last - times->start : 0;
-    if (conversion_has_window(conversion) && (loader->from > end || loader->to <= span.start))
+    if (conversion_has_range(conversion) && (loader->from > end || loader->to <= span.start))
         times->start = 0; /* or it would stretch the time of a merge */
-    if (conversion_has_window(conversion) && !times->grain && !loader->merger.profile->samples.count)
+    if (conversion_has_range(conversion) && !times->grain && !loader->merger.profile->samples.count)
         merger_set_grain(&loader->merger, grain_while_reading(conversion));
 }
 
-static bool is_in_window(const struct loader *loader, uint64_t time) {
-    return !conversion_has_window(loader->conversion) || (time && time >= loader->from && time < loader->to);
+static bool is_in_range(const struct loader *loader, uint64_t time) {
+    return !conversion_has_range(loader->conversion) || (time && time >= loader->from && time < loader->to);
 }
 
 static bool keeps_addresses(const struct conversion *conversion) {
@@ -114,23 +114,23 @@ static bool keeps_addresses(const struct conversion *conversion) {
 }
 
 void loader_add_free(struct loader *loader, struct block_free freed) {
-    if (!keeps_addresses(loader->conversion) || (loader->window_known && !is_in_window(loader, freed.time)))
+    if (!keeps_addresses(loader->conversion) || (loader->range_known && !is_in_range(loader, freed.time)))
         return;
     PROFILE_ADD(loader->merger.profile, frees, freed);
     times_cover(&loader->blocks, (struct profile_times){.start = freed.time});
 }
 
 bool loader_needs(const struct loader *loader, uint32_t event) {
-    return loader->wanted[event] || (event + 1 == loader->trace_row_after &&
+    return loader->wanted[event] || (event + 1 == loader->trace_row_plus_one &&
                                      (!loader->conversion->events || may_explain_calls(loader->conversion) ||
                                       report_selects_calls(&loader->conversion->options.report)));
 }
 
 void loader_add(struct loader *loader, struct sample sample) {
     const struct report_settings *report = &loader->conversion->options.report;
-    loader->held[sample.event] = saturated_sum(loader->held[sample.event], sample.count);
+    loader->sample_counts[sample.event] = saturated_sum(loader->sample_counts[sample.event], sample.count);
     loader->has_times |= sample.time != 0;
-    if (!loader_needs(loader, sample.event) || (loader->window_known && !is_in_window(loader, sample.time)))
+    if (!loader_needs(loader, sample.event) || (loader->range_known && !is_in_range(loader, sample.time)))
         return;
     if (!format_keeps_detail(report->format) && !report->threads && !loader->merger.profile->threads_asked &&
         !report->include.count && !report->exclude.count && !may_explain_calls(loader->conversion) &&
@@ -142,14 +142,14 @@ void loader_add(struct loader *loader, struct sample sample) {
     merge_sample(&loader->merger, sample);
 }
 
-/* A report about another event has not the wall samples by which to split slow calls. */
+/* Splitting slow calls into parts needs wall samples, which a report about another event leaves out. */
 static bool would_misjudge_calls(const struct conversion *conversion) {
     return format_is_digest(conversion->options.report.format) && conversion->events &&
            !(conversion->events & (EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_TRACE)));
 }
 
-/* An interval goes with the event of its kind, if there is such an event. Those outside the window must not
- * count towards the limit. */
+/* If an interval's kind is an event, the interval is kept only with that event. Those outside the range must
+ * not count towards the limit. */
 void loader_add_interval(struct loader *loader, struct interval interval) {
     const struct report_settings *report = &loader->conversion->options.report;
     const struct profile *profile = loader->merger.profile;
@@ -162,13 +162,13 @@ void loader_add_interval(struct loader *loader, struct interval interval) {
                            : event_has_only_intervals(event_named(kind))
                                ? has_times || report->format == FORMAT_TEXT
                                : has_times && (event_named(kind) == EVENT_PERF || is_wanted(loader, kind));
-    if (is_needed && (!loader->window_known || interval_cut(profile, &interval, loader->from, loader->to)))
+    if (is_needed && (!loader->range_known || interval_cut(profile, &interval, loader->from, loader->to)))
         merge_interval(&loader->merger, interval);
 }
 
 /* The counts cover the whole run, so they are dropped if a range of time is selected. */
 void loader_add_durations(struct loader *loader, struct duration_count row) {
-    if (!conversion_has_window(loader->conversion))
+    if (!conversion_has_range(loader->conversion))
         merge_durations(&loader->merger, row);
 }
 
@@ -215,13 +215,12 @@ static bool sums_fit(const struct profile *profile, struct error *error) {
     return (count <= INT64_MAX && value <= INT64_MAX) || fail(error, "its counts add up to more than 2^63");
 }
 
-/* Unless they are asked for, the JDK's CPU-time samples only stand in where there are no other CPU samples.
- */
+/* The JDK's CPU-time samples are kept only if they are asked for, or there are no other CPU samples. */
 static void drop_second_cpu_event(struct loader *loader) {
     const struct profile *profile = loader->merger.profile;
     bool has_cpu = false;
     for (uint32_t i = 0; i < profile->events.count; i++)
-        has_cpu |= loader->held[i] && profile_event_id(profile, i) == EVENT_CPU;
+        has_cpu |= loader->sample_counts[i] && profile_event_id(profile, i) == EVENT_CPU;
     for (uint32_t i = 0; has_cpu && !is_wanted(loader, EVENT_NAME_CPU_TIME) && i < profile->events.count; i++)
         if (strcmp(profile_text(profile, profile->events.items[i].name), EVENT_NAME_CPU_TIME) == 0)
             loader_drop_event(loader, i);
@@ -229,7 +228,7 @@ static void drop_second_cpu_event(struct loader *loader) {
 
 bool loader_has_samples(const struct loader *loader) {
     for (unsigned i = 0; i < MAX_EVENT_KINDS; i++)
-        if (loader->held[i])
+        if (loader->sample_counts[i])
             return true;
     return false;
 }
@@ -243,18 +242,18 @@ bool loader_finish(struct loader *loader, struct error *error) {
         return fail(error, "it has more than %d kinds of event", MAX_EVENT_KINDS);
     if (!profile_is_sound(profile))
         return fail_memory(error);
-    if (conversion_has_window(loader->conversion) && !loader->has_times && loader_has_samples(loader))
+    if (conversion_has_range(loader->conversion) && !loader->has_times && loader_has_samples(loader))
         return fail(error, "its samples have no times, so --from and --to cannot apply");
     drop_second_cpu_event(loader);
-    if (!loader->window_known) {
+    if (!loader->range_known) {
         loader_set_span(loader, profile_span(profile));
         uint32_t kept = 0;
         for (uint32_t i = 0; i < profile->samples.count; i++)
-            if (is_in_window(loader, profile->samples.items[i].time))
+            if (is_in_range(loader, profile->samples.items[i].time))
                 profile->samples.items[kept++] = profile->samples.items[i];
         profile->samples.count = kept;
     }
-    if (conversion_has_window(loader->conversion)) {
+    if (conversion_has_range(loader->conversion)) {
         profile->times.cpu = 0; /* it covered the whole run */
         profile_cut_intervals_and_series(profile, loader->from, loader->to);
         for (uint32_t i = 0; !profile->times.start && i < profile->events.count; i++)
@@ -270,9 +269,9 @@ void loader_describe(const struct loader *loader, struct writer *out) {
     const struct profile *profile = loader->merger.profile;
     const char *separator = "";
     for (uint32_t i = 0; i < profile->events.count; i++) {
-        if (loader->held[i]) {
+        if (loader->sample_counts[i]) {
             writer_printf(out, "%s%s (%" PRIu64 " samples)", separator,
-                          profile_text(profile, profile->events.items[i].name), loader->held[i]);
+                          profile_text(profile, profile->events.items[i].name), loader->sample_counts[i]);
             separator = ", ";
         }
     }

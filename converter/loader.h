@@ -20,11 +20,10 @@ struct loader {
     bool has_earlier;
     uint64_t scale; /* see fractions.h */
     bool wanted[MAX_EVENT_KINDS], too_many_events;
-    uint32_t trace_row_after;       /* that event's row plus one */
-    uint64_t held[MAX_EVENT_KINDS]; /* how many samples the input has */
-    bool has_times, window_known;
-
-    uint64_t from, to;
+    uint32_t trace_row_plus_one;             /* 0 until the input has traced calls */
+    uint64_t sample_counts[MAX_EVENT_KINDS]; /* of each event in the input, kept or not */
+    bool has_times, range_known;
+    uint64_t from, to; /* the range of --from and --to */
     struct profile_times span;
     struct profile_times blocks; /* from the first native allocation or free to the last */
 };

@@ -139,7 +139,7 @@ static bool carry_out(struct conversion *conversion, bool *has_grown, struct err
                        is_stream && isatty(STDOUT_FILENO), error) ||
         !patterns_check(&conversion->options.report, error))
         return false;
-    /* A report is for reading at once. */
+    /* A report goes to standard output unless an output is named. */
     const bool to_stream = is_stream || (!has_output && format_is_digest(conversion->options.report.format)),
                to_folder = is_folder_named && !to_stream;
     struct idmap inputs = {0};

@@ -19,7 +19,7 @@ void add_jit_frames(struct merger *merger, const char *text, size_t size, frame_
 /* Puts the frames on top of `caller`, and empties the list. A stack with no frame at all is "[unknown]". */
 uint32_t stack_from_frames(struct merger *merger, uint32_t caller, frame_list *frames);
 
-enum { MAX_ROOT_BYTES = 1024 }; /* so much of a name is enough to tell */
+enum { MAX_ROOT_BYTES = 1024 }; /* how much of a name to give to take_root */
 
 /* If the sample has no frame yet and the name stands for a thread or a process, such as "[main tid=7]", sets
  * the sample's thread or process. */

@@ -163,7 +163,7 @@ static void read_tables(struct unpacker *unpacker, struct cursor *rest) {
                                span = {.start = row[5], .duration = row[6]};
     profile->threads_asked = row[4] != 0;
     loader_set_span(unpacker->loader, span);
-    if (!conversion_has_window(unpacker->loader->conversion))
+    if (!conversion_has_range(unpacker->loader->conversion))
         profile->times = times;
     profile->times.grain = times.grain;
     /* The writer has bounded the page's size already, so no detail needs to be dropped. */

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_WORDS = 24, PERIOD_WIDTH = 10, ADDRESS_WIDTH = 16 };
+enum { MAX_WORDS = 24, PERIOD_WIDTH = 10 };
 
 static bool is_made_of(struct word word, const char *characters) {
     return strspn(word.at, characters) >= word.size;
@@ -39,10 +39,10 @@ static bool is_event(struct word word) {
 
 static uint64_t time_of(const char *text) {
     char *at;
-    uint64_t time = saturated_product(strtoull(text, &at, 10), SECOND);
-    for (uint64_t place = SECOND / 10; *++at != ':'; place /= 10)
-        time = saturated_sum(time, place * (uint64_t)(*at - '0'));
-    return time;
+    const uint64_t seconds = strtoull(text, &at, 10);
+    uint64_t fraction;
+    after_fraction(at, &fraction);
+    return saturated_sum(saturated_product(seconds, SECOND), fraction);
 }
 
 /* Parses from the right, since a command can contain spaces and numbers. */
@@ -130,7 +130,7 @@ bool perf_heading_parse(const char *line, struct perf_heading *heading) {
         }
     }
     for (size_t i = 1; i < count; i++) {
-        if (is_made_of(words[i], "0123456789abcdef") && width_of(&words[i]) >= ADDRESS_WIDTH) {
+        if (is_made_of(words[i], HEX_DIGITS) && width_of(&words[i]) >= ADDRESS_WIDTH) {
             read_without_time(words, i, heading);
             heading->rest = words[i].at;
             return heading->has_id || heading->is_record;

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { ADDRESS_WIDTH = 16 }; /* the columns to which perf pads an address */
+
 struct word {
     const char *at;
     size_t size;

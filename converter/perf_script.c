@@ -9,10 +9,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#define HEX_DIGITS "0123456789abcdef"
 #define NOT_OF_PERF "it is neither a sample nor a frame of perf script"
-
-enum { ADDRESS_WIDTH = 16 };
 
 struct perf {
     struct lines lines;

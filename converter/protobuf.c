@@ -37,7 +37,7 @@ static bool fits_otlp(struct cursor message) {
 }
 
 bool looks_like_protobuf(const struct input *input) {
-    enum { HEAD_OF_PPROF = 256, HEAD_OF_OTLP = 4096 }; /* which may begin with long attributes */
+    enum { HEAD_OF_PPROF = 256, HEAD_OF_OTLP = 4096 }; /* OTLP may begin with long attributes */
     const struct cursor head = {input->at, input->end, false};
     return (is_binary(input, HEAD_OF_PPROF) && begins_as_pprof(head)) ||
            (is_binary(input, HEAD_OF_OTLP) && fits_otlp(head));

@@ -66,12 +66,12 @@ static bool finish(struct input *input, struct loader *loader, struct error *err
     if (loader->scale > 1)
         reader_warn(input, loader, "its counts have fractions, so all are multiplied by %" PRIu64 "%s",
                     loader->scale, loader->scale == MAX_SCALE ? " and rounded" : "");
-    scale_state(loader);
+    scale_record(loader);
     if (!loader_finish(loader, error))
         return false;
     if (!loader->has_earlier || !loader->earlier)
         return true;
-    scale_state(loader->earlier);
+    scale_record(loader->earlier);
     return loader_finish(loader->earlier, error);
 }
 

@@ -58,7 +58,7 @@ static unsigned rank(const struct profile *profile, const struct event *event) {
     return strcmp(name, EVENT_NAME_CPU_TIME) == 0 ? 2 * EVENT_WALL + 1 : 2 * event_named(name);
 }
 
-/* In a comparison, an event that was recorded and has no sample counts as 0. */
+/* In a comparison, an event that was recorded but has no samples is kept, and counts as 0. */
 static bool is_compared_as_nothing(const struct profile *profile, uint32_t event,
                                    const struct conversion *conversion) {
     return conversion->diff && conversion->options.report.format != FORMAT_COLLAPSED &&
@@ -76,13 +76,13 @@ static void arrange_events(struct profile *profile, const struct conversion *con
     for (uint32_t i = 0; i < profile->events.count; i++)
         used[i] |= is_compared_as_nothing(profile, i, conversion);
     struct event events[MAX_EVENT_KINDS];
-    uint32_t places_after[MAX_EVENT_KINDS] = {0}, count = 0, kept = 0;
+    uint32_t places_plus_one[MAX_EVENT_KINDS] = {0}, count = 0, kept = 0;
     for (unsigned wanted = cpu_unless_wall && has_wall ? 2 * EVENT_WALL : 0; wanted <= 2 * EVENT_PERF;
          wanted++) {
         for (uint32_t i = 0; i < profile->events.count; i++) {
             if (used[i] && rank(profile, &profile->events.items[i]) == wanted) {
                 events[count] = profile->events.items[i];
-                places_after[i] = ++count;
+                places_plus_one[i] = ++count;
             }
         }
     }
@@ -90,8 +90,8 @@ static void arrange_events(struct profile *profile, const struct conversion *con
     profile->events.count = count ? count : 1;
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         struct sample sample = profile->samples.items[i];
-        if (places_after[sample.event]) {
-            sample.event = places_after[sample.event] - 1;
+        if (places_plus_one[sample.event]) {
+            sample.event = places_plus_one[sample.event] - 1;
             profile->samples.items[kept++] = sample;
         }
     }

@@ -4,7 +4,7 @@
 #include "format/report.h"
 #include "listing/read_listing.h"
 
-/* JFR has an event for every sample, but for those of the wall clock. */
+/* JFR needs one event for each sample. Only wall-clock samples are written in batches. */
 static bool fits_in_jfr(const struct profile *profile, const struct report_settings *settings,
                         struct error *error) {
     uint64_t events = 0;

@@ -64,7 +64,7 @@ static void add_weight(struct speedscope *reader, struct sample sample, long dou
         return;
     }
     if (reader->unit.unit == UNIT_EVENTS)
-        weight_admit(reader->loader, weight);
+        scale_to_fit(reader->loader, weight);
     sample.count = sample.value = reader->unit.unit == UNIT_EVENTS
                                       ? weight_scaled(reader->loader, weight)
                                       : weight_rounded(weight * (long double)reader->unit.factor);

@@ -62,22 +62,20 @@ bool looks_like_thread_dumps(const struct input *input) {
     return false;
 }
 
-/* jstack gives the local time, and Thread.dump_to_file that of UTC. 0 if the line is no time. */
+/* jstack gives the local time, and Thread.dump_to_file gives UTC. Returns 0 if the line is not a time. */
 static uint64_t time_in(const char *line) {
     struct tm fields = {.tm_isdst = -1};
     const char *rest = isdigit((unsigned char)*line) ? strptime(line, "%Y-%m-%d", &fields) : NULL;
     rest = rest && (*rest == ' ' || *rest == 'T') ? strptime(rest + 1, "%H:%M:%S", &fields) : NULL;
     uint64_t fraction = 0;
-    if (rest && *rest == '.')
-        for (uint64_t place = SECOND / 10; isdigit((unsigned char)*++rest); place /= 10)
-            fraction += place * (uint64_t)(*rest - '0');
+    rest = rest ? after_fraction(rest, &fraction) : NULL;
     if (!rest || (*rest && strcmp(rest, "Z") != 0))
         return 0;
     const time_t seconds = *rest ? timegm(&fields) : mktime(&fields);
     return seconds > 0 && seconds < INT64_MAX / (time_t)SECOND ? (uint64_t)seconds * SECOND + fraction : 0;
 }
 
-/* Java calls a thread runnable while it waits in a native method, so those for I/O are told by name. */
+/* Java calls a thread runnable while it waits in a native method, so I/O is recognised by its class. */
 static enum thread_state state_of(const struct thread_dumps *reader) {
     const struct profile *profile = reader->merger->profile;
     const struct frame *top = &profile->frames.items[profile->stacks.items[reader->sample.stack].frame];
@@ -141,8 +139,8 @@ static void begin_thread(struct thread_dumps *reader, const char *line, const ch
     read_state(reader, end);
 }
 
-/* A loader and a module may come first, as in app//a.B.run. A slash before a digit belongs to a hidden class.
- */
+/* A loader and a module may come first, as in app//a.B.run. A slash before a digit is part of the name of a
+ * hidden class. */
 static void add_frame(struct thread_dumps *reader, char *text) {
     char *bracket = strchr(text, '('), *dot = memrchr(text, '.', (size_t)(bracket - text)), *owner = dot;
     while (owner > text && (owner[-1] != '/' || isdigit((unsigned char)*owner)))

@@ -1,6 +1,7 @@
 #include "converter/time_bound.h"
 
 #include "base/clock.h"
+#include "converter/digits.h"
 #include "options/number.h"
 
 #include <ctype.h>
@@ -19,9 +20,7 @@ static bool parse_clock(const char *text, struct time_bound *bound) {
     if (rest && *rest == ':')
         rest = strptime(rest, ":%S", &fields);
     uint64_t fraction = 0;
-    if (rest && *rest == '.')
-        for (uint64_t place = SECOND / 10; isdigit((unsigned char)*++rest); place /= 10)
-            fraction += place * (uint64_t)(*rest - '0');
+    rest = rest ? after_fraction(rest, &fraction) : NULL;
     const time_t seconds =
         has_date ? mktime(&fields) : (fields.tm_hour * 60L + fields.tm_min) * 60 + fields.tm_sec;
     *bound = (struct time_bound){has_date ? TIME_BOUND_FIXED : TIME_BOUND_OF_DAY,

@@ -6,7 +6,7 @@ set -euo pipefail
 
 source=$1 version=$2 folder=$(realpath -m "$3")
 
-# It needs the suite's newer C library, so that comes along, and the JDK's programs are pointed at it.
+# The JDK needs the suite's newer C library, so that is unpacked too, and the JDK's programs are patched to use it.
 from_debian() {
     local architecture libraries home file
     architecture=$(dpkg --print-architecture)

@@ -15,7 +15,6 @@ static void write_flags(const struct option *option) {
 static void write_group(enum option_group group) {
     const bool has_flags = group != GROUP_ACTION && group != GROUP_FORMAT;
     printf("\n## %s\n\n", option_group_titles[group]);
-
     printf(has_flags ? "| Flag | Agent option | %s |\n|---|---|---|\n" : "| Name | %s |\n|---|---|\n",
            group == GROUP_OBSOLETE ? "Why" : "Meaning");
     for (const struct option *option = option_table; option < option_table + option_count; option++) {

@@ -78,9 +78,9 @@ void events_begin_chunk(struct events *events, struct constants *constants, stru
     events->constants = constants;
     events->clock = clock;
     events->is_ours = type_named(constants->types, names[USE_SOURCE]) != NULL;
-    events->has_had_ours |= events->is_ours;
+    events->has_seen_ours |= events->is_ours;
     if (!events->is_ours)
-        informational_mark_types(constants->types, USES, events->has_had_ours);
+        informational_mark_types(constants->types, USES, events->has_seen_ours);
     events->source_count = events->label_count = 0;
     events->detail_left = 0;
     events->has_next_span = events->has_in_tlab = events->has_allocation_samples = false;
@@ -115,13 +115,13 @@ static uint32_t event_row(struct events *events, enum stream stream) {
     const char *name = stream == STREAM_NATIVE     ? "native"
                        : stream == STREAM_CPU_TIME ? EVENT_NAME_CPU_TIME
                                                    : type->name;
-    if (events->rows_after[stream])
-        return events->rows_after[stream] - 1;
+    if (events->rows_plus_one[stream])
+        return events->rows_plus_one[stream] - 1;
     const uint64_t interval = events->is_ours ? 0 : events->intervals[stream];
     const uint32_t row =
         loader_event(events->loader, name,
                      (struct event){.unit = type->unit, .asked_interval = interval, .interval = interval});
-    events->rows_after[stream] = row + 1;
+    events->rows_plus_one[stream] = row + 1;
     return row;
 }
 
@@ -162,9 +162,9 @@ static enum stream describe(const struct events *events, enum use use, const str
         sample->value = record_number(record, ROLE_SIZE);
         return STREAM_MALLOC;
     }
-    if (use == USE_LIVE && record_has(record, ROLE_BIRTH) &&
+    if (use == USE_LIVE && record_has(record, ROLE_ALLOCATION_TIME) &&
         events->loader->conversion->options.report.min_age)
-        sample->time = chunk_time(&events->clock, record_number(record, ROLE_BIRTH));
+        sample->time = chunk_time(&events->clock, record_number(record, ROLE_ALLOCATION_TIME));
     if (use == USE_CPU_TIME || use == USE_MONITOR || use == USE_PARK) {
         sample->value = chunk_nanoseconds(
             &events->clock, record_number(record, use == USE_CPU_TIME ? ROLE_PERIOD : ROLE_DURATION));
@@ -207,7 +207,7 @@ static void complete_call(struct events *events, const struct record *record, st
                                               .duration = sample->value});
 }
 
-/* The JDK's samples of allocation stand for all of it, and so do its two events for TLABs together. The TLAB
+/* The JDK's allocation samples cover all allocations, and so do its two events for TLABs together. The TLAB
  * events are exact, while the samples miss the bytes after the last sample. */
 static bool repeats_allocation(const struct events *events, enum use use) {
     return events->has_in_tlab ? use == USE_ALLOCATION_SAMPLE
@@ -449,8 +449,8 @@ void events_finish(struct events *events) {
     keep_notes(events);
     struct profile *profile = events->loader->merger.profile;
     for (enum stream stream = STREAM_CPU; stream <= STREAM_NATIVE && !profile->out_of_memory; stream++) {
-        const uint32_t row = events->rows_after[stream] - 1;
-        if (!events->rows_after[stream])
+        const uint32_t row = events->rows_plus_one[stream] - 1;
+        if (!events->rows_plus_one[stream])
             continue;
         struct event *event = &profile->events.items[row];
         if (!event->interval)

@@ -23,10 +23,10 @@ struct chunk_clock {
 /* One for a whole file. Set `loader`, and zero the rest. */
 struct events {
     struct loader *loader;
-    uint32_t rows_after[STREAMS]; /* each event's row plus one, once it has one */
-    uint64_t intervals[STREAMS];  /* by other tools' settings, which may come after the samples */
+    uint32_t rows_plus_one[STREAMS]; /* 0 until the event has a row */
+    uint64_t intervals[STREAMS];     /* by other tools' settings, which may come after the samples */
     bool main_event_is_wall, counts_no_time, is_unfinished;
-    bool has_had_ours; /* our chunks already have the pauses and loads of later JDK chunks */
+    bool has_seen_ours; /* then the pauses and loads in later JDK chunks would be duplicates */
 
     /* A growing file repeats all its notes whenever they change. */
     ARRAY(uint32_t) notes;

@@ -173,9 +173,7 @@ static void warn_of_gap(struct recording *recording, uint64_t used, bool is_cut)
                  " bytes could be used",
                  used, recording->size);
     merge_note(&recording->events.loader->merger, note);
-    input_clear_progress(recording->input);
-    log_line(LOG_TO_STDERR(recording->events.loader->conversion->options.log_level), LOG_WARN, "%s: %s",
-             recording->input->name, note);
+    reader_warn(recording->input, recording->events.loader, "%s", note);
 }
 
 static bool read_chunks(struct recording *recording, struct error *error) {

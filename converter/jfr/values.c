@@ -35,7 +35,8 @@ uint32_t jfr_string(struct cursor *cursor, struct strings *strings, uint64_t *ke
 static void skip_numbers(struct cursor *cursor, uint64_t count) {
     enum { LONGEST = 9 };
     const uint8_t *at = cursor->at;
-    /* Eight bytes at a time, while they cannot hold the last number. None that ends in them is LONGEST. */
+    /* Skips eight bytes at a time while more than eight numbers are left. A number that ends within those
+     * bytes is shorter than LONGEST, so its last byte has the top bit clear. */
     for (uint64_t ends; count > sizeof ends && (size_t)(cursor->end - at) >= sizeof ends;) {
         memcpy(&ends, at, sizeof ends);
         ends = ~le64toh(ends) >> 7 & UINT64_C(0x0101010101010101);

@@ -4,7 +4,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Remembers the library's number for each key and value, so that a known label passes no text through JNI. */
 final class Labels {
-    // The library's own limits. What lies past them is not remembered, so the maps stay small.
+    // The library's own limits. Labels beyond them are not remembered, so the maps stay small.
     private static final int MAX_KEYS = 23, MAX_VALUES = 1000, MAX_TEXT = 256;
 
     static final boolean USABLE = isUsable();

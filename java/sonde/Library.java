@@ -62,7 +62,7 @@ final class Library {
         }
     }
 
-    /** Writes into the file as it is, since only its owner can open it. */
+    /** Writes into the existing file without replacing it, so that only its owner can open it. */
     private static void unpackAndLoad(InputStream in, Path file) throws IOException {
         try {
             try (OutputStream out = new FileOutputStream(file.toFile())) {

@@ -7,7 +7,7 @@ final class Spans {
     private static final String KEY = "span";
     private static final int DIGITS = 16;
 
-    /** The JVM may have another version of the library as its agent. */
+    /** False if the JVM's agent is a version of the library that has no spans. */
     static final boolean USABLE = Labels.USABLE && isUsable();
 
     private static final ConcurrentHashMap<String, Integer> NAMES = Labels.valuesOf(KEY);

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 public class Recording {
     public static final int UNAVAILABLE = 0, STOPPED = 1, RUNNING = 2;
 
-    /** The library sets it as runs start and stop, also if it comes after this class. */
+    /** The library sets it as runs start and stop, even if the library is loaded after this class. */
     static volatile int state;
 
     static {
