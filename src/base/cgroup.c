@@ -18,17 +18,17 @@ struct groups {
     bool is_unified;
 };
 
-static struct groups groups_of(pid_t pid, const char *old_mount, const char *old_line) {
+static struct groups groups_of(pid_t pid, const char *v1_mount, const char *v1_line) {
     char *lines = read_whole_file(proc_path(pid, "cgroup").text, NULL);
-    const char *old = lines ? strstr(lines, old_line) : NULL;
-    if (lines && !old && strcmp(old_line, ":cpu:/") == 0)
-        old = strstr(lines, ":cpu,");
-    const char *line = old     ? old
+    const char *v1 = lines ? strstr(lines, v1_line) : NULL;
+    if (lines && !v1 && strcmp(v1_line, ":cpu:/") == 0)
+        v1 = strstr(lines, ":cpu,");
+    const char *line = v1      ? v1
                        : lines ? strstr(lines, "0::/")
                                : NULL,
                *path = line ? strchr(line, '/') : NULL;
-    return (struct groups){lines, old ? old_mount : "/sys/fs/cgroup", path,
-                           path ? path + strcspn(path, "\n") : NULL, !old};
+    return (struct groups){lines, v1 ? v1_mount : "/sys/fs/cgroup", path,
+                           path ? path + strcspn(path, "\n") : NULL, !v1};
 }
 
 static void go_up(struct groups *groups) {

@@ -21,7 +21,7 @@
 
 /* The variable that tells each process of a launched command what to do. It holds the socket's name, a
  * secret, the time on clock_now at which to stop, and option items. A process connects whenever it has
- * something to send. The agent says MESSAGE_HELLO with a number for its run, and the CLI with the secret. */
+ * something to send. The agent's MESSAGE_HELLO adds a number for its run, and the CLI's holds the secret. */
 #define LAUNCH_VARIABLE "SONDE_LAUNCH"
 #define LAUNCH_SEPARATOR "\x1f"
 
@@ -35,8 +35,7 @@ enum message_type {
     MESSAGE_PROFILE,    /* agent: a profile as format/wire.c writes it */
     MESSAGE_REPLY,      /* agent: the command succeeded, with this text */
     MESSAGE_ERROR,      /* agent: the command failed, for this reason */
-    MESSAGE_PROGRESS,   /* CLI, while collecting: empty. The agent answers with the samples so far, in decimal
-                         */
+    MESSAGE_PROGRESS,   /* CLI, while collecting: empty. The agent answers with its sample count, as text */
     MESSAGE_EXITING,    /* agent, while collecting: the process is ending, and the profile follows */
     MESSAGE_FINISH,     /* CLI, while collecting: stop and send the profile */
     MESSAGE_PIECE,      /* agent, before it answers MESSAGE_PROGRESS: what the profile has gained */

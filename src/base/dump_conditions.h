@@ -1,4 +1,4 @@
-/* When a window is to be saved by itself. */
+/* The conditions of dumpwhen, under which the window is saved without a command. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,11 +14,11 @@ struct dump_conditions {
     bool any;
     struct threshold {
         uint64_t amount;  /* in thousandths of a processor, bytes or nanoseconds; 0 if none is given */
-        uint32_t percent; /* of what the process may use; likewise */
+        uint32_t percent; /* of what the process may use; 0 if none is given */
     } thresholds[CONDITION_COUNT];
 };
 
-/* The least time between two such files. What happens meanwhile is still in the window when that is over. */
+/* The least time between two such files. What happens in that gap is still in the window at its end. */
 static inline uint64_t dump_gap(uint64_t window) {
     return window / 2;
 }

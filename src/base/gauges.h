@@ -1,8 +1,8 @@
 /* The series that every run has, and the facts about a process and its machine. Files hold these names. */
 #pragma once
 
-/* The three loads are shares of all the machine's processors. The two after them are the times that were
- * added since the previous point. */
+/* The three loads are shares of all the machine's processors. GAUGE_THROTTLED and GAUGE_READY are
+ * the time that was added since the previous point. */
 enum gauge {
     GAUGE_USER_LOAD,
     GAUGE_SYSTEM_LOAD,

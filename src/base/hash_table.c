@@ -32,7 +32,7 @@ bool row_index_reserve(struct row_index *index, uint32_t rows) {
     return true;
 }
 
-/* A later slot moves into the gap if a search for it would have to pass there. */
+/* Backward-shift deletion: a later slot moves into the gap if a search for it would have to pass there. */
 static void row_index_remove(struct row_index *index, struct row_slot *slot) {
     const uint32_t mask = index->capacity - 1;
     uint32_t gap = (uint32_t)(slot - index->slots);

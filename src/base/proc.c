@@ -212,7 +212,6 @@ static bool is_runnable(pid_t pid, pid_t tid) {
     return runnable;
 }
 
-/* The file says "running", or gives the call's number first, and the sp and pc last. */
 int proc_open_view(pid_t pid, pid_t tid) {
     errno = ESRCH;
     return pid == PROC_SELF && proc_is_foreign
@@ -228,6 +227,7 @@ struct kernel_view proc_view_thread(pid_t pid, pid_t tid) {
     return view;
 }
 
+/* The file says "running", or gives the call's number first, and the sp and pc last. */
 struct kernel_view proc_read_view(int fd, pid_t pid, pid_t tid) {
     char text[256];
     if (pid == PROC_SELF && proc_is_foreign)

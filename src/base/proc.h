@@ -31,8 +31,7 @@ struct line_reader {
     size_t taken;
 };
 
-/* The next line without its newline, borrowed until the next call. NULL at the end or after an error.
- */
+/* The next line without its newline, borrowed until the next call. NULL at the end or after an error. */
 char *line_reader_next(struct line_reader *reader);
 void line_reader_close(struct line_reader *reader);
 

@@ -8,8 +8,8 @@ extern __typeof__(sem_wait_by_clock) system_clockwait __asm__("sem_clockwait") _
 int sem_wait_by_clock(sem_t *semaphore, clockid_t clock, const struct timespec *until) {
     if (system_clockwait)
         return system_clockwait(semaphore, clock, until);
-    const struct timespec by_day =
+    const struct timespec realtime =
         to_timespec(from_timespec(*until) - clock_read(clock) + clock_read(CLOCK_REALTIME));
-    return sem_timedwait(semaphore, &by_day);
+    return sem_timedwait(semaphore, &realtime);
 }
 #endif

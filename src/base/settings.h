@@ -41,7 +41,7 @@ struct event_settings {
 
 enum feature { FEATURE_VTABLE = 1, FEATURE_COMPTASK = 2, FEATURE_PCADDR = 4, FEATURE_STATS = 8 };
 
-/* When to sample. A function's name is empty if none was given. */
+/* The options begin, end and ttsp. A function's name is empty if none was given. */
 struct window_settings {
     char begin[256], end[256];
     bool is_ttsp;
@@ -74,7 +74,7 @@ struct sampling_settings {
     bool without_frees;  /* the option nofree */
     bool with_addresses; /* of native blocks, and their frees, which only JFR holds */
     bool recompile;
-    bool everything; /* what this JVM cannot do is left out, not refused */
+    bool everything; /* the option all: what this JVM cannot do is left out, not refused */
     struct thread_filter filter;
     int signal, wall_signal; /* 0 leaves the choice to the engine */
     int target_cpu;          /* -1 for all */
@@ -92,7 +92,7 @@ struct sampling_settings {
     bool timed;            /* keep the time of each sample */
     bool with_ids;         /* of traces and spans, as labels */
     uint64_t memory_limit;
-    uint64_t window; /* the nanoseconds to hold, of the latest samples; 0 for all */
+    uint64_t window; /* the option keep: only the samples of the last so many nanoseconds; 0 for all */
 };
 
 static inline bool sampling_has_windows(const struct sampling_settings *settings) {

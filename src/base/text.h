@@ -1,4 +1,4 @@
-/* Names that come from the target, which may hold any bytes. */
+/* Helpers for strings: cleaning names from the target, which may hold any bytes, and formatting amounts. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -55,12 +55,12 @@ void ticks_init(void) {
 
 /* A scale that is far off comes from a machine that was suspended meanwhile. */
 void ticks_calibrate(void) {
-    enum { LARGEST_CHANGE_IN = 100 };
+    enum { MAX_CHANGE_DIVISOR = 100 }; /* 1% */
     if (!tick_clock.by_counter || clock_now() - last.time < 50 * MILLISECOND)
         return;
     const struct reading now = read_both();
     const uint64_t scale = scale_between(last, now), before = tick_clock.scale;
-    if ((scale > before ? scale - before : before - scale) < before / LARGEST_CHANGE_IN)
+    if ((scale > before ? scale - before : before - scale) < before / MAX_CHANGE_DIVISOR)
         tick_clock.scale = scale;
     last = now;
 }

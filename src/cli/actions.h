@@ -1,4 +1,4 @@
-/* What the command line can ask for. Each action has a file of its own. */
+/* What the command line can ask for. */
 #pragma once
 #include "base/error.h"
 #include "base/proc.h"

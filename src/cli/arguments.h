@@ -3,8 +3,6 @@
 #include "cli/collect/collection.h"
 #include "options/options.h"
 
-#include <stdio.h>
-
 struct arguments {
     enum { TASK_PROFILE, TASK_LAUNCH, TASK_JVM_COMMAND, TASK_HELP, TASK_VERSION } task;
     struct options options;
@@ -37,8 +35,3 @@ static inline bool arguments_select(const struct arguments *arguments) {
 static inline bool arguments_select_several(const struct arguments *arguments) {
     return arguments_select(arguments) || arguments->targets.count > 1 || arguments->with_children;
 }
-
-void write_usage(FILE *out);
-
-/* `program` is the name that we were run under. */
-void write_version(const char *program, FILE *out);

@@ -1,6 +1,7 @@
 #include "base/output.h"
 #include "cli/actions.h"
 #include "cli/attach/agent_client.h"
+#include "cli/output/file_writer.h"
 #include "cli/output/relay.h"
 #include "cli/output/saving.h"
 #include "perf/trial.h"

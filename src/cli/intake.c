@@ -7,10 +7,12 @@
 
 #include <stdlib.h>
 
-#define SHORTEST_REST (100 * MILLISECOND)
+#define SHORTEST_SEARCH_GAP (100 * MILLISECOND)
 
-/* Searches take at most this share of one core. */
-enum { SEARCH_REST_FACTOR = 100, MAX_LATE_NOTES = 20 };
+/* The gap after a search is this many times its CPU time. */
+enum { SEARCH_GAP_FACTOR = 100 };
+
+enum { MAX_LATE_NOTES = 20 };
 
 /* Any other verdict means that the process was refused, and is the process_program that it ran then. After an
  * exec it is tried again. */
@@ -177,8 +179,8 @@ static void search(struct intake *intake) {
     } else {
         pids.count = 0;
     }
-    const uint64_t rest = (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * SEARCH_REST_FACTOR;
-    intake->next_search = clock_now() + (rest > SHORTEST_REST ? rest : SHORTEST_REST);
+    const uint64_t gap = (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * SEARCH_GAP_FACTOR;
+    intake->next_search = clock_now() + (gap > SHORTEST_SEARCH_GAP ? gap : SHORTEST_SEARCH_GAP);
     for (uint32_t i = 0; i < pids.count && !interrupt_was_taken(); i++)
         admit(intake, pids.items[i]);
     free(pids.items);

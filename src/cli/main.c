@@ -5,6 +5,7 @@
 #include "cli/select.h"
 #include "cli/target/readiness.h"
 #include "cli/terminal/interrupt.h"
+#include "cli/usage.h"
 
 #include <stdlib.h>
 

@@ -11,7 +11,7 @@ struct pattern_values {
     char *(*environment)(pid_t pid, const char *name); /* returns a copy to free, or NULL */
 };
 
-/* The file of a loop that was named last. Zero at first. */
+/* The number and time in the name of a loop's latest file. Zero at first. */
 struct loop_name {
     unsigned long sequence;
     time_t time;

@@ -166,7 +166,7 @@ static void choose_what_to_keep(struct options *options) {
                           options->sampling.events[EVENT_TRACE].is_wanted || report_selects_calls(report) ||
                           options->sampling.windows.is_ttsp;
     options->sampling.timed = detailed || options->sampling.window;
-    /* A push to /ingest goes without them. */
+    /* A push to /ingest carries no trace or span ids. */
     options->sampling.with_ids = (detailed || report->group_key || report->all_labels ||
                                   report->include.count || report->exclude.count) &&
                                  options->push.protocol != PUSH_PYROSCOPE;
@@ -196,7 +196,6 @@ static bool check_windows_and_jfr(const struct options *options, struct error *e
 
 static bool check_sampling(const struct options *options, struct error *error) {
     const struct sampling_settings *sampling = &options->sampling;
-
     if (sampling->user_only && sampling->kernel_only)
         return fail(error, "alluser and allkernel together leave nothing to sample");
     if (when_is_set(options->loop) && !options->file)

@@ -25,7 +25,7 @@ enum action {
 struct when {
     uint64_t seconds;
     bool of_day;
-    uint32_t milliseconds; /* more, in a span */
+    uint32_t milliseconds; /* added to `seconds`, in a span */
 };
 
 struct push_settings {
@@ -74,7 +74,7 @@ bool options_pass_on_codes(struct options *options, struct error *error);
 /* Applies the defaults that depend on other options, and refuses what cannot be done. */
 bool options_finish(struct options *options, struct error *error);
 
-/* The part of that which is about the output, once its format is known. */
+/* The checks of options_finish that concern the output. Its format must be known. */
 bool options_check_report(const struct report_settings *report, struct error *error);
 
 /* Says which items have no effect. */
@@ -84,7 +84,7 @@ static inline bool action_starts(enum action action) {
     return action == ACTION_COLLECT || action == ACTION_START || action == ACTION_RESUME;
 }
 
-/* Any other file is written in one piece. */
+/* Whether the run appends to a JFR file as it goes. Any other file is written all at once. */
 static inline bool options_grow_jfr_file(const struct options *options) {
     return options->action != ACTION_COLLECT && options->file && options->report.format == FORMAT_JFR &&
            !options->report.compressed && !options->report.pools && !options->sampling.window &&

@@ -149,7 +149,7 @@ static bool choose_periods(struct options *options, struct error *error) {
 }
 
 /* Profiles tell events apart by name, so a second copy in a group is NAME#2. */
-static bool name_apart(struct perf_settings *perf, struct error *error) {
+static bool make_names_unique(struct perf_settings *perf, struct error *error) {
     for (uint32_t i = perf->count; i-- > 0;) {
         struct perf_spec *spec = &perf->events[i];
         unsigned copy = 1;
@@ -168,12 +168,12 @@ static bool name_apart(struct perf_settings *perf, struct error *error) {
     return true;
 }
 
-/* Some of a processor's events have dots too, as in inst_retired.any. Those are all in one case. */
 static bool may_be_java_method(const char *text) {
     const char *dot = strchr(text, '.');
     return dot && !strpbrk(text, ":{=") && !memchr(text, '/', (size_t)(dot - text));
 }
 
+/* Some of a processor's events have dots too, as in inst_retired.any. Those are all in one case. */
 static bool is_like_processor_event(const char *text) {
     const char *dot = strchr(text, '.');
     return !strchr(dot + 1, '.') && memchr(text, '_', (size_t)(dot - text)) &&
@@ -215,5 +215,5 @@ bool finish_perf_events(struct options *options, struct error *error) {
                     tool);
     if (tool && sampling->window)
         return fail(error, "%s counts a whole run, so it does not go with keep", tool);
-    return choose_periods(options, error) && name_apart(perf, error);
+    return choose_periods(options, error) && make_names_unique(perf, error);
 }

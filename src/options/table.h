@@ -10,7 +10,6 @@ enum option_group {
     GROUP_PUSH,
     GROUP_LOG,
     GROUP_OBSOLETE,
-
     GROUP_COUNT
 };
 

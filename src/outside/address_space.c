@@ -96,7 +96,7 @@ static const struct copied_file *copy_of(struct space *space, const struct mappi
     return NULL;
 }
 
-static void touch(struct space *space, struct region *region) {
+static void copy_region(struct space *space, struct region *region) {
     const struct mapping *mapping = &region->mapping;
     const struct copied_file *copy = copy_of(space, mapping);
     uintptr_t addend = 0;
@@ -113,7 +113,7 @@ const struct region *space_region_at(struct space *space, uintptr_t address) {
         if (address < region->mapping.low || address >= region->mapping.high)
             continue;
         if (region->state == REGION_UNTOUCHED)
-            touch(space, region);
+            copy_region(space, region);
         return region;
     }
     return NULL;

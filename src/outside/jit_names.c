@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/proc.h"
 #include "base/rootfs.h"
+#include "source/environment/process_stat.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { MAX_MAP_BYTES = 64 << 20, MAX_BYTES_PER_READING = 128 << 20, PIECE_BYTES = 1 << 16 };
@@ -22,20 +22,17 @@ struct origins {
 };
 
 static struct origins read_origins(pid_t pid) {
-    enum { PARENT = 4, FLAGS = 9, START_TIME = 22, FORKED_WITHOUT_EXEC = 0x40 };
-    uint64_t fields[START_TIME + 1] = {0};
-    char *stat = read_whole_file(proc_path(pid, "stat").text, NULL);
-    const char *at = stat ? strrchr(stat, ')') : NULL;
-    for (unsigned field = 3; at && field <= START_TIME && (at = strchr(at + 1, ' ')) != NULL; field++)
-        fields[field] = strtoull(at, NULL, 10);
-    free(stat);
+    enum { FLAGS_FIELD = 9, FORKED_WITHOUT_EXEC = 0x40 };
+    struct process_stat stat = {0};
+    process_stat_read(pid, &stat);
     const uint64_t boot = clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME);
-    return (struct origins){(pid_t)fields[PARENT], (fields[FLAGS] & FORKED_WITHOUT_EXEC) != 0,
-                            boot + fields[START_TIME] * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK))};
+    return (struct origins){(pid_t)stat.fields[STAT_PARENT],
+                            (stat.fields[FLAGS_FIELD] & FORKED_WITHOUT_EXEC) != 0,
+                            boot + ticks_as_time(stat.fields[STAT_START])};
 }
 
-/* An orphan has a new parent. */
-static bool run_one_program(pid_t one, pid_t other) {
+/* An orphan has a new parent, whose map says nothing about its code. */
+static bool have_same_executable(pid_t one, pid_t other) {
     struct stat a, b;
     return stat(proc_path(one, "exe").text, &a) == 0 && stat(proc_path(other, "exe").text, &b) == 0 &&
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
@@ -60,7 +57,7 @@ void jit_names_init(struct jit_names *names, pid_t pid) {
     while (names->count < MAX_JIT_FILES) {
         const struct origins origins = read_origins(pid);
         names->files[names->count++] = file_of(pid, 0, origins.started);
-        if (!origins.has_parents_program || !run_one_program(pid, origins.parent))
+        if (!origins.has_parents_program || !have_same_executable(pid, origins.parent))
             return;
         pid = origins.parent;
     }

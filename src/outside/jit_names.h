@@ -10,7 +10,7 @@ enum { MAX_JIT_FILES = 4 };
 struct jit_file {
     pid_t pid, inner_pid;
     uid_t owner;
-    uint64_t since; /* the epoch. An older file is that of an earlier program with the same id */
+    uint64_t since; /* when the program began, since the epoch. An older file is an earlier program's */
     int fd;         /* -1 until it has been found */
     uint64_t taken;
     struct perf_map *map; /* owned, or NULL */

@@ -13,7 +13,7 @@ struct jit_walk {
 /* Adds frames for as long as they are in generated code. True if `registers` then describe a native frame. */
 bool jit_walk(const struct jit_walk *walk, struct registers *registers, struct trace *trace);
 
-/* Each CPU has its own steps. They leave the registers alone and give false if they do not apply. */
+/* Each architecture has its own jit_step.c. A step that does not apply returns false and changes nothing. */
 
 /* For a frame that the frame pointer does not describe: one that is half built or was never made. */
 bool jit_step_without_frame(const struct jit_walk *walk, const struct jit_function *function,
@@ -22,7 +22,7 @@ bool jit_step_without_frame(const struct jit_walk *walk, const struct jit_functi
 /* The caller's stack pointer, from the address of a frame's record. 0 if it cannot be told. */
 uintptr_t jit_frame_end(const struct jit_function *function, uintptr_t fp);
 
-/* Helpers for each CPU's steps. */
+/* Helpers for jit_step.c. */
 
 /* From our copy of its file, or else from the process. False if neither can be read. */
 bool jit_read_code(const struct jit_walk *walk, uintptr_t address, void *to, size_t size);

@@ -22,6 +22,9 @@
  * descriptors below the limit are left for opening files. */
 enum { MAX_LISTINGS = 4, RESERVED_DESCRIPTORS = 128 };
 
+/* Reading one process's gauges opens several files each second. */
+enum { MOST_WITH_GAUGES = 16 };
+
 struct outside {
     struct sampling_settings settings;
     struct ring_plan plan;
@@ -35,8 +38,8 @@ struct outside {
     struct idmap unwanted; /* by pid: processes that have inherited our events, and are not sampled */
     uint64_t samples;
     uint64_t unsampled_cpu;  /* of children that had no sample; it is added to the next profile */
-    uint64_t brief_children; /* that ended without one, since all profiles were last handed over */
-    uint64_t samples_before; /* at that time */
+    uint64_t brief_children; /* that ended without a sample, since the last outside_hand_over */
+    uint64_t samples_before; /* `samples` at the last outside_hand_over */
 };
 
 static struct remote_process *process_with(const struct outside *outside, pid_t pid) {
@@ -113,9 +116,6 @@ static void drain(struct outside *outside) {
         space_expire_generated(&outside->processes.items[i]->space);
     rings_drain(outside->rings, take_record, outside);
 }
-
-/* Reading one process's gauges opens several files each second. */
-enum { MOST_WITH_GAUGES = 16 };
 
 /* Starting */
 

@@ -32,7 +32,6 @@ static struct perf_event_attr attributes_for(const struct ring_plan *plan) {
         .exclude_callchain_kernel = !plan->kernel_frames || plan->user_only,
         .exclude_callchain_user = true,
         .inherit = true,
-
         .mmap = true,
         .mmap2 = true,
         .comm = true,
@@ -55,7 +54,6 @@ bool records_choose_clock(struct perf_event_attr *clock, struct ring_plan *plan,
         *clock = attributes_for(plan);
         if (can_open(*clock))
             return true;
-
         if (errno != EACCES || plan->user_only || plan->kernel_only)
             break;
         plan->user_only = true;
@@ -75,7 +73,6 @@ bool records_can_count_groups(void) {
     return can_open(attributes);
 }
 
-/* A symbol's address means nothing after an exec. */
 struct perf_event_attr records_counter_attributes(const struct perf_event_attr *clock,
                                                   const struct perf_spec *spec, bool leads) {
     struct perf_event_attr attributes = perf_attributes(spec);
@@ -87,6 +84,7 @@ struct perf_event_attr records_counter_attributes(const struct perf_event_attr *
     attributes.exclude_callchain_user = attributes.inherit = attributes.sample_id_all =
         attributes.use_clockid = true;
     attributes.clockid = clock->clockid;
+    /* A symbol's address means nothing after an exec. */
     attributes.remove_on_exec = *spec->symbol && can_remove_on_exec(*clock);
     attributes.disabled = attributes.enable_on_exec = leads && clock->enable_on_exec;
     return attributes;

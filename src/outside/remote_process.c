@@ -217,7 +217,7 @@ bool remote_capture(struct remote_process *process, struct capture *capture, uns
     return true;
 }
 
-/* Once more, if the CFI that it missed can be read from a file. */
+/* Unwinds again if the CFI that the walk lacked can be loaded from a file. */
 static enum unwind_end unwind(const struct unwinder *unwinder, const struct stack_memory *stack,
                               struct registers *registers, struct trace *trace) {
     const struct registers top = *registers;

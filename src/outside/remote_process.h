@@ -89,8 +89,8 @@ struct remote_thread *remote_thread(const struct remote_process *process, pid_t 
 struct remote_thread *remote_add_thread(struct remote_process *process, pid_t tid, const char *name);
 void remote_remove_thread(struct remote_process *process, pid_t tid);
 
-/* Reads the command and the cgroup, if the first is not known. Call it repeatedly: the kernel reports an exec
- * before the new command can be read. */
+/* Reads the command and the cgroup, if the command is not known. Call it repeatedly: the kernel reports an
+ * exec before the new command can be read. */
 void remote_read_facts(struct remote_process *process);
 
 /* Reads the resident memory if rss is being recorded, and a reading is due or `now` is set. */
@@ -102,7 +102,7 @@ void remote_read_clocks(struct remote_process *process);
 /* NULL when memory runs out. */
 struct recorder *remote_recorder(struct remote_process *process);
 
-/* As capture_thread does. */
+/* Begins a capture for the thread. After success, call capture_end. */
 bool remote_capture(struct remote_process *process, struct capture *capture, unsigned event,
                     const struct remote_thread *thread);
 

@@ -1,6 +1,7 @@
 #include "outside/rings.h"
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "source/perf_ring.h"
 
 #include <errno.h>
@@ -34,7 +35,6 @@ struct ring {
 
 struct rings {
     struct perf_event_attr attributes;
-
     size_t page_bytes, ring_bytes;
     ARRAY(struct ring) all;
     struct idmap event_by_id;                             /* for records_read */
@@ -68,8 +68,8 @@ void event_set_release(struct event_set *set_or_null) {
 static void start_standby(struct rings *rings, uint64_t period);
 static void stop_standby(struct rings *rings);
 
-static int open_event(const struct perf_event_attr *attributes, pid_t tid, int cpu) {
-    return (int)syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+static int open_event(const struct perf_event_attr *attributes, pid_t tid, int cpu, int group) {
+    return (int)syscall(SYS_perf_event_open, attributes, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
 }
 
 static void close_rings(struct rings *rings) {
@@ -92,7 +92,7 @@ static bool open_rings(struct rings *rings, int cpus, int epoll) {
                                          .wakeup_watermark = (uint32_t)(rings->ring_bytes / 4)};
     const size_t size = rings->page_bytes + rings->ring_bytes;
     for (int cpu = 0; cpu < cpus; cpu++) {
-        const int fd = open_event(&idle, 0, cpu);
+        const int fd = open_event(&idle, 0, cpu, -1);
         if (fd < 0 && errno == ENODEV)
             continue;
         void *page = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -120,7 +120,6 @@ struct rings *rings_new(struct ring_plan *plan, int epoll, struct error *error) 
         return NULL;
     }
     const int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
-
     rings->timer = -1;
     pthread_mutex_init(&rings->lock, NULL);
     rings->page_bytes = (size_t)sysconf(_SC_PAGESIZE);
@@ -159,7 +158,7 @@ static bool name_event(struct rings *rings, uint64_t id, uint32_t event) {
 
 static bool add_event(struct rings *rings, const struct ring *ring, const struct perf_event_attr *attributes,
                       pid_t tid, int group, uint32_t event, struct event_set *set) {
-    const int fd = (int)syscall(SYS_perf_event_open, attributes, tid, ring->cpu, group, PERF_FLAG_FD_CLOEXEC);
+    const int fd = open_event(attributes, tid, ring->cpu, group);
     uint64_t id;
     if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 && (!event || name_event(rings, id, event)) &&
         ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0 && ARRAY_PUSH(&set->descriptors, fd)) {
@@ -167,9 +166,7 @@ static bool add_event(struct rings *rings, const struct ring *ring, const struct
         set->last_id = id;
         return true;
     }
-    const int cause = errno;
-    close(fd);
-    errno = cause;
+    close_keeping_errno(fd);
     return false;
 }
 
@@ -200,10 +197,8 @@ bool rings_watch(struct rings *rings, pid_t tid, unsigned how, const struct perf
     for (const struct ring *ring = rings->all.items; ring < rings->all.items + rings->all.count; ring++) {
         if (watch_on(rings, ring, &attributes, tid, counters_or_null, set))
             continue;
-        const int cause = errno;
         while (set->descriptors.count > before)
-            close(set->descriptors.items[--set->descriptors.count]);
-        errno = cause;
+            close_keeping_errno(set->descriptors.items[--set->descriptors.count]);
         return false;
     }
     return true;
@@ -242,8 +237,8 @@ static bool backlog_has_room(struct bytes *backlog) {
     return backlog->size + MAX_RECORD_BYTES <= MAX_BACKLOG_BYTES && bytes_reserve(backlog, MAX_RECORD_BYTES);
 }
 
-/* Call with the lock. Without `take`, the records go to the backlog. Later ones wait for the next call, since
- * another ring may not show what came before them yet. */
+/* Call with the lock. Without `take`, the records go to the backlog. Records that are written meanwhile wait
+ * for the next call, since another ring may not yet show what came before them. */
 static void read_rings(struct rings *rings, record_taker *take_or_null, void *context) {
     const uint64_t until = clock_now();
     struct ring *const first = rings->all.items, *const end = first + rings->all.count;

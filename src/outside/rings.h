@@ -26,8 +26,8 @@ static inline bool event_set_wrote(const struct event_set *set, const struct per
     return record->id >= set->first_id && record->id <= set->last_id;
 }
 
-/* The caller owns the result, if not NULL. The epoll descriptor is to wake when a ring
- * fills. The plan may change, as in records_choose_clock. */
+/* The caller owns the result, if not NULL. Adds the rings to `epoll`, which wakes when one is a quarter full.
+ * The plan may change, as in records_choose_clock. */
 struct rings *rings_new(struct ring_plan *plan, int epoll, struct error *error);
 void rings_free(struct rings *rings_or_null);
 

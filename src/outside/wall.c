@@ -12,12 +12,12 @@
 
 enum { STACK_BYTES = 256 << 10, PIECE_BYTES = 4096 };
 
-/* The nanoseconds that it has run, and how often. 0 if the kernel does not say. */
+/* A number that changes when the thread runs: its run time plus its count of time slices. 0 if unknown. */
 static uint64_t progress_of(pid_t pid, pid_t tid) {
     char *text = read_whole_file(proc_thread_path(pid, tid, "schedstat").text, NULL), *rest;
     const uint64_t run = text ? strtoull(text, &rest, 10) : 0;
-    const char *turns = run ? strrchr(rest, ' ') : NULL;
-    const uint64_t progress = turns ? run + strtoull(turns, NULL, 10) : 0;
+    const char *slices = run ? strrchr(rest, ' ') : NULL;
+    const uint64_t progress = slices ? run + strtoull(slices, NULL, 10) : 0;
     free(text);
     return progress;
 }
@@ -54,8 +54,7 @@ static sample_handle look_at(struct remote_process *process, struct remote_threa
     const struct stack_memory stack = copy_stack(thread->tid, sp, copy);
     struct last_stop *last = &thread->last_stops[view.status == VIEW_BLOCKED];
     capture->key.state = view.status == VIEW_RUNNING ? STATE_RUNNING : (uint16_t)state_from_call(view.call);
-    /* The thread has run during the copy, often because we were preempted. It was not running when we looked.
-     */
+    /* If the thread ran during the copy, often because we were preempted, the copy cannot be trusted. */
     if (position ? switch_log_position(&thread->switches) != position
                  : progress_of(process->pid, thread->tid) != thread->progress)
         return last->sp == sp && last->pc == registers.value[DWARF_PC] &&

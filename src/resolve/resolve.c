@@ -20,12 +20,12 @@ struct resolver {
     struct stack_rows *stack_rows;
     struct idmap thread_rows, label_rows;
     ARRAY(struct timed_amount) tallies; /* as they were when last added */
-    struct entry_map tally_places;      /* in those, plus one */
+    struct entry_map tally_places;      /* by entry: its index in `tallies`, plus one */
     struct timed_amount overflow[EVENT_COUNT];
     uint64_t user_bytes_read;
     struct environment_mark environment;
     bool missed_user_events;
-    ARRAY(uint64_t) durations_added; /* for each of the recording's */
+    ARRAY(uint64_t) durations_added; /* for each of the recording's durations: the count so far */
     uint32_t unfinished_added;
     uint32_t full_keys[LABEL_TABLE_KEYS], full_key_count; /* strings: the labels that had too many values */
 };
@@ -99,9 +99,9 @@ static uint32_t labels_row(struct resolver *resolver, const struct sample_key *k
     return remember(resolver, &resolver->label_rows, all, add_label_set(resolver, row, key->labels));
 }
 
-/* The row has the store's id for its stack, until give_stacks_rows. It comes with its time and amounts. */
+/* `sample` has the time and amounts. Its row holds the store's id of the stack until give_stacks_rows. */
 static void add_entry_as(struct resolver *resolver, unsigned event, uint32_t entry, struct sample sample) {
-    const struct sample_key *key = table_key(&resolver->store->samples, entry).bytes;
+    const struct sample_key *key = recording_key(resolver->names.recording, entry);
     if ((!sample.count && !sample.value) || resolver->event_rows[event] == NO_EVENT_ROW)
         return;
     stack_rows_want(resolver->stack_rows, key->stack);
@@ -118,7 +118,7 @@ static void add_entry(struct resolver *resolver, uint32_t entry, struct sample s
     add_entry_as(resolver, recording_key(resolver->names.recording, entry)->event, entry, sample);
 }
 
-/* What it has gained since the last call. */
+/* Adds what the entry's tally has gained since the last call. */
 static bool add_tally(uint32_t entry, void *context) {
     struct resolver *resolver = context;
     const struct tally *tally = table_value(&resolver->store->samples, entry);
@@ -143,7 +143,7 @@ static void give_stacks_rows(struct resolver *resolver, uint32_t first_sample,
     struct profile *profile = resolver->profile;
     for (uint32_t i = 0; i < timeline->rows.intervals.count; i++) {
         const struct sample_key *key =
-            table_key(&resolver->store->samples, timeline->rows.intervals.items[i].stack).bytes;
+            recording_key(resolver->names.recording, timeline->rows.intervals.items[i].stack);
         stack_rows_want(resolver->stack_rows, key->stack);
     }
     stack_rows_build(resolver->stack_rows);
@@ -155,7 +155,7 @@ static void give_stacks_rows(struct resolver *resolver, uint32_t first_sample,
 /* Call after give_stacks_rows. A class or a span's name at the leaf becomes its name. */
 static void add_interval(struct resolver *resolver, struct interval interval) {
     struct profile *profile = resolver->profile;
-    const struct sample_key *key = table_key(&resolver->store->samples, interval.stack).bytes;
+    const struct sample_key *key = recording_key(resolver->names.recording, interval.stack);
     if (!event_has_only_intervals(key->event) && resolver->event_rows[key->event] == NO_EVENT_ROW)
         return;
     const uint32_t top = stack_rows_get(resolver->stack_rows, key->stack);
@@ -182,7 +182,7 @@ static void add_duration(struct profile *profile, struct duration_tally tally) {
                                         tally.duration, tally.count});
 }
 
-/* What they have gained since the last call. */
+/* Adds what the counts of durations have gained since the last call. */
 static void add_durations(struct resolver *resolver) {
     const struct recording *recording = resolver->names.recording;
     for (uint32_t i = 0; i < recording->durations.count; i++) {
@@ -198,7 +198,7 @@ static void add_durations(struct resolver *resolver) {
     }
 }
 
-/* Call this before give_stacks_rows, and the next function after it. */
+/* Call this before give_stacks_rows, and add_unfinished_intervals after it. */
 static void add_unfinished_samples(struct resolver *resolver, uint64_t epoch) {
     const struct recording *recording = resolver->names.recording;
     const uint64_t start = resolver->profile->times.start;
@@ -258,7 +258,7 @@ static void add_without_stack(struct resolver *resolver, unsigned event, uint64_
     resolver->profile->out_of_memory |= !ARRAY_PUSH(&resolver->profile->samples, sample);
 }
 
-/* What it has gained since the last call. */
+/* Adds what the event's overflow has gained since the last call. */
 static void add_overflow(struct resolver *resolver, unsigned event) {
     const struct tally *tally = &resolver->store->totals[event].overflow;
     struct timed_amount *added = &resolver->overflow[event];

@@ -16,7 +16,7 @@ void resolver_free(struct resolver *resolver_or_null);
 /* Each includes those before it. */
 enum resolving {
     RESOLVE_NEW,       /* the timeline's rows, and the overflow, series and user events that are new */
-    RESOLVE_SNAPSHOTS, /* which replace those of the last call */
+    RESOLVE_SNAPSHOTS, /* also the snapshots, which replace those of the last call */
     RESOLVE_ALL,       /* also the samples that have no time, and the calls that are unfinished */
 };
 

@@ -111,8 +111,7 @@ void segment_drain(struct segment *segment, const struct sampling_settings *sett
     for (uint32_t left = JOURNAL_SLOTS;
          store && left && (sample.entry = journal_take(&store->journal, &sample.amount)); left--) {
         const uint64_t time = sample.amount.time + segment->epoch;
-        const unsigned event =
-            ((const struct sample_key *)table_key(&store->samples, sample.entry).bytes)->event;
+        const unsigned event = recording_key(segment->recording, sample.entry)->event;
         /* A call keeps its true start, although that may lie in an earlier segment. */
         sample.amount.time = time > segment->start || event == EVENT_TRACE || event_has_only_intervals(event)
                                  ? time

@@ -8,7 +8,7 @@
 
 struct process_clocks {
     uint64_t wall;        /* by clock_now */
-    uint64_t cpu, system; /* the second is the kernel's part of the first */
+    uint64_t cpu, system; /* `system` is the kernel's part of `cpu` */
 };
 
 struct segment {
@@ -50,11 +50,12 @@ void describe_perf_events(struct run_description *run, const struct perf_setting
 void describe_event(struct run_description *run, enum event_id event, const char *engine,
                     uint64_t asked_interval, uint64_t interval);
 
-/* The caller owns the result, if not NULL. It frees the earlier slices too. */
+/* The caller owns the result, if not NULL. segment_free frees the earlier slices too. */
 struct segment *segment_new(void);
 void segment_free(struct segment *segment_or_null);
 
-/* Makes room for samples, unless there is some. `vm` must outlive the segment. Needs the peek guard. */
+/* Makes the recording and the timeline, if they are missing. `vm` must outlive the segment. Needs the peek
+ * guard. */
 bool segment_reserve(struct segment *segment, const struct hotspot *vm, bool timed, uint64_t memory_limit);
 
 /* Both take the present time. The segment counts the time between a start and the next stop. */
@@ -74,7 +75,7 @@ void segment_resolve(const struct segment *segment, const struct run_description
                      struct resolver *resolver_or_null, struct profile *profile,
                      const struct timeline *timeline, enum resolving extent);
 
-/* Adds all of it to a profile that has no events yet. False when memory runs out. */
+/* Adds the whole segment to a profile that has no events yet. False when memory runs out. */
 bool segment_fill_profile(const struct segment *segment, const struct run_description *run,
                           struct profile *profile);
 

@@ -112,9 +112,7 @@ static void add_group(struct stack_rows *rows, uint32_t first, uint32_t end, uin
         rows->profile->out_of_memory |= !ARRAY_PUSH(&rows->groups, (struct group){first, row});
 }
 
-/* Puts the runs whose frame is in the range last, and gives the first of them. It has no branch to
- * mispredict.
- */
+/* Moves the runs whose frame is in the range to the end, and returns the first of them. Branch-free. */
 static uint32_t put_last(struct run *runs, uint32_t first, uint32_t end, raw_frame low, raw_frame high) {
     for (uint32_t i = first; i < end; i++) {
         const struct run run = runs[i];

@@ -67,8 +67,8 @@ static void add_interval(struct timeline *timeline, const char *kind, struct int
 
 void timeline_add_interval(struct timeline *timeline, enum event_id event, uint32_t entry,
                            struct timed_amount amount) {
-    if (timeline->merger.grain != GRAIN_UNTIMED || event_is_pause(event) ||
-        event == EVENT_HOLDER) /* for the summary */
+    /* The summary needs pauses and holders also in a run without times. */
+    if (timeline->merger.grain != GRAIN_UNTIMED || event_is_pause(event) || event == EVENT_HOLDER)
         add_interval(timeline, event_types[event].name, interval_of_amount(entry, amount));
     timeline->rows.out_of_memory = false;
 }

@@ -20,7 +20,7 @@
 
 /* Every output and --filter know a thread by the id that it has in its own PID namespace. This warns if the
  * filter seems to hold the ids that we see instead, and gives the right one. */
-static void thread_ids_check_filter(const struct process *process, const struct options *options) {
+static void warn_of_outer_thread_ids(const struct process *process, const struct options *options) {
     const struct thread_filter *filter = &options->sampling.filter;
     pid_list threads = {0};
     if (filter->range_count && process->inner_pid != process->pid)
@@ -54,7 +54,6 @@ static bool explain_refusal(const struct agent_connection *connection, const cha
     const pid_t pid = connection->process.pid;
     if (status == ATTACH_NO_STATUS || process_has_ended(pid))
         return fail(error, "Process exited, or closed the connection without an answer");
-
     if (connection->route == ROUTE_LOADED && attach_agent_result(reply) == AGENT_RESULT_BAD_OPTIONS)
         return fail(error, OTHER_VERSION);
     return fail(error, "JVM %d did not connect sonde's agent %s (status %d): %s", pid, library, status,
@@ -141,7 +140,7 @@ bool agent_connect(struct agent_connection *connection, pid_t pid, const char *l
     bool connected = attach_context_begin(&attach, &connection->process, pid, error) &&
                      (connection->attach_socket = attach_connect(&attach, error)) >= 0;
     if (connected) {
-        thread_ids_check_filter(&connection->process, options);
+        warn_of_outer_thread_ids(&connection->process, options);
         struct agent_install install;
         connected = agent_install(&install, &attach, library, error);
         connection->route = install.route;

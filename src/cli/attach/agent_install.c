@@ -124,7 +124,7 @@ static bool can_open_our_descriptors(const struct attach_context *attach) {
 }
 
 /* The descriptor's number is part of the file's name, so it is reserved first. */
-static bool send_by_memory(struct agent_install *install, struct agent_upload *upload) {
+static bool install_by_memfd(struct agent_install *install, struct agent_upload *upload) {
     if (!can_open_our_descriptors(upload->attach))
         return false;
     char label[96];
@@ -174,7 +174,7 @@ static bool copy_to(struct agent_install *install, struct agent_upload *upload, 
     return true;
 }
 
-static bool send_by_copy(struct agent_install *install, struct agent_upload *upload) {
+static bool install_by_copy(struct agent_install *install, struct agent_upload *upload) {
     static const char *const places[] = {"/tmp", "/dev/shm", "/var/tmp", "/run"};
     const struct attach_context *attach = upload->attach;
     struct impersonation impersonation;
@@ -208,12 +208,12 @@ static bool mount_at(struct agent_install *install, struct agent_upload *upload,
                      struct error *why_not) {
     const int folder = rootfs_find(upload->attach->root, mount_point, S_IFDIR);
     upload->mount_point = mount_point;
-    const bool lent = folder >= 0 ? tmpfs_mount_begin(&install->tmpfs, upload->attach->process, folder,
-                                                      fill_tmpfs, upload, why_not)
-                                  : fail(why_not, "it has no empty folder");
+    const bool mounted = folder >= 0 ? tmpfs_mount_begin(&install->tmpfs, upload->attach->process, folder,
+                                                         fill_tmpfs, upload, why_not)
+                                     : fail(why_not, "it has no empty folder");
     close(folder);
     snprintf(install->name, sizeof install->name, "%s/%s", mount_point, upload->file);
-    return lent;
+    return mounted;
 }
 
 static bool install_in_tmpfs(struct agent_install *install, struct agent_upload *upload) {
@@ -230,10 +230,10 @@ static bool install_in_tmpfs(struct agent_install *install, struct agent_upload 
             install->folder = fcntl(attach->tmp, F_DUPFD_CLOEXEC, 0);
         impersonation_end(&impersonation);
     }
-    bool lent = install->folder >= 0 && mount_at(install, upload, made, &why_not);
-    for (size_t i = 0; i < COUNT_OF(often_empty) && install->folder < 0 && !lent; i++)
-        lent = mount_at(install, upload, often_empty[i], &why_not);
-    return lent || note_obstacle(upload, "a mount of ours", why_not.text);
+    bool mounted = install->folder >= 0 && mount_at(install, upload, made, &why_not);
+    for (size_t i = 0; i < COUNT_OF(often_empty) && install->folder < 0 && !mounted; i++)
+        mounted = mount_at(install, upload, often_empty[i], &why_not);
+    return mounted || note_obstacle(upload, "a mount of ours", why_not.text);
 }
 
 static bool bring_in(struct agent_install *install, const struct attach_context *attach,
@@ -248,7 +248,7 @@ static bool bring_in(struct agent_install *install, const struct attach_context 
     snprintf(upload.file, sizeof upload.file, LOADED_FILE_PREFIX "-%.16s.so", upload.id.text);
     brought =
         brought &&
-        (send_by_memory(install, &upload) || send_by_copy(install, &upload) ||
+        (install_by_memfd(install, &upload) || install_by_copy(install, &upload) ||
          install_in_tmpfs(install, &upload) ||
          fail(error,
               "JVM %d cannot load %s: %s. It cannot be brought in either (%s). Put it where the JVM may read "

@@ -28,7 +28,7 @@ bool attach_context_pause(const struct attach_context *attach, uint64_t began, s
 /* Only one CLI may attach at a time: a second SIGQUIT would cause a thread dump, and a second copy of the
  * agent is not wanted. We lock the JVM's folder in /proc, which leaves no file behind. Anyone can take that
  * lock, so after a timeout we go on without it. */
-static bool take_turn(struct attach_context *attach, struct process *process, struct error *error) {
+static bool take_lock(struct attach_context *attach, struct process *process, struct error *error) {
     const uint64_t began = clock_now();
     attach->lock = process_open(process, ".", O_RDONLY | O_DIRECTORY);
     while (flock(attach->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
@@ -56,7 +56,7 @@ bool attach_context_begin(struct attach_context *attach, struct process *process
     if (!readiness_await_jvm(process, pid, error))
         return false;
     *error->text = '\0';
-    if (!take_turn(attach, process, error))
+    if (!take_lock(attach, process, error))
         return false;
     attach->root = process_open_root(process);
     attach->working = process_open(process, "cwd", O_PATH);

@@ -11,8 +11,8 @@ struct attach_context {
     struct tmpfs_mount tmp_tmpfs;
 };
 
-/* Waits until the JVM has started and it is our turn. Fills and borrows `process`. Call attach_context_end,
- * whatever the result. */
+/* Waits until the JVM has started and no other CLI is attaching. Fills and borrows `process`. Call
+ * attach_context_end, whatever the result. */
 bool attach_context_begin(struct attach_context *attach, struct process *process, pid_t pid,
                           struct error *error);
 void attach_context_end(struct attach_context *attach);

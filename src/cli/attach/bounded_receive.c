@@ -9,9 +9,9 @@
 #include <stdlib.h>
 
 enum {
-    MAX_TEXT_BYTES = 1 << 20, /* in a message, and in all the log's together */
+    MAX_TEXT_BYTES = 1 << 20, /* in one message, and in all log messages together */
     MAX_DATA_BYTES = 1 << 30,
-    BYTES_PER_SECOND = 32 << 20, /* on top of that */
+    BYTES_PER_SECOND = 32 << 20, /* the total may exceed MAX_DATA_BYTES at this rate */
     LEAST_CHARGE = 64 << 10,     /* so that a flood of empty messages is limited too */
     POLL_MILLISECONDS = 100,
 };

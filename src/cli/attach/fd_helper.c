@@ -114,7 +114,7 @@ static int open_event(struct helper *helper, const struct transfer_request *requ
 }
 
 static void serve(struct helper *helper, int target) {
-    for (bool heard = true; heard;) {
+    for (bool replied = true; replied;) {
         struct transfer_request request = {0};
         int group;
         if (transfer_receive(target, &request, sizeof request, &group) <= 0)
@@ -122,7 +122,7 @@ static void serve(struct helper *helper, int target) {
         const int fd = request.kind == TRANSFER_KERNEL_SYMBOLS ? open("/proc/kallsyms", O_RDONLY)
                                                                : open_event(helper, &request, group);
         const struct transfer_reply reply = {request.kind, fd < 0 ? errno : 0, request.tid};
-        heard = transfer_send(target, &reply, sizeof reply, fd);
+        replied = transfer_send(target, &reply, sizeof reply, fd);
         close(fd);
         close(group);
     }
@@ -130,8 +130,8 @@ static void serve(struct helper *helper, int target) {
 
 static int await_target(int listener, pid_t target, pid_t parent) {
     while (getppid() == parent) {
-        const bool knocks = poll(&(struct pollfd){listener, POLLIN, 0}, 1, POLL_MILLISECONDS) > 0;
-        const int fd = knocks ? accept(listener, NULL, NULL) : -1;
+        const bool is_pending = poll(&(struct pollfd){listener, POLLIN, 0}, 1, POLL_MILLISECONDS) > 0;
+        const int fd = is_pending ? accept(listener, NULL, NULL) : -1;
         if (socket_peer(fd) == target)
             return fd;
         close(fd);

@@ -73,7 +73,7 @@ static int new_tmpfs(bool for_programs) {
 }
 
 /* Sends 0 or an errno to the parent, and then waits until the parent closes its end. */
-static _Noreturn void hold(int line, const struct process *process, int folder, tmpfs_mount_filler *fill,
+static _Noreturn void hold(int to_parent, const struct process *process, int folder, tmpfs_mount_filler *fill,
                            const void *context) {
     setsid();
     umask(0);
@@ -85,9 +85,9 @@ static _Noreturn void hold(int line, const struct process *process, int folder, 
                          syscall(SYS_move_mount, tmpfs, "", folder, "",
                                  MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
     int outcome = mounted ? 0 : errno;
-    send(line, &outcome, sizeof outcome, MSG_NOSIGNAL);
+    send(to_parent, &outcome, sizeof outcome, MSG_NOSIGNAL);
     if (mounted) {
-        (void)!TEMP_FAILURE_RETRY(read(line, &outcome, sizeof outcome));
+        (void)!TEMP_FAILURE_RETRY(read(to_parent, &outcome, sizeof outcome));
         syscall(SYS_umount2, ".", UNMOUNT_LAZILY);
     }
     _exit(0);
@@ -101,18 +101,18 @@ bool tmpfs_mount_begin(struct tmpfs_mount *tmpfs, const struct process *process,
         return fail(error, "a mount would hide files there");
     if (!mounts_stay_inside(process, folder))
         return fail(error, "a mount there could spread to other namespaces");
-    int line[2], outcome = EINTR;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) != 0)
+    int ends[2], outcome = EINTR;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_errno(error, "no socket");
-    *tmpfs = (struct tmpfs_mount){fork(), line[0]};
+    *tmpfs = (struct tmpfs_mount){fork(), ends[0]};
     if (tmpfs->holder == 0) {
-        close(line[0]);
-        hold(line[1], process, folder, fill_or_null, context);
+        close(ends[0]);
+        hold(ends[1], process, folder, fill_or_null, context);
     }
     if (tmpfs->holder < 0)
         outcome = errno;
-    close(line[1]);
-    if (TEMP_FAILURE_RETRY(read(tmpfs->line, &outcome, sizeof outcome)) > 0 && outcome == 0)
+    close(ends[1]);
+    if (TEMP_FAILURE_RETRY(read(tmpfs->socket, &outcome, sizeof outcome)) > 0 && outcome == 0)
         return true;
     tmpfs_mount_end(tmpfs);
     errno = outcome;
@@ -123,9 +123,9 @@ bool tmpfs_mount_begin(struct tmpfs_mount *tmpfs, const struct process *process,
 void tmpfs_mount_end(struct tmpfs_mount *tmpfs) {
     if (!tmpfs->holder)
         return;
-    shutdown(tmpfs->line, SHUT_WR);
+    shutdown(tmpfs->socket, SHUT_WR);
     if (tmpfs->holder > 0)
         TEMP_FAILURE_RETRY(waitpid(tmpfs->holder, NULL, 0));
-    close(tmpfs->line);
+    close(tmpfs->socket);
     *tmpfs = (struct tmpfs_mount){0};
 }

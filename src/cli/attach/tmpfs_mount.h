@@ -6,7 +6,7 @@
 /* Zero-initialised is none. */
 struct tmpfs_mount {
     pid_t holder;
-    int line;
+    int socket; /* to the holder, which unmounts when it is closed */
 };
 
 /* Puts files in the tmpfs before anyone sees it. Runs in the child. False and errno on failure. */

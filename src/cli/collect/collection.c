@@ -112,7 +112,7 @@ static void deliver_period(struct collection *collection) {
         collection->hooks.save_period(take_merged(collection), collection->hooks.context);
 }
 
-/* Allows the agents a moment to send their periods, which are then delivered as one profile. */
+/* Returns how long to wait for the agents to send their periods, which are then delivered as one profile. */
 static uint64_t end_period(struct collection *collection) {
     const uint64_t period = collection->period.of_day ? UINT64_MAX : when_span(collection->period);
     bool has_agents = collection->is_silent; /* true for a launched command, which has agents */

@@ -14,7 +14,7 @@ struct collector {
     const char *ending; /* static: why it has nothing more to sample, or NULL */
     pid_t data_holder;  /* a process that still has the data afterwards, or 0 */
 
-    /* If `serve` or `maintain` fails, only `release` may be called afterwards. */
+    /* If `serve` or `finish` fails, only `release` may be called afterwards. */
     bool (*serve)(struct collector *collector, struct merged_profile *merged, struct error *error);
     bool (*finish)(struct collector *collector, struct merged_profile *merged, struct error *error);
 

@@ -17,7 +17,7 @@ struct origin origin_of(pid_t pid) {
     return origin;
 }
 
-static bool has_sum(struct merged_profile *merged) {
+static bool ensure_profile(struct merged_profile *merged) {
     if (!merged->merger.profile)
         merged->merger = (struct merger){.profile = profile_new(), .sample_limit = SAMPLE_LIMIT};
     merged->out_of_memory |= !merged->merger.profile;
@@ -46,7 +46,7 @@ static void begin_labelling(struct merged_profile *merged) {
     merger_finish(&merged->merger);
     merged->merger = (struct merger){0};
     merged->by_process = true;
-    if (so_far && has_sum(merged))
+    if (so_far && ensure_profile(merged))
         merge_labelled(merged, so_far, &merged->sole);
     profile_free(so_far);
 }
@@ -60,7 +60,7 @@ void merged_profile_add(struct merged_profile *merged, struct profile *profile, 
         merged->merger.profile = profile;
         return;
     }
-    if (has_sum(merged))
+    if (ensure_profile(merged))
         merge_labelled(merged, profile, origin);
     profile_free(profile);
 }
@@ -78,7 +78,7 @@ void merged_profile_add_unnamed(struct merged_profile *merged, struct profile *p
 }
 
 void merged_profile_add_event(struct merged_profile *merged, const char *name, enum unit unit) {
-    if (has_sum(merged))
+    if (ensure_profile(merged))
         merge_event(&merged->merger, (struct event){.name = merge_text(&merged->merger, name), .unit = unit});
 }
 
@@ -88,12 +88,12 @@ void merged_profile_note(struct merged_profile *merged, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (has_sum(merged))
+    if (ensure_profile(merged))
         merge_note(&merged->merger, text);
 }
 
 struct profile *merged_profile_take(struct merged_profile *merged) {
-    struct profile *profile = has_sum(merged) ? merged->merger.profile : NULL;
+    struct profile *profile = ensure_profile(merged) ? merged->merger.profile : NULL;
     merger_finish(&merged->merger);
     merged->merger = (struct merger){0};
     if (!merged->out_of_memory)

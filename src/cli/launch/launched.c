@@ -15,8 +15,8 @@
 /* An agent reports every 0.4 s. */
 #define LAST_REPORT_TIMEOUT (600 * MILLISECOND)
 
-/* Searches for children without an agent take at most this share of one core. */
-enum { SEARCH_REST_FACTOR = 50 };
+/* The gap after a search for children without an agent is this many times its CPU time. */
+enum { SEARCH_GAP_FACTOR = 50 };
 
 struct launched {
     struct collector collector;
@@ -73,7 +73,7 @@ static void search_for_agentless(struct launched *launched, struct merged_profil
     const uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     pid_list found = {0};
     agentless_children_find(&launched->agentless, launched->plan.agent_name, launched->outside, &found);
-    launched->next_search = clock_now() + (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * SEARCH_REST_FACTOR;
+    launched->next_search = clock_now() + (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * SEARCH_GAP_FACTOR;
     struct error error;
     for (uint32_t i = 0; i < found.count; i++)
         if (!sample_from_outside(launched, found.items[i], false, &error) &&

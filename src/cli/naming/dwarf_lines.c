@@ -41,8 +41,8 @@ struct lookup {
     level_list *levels; /* for each place, outermost first */
     size_t count;
     Dwarf_Die *unit;
-    uint64_t
-        dropped_end; /* of the unit's functions that the linker dropped, which are said to begin at 0 or 1 */
+    /* The end of the unit's functions that the linker dropped, which are said to begin at 0 or 1. */
+    uint64_t dropped_end;
     bool out_of_memory;
 };
 

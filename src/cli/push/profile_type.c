@@ -43,10 +43,10 @@ struct profile_type profile_type_of(const struct push_settings *push, const stru
         /* By OTLP, Pyroscope refuses a profile that has no period. */
         .period_length = interval && !names->counts_each ? interval : 1,
         .is_cpu = is_cpu,
-        /* By OTLP, only a count of samples becomes process_cpu... */
+        /* By OTLP, only a count of samples becomes process_cpu. */
         .counts_periods = by_otlp && is_cpu,
     };
-    /* ...and any other kind is taken from the period. */
+    /* By OTLP, Pyroscope takes any other kind from the period's name. */
     type.period.name = type.is_standard && (is_cpu || !by_otlp) ? names->period : type.kind;
     if (names->column)
         snprintf(type.column, sizeof type.column, "%s", names->column);

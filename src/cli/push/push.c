@@ -137,7 +137,7 @@ static void begin_period(struct push *push) {
         end_period(push);
 }
 
-static bool has_period_in_hand(struct push *push) {
+static bool ensure_period(struct push *push) {
     while (!push->period && take_period(push))
         begin_period(push);
     return push->period != NULL;
@@ -189,7 +189,7 @@ static enum verdict try_part(struct push *push, struct error *reason) {
 static uint64_t send_what_is_due(struct watcher *watcher, void *context, bool readable) {
     (void)watcher, (void)readable;
     struct push *push = context;
-    while (has_period_in_hand(push)) {
+    while (ensure_period(push)) {
         if (push->given_up && !push->tries) {
             push->is_whole = false;
             end_period(push);

@@ -84,7 +84,7 @@ static bool is_own_file(const struct process *process, const char *path) {
     struct stat file;
     const uint64_t started = clock_read(CLOCK_REALTIME) - (clock_read(CLOCK_BOOTTIME) - process->started);
     return lstat(path, &file) == 0 && file.st_uid == process->user.uid &&
-           (uint64_t)file.st_mtim.tv_sec * SECOND + (uint64_t)file.st_mtim.tv_nsec >= started;
+           from_timespec(file.st_mtim) >= started;
 }
 
 /* If we cannot read its mappings, we recognise a JVM by its counters or its threads. */

@@ -120,8 +120,7 @@ static bool must_catch_sigquit(const struct process *process, bool has_dispatche
         error,
         "JVM %d has no attach socket. This kernel does not show whether it handles the SIGQUIT that asks for "
         "one, and %.200s could have changed that, so none was sent. Start it with -XX:+StartAttachListener, "
-        "or "
-        "let jcmd %d VM.version take that risk",
+        "or let jcmd %d VM.version take that risk",
         process->pid, file, process->pid);
 }
 
