@@ -87,8 +87,9 @@ static void add_to_process(struct builder *builder, const struct sample *sample)
                 add_name(builder, strndup(profile_text(profile, label->value), size), KIND_ROOT);
         if (builder->label_programs[at]) {
             struct groups *processes = &builder->breakdown->processes;
-            group_admit(processes, groups_add(processes, builder->label_programs[at], 0, amount_of(sample)),
-                        label->value);
+            group_add_member(processes,
+                             groups_add(processes, builder->label_programs[at], 0, amount_of(sample)),
+                             label->value);
             return;
         }
     }
@@ -109,8 +110,8 @@ static void add_idle(struct builder *builder, const struct sample *sample) {
     const uint32_t pool = is_of_jvm ? add_name(builder, strdup(NAME_JVM), KIND_NOTE)
                                     : pool_of(builder, sample->thread),
                    place = is_of_jvm ? 0 : name_of_top(builder, place_of_wait(builder->roles, sample->stack));
-    group_admit(&breakdown->idle, groups_add(&breakdown->idle, pool, place, amount_of(sample)),
-                sample->thread);
+    group_add_member(&breakdown->idle, groups_add(&breakdown->idle, pool, place, amount_of(sample)),
+                     sample->thread);
     amount_add(&breakdown->idle_total, amount_of(sample));
 }
 
@@ -135,9 +136,10 @@ static void add_work(struct builder *builder, const struct sample *sample) {
     groups_add(&breakdown->sites, own ? name_of_top(builder, own) : breakdown->nodes.items[method].name,
                detail, amount_of(sample));
     if (sample->thread)
-        group_admit(&breakdown->pools,
-                    groups_add(&breakdown->pools, pool_of(builder, sample->thread), 0, amount_of(sample)),
-                    sample->thread);
+        group_add_member(
+            &breakdown->pools,
+            groups_add(&breakdown->pools, pool_of(builder, sample->thread), 0, amount_of(sample)),
+            sample->thread);
     add_to_process(builder, sample);
 }
 
@@ -197,12 +199,12 @@ static bool finish(struct builder *builder) {
     struct groups *const lists[] = {
         &calls,          &breakdown->sites, &breakdown->totals, &breakdown->pools, &breakdown->processes,
         &breakdown->idle};
-    bool whole = has_room;
+    bool complete = has_room;
     for (size_t i = 0; i < COUNT_OF(lists); i++)
-        whole &= groups_sort(lists[i], i ? &breakdown->names : NULL);
+        complete &= groups_sort(lists[i], i ? &breakdown->names : NULL);
     groups_clear(&calls);
     free(open);
-    return whole;
+    return complete;
 }
 
 bool breakdown_build(struct breakdown *breakdown, const struct stack_roles *roles, uint32_t event,
@@ -223,7 +225,6 @@ bool breakdown_build(struct breakdown *breakdown, const struct stack_roles *role
                      !waits_find(&builder.waits, roles, event, !style.across_versions) ||
                      !ARRAY_PUSH(&builder.methods, (struct method_sum){.kind = KIND_ROOT}) ||
                      !ARRAY_PUSH(&breakdown->nodes, (struct node){0});
-
     for (uint32_t i = 0; i < profile->samples.count && !builder.failed; i++) {
         const struct sample sample = sample_with_state(&builder.waits, profile->samples.items[i]);
         if (sample.event == event)
@@ -236,7 +237,6 @@ bool breakdown_build(struct breakdown *breakdown, const struct stack_roles *role
     free(builder.thread_pools);
     free(builder.label_programs);
     waits_clear(&builder.waits);
-
     ARRAY_FREE(&builder.path);
     return built;
 }

@@ -17,7 +17,7 @@ struct method_sum {
     uint32_t kind;             /* KIND_NOTE for a class, a state, or the JVM's work */
     struct amount self, total; /* a stack counts once in the total */
     bool is_own;               /* the application's */
-    bool passes_on;            /* one callee has nearly the same samples, and says at least as much */
+    bool passes_on;            /* only a wrapper: one callee has nearly the same samples */
 };
 
 /* Every name is in `names`. Each list has the heaviest first. */

@@ -18,10 +18,10 @@ struct compared_event {
     uint32_t name;
     uint64_t unit;
     struct change total; /* always in the event's unit */
-    ARRAY(struct change)
-    methods; /* by their totals: the surest changes first, and then the largest of the others */
-    double
-        least_growth; /* the part by which a method with a tenth of the total must grow to exceed the noise */
+    /* By their totals: the surest changes first, and then the largest of the others. */
+    ARRAY(struct change) methods;
+    /* The fraction by which a method with a tenth of the total must grow to exceed the noise. */
+    double least_growth;
 };
 
 struct comparison {
@@ -34,7 +34,7 @@ struct comparison {
     ARRAY(uint32_t) left_out; /* the names of the events that only one side has */
     bool in_shares;
     bool has_limit, fails;
-    double limit; /* the part by which something may grow */
+    double limit; /* the fraction by which something may grow */
 };
 
 static inline double change_size(const struct change *change) {

@@ -83,7 +83,7 @@ static bool add(struct awaited_threads *found, struct idmap *known, const struct
     return true;
 }
 
-/* What has no stack says least, and so comes last. */
+/* Places without a stack come last. */
 static int longest_first(const void *left, const void *right, void *texts) {
     const struct awaited_place *a = left, *b = right;
     const int order = ends_with(strings_get(texts, a->text), NAME_NOT_SAMPLED) -
@@ -98,10 +98,10 @@ bool awaited_threads_find(struct awaited_threads *found, const struct profile *p
     enum { LEAST_PART_IN = 100 };
     *found = (struct awaited_threads){0};
     struct idmap known = {0};
-    bool whole = true;
-    for (uint32_t i = 0; i < profile->intervals.count && whole; i++)
+    bool complete = true;
+    for (uint32_t i = 0; i < profile->intervals.count && complete; i++)
         if (interval_event(profile, &profile->intervals.items[i]) == event)
-            whole = add(found, &known, profile, &profile->intervals.items[i], event == EVENT_HOLDER);
+            complete = add(found, &known, profile, &profile->intervals.items[i], event == EVENT_HOLDER);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < found->places.count; i++)
         if (found->places.items[i].time > found->time / LEAST_PART_IN)
@@ -110,7 +110,7 @@ bool awaited_threads_find(struct awaited_threads *found, const struct profile *p
     if (kept)
         qsort_r(found->places.items, kept, sizeof *found->places.items, longest_first, &found->texts);
     idmap_clear(&known);
-    return whole;
+    return complete;
 }
 
 void awaited_threads_clear(struct awaited_threads *found) {

@@ -2,13 +2,14 @@
 #pragma once
 #include "profile/profile.h"
 
-/* Among several processes, both are about the one that lost the most at once. */
+/* With several processes, this is of the one that had the longest pause. */
 struct pause_totals {
     const struct interval *longest; /* NULL if there was none */
     uint64_t count, time, of_collector;
 };
 struct pause_totals pauses_add_up(const struct profile *profile);
 
+/* With several processes, this is of the one that has the highest reading. */
 struct throttling {
     uint64_t time, quota; /* the quota in thousandths of a core */
     uint32_t labels;

@@ -28,7 +28,7 @@ static int by_rank(const void *left, const void *right, void *digest) {
     return order ? order : (a->event > b->event) - (a->event < b->event);
 }
 
-static bool add_the_rest(struct digest *digest, const struct report_settings *settings) {
+static bool add_report_sections(struct digest *digest, const struct report_settings *settings) {
     const struct profile *profile = &digest->profile;
     for (uint32_t event = 0; event < profile->events.count; event++)
         if (!add_event(digest, event, settings))
@@ -53,7 +53,7 @@ struct digest *digest_new(const struct profile *profile, const struct report_set
                              extent == WHOLE_DIGEST ? MOST_EXPLAINED : MOST_CALL_NAMES) &&
         awaited_threads_find(&digest->holders, &digest->profile, EVENT_HOLDER) &&
         awaited_threads_find(&digest->late_threads, &digest->profile, EVENT_TTSP) &&
-        (extent != WHOLE_DIGEST || add_the_rest(digest, settings)))
+        (extent != WHOLE_DIGEST || add_report_sections(digest, settings)))
         return digest;
     digest_free(digest);
     return NULL;

@@ -24,7 +24,7 @@ struct digest {
     struct pause_totals pauses;
     struct awaited_threads holders, late_threads;
     struct resident_sizes resident;
-    ARRAY(struct event_digest) events; /* those that have samples, first the one that says most */
+    ARRAY(struct event_digest) events; /* those that have samples, with traced calls last */
     struct method_detail method;       /* if the settings ask for one */
 };
 

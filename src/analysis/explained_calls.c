@@ -2,7 +2,7 @@
 
 enum { LEAST_PART_IN = 100, FEWEST_SAMPLES = 3 };
 
-/* The count of durations is good to a hundredth, and an interval is exact. */
+/* The histogram of durations is accurate to 1%, while an interval is exact. */
 static uint64_t exact_longest(const struct profile *profile, const struct call_totals *totals) {
     uint64_t longest = 0;
     for (uint32_t i = 0; i < profile->intervals.count; i++) {
@@ -48,19 +48,19 @@ bool explained_calls_find(struct explained_calls *found, const struct profile *p
                           uint32_t most_explained) {
     *found = (struct explained_calls){0};
     call_totals_list list = {0};
-    bool whole = calls_add_up(profile, &list) && (list.count || name_slowest(profile, &list));
-    for (uint32_t explained = 0; whole && found->count < list.count && found->count < MOST_CALL_NAMES;
+    bool complete = calls_add_up(profile, &list) && (list.count || name_slowest(profile, &list));
+    for (uint32_t explained = 0; complete && found->count < list.count && found->count < MOST_CALL_NAMES;
          found->count++) {
         struct explained_name *name = &found->names[found->count];
         const struct call_totals *totals = &list.items[found->count];
         name->totals = with_exact_longest(profile, *totals);
-        whole = explained == most_explained || slow_calls_find(&name->slow, profile, totals);
+        complete = explained == most_explained || slow_calls_find(&name->slow, profile, totals);
         keep_places_that_stand_out(&name->slow);
         explained += name->slow.calls.count != 0;
     }
     found->left_out = list.count - found->count;
     ARRAY_FREE(&list);
-    return whole;
+    return complete;
 }
 
 void explained_calls_clear(struct explained_calls *found) {

@@ -23,7 +23,7 @@ static const struct rule rules[] = {
 };
 // clang-format on
 
-enum { DOUBTS = 2 }; /* the first rules */
+enum { QUALITY_RULES = 2 }; /* the first rules are about the profile itself, and their findings come first */
 
 uint32_t event_with_samples(const struct profile *profile, enum event_id event) {
     for (uint32_t row = 0; row < profile->events.count; row++)
@@ -33,12 +33,12 @@ uint32_t event_with_samples(const struct profile *profile, enum event_id event) 
     return NO_EVENT;
 }
 
-struct short_name short_name_of(struct inquiry *inquiry, const struct frame *frame) {
+struct short_name short_name_of(struct rule_context *context, const struct frame *frame) {
     char *name =
-        frame_name(inquiry->profile, frame, &(struct name_style){.simple = true, .comparable = true});
+        frame_name(context->profile, frame, &(struct name_style){.simple = true, .comparable = true});
     struct short_name result;
     snprintf(result.text, sizeof result.text, "%s", name ? name : "");
-    inquiry->failed |= !name;
+    context->failed |= !name;
     free(name);
     return result;
 }
@@ -71,23 +71,23 @@ static int largest_first(const void *left, const void *right) {
 bool findings_find(struct findings *findings, const struct stack_roles *roles) {
     *findings = (struct findings){0};
     const struct profile *profile = roles->profile;
-    struct inquiry inquiry = {profile, roles, .running = running_event(profile)};
+    struct rule_context context = {profile, roles, .running = running_event(profile)};
     for (uint32_t i = 0; i < profile->samples.count; i++)
-        if (is_running(&inquiry, &profile->samples.items[i]))
-            amount_add(&inquiry.running_total, amount_of(&profile->samples.items[i]));
-    uint32_t doubts = 0;
+        if (is_running(&context, &profile->samples.items[i]))
+            amount_add(&context.running_total, amount_of(&profile->samples.items[i]));
+    uint32_t about_quality = 0;
     const locale_t locale = plain_numbers_begin();
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         struct finding finding = {rule->id, rule->advice,
-                                  .event = inquiry.running == NO_EVENT ? 0 : inquiry.running};
-        if (rule->test(&inquiry, rule, &finding))
-            inquiry.failed |= !make_plain(finding.statement) || !make_plain(finding.evidence) ||
+                                  .event = context.running == NO_EVENT ? 0 : context.running};
+        if (rule->test(&context, rule, &finding))
+            context.failed |= !make_plain(finding.statement) || !make_plain(finding.evidence) ||
                               !make_plain(finding.frame) || !ARRAY_PUSH(&findings->list, finding);
-        doubts = rule < rules + DOUBTS ? findings->list.count : doubts;
+        about_quality = rule < rules + QUALITY_RULES ? findings->list.count : about_quality;
     }
     plain_numbers_end(locale);
-    if (findings->list.count > doubts)
-        qsort(findings->list.items + doubts, findings->list.count - doubts, sizeof *findings->list.items,
-              largest_first);
-    return !inquiry.failed;
+    if (findings->list.count > about_quality)
+        qsort(findings->list.items + about_quality, findings->list.count - about_quality,
+              sizeof *findings->list.items, largest_first);
+    return !context.failed;
 }

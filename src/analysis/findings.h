@@ -14,7 +14,7 @@ struct finding {
 };
 
 struct findings {
-    ARRAY(struct finding) list; /* doubts about the profile first, and then the largest */
+    ARRAY(struct finding) list; /* those about the profile's quality first, and then the largest */
 };
 
 /* False when memory runs out. Free the list either way. */

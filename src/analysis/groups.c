@@ -16,13 +16,13 @@ struct duration_text text_of_amount(double value, uint64_t unit) {
 struct group *groups_add(struct groups *groups, uint32_t name, uint32_t detail, struct amount amount) {
     const struct group key = {name, .detail = detail};
     const uint32_t row = ROW_INTERN_BY(&groups->index, &groups->list, &key, offsetof(struct group, amount));
-    struct group *group = groups->index.out_of_memory ? &groups->spare : &groups->list.items[row];
+    struct group *group = groups->index.out_of_memory ? &groups->dummy : &groups->list.items[row];
     amount_add(&group->amount, amount);
     return group;
 }
 
-void group_admit(struct groups *groups, struct group *group, uint32_t member) {
-    if (group == &groups->spare)
+void group_add_member(struct groups *groups, struct group *group, uint32_t member) {
+    if (group == &groups->dummy)
         return;
     const uint64_t key = (uint64_t)(group - groups->list.items) << 32 | member;
     if (idmap_get(&groups->members, key, &(uint32_t){0}))

@@ -6,7 +6,7 @@
 
 struct amount {
     double value;
-    double variance; /* what chance gives the value, if each sample is taken apart from the others */
+    double variance; /* of the value, if the samples are independent */
     uint64_t count;
 };
 
@@ -30,8 +30,8 @@ struct duration_text text_of_amount(double value, uint64_t unit);
 struct group {
     uint32_t name, detail; /* the caller's numbers, mostly strings */
     struct amount amount;
-    double self;      /* where the caller has such a part */
-    uint32_t members; /* likewise, such as threads */
+    double self;      /* for the caller's use, such as self time */
+    uint32_t members; /* for the caller's use, such as a count of threads */
 };
 
 /* Zero-initialised is empty. */
@@ -39,7 +39,7 @@ struct groups {
     ARRAY(struct group) list;
     struct row_index index;
     struct idmap members;
-    struct group spare;
+    struct group dummy; /* what groups_add returns once memory has run out */
     bool out_of_memory;
 };
 
@@ -47,9 +47,9 @@ struct groups {
 struct group *groups_add(struct groups *groups, uint32_t name, uint32_t detail, struct amount amount);
 
 /* Counts the member if it is new to the group. */
-void group_admit(struct groups *groups, struct group *group, uint32_t member);
+void group_add_member(struct groups *groups, struct group *group, uint32_t member);
 
-/* Puts the heaviest first, and equal ones in the order of their names, which are then in `names_or_null`. No
- * more may be added. False if an addition failed. */
+/* Puts the heaviest first. Ties go by the texts in `names_or_null`, or else by number. Afterwards, no more
+ * may be added. False if an addition failed. */
 bool groups_sort(struct groups *groups, const struct strings *names_or_null);
 void groups_clear(struct groups *groups);

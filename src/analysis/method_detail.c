@@ -109,10 +109,10 @@ static bool choose_method(struct search *search, uint32_t event, bool counts_idl
         for (uint32_t at = search->nearest[stack]; at && search->weights[stack].value > 0;
              at = search->nearest[profile->stacks.items[at].caller])
             add_once(&detail->matches, name_at(search, at), stack, search->weights[stack]);
-    const bool whole = found && groups_sort(&detail->matches, &detail->names);
+    const bool complete = found && groups_sort(&detail->matches, &detail->names);
     detail->name = detail->matches.list.count ? detail->matches.list.items->name : 0;
     detail->event = event;
-    return whole;
+    return complete;
 }
 
 static void add_stack(struct search *search, uint32_t stack) {
@@ -148,15 +148,16 @@ bool method_detail_find(struct method_detail *detail, const struct stack_roles *
                             calloc(stacks, sizeof(uint32_t)),
                             calloc(stacks, sizeof(uint32_t)),
                             calloc(stacks, sizeof(struct amount))};
-    bool whole = search.frame_names && search.is_match && search.nearest && search.callee && search.weights &&
-                 name_frames(&search, settings) && match_names(&search, settings->method);
-    if (whole)
+    bool complete = search.frame_names && search.is_match && search.nearest && search.callee &&
+                    search.weights && name_frames(&search, settings) &&
+                    match_names(&search, settings->method);
+    if (complete)
         link_stacks(&search, 0);
-    for (uint32_t i = 0; whole && !detail->name && i < 2 * profile->events.count; i++)
-        whole = choose_method(&search, i % profile->events.count, i >= profile->events.count);
-    if (whole && detail->name)
+    for (uint32_t i = 0; complete && !detail->name && i < 2 * profile->events.count; i++)
+        complete = choose_method(&search, i % profile->events.count, i >= profile->events.count);
+    if (complete && detail->name)
         link_stacks(&search, detail->name);
-    for (uint32_t stack = 1; whole && detail->name && stack < stacks; stack++)
+    for (uint32_t stack = 1; complete && detail->name && stack < stacks; stack++)
         if (search.weights[stack].value > 0 && search.nearest[stack])
             add_stack(&search, stack);
     free(search.frame_names);
@@ -164,7 +165,7 @@ bool method_detail_find(struct method_detail *detail, const struct stack_roles *
     free(search.nearest);
     free(search.callee);
     free(search.weights);
-    return whole && groups_sort(&detail->callers, &detail->names) &&
+    return complete && groups_sort(&detail->callers, &detail->names) &&
            groups_sort(&detail->callees, &detail->names) && groups_sort(&detail->lines, NULL);
 }
 

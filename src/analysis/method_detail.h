@@ -1,5 +1,4 @@
-/* One method's callers, callees and lines. A stack counts once in each row, however often it has the method.
- */
+/* One method's callers, callees and lines. A stack counts once in each row, even if it is recursive. */
 #pragma once
 #include "analysis/groups.h"
 #include "analysis/stack_roles.h"

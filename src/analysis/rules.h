@@ -7,7 +7,7 @@
 
 #define NO_EVENT UINT32_MAX
 
-struct inquiry {
+struct rule_context {
     const struct profile *profile;
     const struct stack_roles *roles;
     uint32_t running; /* the event that shows where the processors' time went, or NO_EVENT */
@@ -19,7 +19,7 @@ struct rule;
 
 /* True if the rule applies, and then it has filled in all but the finding's rule and advice. It may give
  * other advice. */
-typedef bool rule_test(struct inquiry *inquiry, const struct rule *rule, struct finding *finding);
+typedef bool rule_test(struct rule_context *context, const struct rule *rule, struct finding *finding);
 
 struct rule {
     const char *id;
@@ -37,11 +37,11 @@ rule_test test_pauses, test_throttling, test_lock, test_leak, test_thin, test_co
 /* The first row of that kind which has samples, or NO_EVENT. */
 uint32_t event_with_samples(const struct profile *profile, enum event_id event);
 
-static inline bool is_running(const struct inquiry *inquiry, const struct sample *sample) {
-    return sample->event == inquiry->running && sample->state <= STATE_RUNNING;
+static inline bool is_running(const struct rule_context *context, const struct sample *sample) {
+    return sample->event == context->running && sample->state <= STATE_RUNNING;
 }
 
-/* Whether the part has that share of the whole, with room to spare for chance. */
+/* Whether the part has ten samples, and exceeds that share of the whole by two standard deviations. */
 static inline bool surely_has_share(struct amount part, double whole, double share) {
     const double excess = part.value - share * whole;
     return excess > 0 && excess * excess >= 4 * part.variance * (1 - share_of(part.value, whole)) &&
@@ -52,4 +52,4 @@ static inline bool surely_has_share(struct amount part, double whole, double sha
 struct short_name {
     char text[160];
 };
-struct short_name short_name_of(struct inquiry *inquiry, const struct frame *frame);
+struct short_name short_name_of(struct rule_context *context, const struct frame *frame);

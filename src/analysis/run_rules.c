@@ -10,8 +10,8 @@
 
 #define LONG_PAUSE (200 * MILLISECOND)
 
-bool test_pauses(struct inquiry *inquiry, const struct rule *rule, struct finding *finding) {
-    const struct profile *profile = inquiry->profile;
+bool test_pauses(struct rule_context *context, const struct rule *rule, struct finding *finding) {
+    const struct profile *profile = context->profile;
     const struct pause_totals pauses = pauses_add_up(profile);
     finding->share = share_of((double)pauses.time, (double)profile->times.duration);
     if (!pauses.longest || ((finding->share < rule->least_share || pauses.time < LONG_PAUSE / 4) &&
@@ -31,25 +31,25 @@ bool test_pauses(struct inquiry *inquiry, const struct rule *rule, struct findin
     return true;
 }
 
-bool test_throttling(struct inquiry *inquiry, const struct rule *rule, struct finding *finding) {
-    const struct throttling throttling = throttling_add_up(inquiry->profile);
-    finding->share = share_of((double)throttling.time, (double)inquiry->profile->times.duration);
+bool test_throttling(struct rule_context *context, const struct rule *rule, struct finding *finding) {
+    const struct throttling throttling = throttling_add_up(context->profile);
+    finding->share = share_of((double)throttling.time, (double)context->profile->times.duration);
     snprintf(finding->statement, sizeof finding->statement,
              "The cgroup was throttled for %s in a run of %s, added up over the processors",
-             text_of_duration(throttling.time).text, text_of_duration(inquiry->profile->times.duration).text);
+             text_of_duration(throttling.time).text, text_of_duration(context->profile->times.duration).text);
     snprintf(finding->evidence, sizeof finding->evidence, "It used up its quota of %g cores",
              (double)throttling.quota / 1000);
     return finding->share > rule->least_share;
 }
 
 /* Locks have no identity in a profile, so one lock is the waits at one frame of the application. */
-static struct group longest_waits(struct inquiry *inquiry, uint32_t event, double *all_waits) {
-    const struct profile *profile = inquiry->profile;
+static struct group longest_waits(struct rule_context *context, uint32_t event, double *all_waits) {
+    const struct profile *profile = context->profile;
     struct groups places = {0};
     *all_waits = 0;
     for (uint32_t i = 0; event != NO_EVENT && i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];
-        const struct stack_role role = inquiry->roles->of_stacks[sample->stack];
+        const struct stack_role role = context->roles->of_stacks[sample->stack];
         if (sample->event != event || !role.own || role.roles & ROLE_AWAITS_WORK ||
             (sample->state && !sample_awaits_lock(profile, sample)))
             continue;
@@ -57,7 +57,7 @@ static struct group longest_waits(struct inquiry *inquiry, uint32_t event, doubl
         groups_add(&places, place->owner, place->name, amount_of(sample))->members = sample->stack;
         *all_waits += (double)sample->value;
     }
-    inquiry->failed |= !groups_sort(&places, &profile->strings);
+    context->failed |= !groups_sort(&places, &profile->strings);
     const struct group top = places.list.count ? *places.list.items : (struct group){0};
     groups_clear(&places);
     return top;
@@ -74,8 +74,8 @@ static bool is_near(const struct profile *profile, uint32_t stack, const struct 
 
 /* A holder counts for this lock if it is in the same class, or the same native function, as the threads that
  * wait. */
-static void name_holder(struct inquiry *inquiry, const struct frame *place, struct finding *finding) {
-    const struct profile *profile = inquiry->profile;
+static void name_holder(struct rule_context *context, const struct frame *place, struct finding *finding) {
+    const struct profile *profile = context->profile;
     struct profile near = {.strings = profile->strings,
                            .frames = profile->frames,
                            .stacks = profile->stacks,
@@ -83,9 +83,9 @@ static void name_holder(struct inquiry *inquiry, const struct frame *place, stru
     for (const struct interval *each = profile->intervals.items; each != ARRAY_END(&profile->intervals);
          each++)
         if (interval_event(profile, each) == EVENT_HOLDER && is_near(profile, each->stack, place))
-            inquiry->failed |= !ARRAY_PUSH(&near.intervals, *each);
+            context->failed |= !ARRAY_PUSH(&near.intervals, *each);
     struct awaited_threads holders;
-    inquiry->failed |= !awaited_threads_find(&holders, &near, EVENT_HOLDER);
+    context->failed |= !awaited_threads_find(&holders, &near, EVENT_HOLDER);
     if (holders.places.count) {
         const char *text = strings_get(&holders.texts, holders.places.items->text),
                    *path = text + strcspn(text, " ");
@@ -99,22 +99,22 @@ static void name_holder(struct inquiry *inquiry, const struct frame *place, stru
     ARRAY_FREE(&near.intervals);
 }
 
-bool test_lock(struct inquiry *inquiry, const struct rule *rule, struct finding *finding) {
+bool test_lock(struct rule_context *context, const struct rule *rule, struct finding *finding) {
     static const enum event_id events[] = {EVENT_LOCK, EVENT_NATIVELOCK, EVENT_WALL};
-    const struct profile *profile = inquiry->profile;
+    const struct profile *profile = context->profile;
     struct group top = {0};
     double all_waits = 0;
     for (size_t i = 0; i < COUNT_OF(events) && finding->share < rule->least_share; i++) {
         finding->event = event_with_samples(profile, events[i]);
-        top = longest_waits(inquiry, finding->event, &all_waits);
+        top = longest_waits(context, finding->event, &all_waits);
         const bool counts = top.members && profile->events.items[finding->event].unit == UNIT_NANOSECONDS &&
                             top.amount.value >= LONG_PAUSE / 2.0 && top.amount.value >= all_waits / 3;
         finding->share = counts ? share_of(top.amount.value, (double)profile->times.duration) : 0;
     }
     if (finding->share < rule->least_share)
         return false;
-    const struct frame *frame = top_frame_of(profile, inquiry->roles->of_stacks[top.members].own);
-    const struct short_name place = short_name_of(inquiry, frame);
+    const struct frame *frame = top_frame_of(profile, context->roles->of_stacks[top.members].own);
+    const struct short_name place = short_name_of(context, frame);
     snprintf(finding->frame, sizeof finding->frame, "%s", place.text);
     snprintf(finding->statement, sizeof finding->statement,
              "A lock in %s is contended: threads waited %s for it in a run of %s", place.text,
@@ -122,13 +122,12 @@ bool test_lock(struct inquiry *inquiry, const struct rule *rule, struct finding 
              text_of_duration(profile->times.duration).text);
     snprintf(finding->evidence, sizeof finding->evidence,
              "That is %.0f%% of the application's waiting for locks", 100 * top.amount.value / all_waits);
-    name_holder(inquiry, frame, finding);
+    name_holder(context, frame, finding);
     return true;
 }
 
 /* Objects that have not been through a collection are mostly garbage, and the heap and the code cache grow by
- * themselves.
- */
+ * themselves. */
 static bool may_be_leak(const struct profile *profile, const struct growing_place *place) {
     for (uint32_t i = 1; i < profile->frames.count; i++)
         if (strcmp(profile_text(profile, profile->frames.items[i].name), "[not yet collected]") == 0)
@@ -164,14 +163,14 @@ static void describe_leaks(const struct profile *profile, const struct growing_p
              text_of_amount(growth, UNIT_BYTES).text, size_of_first_frame(leaks->items), leaks->items->text);
 }
 
-bool test_leak(struct inquiry *inquiry, const struct rule *rule, struct finding *finding) {
+bool test_leak(struct rule_context *context, const struct rule *rule, struct finding *finding) {
     static const enum event_id events[] = {EVENT_RSS, EVENT_NATIVELIVE, EVENT_LIVE};
-    const struct profile *profile = inquiry->profile;
+    const struct profile *profile = context->profile;
     uint64_t steadiest = 0;
     for (size_t i = 0; i < COUNT_OF(events); i++) {
         const uint32_t event = event_with_samples(profile, events[i]);
         struct growing_places places = {0};
-        inquiry->failed |= event != NO_EVENT && !growing_places_find(&places, profile, event);
+        context->failed |= event != NO_EVENT && !growing_places_find(&places, profile, event);
         struct growing_places leaks = {.held = places.held};
         for (const struct growing_place *place = places.items; place != ARRAY_END(&places); place++)
             if ((double)place->steady >= rule->least_share * (double)places.held &&
@@ -187,15 +186,15 @@ bool test_leak(struct inquiry *inquiry, const struct rule *rule, struct finding 
 }
 
 /* Only for the events that a clock samples. A run that traces calls is about those. */
-bool test_thin(struct inquiry *inquiry, const struct rule *rule, struct finding *finding) {
+bool test_thin(struct rule_context *context, const struct rule *rule, struct finding *finding) {
     enum { ENOUGH = 100 };
     (void)rule;
-    const struct profile *profile = inquiry->profile;
+    const struct profile *profile = context->profile;
     struct health health;
-    if (inquiry->running == NO_EVENT || profile->durations.count)
+    if (context->running == NO_EVENT || profile->durations.count)
         return false;
-    inquiry->failed |= !health_measure(&health, profile, inquiry->running);
-    const struct event *event = &profile->events.items[inquiry->running];
+    context->failed |= !health_measure(&health, profile, context->running);
+    const struct event *event = &profile->events.items[context->running];
     const char *name = profile_text(profile, event->name);
     const uint64_t missing = event->lost + health.broken + health.overflowed;
     finding->share = share_of((double)missing, (double)(health.samples + event->lost));
@@ -220,10 +219,10 @@ bool test_thin(struct inquiry *inquiry, const struct rule *rule, struct finding 
     return true;
 }
 
-bool test_coarse(struct inquiry *inquiry, const struct rule *rule, struct finding *finding) {
+bool test_coarse(struct rule_context *context, const struct rule *rule, struct finding *finding) {
     struct health health = {0};
-    inquiry->failed |=
-        inquiry->running != NO_EVENT && !health_measure(&health, inquiry->profile, inquiry->running);
+    context->failed |=
+        context->running != NO_EVENT && !health_measure(&health, context->profile, context->running);
     finding->share = share_of((double)health.coarse, (double)health.samples);
     snprintf(finding->statement, sizeof finding->statement,
              "The profile is coarse: self time may belong to a method that was inlined");

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 
 /* `owner` is how a Java class begins, or NULL for a native function. A name may have a * first or last. */
-static const struct sign {
+static const struct role_pattern {
     uint16_t role;
     const char *owner, *name;
-} signs[] = {
+} role_patterns[] = {
     {ROLE_JVM, NULL, "thread_native_entry"},
     {ROLE_JVM, NULL, "java_start"},
     {ROLE_JVM, NULL, "JavaMain"},
@@ -108,10 +108,11 @@ static uint16_t roles_of(const struct profile *profile, const struct frame *fram
     const char *owner = profile_text(profile, frame->owner), *name = profile_text(profile, frame->name);
     const bool is_java = kind_is_java(frame->kind);
     unsigned roles = is_java ? ROLE_JAVA : strcmp(file_name_of(owner), "libjvm.so") == 0 ? ROLE_JVM : 0;
-    for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++)
-        if (is_java == (sign->owner != NULL) && (*sign->name == *name || *sign->name == '*') &&
-            (!is_java || owner_starts_with(owner, sign->owner)) && pattern_fits(sign->name, name))
-            roles |= sign->role;
+    for (const struct role_pattern *pattern = role_patterns;
+         pattern < role_patterns + COUNT_OF(role_patterns); pattern++)
+        if (is_java == (pattern->owner != NULL) && (*pattern->name == *name || *pattern->name == '*') &&
+            (!is_java || owner_starts_with(owner, pattern->owner)) && pattern_fits(pattern->name, name))
+            roles |= pattern->role;
     return (uint16_t)roles;
 }
 
@@ -159,7 +160,7 @@ void stack_roles_clear(struct stack_roles *roles) {
     free(roles->of_stacks);
 }
 
-/* A libjvm without symbols leaves the names of its threads. */
+/* If libjvm has no symbols, the thread's name decides. */
 const char *work_of_jvm(const struct stack_roles *roles, const struct sample *sample) {
     const unsigned found = roles->of_stacks[sample->stack].roles;
     if (!roles->has_java || found & ROLE_JAVA || !(found & (ROLE_JVM | ROLE_COMPILER | ROLE_COLLECTOR)))

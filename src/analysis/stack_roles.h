@@ -18,7 +18,7 @@ enum role {
     ROLE_PARSES = 1 << 11,
     ROLE_TAKES = 1 << 12, /* from a queue */
     ROLE_BLOCKS = 1 << 13,
-    ROLE_IS_IDLE = 1 << 14, /* by the word of the tool that took the sample */
+    ROLE_IS_IDLE = 1 << 14, /* another tool has marked the sample as idle */
 };
 
 struct stack_roles {
@@ -49,7 +49,3 @@ bool sample_awaits_lock(const struct profile *profile, const struct sample *samp
 
 /* The stack without the notes, the class and the hook on its top. */
 uint32_t stack_site(const struct profile *profile, uint32_t stack);
-
-static inline const struct frame *top_frame_of(const struct profile *profile, uint32_t stack) {
-    return &profile->frames.items[profile->stacks.items[stack].frame];
-}

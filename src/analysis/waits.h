@@ -8,13 +8,13 @@ struct waits {
     struct activity *activities; /* by thread; NULL if a thread's other samples are not to count */
 };
 
-/* With `by_thread`, one that sleeps in one place for the whole run is idle too. That must not decide a
+/* With `by_thread`, a thread that sleeps in one place for the whole run is idle too. That must not decide a
  * comparison, since it changes with the run's length. False when memory runs out. Call waits_clear either
  * way. */
 bool waits_find(struct waits *waits, const struct stack_roles *roles, uint32_t event, bool by_thread);
 void waits_clear(struct waits *waits);
 
-/* With a state if its file has none, as far as its frames show one. */
+/* If a wall sample has no state, as in other tools' files, infers one from its frames. */
 struct sample sample_with_state(const struct waits *waits, struct sample sample);
 
 static inline bool sample_is_blocked(const struct sample *sample) {

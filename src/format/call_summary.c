@@ -2,18 +2,13 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "format/columns.h"
 #include "profile/frame_name.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum { LEAST_PART_IN = 100 };
-
-/* Names come from the target, and must not begin a line of their own. */
-static void write_one_line(const char *text, struct writer *out) {
-    for (; *text; text++)
-        writer_add_char(out, *text == '\n' ? ' ' : *text);
-}
 
 static void write_percentiles(const struct profile *profile, const struct explained_calls *found,
                               uint32_t most, struct writer *out) {
@@ -126,9 +121,9 @@ void write_calls(const struct profile *profile, const struct explained_calls *fo
 bool summarise_calls(const struct profile *profile, struct writer *out) {
     const struct call_limits limits = {MOST_CALL_NAMES, .explained = 3, .calls = 5, .places = 5};
     struct explained_calls found;
-    const bool whole = explained_calls_find(&found, profile, limits.explained);
-    if (whole)
+    const bool complete = explained_calls_find(&found, profile, limits.explained);
+    if (complete)
         write_calls(profile, &found, limits, out);
     explained_calls_clear(&found);
-    return whole;
+    return complete;
 }

@@ -31,6 +31,11 @@ size_t count_lines(const char *text) {
     return count;
 }
 
+void write_one_line(const char *text, struct writer *out) {
+    for (; *text; text++)
+        writer_add_char(out, *text == '\n' ? ' ' : *text);
+}
+
 void write_end_of(const char *text, size_t room, struct writer *out) {
     const size_t size = count_characters(text);
     if (size > room && room > strlen(DOTS))

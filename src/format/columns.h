@@ -4,6 +4,9 @@
 
 enum { REPORT_LINES = 60, REPORT_WIDTH = 120 };
 
+/* Replaces newlines with spaces, so that a name from the target cannot begin a line of its own. */
+void write_one_line(const char *text, struct writer *out);
+
 /* If the text is too long, its start is replaced by dots, since the end of a name is the most informative
  * part. */
 void write_end_of(const char *text, size_t room, struct writer *out);

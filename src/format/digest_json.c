@@ -148,7 +148,7 @@ static void write_groups(struct json_writer *json, struct group_keys keys, const
 static bool write_tree(struct json_writer *json, const struct event_digest *event) {
     const struct breakdown *breakdown = &event->breakdown;
     ARRAY(uint32_t) chain = {0};
-    bool whole = true;
+    bool complete = true;
     json_open(json, "tree", '[');
     for (const struct tree_line *line = event->tree.lines; line < event->tree.lines + event->tree.count;
          line++) {
@@ -157,7 +157,7 @@ static bool write_tree(struct json_writer *json, const struct event_digest *even
         write_amount(json, breakdown->nodes.items[line->first].total, breakdown_total(breakdown));
         json_open(json, "frames", '[');
         for (uint32_t node = line->last; node >= line->first; node = breakdown->nodes.items[node].parent)
-            whole &= ARRAY_PUSH(&chain, breakdown->nodes.items[node].name);
+            complete &= ARRAY_PUSH(&chain, breakdown->nodes.items[node].name);
         while (chain.count)
             json_add_text(json, NULL, breakdown_name(breakdown, chain.items[--chain.count]));
         json_close(json, ']');
@@ -165,7 +165,7 @@ static bool write_tree(struct json_writer *json, const struct event_digest *even
     }
     json_close(json, ']');
     ARRAY_FREE(&chain);
-    return whole;
+    return complete;
 }
 
 static bool write_event(struct json_writer *json, const struct profile *profile,

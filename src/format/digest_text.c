@@ -7,21 +7,14 @@
 #include "format/report.h"
 
 #include <inttypes.h>
-
 #include <stdlib.h>
 #include <time.h>
 
 enum { YEAR_2000 = 946684800 }; /* an earlier time is by a clock that began at boot */
 enum { MOST_ROWS = 14, ROWS_WITH_GAPS = 5 };
 
-static uint32_t part_of(uint32_t rows, uint32_t divisor) {
+static uint32_t divide_up(uint32_t rows, uint32_t divisor) {
     return (rows + divisor - 1) / divisor;
-}
-
-/* The texts come from the target, so newlines in them are replaced. */
-static void write_line(const char *text, struct writer *out) {
-    for (; *text; text++)
-        writer_add_char(out, *text == '\n' ? ' ' : *text);
 }
 
 /* Shortens long words, such as a class path, which are the least informative. */
@@ -60,7 +53,7 @@ static void write_run(const struct digest *digest, struct writer *out) {
     if (!profile->times.duration)
         return;
     writer_printf(out, "%s%s%s", text_of_duration(profile->times.duration).text, date, host ? " on " : "");
-    write_line(host ? host : "", out);
+    write_one_line(host ? host : "", out);
     if (jvm)
         writer_printf(out, ", %.*s", (int)strcspn(jvm, ")\n") + (jvm[strcspn(jvm, ")\n")] == ')'), jvm);
     writer_add_char(out, '\n');
@@ -87,7 +80,7 @@ static void write_event_line(const struct profile *profile, const struct event_d
     const double total = breakdown_total(&event->breakdown), idle = event->breakdown.idle_total.value,
                  seconds = (double)profile->times.duration / SECOND;
     const enum event_id id = profile_event_id(profile, event->event);
-    write_line(profile_text(profile, row->name), out);
+    write_one_line(profile_text(profile, row->name), out);
     writer_printf(out, ": %" PRIu64 " sample%s", event->health.samples,
                   event->health.samples == 1 ? "" : "s");
     const bool only_counts = row->unit == UNIT_EVENTS && total + idle == (double)event->health.samples;
@@ -144,13 +137,13 @@ static void write_in_full(const struct digest *digest, const struct event_digest
                           struct writer *out) {
     const uint64_t unit = digest->profile.events.items[event->event].unit;
     write_self_table(event, unit, unit == UNIT_BYTES ? "By the application's frame" : "Self",
-                     part_of(2 * rows, 3), out);
+                     divide_up(2 * rows, 3), out);
     write_total_table(event, unit, digest->calls.count ? 0 : 2 * rows / 3, out);
     write_call_tree(event, unit, rows > 1 ? (digest->calls.count ? rows : rows + rows / 3) : 0, out);
     write_pool_tables(event, unit, rows / 2, out);
 }
 
-/* Slow calls matter most if there are any, and then no event is shown in full. */
+/* Only the first event is shown in full. Traced calls have a section of their own. */
 static void write_events(const struct digest *digest, uint32_t rows, struct writer *out) {
     const struct profile *profile = &digest->profile;
     for (uint32_t i = 0; i < digest->events.count; i++) {
@@ -164,8 +157,8 @@ static void write_events(const struct digest *digest, uint32_t rows, struct writ
         if (is_first)
             write_in_full(digest, event, rows, out);
         else
-            write_self_table(event, unit, "", part_of(rows, 3), out);
-        write_idle_table(event, unit, is_first ? part_of(rows, 3) : rows / 6, out);
+            write_self_table(event, unit, "", divide_up(rows, 3), out);
+        write_idle_table(event, unit, is_first ? divide_up(rows, 3) : rows / 6, out);
     }
 }
 
@@ -187,7 +180,7 @@ static void write_digest(const struct digest *digest, const struct report_settin
     write_resident(digest, out);
     write_events(digest, rows, out);
     if (rows > 1)
-        write_awaited_threads(&digest->holders, EVENT_HOLDER, part_of(rows, 4), out);
+        write_awaited_threads(&digest->holders, EVENT_HOLDER, divide_up(rows, 4), out);
     for (uint32_t i = 0; i < profile->notes.count && i <= rows; i++)
         writer_printf(out, "%s%s\n", i ? "" : "\n", profile_text(profile, profile->notes.items[i]));
 }

@@ -34,8 +34,7 @@ extern const uint8_t packed_columns[PACKED_TABLES];
 
 extern const char base64_digits[65];
 
-/* Appends the samples that the settings select, and only the rows that they use. False when memory runs out.
- */
+/* Appends the selected samples, and only the rows that they use. False when memory runs out. */
 bool pack_profile(const struct profile *profile, const struct report_settings *settings, struct bytes *out);
 
 static inline uint64_t zigzag(uint64_t difference) {

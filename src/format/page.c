@@ -73,7 +73,7 @@ static void write_options(const struct page *page, struct writer *out) {
     plain_numbers_end(locale);
 }
 
-/* Only whole lines of comment and the indentation go, which needs no parser, and saves two fifths. */
+/* Drops only indentation and the comments that begin a line. That needs no parser, and saves two fifths. */
 static void write_without_comments(const char *code, struct writer *out) {
     for (const char *end; *(code += strspn(code, " \n")); code = end) {
         end = starts_with(code, "/*") ? strstr(code, "*/") + strlen("*/") : strchr(code, '\n') + 1;

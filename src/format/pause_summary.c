@@ -58,10 +58,10 @@ void write_awaited_threads(const struct awaited_threads *found, enum event_id ev
 
 static bool write_table(const struct profile *profile, enum event_id event, struct writer *out) {
     struct awaited_threads found;
-    const bool whole = awaited_threads_find(&found, profile, event);
+    const bool complete = awaited_threads_find(&found, profile, event);
     write_awaited_threads(&found, event, MOST_ROWS, out);
     awaited_threads_clear(&found);
-    return whole;
+    return complete;
 }
 
 bool summarise_awaited_threads(const struct profile *profile, struct writer *out) {

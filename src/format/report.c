@@ -3,64 +3,12 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "base/writer.h"
+#include "format/gzip.h"
 #include "profile/merge.h"
 #include "profile/pools.h"
 #include "profile/within_calls.h"
 
 #include <stdlib.h>
-
-#define ZLIB_CONST
-#include <zlib.h>
-
-struct gzip {
-    z_stream stream;
-    struct writer *out;
-    unsigned char buffer[1 << 14];
-};
-
-static void drain(struct gzip *gzip, int flush) {
-    do {
-        gzip->stream.next_out = gzip->buffer;
-        gzip->stream.avail_out = sizeof gzip->buffer;
-        deflate(&gzip->stream, flush);
-        writer_add(gzip->out, gzip->buffer, sizeof gzip->buffer - gzip->stream.avail_out);
-    } while (gzip->stream.avail_out == 0);
-}
-
-static bool write_some(void *cookie, const void *data, size_t size) {
-    enum { MOST_AT_ONCE = 1 << 30 };
-    struct gzip *gzip = cookie;
-    for (size_t done = 0; done < size; done += MOST_AT_ONCE) {
-        gzip->stream.next_in = (const unsigned char *)data + done;
-        gzip->stream.avail_in = size - done < MOST_AT_ONCE ? (uInt)(size - done) : MOST_AT_ONCE;
-        drain(gzip, Z_NO_FLUSH);
-    }
-    return true;
-}
-
-/* What is written to `plain` goes compressed to `out`, which keeps its own errors. This and gzip_end are
- * false when memory runs out. */
-static bool gzip_begin(struct writer *plain, struct writer *out) {
-    enum { WITH_GZIP_HEADER = 16, MEMORY_LEVEL = 8 };
-    struct gzip *gzip = calloc(1, sizeof *gzip);
-    if (!gzip || deflateInit2(&gzip->stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + WITH_GZIP_HEADER,
-                              MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
-        free(gzip);
-        return false;
-    }
-    gzip->out = out;
-    *plain = (struct writer){.flush = write_some, .context = gzip};
-    return true;
-}
-
-static bool gzip_end(struct writer *plain) {
-    struct gzip *gzip = plain->context;
-    const bool whole = writer_close(plain);
-    drain(gzip, Z_FINISH);
-    deflateEnd(&gzip->stream);
-    free(gzip);
-    return whole;
-}
 
 #define FORMAT_WRITER(id, name, extensions, writer, ...) writer,
 

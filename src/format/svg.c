@@ -1,5 +1,4 @@
-/* A flame graph for each event, one below the other. page/svg.js adds zoom and search where scripts may run.
- */
+/* A flame graph for each event, one below the other. page/svg.js adds zoom and search. */
 #include "base/text.h"
 #include "base/writer.h"
 #include "format/report.h"

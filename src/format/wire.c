@@ -1,5 +1,7 @@
 #include "format/wire.h"
 
+#include "base/cursor.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,28 +55,20 @@ bool wire_send(int channel, enum message_type type, const struct profile *profil
     return sent || fail(error, "The CLI has gone");
 }
 
-struct reader {
-    const char *at, *end;
-    bool failed;
-};
-
 /* No rows if they are not all there. */
-static const char *read_rows(struct reader *reader, size_t row_size, uint32_t *count) {
-    const size_t left = (size_t)(reader->end - reader->at);
+static const char *read_rows(struct cursor *reader, size_t row_size, uint32_t *count) {
+    const struct cursor head = cursor_take(reader, sizeof *count);
     *count = 0;
-    if (left >= sizeof *count)
-        memcpy(count, reader->at, sizeof *count);
-    if (left < sizeof *count + *count * row_size) {
-        reader->failed = true;
+    if (!head.failed)
+        memcpy(count, head.at, sizeof *count);
+    const struct cursor rows = cursor_take(reader, *count * row_size);
+    if (rows.failed)
         *count = 0;
-        return reader->at;
-    }
-    reader->at += sizeof *count + *count * row_size;
-    return reader->at - *count * row_size;
+    return (const char *)rows.at;
 }
 
 /* Returns the table's items, which may have moved. */
-static void *append_rows(struct reader *reader, void *items, uint32_t *count, uint32_t *capacity,
+static void *append_rows(struct cursor *reader, void *items, uint32_t *count, uint32_t *capacity,
                          size_t row_size) {
     uint32_t more;
     const char *rows = read_rows(reader, row_size, &more);
@@ -88,7 +82,7 @@ static void *append_rows(struct reader *reader, void *items, uint32_t *count, ui
 }
 
 bool wire_extend(struct profile *profile, const char *bytes, size_t size) {
-    struct reader reader = {bytes, bytes + size, false};
+    struct cursor reader = {(const uint8_t *)bytes, (const uint8_t *)bytes + size, false};
     const uint64_t grain = profile->times.grain;
     uint32_t count;
     const char *rows = read_rows(&reader, sizeof profile->times, &count);

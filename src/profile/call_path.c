@@ -8,10 +8,6 @@
 
 enum { OWN_FRAMES = 3 };
 
-static const struct frame *frame_at(const struct profile *profile, uint32_t stack) {
-    return &profile->frames.items[profile->stacks.items[stack].frame];
-}
-
 bool owner_starts_with(const char *owner, const char *prefix) {
     for (; *prefix; owner++, prefix++)
         if (*owner != *prefix && !(*owner == '.' && *prefix == '/'))
@@ -50,7 +46,7 @@ bool frame_is_own(const struct profile *profile, const struct frame *frame, bool
 static void write_frames(const struct profile *profile, const uint32_t *rows, unsigned count,
                          struct writer *out) {
     while (count-- > 0) {
-        char *name = frame_name(profile, frame_at(profile, rows[count]),
+        char *name = frame_name(profile, top_frame_of(profile, rows[count]),
                                 &(struct name_style){.simple = true, .normalised = true});
         writer_printf(out, "%s%s", name ? name : "?", count ? " > " : "");
         free(name);
@@ -62,8 +58,8 @@ bool call_path_write(const struct profile *profile, uint32_t stack, const char *
     uint32_t outermost = 0;
     bool has_java = false;
     for (uint32_t at = stack; at; at = profile->stacks.items[at].caller) {
-        has_java |= kind_is_java(frame_at(profile, at)->kind);
-        if (method_or_null && frame_is_of_call(profile, frame_at(profile, at), method_or_null))
+        has_java |= kind_is_java(top_frame_of(profile, at)->kind);
+        if (method_or_null && frame_is_of_call(profile, top_frame_of(profile, at), method_or_null))
             outermost = at;
     }
     if (method_or_null && !outermost)
@@ -73,7 +69,7 @@ bool call_path_write(const struct profile *profile, uint32_t stack, const char *
     bool has_callee = false;
     for (uint32_t at = stack; at && own < OWN_FRAMES;
          at = at == outermost ? 0 : profile->stacks.items[at].caller) {
-        const struct frame *frame = frame_at(profile, at);
+        const struct frame *frame = top_frame_of(profile, at);
         if (at == outermost || frame_is_own(profile, frame, has_java)) {
             rows[has_callee + own++] = at;
         } else if (!own && (kind_is_java(frame->kind) || (!has_java && frame->kind != KIND_KERNEL))) {
@@ -87,13 +83,13 @@ bool call_path_write(const struct profile *profile, uint32_t stack, const char *
 
 bool stack_takes_lock(const struct profile *profile, uint32_t stack) {
     for (uint32_t at = stack; at; at = profile->stacks.items[at].caller) {
-        const char *owner = profile_text(profile, frame_at(profile, at)->owner);
-        const char *name = profile_text(profile, frame_at(profile, at)->name);
+        const char *owner = profile_text(profile, top_frame_of(profile, at)->owner);
+        const char *name = profile_text(profile, top_frame_of(profile, at)->name);
         if (class_is_lock(owner) ||
             (strstr(name, "lock") && (strstr(name, "pthread_mutex_") || strstr(name, "pthread_rwlock_")) &&
              !strstr(name, "unlock")))
             return true;
-        if (kind_is_java(frame_at(profile, at)->kind) && !is_of_jdk(owner))
+        if (kind_is_java(top_frame_of(profile, at)->kind) && !is_of_jdk(owner))
             break;
     }
     return false;

@@ -4,12 +4,8 @@
 
 #include <stdlib.h>
 
-static const struct frame *leaf_of(const struct profile *profile, uint32_t stack) {
-    return &profile->frames.items[profile->stacks.items[stack].frame];
-}
-
 enum call_outcome call_outcome(const struct profile *profile, uint32_t stack) {
-    const char *leaf = profile_text(profile, leaf_of(profile, stack)->name);
+    const char *leaf = profile_text(profile, top_frame_of(profile, stack)->name);
     return strcmp(leaf, NAME_THREW) == 0        ? OUTCOME_THREW
            : strcmp(leaf, NAME_UNFINISHED) == 0 ? OUTCOME_UNFINISHED
                                                 : OUTCOME_RETURNED;
@@ -17,7 +13,7 @@ enum call_outcome call_outcome(const struct profile *profile, uint32_t stack) {
 
 uint32_t call_name(struct profile *profile, uint32_t stack) {
     const uint32_t top = call_outcome(profile, stack) ? profile->stacks.items[stack].caller : stack;
-    char *text = frame_name(profile, leaf_of(profile, top), &(struct name_style){.dotted = true});
+    char *text = frame_name(profile, top_frame_of(profile, top), &(struct name_style){.dotted = true});
     profile->out_of_memory |= !text;
     const uint32_t name = text ? strings_add(&profile->strings, text) : 0;
     free(text);
@@ -91,14 +87,15 @@ bool calls_add_up(const struct profile *profile, call_totals_list *totals) {
         return false;
     qsort(memcpy(rows, profile->durations.items, count * sizeof *rows), count, sizeof *rows,
           by_name_and_duration);
-    bool whole = true;
-    for (const struct duration_count *first = rows, *end = rows; whole && first < rows + count; first = end) {
+    bool complete = true;
+    for (const struct duration_count *first = rows, *end = rows; complete && first < rows + count;
+         first = end) {
         while (end < rows + count && end->kind == first->kind && end->name == first->name)
             end++;
-        whole = ARRAY_PUSH(totals, add_up(first, end));
+        complete = ARRAY_PUSH(totals, add_up(first, end));
     }
     free(rows);
-    if (whole)
+    if (complete)
         qsort(totals->items, totals->count, sizeof *totals->items, most_time_first);
-    return whole;
+    return complete;
 }

@@ -63,7 +63,7 @@ static bool follows(const char *name, const char *at, const char *text) {
 }
 
 /* Compilers count lambdas and anonymous classes in the order of the source code: lambda$run$2, Foo$1,
- * run$lambda-2, and Clojure's fn__137 and $eval140. page/names.js has the same rules as this and the next. */
+ * run$lambda-2, and Clojure's fn__137 and $eval140. page/names.js has the same rule. */
 static void write_without_serial_numbers(const char *name, struct writer *out) {
     for (const char *at = name; *at;) {
         const size_t digits = strspn(at, "0123456789");
@@ -78,15 +78,15 @@ static void write_without_serial_numbers(const char *name, struct writer *out) {
 }
 
 /* Node writes "JS:*f /app.js:3:15", with a mark for the compiler's tier, and the function's line and column.
- */
-static void shorten_name_of_node(char *name, bool drops_place) {
+ * page/names.js has the same rule. */
+static void shorten_nodejs_name(char *name, bool drops_position) {
     if (!starts_with(name, "JS:") && !starts_with(name, "LazyCompile:") && !starts_with(name, "Eval:") &&
         !starts_with(name, "Script:"))
         return;
     char *mark = strchr(name, ':') + 1;
     if (*mark && strchr("*~^+", *mark))
         memmove(mark, mark + 1, strlen(mark));
-    for (char *colon; drops_place && (colon = strrchr(mark, ':')) != NULL && colon[1] &&
+    for (char *colon; drops_position && (colon = strrchr(mark, ':')) != NULL && colon[1] &&
                       !colon[1 + strspn(colon + 1, "0123456789")];)
         *colon = '\0';
 }
@@ -94,7 +94,7 @@ static void shorten_name_of_node(char *name, bool drops_place) {
 /* Takes the name, and gives one for the caller to free, or NULL. */
 static char *made_comparable(char *name_or_null, bool is_java, const struct name_style *style) {
     if (name_or_null && style->comparable)
-        shorten_name_of_node(name_or_null, style->across_versions);
+        shorten_nodejs_name(name_or_null, style->across_versions);
     if (!name_or_null || !style->across_versions || !is_java)
         return name_or_null;
     struct writer out = {0};
@@ -169,7 +169,7 @@ bool label_is_shown(const struct profile *profile, const struct label *label,
            (settings->group_key && strcmp(settings->group_key, profile_text(profile, label->key)) == 0);
 }
 
-/* The page has the same list. */
+/* page/labels.js has the same list of keys. */
 char *label_name(const struct profile *profile, const struct label *label) {
     const char *key = profile_text(profile, label->key), *value = profile_text(profile, label->value);
     const bool bare =

@@ -19,19 +19,19 @@ static void count_break(struct health *health, const char *marker, uint64_t samp
 
 bool health_measure(struct health *health, const struct profile *profile, uint32_t event) {
     *health = (struct health){0};
-    struct flaws {
+    struct stack_health {
         uint32_t marker;
         bool is_coarse;
-    } *flaws = calloc(profile->stacks.count, sizeof *flaws);
-    if (!flaws)
+    } *by_stack = calloc(profile->stacks.count, sizeof *by_stack);
+    if (!by_stack)
         return false;
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         const struct stack *stack = &profile->stacks.items[i];
         const struct frame *frame = &profile->frames.items[stack->frame];
-        flaws[i] = flaws[stack->caller];
-        if (!flaws[i].marker && frame->kind == KIND_MARKER)
-            flaws[i].marker = frame->name;
-        flaws[i].is_coarse |= frame->bci == BCI_COARSE;
+        by_stack[i] = by_stack[stack->caller];
+        if (!by_stack[i].marker && frame->kind == KIND_MARKER)
+            by_stack[i].marker = frame->name;
+        by_stack[i].is_coarse |= frame->bci == BCI_COARSE;
     }
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];
@@ -40,10 +40,10 @@ bool health_measure(struct health *health, const struct profile *profile, uint32
         health->samples += sample->count;
         health->value += sample->value;
         health->value_by_state[sample->state] += sample->value;
-        health->coarse += flaws[sample->stack].is_coarse ? sample->count : 0;
-        if (!flaws[sample->stack].marker)
+        health->coarse += by_stack[sample->stack].is_coarse ? sample->count : 0;
+        if (!by_stack[sample->stack].marker)
             continue;
-        const char *marker = profile_text(profile, flaws[sample->stack].marker);
+        const char *marker = profile_text(profile, by_stack[sample->stack].marker);
         if (strcmp(marker, NAME_TRUNCATED) == 0)
             health->truncated += sample->count;
         else if (strcmp(marker, NAME_OVERFLOW) == 0)
@@ -51,7 +51,7 @@ bool health_measure(struct health *health, const struct profile *profile, uint32
         else if (strcmp(marker, NAME_NO_JAVA_FRAME) != 0)
             count_break(health, marker, sample->count);
     }
-    free(flaws);
+    free(by_stack);
     return true;
 }
 

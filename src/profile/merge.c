@@ -131,7 +131,7 @@ static void coarsen(struct merger *merger) {
         profile->out_of_memory |= !block_frees_match(profile, 0, 0, UINT64_MAX, NULL, NULL);
         merger_set_grain(merger, merger->grain);
     }
-    uint32_t blocks = 0; /* no grain joins those */
+    uint32_t blocks = 0; /* rows with an address keep their exact times */
     for (uint32_t i = 0; i < profile->samples.count; i++)
         blocks += profile->samples.items[i].address != 0;
     while (profile->samples.count - blocks > merger->sample_limit / 4 * 3 &&
@@ -206,11 +206,11 @@ void merger_keep_to_limit(struct merger *merger) {
 }
 
 /* For each table of a piece, maps its rows to those of the merged profile. */
-struct places {
+struct row_map {
     uint32_t *strings, *frames, *stacks, *threads, *labels, *events;
 };
 
-static struct frame moved_frame(struct frame frame, const struct places *to) {
+static struct frame moved_frame(struct frame frame, const struct row_map *to) {
     frame.owner = to->strings[frame.owner];
     frame.name = to->strings[frame.name];
     frame.signature = to->strings[frame.signature];
@@ -218,7 +218,7 @@ static struct frame moved_frame(struct frame frame, const struct places *to) {
 }
 
 /* Frames that have an address are equal only if that is, since their names or lines are yet to come. */
-static void merge_addresses(struct merger *merger, const struct profile *piece, const struct places *to) {
+static void merge_addresses(struct merger *merger, const struct profile *piece, const struct row_map *to) {
     struct profile *profile = merger->profile;
     for (uint32_t i = 0; i < piece->addresses.count; i++) {
         const struct native_address *place = &piece->addresses.items[i];
@@ -237,7 +237,7 @@ static void merge_addresses(struct merger *merger, const struct profile *piece, 
     }
 }
 
-static void merge_tables(struct merger *merger, const struct profile *piece, const struct places *to) {
+static void merge_tables(struct merger *merger, const struct profile *piece, const struct row_map *to) {
     for (uint32_t i = 1; i < strings_end(&piece->strings); i++)
         to->strings[i] = merge_text(merger, profile_text(piece, i));
     merge_addresses(merger, piece, to);
@@ -269,7 +269,7 @@ static void merge_tables(struct merger *merger, const struct profile *piece, con
 }
 
 static void merge_intervals_series_and_facts(struct merger *merger, const struct profile *piece,
-                                             const struct places *to) {
+                                             const struct row_map *to) {
     for (uint32_t i = 0; i < piece->intervals.count; i++) {
         const struct interval *row = &piece->intervals.items[i];
         merge_interval(merger, (struct interval){to->strings[row->kind], to->strings[row->name],
@@ -307,7 +307,7 @@ bool profile_merge(struct merger *merger, const struct profile *piece) {
     merger->profile->pid =
         !merger->profile->events.count || merger->profile->pid == piece->pid ? piece->pid : 0;
     merger->profile->threads_asked |= piece->threads_asked;
-    struct places to;
+    struct row_map to;
     to.strings = calloc((size_t)strings_end(&piece->strings) + piece->frames.count + piece->stacks.count +
                             piece->threads.count + piece->labels.count + piece->events.count,
                         sizeof(uint32_t));

@@ -7,13 +7,12 @@
  * A failure sets the profile's out_of_memory, so check that once, at the end. */
 struct merger {
     struct profile *profile; /* borrowed */
-    /* Times are rounded down to a multiple of this many nanoseconds. 0 keeps them; GRAIN_UNTIMED drops them.
-     */
+    /* Times are rounded down to this many nanoseconds. 0 keeps them; GRAIN_UNTIMED drops them. */
     uint64_t grain;
     /* If not 0, the grain grows whenever there are this many sample rows, which keeps their number near the
      * limit. */
     uint32_t sample_limit;
-    bool may_lack_frees;   /* of native blocks so far, so those that are there must not be matched yet */
+    bool may_lack_frees;   /* more frees may come, so native blocks must not be matched yet */
     uint32_t outer_labels; /* a row that profile_merge puts before the labels of every sample, or 0 */
     /* Shorter intervals are left out. With a limit it grows like the grain. */
     uint64_t shortest_interval;
@@ -60,7 +59,7 @@ void merge_durations(struct merger *merger, struct duration_count row);
 void merge_fact(struct merger *merger, struct fact fact);
 void merge_note(struct merger *merger, const char *text);
 
-/* The first span grows to cover the other too. Spans with no start add up. */
+/* Widens `sum` to cover `times`. If either has no start, their durations are added. */
 void times_cover(struct profile_times *sum, struct profile_times times);
 
 static inline void merge_times(struct merger *merger, struct profile_times times) {

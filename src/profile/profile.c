@@ -49,7 +49,6 @@ void profile_add_fact(struct profile *profile, const char *key, const char *valu
         PROFILE_ADD(profile, facts, (struct fact){0, key_id, strings_add(&profile->strings, value)});
 }
 
-/* Among several processes, one that is about them all comes first. */
 const char *profile_fact(const struct profile *profile, const char *key) {
     const struct fact *found = NULL;
     for (uint32_t i = 0; i < profile->facts.count; i++) {

@@ -131,8 +131,7 @@ struct series_point {
     uint64_t time, value;
 };
 
-/* Something that holds for a whole run, such as its command. Among several processes, the labels say whose.
- */
+/* Something that holds for a whole run, such as its command. The labels name its process, if needed. */
 struct fact {
     uint32_t labels, key, value;
 };
@@ -207,11 +206,10 @@ void profile_add_jdk_recording(struct profile *profile, const uint8_t *chunks, s
 void profile_add_note(struct profile *profile, const char *text);
 void profile_add_fact(struct profile *profile, const char *key, const char *value);
 
-/* The value of the first fact with that key, or NULL. */
+/* The value of the first fact with that key, or NULL. A fact without labels is preferred. */
 const char *profile_fact(const struct profile *profile, const char *key);
 
-/* Records that shorter intervals may be missing. It never lowers what is stated already, and 0 says nothing.
- */
+/* Records that shorter intervals may be missing. It never lowers the recorded limit, and ignores 0. */
 #define FACT_SHORTEST_INTERVAL "shortest interval"
 void profile_state_shortest_interval(struct profile *profile, uint64_t nanoseconds);
 
@@ -240,6 +238,10 @@ struct profile_times profile_span(const struct profile *profile);
 
 static inline const char *profile_text(const struct profile *profile, uint32_t id) {
     return strings_get(&profile->strings, id);
+}
+
+static inline const struct frame *top_frame_of(const struct profile *profile, uint32_t stack) {
+    return &profile->frames.items[profile->stacks.items[stack].frame];
 }
 
 static inline enum event_id profile_event_id(const struct profile *profile, uint32_t event) {

@@ -66,7 +66,7 @@ static struct call_place *place_of(struct search *search, const struct sample *s
     return row && !search->failed ? &found->places.items[row - 1] : NULL;
 }
 
-/* Until the end, a call's parts hold its samples. */
+/* Adds up a call's samples in its parts, which `finish` then scales to its duration. */
 static void count_as_slow(const struct sample *part, uint32_t call, void *context) {
     struct search *search = context;
     struct call_place *place = place_of(search, part);

@@ -4,7 +4,7 @@
 #pragma once
 #include "format/jfr/pools.h"
 
-/* Set the first two, and zero the rest. `out` is the caller's to write, empty and free. */
+/* Set the first two members, and zero the rest. The caller writes `out` to the file, and frees it. */
 struct jfr_chunk {
     const struct profile *profile;
     uint64_t start, tick_origin;

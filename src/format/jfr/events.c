@@ -38,7 +38,8 @@ static void add_setting(struct jfr_chunk *chunk, enum jfr_type about, const char
     jfr_end_event(&chunk->out, start);
 }
 
-static void add_interval(struct jfr_chunk *chunk, enum jfr_type about, const char *name, uint32_t event) {
+static void add_interval_setting(struct jfr_chunk *chunk, enum jfr_type about, const char *name,
+                                 uint32_t event) {
     char value[24];
     snprintf(value, sizeof value, "%" PRIu64, chunk->profile->events.items[event].interval);
     add_setting(chunk, about, name, value);
@@ -76,10 +77,11 @@ static void add_settings(struct jfr_chunk *chunk) {
         const struct event_type *type = &event_types[profile_event_id(profile, i)];
         const enum jfr_type about = jfr_type_named(type->jfr_type);
         if (about != JFR_EXECUTION_SAMPLE && about != JFR_COUNTER_SAMPLE && !type->is_snapshot)
-            add_interval(chunk, about == JFR_WALL_SAMPLE ? JFR_EXECUTION_SAMPLE : about, type->name, i);
+            add_interval_setting(chunk, about == JFR_WALL_SAMPLE ? JFR_EXECUTION_SAMPLE : about, type->name,
+                                 i);
     }
     add_setting(chunk, JFR_SETTING, "event", profile_text(profile, profile->events.items[main_event].name));
-    add_interval(chunk, JFR_EXECUTION_SAMPLE, "interval", main_event);
+    add_interval_setting(chunk, JFR_EXECUTION_SAMPLE, "interval", main_event);
 }
 
 static void add_source(struct jfr_chunk *chunk, uint32_t row, uint64_t lost) {

@@ -24,7 +24,7 @@ struct jfr_stream {
     uint64_t dropped;                          /* bytes, from the front */
     uint64_t end;                              /* the latest time so far */
     uint64_t cpu, lost[EVENT_COUNT];           /* already written to the file */
-    uint64_t notes;                            /* a digest of those that this chunk has */
+    uint64_t notes;                            /* a hash of those that this chunk has */
     bool cut, is_private;
     struct known_matches matches;
     struct profile view;
@@ -111,13 +111,13 @@ static bool copy_part(int from, int to, uint64_t start, uint64_t end) {
     return true;
 }
 
-bool jfr_stream_drop_before(struct jfr_stream *stream, uint64_t place, struct error *error) {
+bool jfr_stream_drop_before(struct jfr_stream *stream, uint64_t position, struct error *error) {
     char temporary[PATH_MAX];
     snprintf(temporary, sizeof temporary, "%s.new", stream->path);
     struct stat old = {0}, new = {0};
     const int from = safe_open(stream->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
               to = from >= 0 && fstat(from, &old) == 0 ? create_private(temporary, &new) : -1;
-    const uint64_t dropped = place - stream->dropped;
+    const uint64_t dropped = position - stream->dropped;
     const bool copied =
         (to >= 0 && old.st_ino == stream->inode && copy_part(from, to, dropped, stream->size) &&
          rename(temporary, stream->path) == 0) ||
@@ -129,7 +129,7 @@ bool jfr_stream_drop_before(struct jfr_stream *stream, uint64_t place, struct er
     if (!copied)
         return false;
     stream->inode = new.st_ino;
-    stream->dropped = place;
+    stream->dropped = position;
     stream->chunk_offset = stream->size -= dropped;
     return true;
 }

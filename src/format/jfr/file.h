@@ -1,5 +1,4 @@
-/* Writes a recording for Java Flight Recorder's tools: in whole chunks, or as a file that grows during a run.
- */
+/* Writes a Java Flight Recorder file: in whole chunks, or as a file that grows during a run. */
 #pragma once
 #include "base/error.h"
 #include "base/settings.h"
@@ -23,14 +22,15 @@ void jfr_stream_free(struct jfr_stream *stream_or_null);
 /* Makes or empties the file ahead of the first addition, which reports any failure. */
 void jfr_stream_create(struct jfr_stream *stream);
 
-/* Likewise a file that must be new, and that only its owner may read. */
+/* Creates the file, which must be new, so that only its owner may read it. */
 bool jfr_stream_create_private(struct jfr_stream *stream, struct error *error);
 
-/* These two are for a private file, between two chunks. The first lets it go on with the profile of another
- * segment, and gives the place where that will begin. The second takes such a place, and replaces the file
- * by a copy of the rest. */
+/* Lets a private file go on with the profile of another segment. Returns the position at which that will
+ * begin. Call it only between two chunks. */
 uint64_t jfr_stream_begin_profile(struct jfr_stream *stream);
-bool jfr_stream_drop_before(struct jfr_stream *stream, uint64_t place, struct error *error);
+
+/* Replaces a private file with a copy that begins at such a position. Call it only between two chunks. */
+bool jfr_stream_drop_before(struct jfr_stream *stream, uint64_t position, struct error *error);
 
 /* Whether the path names the stream's file, and nobody else has changed that file. */
 bool jfr_stream_is_at(const struct jfr_stream *stream, const char *path);

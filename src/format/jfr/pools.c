@@ -213,9 +213,8 @@ static void add_fixed_names(struct jfr_pools *pools, enum jfr_type type, const c
 }
 
 static void add_names(struct jfr_pools *pools) {
-    static const char *const levels[] = {"TRACE", "DEBUG", "INFO", "WARN", "ERROR"}, *const moments[] = {
-                                                                                         "Before GC",
-                                                                                         "After GC"};
+    static const char *const levels[] = {"TRACE", "DEBUG", "INFO", "WARN", "ERROR"};
+    static const char *const moments[] = {"Before GC", "After GC"};
     add_fixed_names(pools, JFR_FRAME_TYPE, jfr_frame_type_names, JFR_FRAME_TYPE_COUNT);
     add_fixed_names(pools, JFR_THREAD_STATE, jfr_state_names, JFR_STATE_COUNT);
     add_fixed_names(pools, JFR_LOG_LEVEL, levels, COUNT_OF(levels));

@@ -89,7 +89,6 @@ enum jfr_type {
     JFR_HEAP_SUMMARY,
     JFR_LOG,
     JFR_PROCESS_SAMPLE,
-
     JFR_TYPE_COUNT
 };
 

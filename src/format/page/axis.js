@@ -28,7 +28,7 @@ function describeMoment({ start }, time) {
  * The first label also has the time of day.
  * @param {Painting} painting
  * @param {Recording} recording
- * @param {TimeRange} sight
+ * @param {TimeRange} visible
  * @param {number} top
  * @param {number} [leastStep]
  */
@@ -49,7 +49,7 @@ function drawAxis({ context, width, palette }, recording, { from, to }, top, lea
 /**
  * Fades what lies outside the range.
  * @param {Painting} painting
- * @param {TimeRange} sight
+ * @param {TimeRange} visible
  * @param {TimeRange | null} range
  * @param {number} top
  * @param {number} height

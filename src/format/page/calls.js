@@ -1,5 +1,5 @@
 // The slow calls as a histogram and a list. Choosing one narrows the other views to its thread and its time.
-/* global AXIS_HEIGHT, byId, element, formatNumber,  formatValue, hideTooltip, onActivate, paintingOf, rowTable */
+/* global AXIS_HEIGHT, byId, element, formatNumber, formatValue, hideTooltip, onActivate, paintingOf, rowTable */
 /* global showTooltip, swatch */
 /* exported CallPanel */
 "use strict";
@@ -126,8 +126,8 @@ class CallPanel {
     const rows = calls.map(({ call, rank }) => {
       const row = element("tr", element("td", formatValue(call.duration, "ns")), element("td.muted", `${(call.start / 1e9).toFixed(3)} s`), element("td", splitBar(call, calls[0].call.duration)));
       row.dataset.rank = String(rank);
-      const giveUp = { call: 0, from: 0, to: 0, thread: "", label: "", depth: 0, at: 0 };
-      return onActivate(row, () => this.#choose(this.#state?.choices.call === rank ? giveUp : { ...this.#select(call), call: rank }));
+      const deselected = { call: 0, from: 0, to: 0, thread: "", label: "", depth: 0, at: 0 };
+      return onActivate(row, () => this.#choose(this.#state?.choices.call === rank ? deselected : { ...this.#select(call), call: rank }));
     });
     const heading = slowest ? `Up to ${formatValue(slowest, "ns")}` : slow && slow.count > rows.length ? `The slowest ${rows.length} of ${slow.count}` : `${rows.length} slow calls`;
     const none = slowest ? "No call that fast was recorded as slow. Click the bar again for all." : "No recorded call has lasted 1 ms.";

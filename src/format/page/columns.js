@@ -5,7 +5,7 @@
 
 /**
  * @typedef {object} Column
- * @property {string} id What it sorts by has one column with a label.
+ * @property {string} id The sort key. Of the columns that share one, only the first has a label.
  * @property {string} label
  * @property {boolean} isOfSelf
  * @property {(amounts: Amounts, name: string) => number} value What it sorts by.
@@ -71,10 +71,10 @@ function changeColumns(profile) {
   };
   /** @param {Change} change */
   const size = ({ before, after }) => Math.abs(after - before);
-  /** @param {Change} change What may be chance comes last, the largest first. */
-  const sureness = (change) => (change.exceedsNoise ? size(change) / (change.noise || 1) : -1 / (1 + change.before + change.after));
+  /** @param {Change} change Changes within the noise come last, the largest first. */
+  const significance = (change) => (change.exceedsNoise ? size(change) / (change.noise || 1) : -1 / (1 + change.before + change.after));
   return [
-    column("sure", "Verdict", sureness, ({ before, after, exceedsNoise }) => (!exceedsNoise ? "in noise" : after > before ? "grew" : "shrank")),
+    column("sure", "Verdict", significance, ({ before, after, exceedsNoise }) => (!exceedsNoise ? "in noise" : after > before ? "grew" : "shrank")),
     column("before", "Before", ({ before }) => before, ({ before }) => formatSide(profile, before), false),
     column("after", "After", ({ after }) => after, ({ after }) => formatSide(profile, after), false),
     column("total", "Change", size, (each) => formatChange(profile, each)),

@@ -86,7 +86,7 @@ class FlameView {
     const rows = Math.min(this.#state.tree.maxDepth(this.#region()) + 1, Math.floor(TALLEST_PICTURE / this.#rowHeight()));
     const canvas = Object.assign(document.createElement("canvas"), { width: this.#options.canvas.width, height: rows * this.#rowHeight() });
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    drawBoxes(context, { ...this.#state, boxes: this.#boxesOn(canvas, 0),  pixelRatio: devicePixelRatio });
+    drawBoxes(context, { ...this.#state, boxes: this.#boxesOn(canvas, 0), pixelRatio: devicePixelRatio });
     context.globalCompositeOperation = "destination-over";
     context.fillStyle = this.#state.palette.background;
     context.fillRect(0, 0, canvas.width, canvas.height);
@@ -227,6 +227,6 @@ class FlameView {
   }
 
   #draw() {
-    drawBoxes(this.#context, { ...this.#state, boxes: this.#boxes,  pixelRatio: devicePixelRatio });
+    drawBoxes(this.#context, { ...this.#state, boxes: this.#boxes, pixelRatio: devicePixelRatio });
   }
 }

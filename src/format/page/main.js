@@ -22,7 +22,7 @@ class App {
   /** @type {Outline | undefined} */
   #outline;
   /** @type {Choose} */
-  #choose = (changes, isPassing) => this.#change(changes, isPassing ?? false);
+  #choose = (changes, replacesHistory) => this.#change(changes, replacesHistory ?? false);
 
   /**
    * @param {PageOptions} options
@@ -137,9 +137,9 @@ class App {
   /**
    * The zoom follows its frame into the new tree.
    * @param {Partial<Choices>} changes
-   * @param {boolean} isPassing
+   * @param {boolean} replacesHistory
    */
-  #change(changes, isPassing) {
+  #change(changes, replacesHistory) {
     const { tree, profile, zoom } = this.#derived;
     const { view, method } = this.#choices;
     const isKnown = this.#model.recordings[0].events.some(({ name }) => name === changes.event);
@@ -151,7 +151,7 @@ class App {
       const keys = all.call && !this.#choices.reverse ? App.#keysOfCall(next.profile, this.#choices.callName) : followed;
       this.#choices = { ...this.#choices, toggled: "", ...App.#zoomOn(keys.length ? followZoom(keys, next.profile, next.tree, this.#choices) : null) };
     }
-    writeChoices(this.#choices, this.#defaults, isPassing);
+    writeChoices(this.#choices, this.#defaults, replacesHistory);
     this.#show();
     if (this.#choices.method && !method) {
       focusRowIn(byId("method"));

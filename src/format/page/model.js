@@ -22,6 +22,7 @@ class Model {
   }
 
   /**
+   * Memoises `make` under the name, until one of the inputs changes.
    * @template T
    * @param {string} name
    * @param {unknown[]} inputs
@@ -78,14 +79,14 @@ class Model {
   }
 
   /**
-   * @param {string} use Keeps two profiles apart.
+   * @param {string} prefix Of the names in the cache, which keeps two profiles apart.
    * @param {SampleSet[]} sets
    * @param {Choices} choices
    */
-  #profile(use, sets, choices) {
+  #profile(prefix, sets, choices) {
     const { lines, pools, from, to, group, threads, holders, native, jdk, fold, shares } = choices;
-    const table = this.keep(`${use}names`, [lines, pools], () => new NameTable(this.recordings, lines, pools));
+    const table = this.keep(`${prefix}names`, [lines, pools], () => new NameTable(this.recordings, lines, pools));
     const inputs = [sets, table, from, to, group, threads, holders, native, jdk, fold, shares];
-    return this.keep(`${use}profile`, inputs, () => new Profile(sets, table, { ...choices }, to > from ? { from, to } : null, this.comparison));
+    return this.keep(`${prefix}profile`, inputs, () => new Profile(sets, table, { ...choices }, to > from ? { from, to } : null, this.comparison));
   }
 }

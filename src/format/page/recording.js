@@ -1,4 +1,4 @@
-// The embedded profile, unpacked into typed arrays. 
+// The embedded profile, unpacked into typed arrays.
 /* global Labels, TableReader, poolName, unzigzag */
 /* exported KINDS, KIND, STATES, Recording */
 "use strict";
@@ -58,6 +58,7 @@ class Recording {
     }
     const [head, [sizes], frames] = [7, 1, 7].map((columns) => reader.table(columns));
     const [[callees], stacks] = [1, 2].map((columns) => reader.integerTable(columns));
+    // The fifth table has the notes, which the page gets from its options instead.
     const [threads, labels, events, samples] = [3, 3, 6, 10, 1].map((columns) => reader.table(columns));
     // A page that is chosen for a comparison may be of version 1, which lacks these.
     const [intervals, series, facts, durations] = [9, 6, 3, 5].map((columns) =>
@@ -70,7 +71,7 @@ class Recording {
     this.grain = head[3][1] / 1e6;
     this.start = head[5][1] / 1e6;
     this.duration = head[6][1] / 1e6;
-    /** The options count their times from here. */
+    /** The run's start, from which the times in PageOptions count. */
     this.runStart = (head[0][1] - head[5][1]) / 1e6;
     this.frames = Recording.#readFrames(frames, strings);
     this.stacks = Recording.#readStacks(stacks, callees, frames[0].length);

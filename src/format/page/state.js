@@ -44,7 +44,7 @@
 
 /**
  * A change that the reader makes many times a second replaces the last step of the history.
- * @typedef {(changes: Partial<Choices>, isPassing?: boolean) => void} Choose
+ * @typedef {(changes: Partial<Choices>, replacesHistory?: boolean) => void} Choose
  */
 
 /**

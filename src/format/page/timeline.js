@@ -5,7 +5,7 @@
 "use strict";
 
 /** In milliseconds. */
-const SHORTEST_SIGHT = 10;
+const SHORTEST_VISIBLE_TIME = 10;
 /** In CSS pixels. */
 const WIDEST_NAMES = 230;
 
@@ -112,30 +112,30 @@ class Timeline {
   /**
    * @param {number} from
    * @param {number} length
-   * @param {boolean} isPassing
+   * @param {boolean} replacesHistory
    */
-  #look(from, length, isPassing) {
+  #showRange(from, length, replacesHistory) {
     const duration = this.#state?.model.recordings[0].duration ?? 0;
-    const size = Math.max(length, SHORTEST_SIGHT);
+    const size = Math.max(length, SHORTEST_VISIBLE_TIME);
     const left = Math.min(Math.max(from, 0), duration - size);
-    this.#choose(size >= duration ? { left: 0, right: 0 } : { left, right: left + size }, isPassing);
+    this.#choose(size >= duration ? { left: 0, right: 0 } : { left, right: left + size }, replacesHistory);
   }
 
   /**
-   * @param {number} factor By which the sight gets longer.
+   * @param {number} factor By which the visible range gets longer.
    * @param {number} [anchor] The time that stays in its place.
    */
   #zoom(factor, anchor) {
     const { from, to } = this.#state?.sight ?? { from: 0, to: 0 };
     const fixed = anchor ?? (from + to) / 2;
-    this.#look(fixed - (fixed - from) * factor, (to - from) * factor, anchor !== undefined);
+    this.#showRange(fixed - (fixed - from) * factor, (to - from) * factor, anchor !== undefined);
   }
 
   #zoomIn() {
     const { derived, sight } = /** @type {TimelineState} */ (this.#state);
     const length = derived.range ? derived.range.to - derived.range.from : Infinity;
     if (derived.range && 1.5 * length < sight.to - sight.from) {
-      this.#look(derived.range.from - length / 10, 1.2 * length, false);
+      this.#showRange(derived.range.from - length / 10, 1.2 * length, false);
     } else {
       this.#zoom(1 / 2);
     }
@@ -150,7 +150,7 @@ class Timeline {
       this.#zoom(Math.exp(event.deltaY / 300), this.#timeAt(event));
     } else if (sideways) {
       event.preventDefault();
-      this.#look(from + (sideways * (to - from)) / this.#canvas.clientWidth, to - from, true);
+      this.#showRange(from + (sideways * (to - from)) / this.#canvas.clientWidth, to - from, true);
     }
   }
 

@@ -9,11 +9,11 @@ function choiceControls() {
 }
 
 /**
- * @param {EventTarget | null} [spared] A menu that has this in it stays open.
+ * @param {EventTarget | null} [except] A menu that has this in it stays open.
  * @returns {boolean} Whether any was open.
  */
-function closeMenus(spared = null) {
-  const open = [...document.querySelectorAll(".menu[open]")].filter((menu) => !(spared instanceof Node && menu.contains(spared)));
+function closeMenus(except = null) {
+  const open = [...document.querySelectorAll(".menu[open]")].filter((menu) => !(except instanceof Node && menu.contains(except)));
   open.forEach((menu) => menu.removeAttribute("open"));
   return open.length > 0;
 }

@@ -29,8 +29,8 @@ struct dictionary {
     struct idmap frame_functions, stack_locations;
 };
 
-/* Adds the numbers of a stack's locations to a packed list, leaf first. Inlined frames share their caller's.
- */
+/* Adds the numbers of a stack's locations to a packed list, leaf first. An inlined frame shares the
+ * location of its caller. */
 void dictionary_add_locations(struct dictionary *dictionary, uint32_t stack, struct bytes *out);
 
 /* Appends the type and the unit, as the message that both formats call ValueType. */

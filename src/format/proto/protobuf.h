@@ -50,8 +50,7 @@ static inline void proto_end(struct bytes *out, size_t start) {
     bytes_insert_varint(out, start, out->size - start);
 }
 
-/* Reads Protocol Buffers. */
-
+/* A field that has been read. */
 struct proto_field {
     uint64_t id, number;
     struct cursor body; /* of a sized field; a varint's own bytes, so that either reads as a packed list */
