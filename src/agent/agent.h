@@ -19,17 +19,19 @@ struct run {
     bool asked_for_precise_scopes; /* the JVM had them off */
     bool awaits_feed;              /* the watcher must still create the feed */
     uint64_t feed_due;             /* when to flush the feed next; 0 if there is none, or the CLI says when */
-    uint64_t checkpoint_due, checkpoint_bytes; /* the second is what was held at the last one */
+    uint64_t checkpoint_due;
+    uint64_t checkpoint_bytes;   /* the memory that was held at the last checkpoint */
     int write_error;             /* the code of the error that keeps the file from being written, or 0 */
     unsigned long profiles_lost; /* because of that error */
     int window_error;            /* like write_error, for the file that a killed process leaves */
     struct error failure;        /* why the latest file is not there; no error if it is */
 };
 
+/* Whether the program is about to end, and how. */
 enum departure {
     STAYING,
     LEAVING_BY_EXEC,
-    LEAVING_FOR_NEXT_AGENT /* the next program has an agent too */,
+    LEAVING_FOR_NEXT_AGENT, /* by an exec of a program that has the agent too */
     LEAVING_FOR_GOOD
 };
 

@@ -47,7 +47,7 @@ static bool has_only_started(const struct session *session, const struct segment
            bytes_held(segment->recording) < MOST_BYTES;
 }
 
-/* Then the lack of samples says nothing about the program. */
+/* If allocations are missed, a lack of samples says nothing about the program. */
 static bool misses_allocations(const struct session *session) {
     for (unsigned i = 0; i < SOURCE_KINDS; i++)
         if (source_kinds[i] == &memory_source && *session->infos[i].shortfall)
@@ -165,7 +165,7 @@ static void report_outcome(struct agent *agent, struct run *run, const struct en
         return;
     }
     if (owner->profiles && owner->profiles->outcome == SINK_SAVED_NO_BYTES)
-        return; /* which a full disk takes too */
+        return; /* an empty file does not show that a full disk has room again */
     char message[160];
     snprintf(message, sizeof message, "Profiles are written again, after %lu were lost%s%s",
              run->profiles_lost, run->write_error > 0 ? ": " : "",

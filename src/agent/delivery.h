@@ -19,7 +19,7 @@ void deliver_slice(struct agent *agent);
 /* Saves the window to a new file, if one of the run's conditions asks for that. */
 void deliver_incident(struct agent *agent);
 
-/* Whether the path, or with NULL any, is the JFR file that has the session's samples. A growing file is then
+/* Whether a JFR file has the session's samples, and is at the path if one is given. A growing file is then
  * brought up to date, and its chunk ended. */
 bool delivery_covers(struct agent *agent, const char *path_or_null);
 

@@ -10,8 +10,7 @@ struct feed {
     struct segment *segment;
     struct sink *sink;
     bool wants_lines, has_passed_on;
-    struct profile
-        *profile; /* all the names and stacks so far, but only the newest samples; NULL after a failure */
+    struct profile *profile; /* all names and stacks so far, and the newest samples; NULL after a failure */
     struct resolver *resolver;
 };
 

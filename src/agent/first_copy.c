@@ -16,7 +16,8 @@
 #include <jni.h>
 #include <stdlib.h>
 
-/* A command from code in this process, through the C or the Java interface. */
+/* Commands from code in this process, through the C or the Java interface */
+
 struct task {
     struct java java;
     struct request *request;
@@ -78,6 +79,8 @@ static char *call_execute(JavaVM *machine_or_null, const char *command, struct r
     free(bytes);
     return NULL;
 }
+
+/* The table of entry points */
 
 DEFINE_UNIQUE_POINTER(sonde_first_copy_1);
 

@@ -147,7 +147,6 @@ static void JNICALL leave(JNIEnv *jni, SELF, jlong scope) {
 
 /* Binding */
 
-/* One at a time, since a class may lack some. */
 static void bind_natives(JNIEnv *jni, jclass type) {
 #define SHARED(name, signature)                                                                              \
     { #name, signature, (void *)Java_one_profiler_AsyncProfiler_##name }
@@ -161,10 +160,7 @@ static void bind_natives(JNIEnv *jni, jclass type) {
         {"pair0", "(Ljava/lang/String;Ljava/lang/String;)I", (void *)pair},
         {"enter0", "(JI)J", (void *)enter},
         {"leave0", "(J)V", (void *)leave}};
-    for (size_t i = 0; i < COUNT_OF(natives); i++) {
-        (*jni)->RegisterNatives(jni, type, &natives[i], 1);
-        (*jni)->ExceptionClear(jni);
-    }
+    java_bind_natives(jni, type, natives, COUNT_OF(natives));
     first_copy()->bind_spans(jni, type);
 }
 

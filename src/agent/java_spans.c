@@ -9,14 +9,6 @@
 #define STATIC JNIEnv *jni __attribute__((unused)), jclass type __attribute__((unused))
 #define RECORDING "one/profiler/Recording"
 
-/* One at a time, since a class may lack some. */
-static void bind_all(JNIEnv *jni, jclass type, const JNINativeMethod *natives, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        (*jni)->RegisterNatives(jni, type, &natives[i], 1);
-        (*jni)->ExceptionClear(jni);
-    }
-}
-
 /* sonde's jar. A context is an array of longs. */
 
 enum { CONTEXT_LONGS = sizeof(struct span_context) / sizeof(jlong) };
@@ -70,14 +62,14 @@ void java_spans_bind(JNIEnv *jni, jclass library) {
                                               {"capture0", "(J[J)V", (void *)capture},
                                               {"enterContext0", "(J[J[J)V", (void *)enter},
                                               {"leaveContext0", "(J[J)V", (void *)leave}};
-    bind_all(jni, library, natives, COUNT_OF(natives));
+    java_bind_natives(jni, library, natives, COUNT_OF(natives));
 }
 
 /* async-profiler's interface. Its clock stays System.nanoTime, which is clock_now. */
 
-enum { STATE_STOPPED = 1, STATE_RUNNING_NOW = 2, MOST_CLASSES = 64 };
+enum { RECORDING_STOPPED = 1, RECORDING_RUNNING = 2, MOST_CLASSES = 64 };
 
-static _Atomic jint state = STATE_STOPPED;
+static _Atomic jint state = RECORDING_STOPPED;
 static _Atomic(jweak) recordings[MOST_CLASSES];
 
 static jobject JNICALL thread_local_buffer(STATIC) {
@@ -121,7 +113,7 @@ jint java_spans_bind_recording(JNIEnv *jni, jclass recording) {
         {"getThreadLocalBuffer", "()Ljava/nio/ByteBuffer;", (void *)thread_local_buffer},
         {"emitSpan", "(JJLjava/lang/String;)V", (void *)emit}};
     spans_expect_emitted();
-    bind_all(jni, recording, natives, COUNT_OF(natives));
+    java_bind_natives(jni, recording, natives, COUNT_OF(natives));
     remember(jni, recording);
     return state;
 }
@@ -149,15 +141,14 @@ static void set_states(JNIEnv *jni) {
 }
 
 void java_spans_announce(const struct java *java, bool is_running) {
-    state = is_running ? STATE_RUNNING_NOW : STATE_STOPPED;
+    state = is_running ? RECORDING_RUNNING : RECORDING_STOPPED;
     const bool may_have_some = is_running ? !java->booting : recordings[0] != NULL;
-    const struct jni_scope scope = may_have_some ? java_enter(java) : (struct jni_scope){0};
-    JNIEnv *jni = scope.jni;
-    if (jni && (*jni)->PushLocalFrame(jni, 2 * MAX_LOADERS) == JNI_OK) {
-        if (is_running)
-            bind_loaded(java, jni);
-        set_states(jni);
-        (*jni)->PopLocalFrame(jni, NULL);
-    }
-    java_leave(java, scope);
+    const struct jni_scope scope =
+        may_have_some ? java_enter_frame(java, 2 * MAX_LOADERS) : (struct jni_scope){0};
+    if (!scope.jni)
+        return;
+    if (is_running)
+        bind_loaded(java, scope.jni);
+    set_states(scope.jni);
+    java_leave_frame(java, scope);
 }

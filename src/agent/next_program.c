@@ -93,7 +93,7 @@ static enum fit fit_of_file(const char *path_or_null, bool searches) {
                                                                 : FIT_REJECTS_AGENT;
 }
 
-static enum fit judge(const char *path_or_null, bool searches, char *const environment[]) {
+static enum fit fit_of_program(const char *path_or_null, bool searches, char *const environment[]) {
     if (!the_agent.is_confined && path_or_null && strchr(path_or_null, '/') &&
         access(path_or_null, F_OK) != 0 && errno == ENOENT)
         return FIT_MISSING;
@@ -106,7 +106,7 @@ static enum fit judge(const char *path_or_null, bool searches, char *const envir
 enum fit next_program_fit(const char *path_or_null, bool searches, char *const environment[]) {
     const int saved_errno = errno;
     sanitizer_pause();
-    const enum fit fit = judge(path_or_null, searches, environment);
+    const enum fit fit = fit_of_program(path_or_null, searches, environment);
     sanitizer_resume();
     errno = saved_errno;
     return fit;

@@ -1,16 +1,10 @@
 #include "agent/perf_map_flags.h"
 
+#include "agent/program.h"
 #include "base/proc.h"
 #include "base/text.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
-
-static bool has_symbol(const char *name) {
-    const bool found = dlsym(RTLD_DEFAULT, name) != NULL;
-    dlerror(); /* the program must not find our failure there */
-    return found;
-}
 
 /* V8 takes either spelling. */
 static bool asks_node(const char *options_or_null) {
@@ -29,8 +23,8 @@ bool perf_map_is_wanted(const struct sampling_settings *settings) {
     if (events[EVENT_NATIVEMEM].is_wanted || events[EVENT_NATIVELIVE].is_wanted ||
         events[EVENT_NATIVELOCK].is_wanted || events[EVENT_RSS].is_wanted)
         return false;
-    const bool is_node = has_symbol("node_module_register"),
-               is_python = has_symbol("PyUnstable_WritePerfMapEntry");
+    const bool is_node = program_symbol("node_module_register"),
+               is_python = program_symbol("PyUnstable_WritePerfMapEntry");
     const char *support = getenv("PYTHONPERFSUPPORT");
     bool is_wanted =
         (is_node && asks_node(getenv("NODE_OPTIONS"))) || (is_python && support && strtol(support, NULL, 10));

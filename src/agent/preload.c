@@ -69,8 +69,7 @@ static void *look_up_for_launcher(void *library, const char *name) {
 }
 
 static void wrap_java_command(void) {
-    const uintptr_t launcher = (uintptr_t)dlsym(RTLD_DEFAULT, "JLI_Launch");
-    dlerror(); /* the program must not find our failure there */
+    const uintptr_t launcher = (uintptr_t)program_symbol("JLI_Launch");
     peek_guard_acquire();
     if (launcher)
         imports_redirect_within(launcher, "dlsym", (uintptr_t)dlsym, (uintptr_t)look_up_for_launcher);

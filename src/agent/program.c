@@ -12,6 +12,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+void *program_symbol(const char *name) {
+    void *found = dlsym(RTLD_DEFAULT, name);
+    dlerror();
+    return found;
+}
+
 static int take_first(struct dl_phdr_info *module, size_t size, void *first) {
     (void)size;
     *(struct dl_phdr_info *)first = (struct dl_phdr_info){
@@ -75,9 +81,7 @@ bool program_bypasses_libc(void) {
 
 /* The symbol may also belong to a Go library in another program, where Go does not end the process. */
 bool program_is_go_with_cgo(void) {
-    const bool has_cgo = dlsym(RTLD_DEFAULT, "_cgo_topofstack") != NULL;
-    dlerror(); /* the program must not find our failure there */
-    return has_cgo && search_segments(PT_LOAD, go_exit);
+    return program_symbol("_cgo_topofstack") && search_segments(PT_LOAD, go_exit);
 }
 
 const char *program_obstacle(void) {

@@ -2,6 +2,9 @@
 #pragma once
 #include <stdbool.h>
 
+/* Looks a symbol up in the whole process, and leaves no error for the program's dlerror. NULL if absent. */
+void *program_symbol(const char *name);
+
 /* Returns why the agent cannot run safely in it, as a clause that begins with "which", or NULL. */
 const char *program_obstacle(void);
 

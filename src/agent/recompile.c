@@ -176,22 +176,21 @@ static bool sample_and_discard(struct recompilation *work, struct error *error) 
 void recompile_hot_code(struct agent *agent, const struct request *request, struct error *outcome) {
     const struct java *java = &agent->java;
     const uint64_t began = clock_now();
-    const struct jni_scope stay = java_enter(java);
-    JNIEnv *jni = stay.jni;
+    const struct jni_scope scope = java_enter_frame(java, LOCAL_REFERENCES);
+    JNIEnv *jni = scope.jni;
     struct recompilation work = {
         .agent = agent, .request = request, .jni = jni, .reflection = {.java = java, .jni = jni}};
     struct error error;
     bool worked = fail(&error, "the JVM cannot be called");
-    if (jni && (*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) == JNI_OK) {
+    if (jni) {
         peek_guard_acquire();
         worked = (flag_is_on(&java->vm.layout, "DebugNonSafepoints", false) ||
                   fail(&error, "the JVM was started with -XX:-DebugNonSafepoints")) &&
                  whitebox_open(&work.whitebox, java, jni, &error) && sample_and_discard(&work, &error);
         peek_guard_release();
         reflection_close(&work.reflection);
-        (*jni)->PopLocalFrame(jni, NULL);
     }
-    java_leave(java, stay);
+    java_leave_frame(java, scope);
     free(work.candidates.items);
     const unsigned milliseconds = (unsigned)((clock_now() - began) / MILLISECOND);
     if (!worked)

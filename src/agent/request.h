@@ -23,7 +23,7 @@ struct request {
     char *folder;          /* of relative names; NULL for the working folder */
     struct launcher launcher;
 
-    /* The two sinks are among these. */
+    /* `replies` and `profiles` point into these. */
     struct file_sink file;
     struct socket_sink socket;
     struct log_sink to_log;
@@ -43,7 +43,7 @@ bool request_open_log(struct request *request, struct error *error);
 bool request_answer(struct request *request, const char *text, struct error *error);
 void request_refuse(struct request *request, const struct error *error);
 
-/* Lets the CLI or the caller go, once its run has started. That of a CLI logs only where it was told to. */
+/* Lets the CLI or the caller go, once its run has started. A CLI's run then logs only if it has `log`. */
 void request_detach(struct request *request);
 
 /* For a preloaded run that goes on in a forked child. */

@@ -2,7 +2,7 @@
 #pragma once
 #include "agent/request.h"
 
-/* Each returns a request for the caller to free, or NULL after telling the giver why. */
+/* Each returns a request for the caller to free, or NULL after telling the sender why. */
 struct request *request_from_text(const char *options_or_null);
 struct request *request_from_cli(const char *name_and_secret);
 struct request *request_from_call(const char *options, struct reply *reply);

@@ -39,8 +39,8 @@ struct run run_end(struct agent *agent, bool owner_gets_profile) {
 struct run run_suspend(struct agent *agent) {
     const struct run stopped = {.watcher = agent->run.watcher};
     agent->run.watcher = NULL;
-    /* Stopping frees memory of the first thread's, whose malloc a handler that calls _exit may have
-     * interrupted. The engines can simply end with the process. */
+    /* Stopping the engines would free memory in the first thread's malloc arena, whose lock may be held by
+     * a thread that calls _exit from a signal handler. They can simply end with the process. */
     if (agent->departure == LEAVING_FOR_GOOD)
         thread_slots_close_clocks();
     else
@@ -190,7 +190,8 @@ bool run_begin(struct agent *agent, struct request *request, struct error *error
         request->launcher.run = agent->run.started;
     }
     java_spans_announce(&agent->java, true);
-    /* The watcher's memory is not behind the lock that a signal may find the program's thread holding. */
+    /* A preloaded run's feed is made by the watcher, in its own malloc arena. A signal handler that ends the
+     * process may have interrupted this thread while it holds the lock of its arena. */
     agent->run.awaits_feed = request_is_preloaded(request);
     if (!request_is_preloaded(request))
         delivery_begin(agent);

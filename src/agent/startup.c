@@ -72,18 +72,12 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attributes, vo
     return pthread_create(thread, attributes, routine, argument);
 }
 
-static bool read_early_layout(void) {
-    struct vmstructs tables;
-    struct error ignored;
-    return vmstructs_open(&tables, early.library) && layout_read(&early.vm.layout, &tables, &ignored);
-}
-
 /* An unknown JDK must first pass a check, which needs a fully started JVM. */
 static bool wait_by_thread_hook(const struct java *java, struct request *request) {
     early = *java;
     first_thread = pthread_self();
-    return read_early_layout() && early.vm.layout.release >= FIRST_WITH_VIRTUAL_THREADS &&
-           layout_is_known(&early.vm.layout) &&
+    return layout_read_library(&early.vm.layout, early.library) &&
+           early.vm.layout.release >= FIRST_WITH_VIRTUAL_THREADS && layout_is_known(&early.vm.layout) &&
            redirect((uintptr_t)pthread_create, (uintptr_t)create_thread) && ARRAY_PUSH(&waiting, request);
 }
 
@@ -136,7 +130,7 @@ static bool is_newer_than_known(void) {
 /* If the JVM's layout cannot be read, there is nothing to wait for. Inspecting the JVM right away
  * records the reason, which the summary then shows. */
 static void notice_jvm(void) {
-    if (!read_early_layout()) {
+    if (!layout_read_library(&early.vm.layout, early.library)) {
         control_adopt_jvm(early.library, NULL);
         return;
     }

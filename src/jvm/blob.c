@@ -45,7 +45,7 @@ bool blob_find(const struct hotspot *vm, uintptr_t pc, struct blob *blob) {
 }
 
 bool blob_holds(const struct hotspot *vm, const struct blob *blob, uintptr_t pc) {
-    return pc >= blob->code && pc <= blob->address + field_unsigned(blob->address, vm->layout.blob_size);
+    return pc >= blob->code && pc <= blob_end(vm, blob);
 }
 
 bool blob_find_early(const struct hotspot *vm, const char *name, struct blob *blob) {
@@ -60,7 +60,7 @@ bool blob_find_early(const struct hotspot *vm, const char *name, struct blob *bl
                 return true;
             if (blob->kind == BLOB_NMETHOD && vm->heap_count > 1)
                 break;
-            last = pc = blob->address + field_unsigned(blob->address, vm->layout.blob_size);
+            last = pc = blob_end(vm, blob);
         }
     }
     return false;

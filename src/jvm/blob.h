@@ -16,6 +16,10 @@ struct blob {
 
 bool blob_find(const struct hotspot *vm, uintptr_t pc, struct blob *blob);
 
+static inline uintptr_t blob_end(const struct hotspot *vm, const struct blob *blob) {
+    return blob->address + field_unsigned(blob->address, vm->layout.blob_size);
+}
+
 bool blob_holds(const struct hotspot *vm, const struct blob *blob, uintptr_t pc);
 
 /* Finds one of the stubs that the JVM makes as it starts, by a prefix of its name. Not signal-safe. */
@@ -33,10 +37,10 @@ bool blob_deoptimises(const struct hotspot *vm, const struct blob *blob);
 /* The first pc at which the frame is built, or 0 if the JVM does not say. */
 uintptr_t blob_frame_complete(const struct hotspot *vm, const struct blob *blob);
 
-/* Names the intrinsics, such as array copies and hashes, that share a few large blobs. Not signal-safe. */
+/* These two name the intrinsics, such as array copies and hashes, that share a few large blobs. They are not
+ * signal-safe. */
 
-/* Returns the JVM's list of stubs, or 0 if libjvm has no symbol table. This and stubs_name need the peek
- * guard. */
+/* Returns the JVM's list of stubs, or 0 if libjvm has no symbol table. */
 uintptr_t stubs_find_list(const struct module *libjvm, const char *path);
 
 /* False if no stub on the list holds pc. */

@@ -141,7 +141,7 @@ static uint32_t scope_of_branch(const struct search *search, int32_t end) {
 }
 
 /* Moves away from the sampled instruction, backwards or forwards. */
-struct cursor {
+struct scan {
     int32_t step;
     int32_t end;     /* the next place at which a branch may end */
     uint32_t record; /* the next that lies this way */
@@ -149,19 +149,19 @@ struct cursor {
 };
 
 /* The scope of the next branch or record. 0 at either end of the code. */
-static uint32_t next_scope(const struct search *search, struct cursor *cursor) {
-    if (cursor->record >= search->records->count)
+static uint32_t next_scope(const struct search *search, struct scan *scan) {
+    if (scan->record >= search->records->count)
         return 0;
-    const int32_t limit = record_offset(search->records, cursor->record);
-    for (; cursor->end != limit && cursor->end > 0 && cursor->bytes_left > 0; cursor->bytes_left--) {
-        const uint32_t scope = scope_of_branch(search, cursor->end);
-        cursor->end += cursor->step;
+    const int32_t limit = record_offset(search->records, scan->record);
+    for (; scan->end != limit && scan->end > 0 && scan->bytes_left > 0; scan->bytes_left--) {
+        const uint32_t scope = scope_of_branch(search, scan->end);
+        scan->end += scan->step;
         if (scope)
             return scope;
     }
-    const uint32_t scope = record_scope(search->records, cursor->record);
-    cursor->end = limit + cursor->step;
-    cursor->record += (uint32_t)cursor->step;
+    const uint32_t scope = record_scope(search->records, scan->record);
+    scan->end = limit + scan->step;
+    scan->record += (uint32_t)scan->step;
     return scope;
 }
 
@@ -202,7 +202,7 @@ struct shared_scope coarse_scope(const struct hotspot *vm, const struct blob *bl
     const uint32_t next = records_find(records, offset);
     if (next == 0 || next == records->count)
         return (struct shared_scope){0};
-    struct cursor sides[] = {{-1, offset - 1, next - 1, SEARCH_BYTES}, {1, offset, next, SEARCH_BYTES}};
+    struct scan sides[] = {{-1, offset - 1, next - 1, SEARCH_BYTES}, {1, offset, next, SEARCH_BYTES}};
     struct shared_scope shared = {next_scope(&search, &sides[0]), true};
     /* On JDK 8, one record on each side would name a false method in up to 10% of the samples. */
     const unsigned neighbours = vm->layout.release == 8 ? 6 : 2;

@@ -123,9 +123,6 @@ bool hotspot_inspect(struct hotspot *vm, void *library, struct error *error) {
 }
 
 bool hotspot_change_default(void *library, const char *flag, bool value) {
-    struct vmstructs tables;
     struct layout layout;
-    struct error ignored;
-    return vmstructs_open(&tables, library) && layout_read(&layout, &tables, &ignored) &&
-           flag_change_default(&layout, flag, value);
+    return layout_read_library(&layout, library) && flag_change_default(&layout, flag, value);
 }

@@ -47,10 +47,8 @@ static int find_libjvm(struct dl_phdr_info *module, size_t size, void *address) 
 bool java_locate_running(struct java *java) {
     enum { THREADS_WHILE_BOOTING = 3 };
     const void *address;
-    struct vmstructs tables;
-    struct error ignored;
     if (dl_iterate_phdr(find_libjvm, &address) && java_locate_by_code(java, address) &&
-        (!vmstructs_open(&tables, java->library) || !layout_read(&java->vm.layout, &tables, &ignored) ||
+        (!layout_read_library(&java->vm.layout, java->library) ||
          field_signed(0, java->vm.layout.thread_count) > THREADS_WHILE_BOOTING))
         java->machine = listed_machine(java->library);
     return java->machine != NULL;
@@ -104,6 +102,13 @@ void java_leave_frame(const struct java *java, struct jni_scope scope) {
     if (scope.jni)
         (*scope.jni)->PopLocalFrame(scope.jni, NULL);
     java_leave(java, scope);
+}
+
+void java_bind_natives(JNIEnv *jni, jclass type, const JNINativeMethod *natives, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        (*jni)->RegisterNatives(jni, type, &natives[i], 1);
+        (*jni)->ExceptionClear(jni);
+    }
 }
 
 jfieldID java_field(JNIEnv *jni, jclass owner, const char *name, const char *type) {
@@ -201,8 +206,8 @@ static void visit_all(const struct java *java, JNIEnv *jni, void (*visit)(const 
 
 void java_visit_threads(const struct java *java, void (*visit)(const struct identity *thread, void *context),
                         void *context) {
-    const struct jni_scope stay = java_enter(java);
-    if (stay.jni)
-        visit_all(java, stay.jni, visit, context);
-    java_leave(java, stay);
+    const struct jni_scope scope = java_enter(java);
+    if (scope.jni)
+        visit_all(java, scope.jni, visit, context);
+    java_leave(java, scope);
 }

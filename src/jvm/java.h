@@ -40,6 +40,9 @@ void java_leave(const struct java *java, struct jni_scope scope);
 struct jni_scope java_enter_frame(const struct java *java, jint references);
 void java_leave_frame(const struct java *java, struct jni_scope scope);
 
+/* Registers those of the native methods that the class declares, and leaves no exception. */
+void java_bind_natives(JNIEnv *jni, jclass type, const JNINativeMethod *natives, size_t count);
+
 /* NULL, and no exception, if the class is NULL or has no such field. */
 jfieldID java_field(JNIEnv *jni, jclass owner, const char *name, const char *type);
 

@@ -49,9 +49,8 @@ static uint32_t flag_at(intptr_t bit) {
     return bit == ABSENT ? 0 : 1U << bit;
 }
 
-/* Since JDK 21 they are packed numbers, and the fields that the JVM adds take their names from its own list.
- * No byte of them is 0.
- */
+/* Since JDK 21, fields are a stream of packed numbers, in which no byte is 0. The fields that the JVM injects
+ * take their names from its own list of symbols. */
 static uint32_t offset_in_stream(const struct layout *layout, uintptr_t klass, uintptr_t at,
                                  const char *name) {
     const uint32_t flags_with_a_number = flag_at(layout->field_initialised) | flag_at(layout->field_generic) |

@@ -86,6 +86,12 @@ bool layout_read(struct layout *layout, const struct vmstructs *tables, struct e
     return true;
 }
 
+bool layout_read_library(struct layout *layout, void *library) {
+    struct vmstructs tables;
+    struct error ignored;
+    return vmstructs_open(&tables, library) && layout_read(layout, &tables, &ignored);
+}
+
 static uintptr_t find_flag(const struct layout *layout, const char *wanted) {
     const char *name;
     for (uintptr_t flag = field_word(0, layout->flags);

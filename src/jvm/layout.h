@@ -204,6 +204,9 @@ struct layout {
  * started. */
 bool layout_read(struct layout *layout, const struct vmstructs *tables, struct error *error);
 
+/* Like layout_read, from a handle to libjvm, for a caller that needs no reason for a failure. */
+bool layout_read_library(struct layout *layout, void *library);
+
 enum { JDK_OLDEST = 8, JDK_NEWEST = 27 };
 
 /* Whether we know this release. An unknown one must pass walk_check. */

@@ -1,7 +1,6 @@
 #include "jvm/virtual_threads.h"
 
 #include "base/array.h"
-#include "jvm/java.h"
 
 #include <stdlib.h>
 

@@ -276,8 +276,8 @@ static enum next step_native_frames(struct walk *walk) {
     return walk->registers->value[DWARF_SP] >= sp ? step_top_frame(walk) : broken(walk, MARKER_UNKNOWN);
 }
 
-/* The key also leads to the JVM's other threads, which have a stack but no anchor. What is read in its place
- * then fails these checks. */
+/* The thread may be one of the JVM's that is no JavaThread, and has a stack but no anchor. What is read in
+ * the anchor's place then fails these checks. */
 static void read_thread(struct walk *walk, uintptr_t sp) {
     const struct layout *layout = &walk->vm->layout;
     if (!walk->thread || !thread_stack_holds(walk->vm, walk->thread, sp))

@@ -10,9 +10,8 @@ struct walker {
     struct store *store;
     struct unwinder native;
     bool is_mixed; /* keep the native frames below the first Java method, and the JVM's between two */
-    bool with_receivers, with_addresses; /* leaves for a dispatch stub's class, and for the interrupted pc */
-    struct code_range
-        compilers[2]; /* the functions above which goes the method being compiled; may be empty */
+    bool with_receivers, with_addresses; /* add a leaf frame: the receiver's class, the interrupted pc */
+    struct code_range compilers[2]; /* compile_method of C2 and C1, for insert_compiled_method; or empty */
     struct sites sites;
 };
 

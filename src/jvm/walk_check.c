@@ -162,19 +162,19 @@ static bool objects_agree(const struct java *java, JNIEnv *jni, struct error *er
 }
 
 static bool run_check(struct check *check, const struct java *java) {
-    const struct jni_scope stay = java_enter(java);
-    if (!stay.jni)
+    const struct jni_scope scope = java_enter(java);
+    if (!scope.jni)
         return fail(check->failure, "the JVM cannot be called");
     bool agrees;
-    if ((*stay.jni)->PushLocalFrame(stay.jni, LOCAL_REFERENCES) == JNI_OK) {
+    if ((*scope.jni)->PushLocalFrame(scope.jni, LOCAL_REFERENCES) == JNI_OK) {
         current = check;
-        agrees = stacks_agree(check, stay.jni) && objects_agree(java, stay.jni, check->failure);
+        agrees = stacks_agree(check, scope.jni) && objects_agree(java, scope.jni, check->failure);
         current = NULL;
-        (*stay.jni)->PopLocalFrame(stay.jni, NULL);
+        (*scope.jni)->PopLocalFrame(scope.jni, NULL);
     } else {
-        agrees = failed_in_java(stay.jni, check->failure);
+        agrees = failed_in_java(scope.jni, check->failure);
     }
-    java_leave(java, stay);
+    java_leave(java, scope);
     return agrees;
 }
 

@@ -5,8 +5,7 @@
 struct definition {
     uintptr_t address; /* 0 if there is none */
     uintptr_t module;  /* the lowest address of the module that has it */
-    uintptr_t stub; /* or 0. An executable at a fixed address may stand in for it, and passes calls on by an
-                       import */
+    uintptr_t stub; /* the PLT entry that a fixed-address executable uses as the function's address, or 0 */
 };
 
 /* Needs the peek guard. */

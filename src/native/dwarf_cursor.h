@@ -37,11 +37,11 @@ static inline uint64_t next_leb(struct dwarf_cursor *cursor, bool is_signed) {
     return is_signed && shift < 64 && byte & 0x40 ? value | UINT64_MAX << shift : value;
 }
 
-/* Signed values come as two's complement, so that arithmetic on corrupt ones merely wraps. */
 static inline uint64_t next_uleb(struct dwarf_cursor *cursor) {
     return next_leb(cursor, false);
 }
 
+/* The value comes as two's complement, so that arithmetic on a corrupt one merely wraps. */
 static inline uint64_t next_sleb(struct dwarf_cursor *cursor) {
     return next_leb(cursor, true);
 }

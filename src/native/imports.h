@@ -30,10 +30,9 @@ struct import {
     const struct dl_phdr_info *module;
     uintptr_t slot, target;
     uintptr_t name;
-    uintptr_t
-        own_address; /* of the module's definition, or of an executable's stub that stands for it; or 0 */
-    bool is_defined; /* in this module */
-    bool is_in_data; /* a variable, which the program may have set to something else */
+    uintptr_t own_address; /* of the module's definition, or of an executable's stub for it; or 0 */
+    bool is_defined;       /* in this module */
+    bool is_in_data;       /* a variable, which the program may have set to something else */
 };
 
 typedef void import_visitor(const struct import *import, void *context);

@@ -155,10 +155,11 @@ static void find_answers(struct module_symbols *known, const struct module *modu
             granules.bits[at % GRANULES / 64] |= UINT64_C(1) << at % 64;
     struct symbol_tables tables;
     symbol_tables_open(&tables, module, path, &known->memory);
-    const int spare = open("/", O_PATH | O_CLOEXEC);
-    known->lacked_descriptors = spare < 0 && (errno == EMFILE || errno == ENFILE);
-    if (spare >= 0)
-        close(spare);
+    /* With no descriptor left, some of the files may have been missed. */
+    const int probe = open("/", O_PATH | O_CLOEXEC);
+    known->lacked_descriptors = probe < 0 && (errno == EMFILE || errno == ENFILE);
+    if (probe >= 0)
+        close(probe);
     run_pass(&tables, pass);
     for (size_t i = 0; i < pass.count; i++)
         name_if_stub(&tables, pass, &pass.answers[i]);

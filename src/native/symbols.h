@@ -1,5 +1,5 @@
-/* Names the sampled addresses of a module, in one pass over its symbols. Memory follows
- * the addresses asked for, not the size of the table. Needs the peek guard. Not signal-safe. */
+/* Names the sampled addresses of a module, in one pass over its symbols. Its memory grows with the number of
+ * addresses, not with the size of the table. Needs the peek guard. Not signal-safe. */
 #pragma once
 #include "base/array.h"
 #include "base/hash_table.h"
@@ -30,7 +30,8 @@ bool symbols_name_in_module(struct module_symbols *known, const struct module *m
 
 void symbols_clear(struct module_symbols *known);
 
-/* The address of a variable that the module need not export, or 0. */
+/* The address of a variable that the module need not export, or 0. The name may be a prefix, and a size of 0
+ * matches any. */
 uintptr_t symbols_find_variable(const struct module *module, const char *path, const char *name, size_t size);
 
 /* The address of such a function, found by a prefix of its mangled name, or 0. */

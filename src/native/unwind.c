@@ -24,20 +24,20 @@ static void find_rule(const struct module *module, uintptr_t pc, bool interrupte
 }
 
 static const struct cfi_rule *rule_for(struct modules *modules, const struct module *module, uintptr_t pc,
-                                       bool interrupted, struct cfi_rule *spare) {
+                                       bool interrupted, struct cfi_rule *uncached) {
     const uint32_t id = module_id(modules, module),
                    variant = 2U * (module->debug_frame != NULL) + interrupted;
     const struct key key = {.number = (uint64_t)(4 * id + variant) << 32 | (pc - module->low)};
     const uint32_t cached = table_find(&modules->rules, &key);
     if (cached)
         return table_value(&modules->rules, cached);
-    find_rule(module, pc, interrupted, spare);
-    if (!spare->found) {
+    find_rule(module, pc, interrupted, uncached);
+    if (!uncached->found) {
         modules->items[id].lacks_cfi = true;
-        step_guess_rule(module, pc, interrupted, spare);
+        step_guess_rule(module, pc, interrupted, uncached);
     }
-    table_intern(&modules->rules, &key, spare, sizeof *spare);
-    return spare;
+    table_intern(&modules->rules, &key, uncached, sizeof *uncached);
+    return uncached;
 }
 
 static uintptr_t recover(struct saved_register saved, uintptr_t present, uintptr_t cfa,
@@ -196,8 +196,8 @@ enum unwind_end unwind_native(const struct unwinder *unwinder, const struct stac
         record(unwinder, trace,
                raw_make(RAW_NATIVE, module_id(unwinder->modules, module), (uint32_t)(pc - module->low)));
 
-        struct cfi_rule spare;
-        site.rule = rule_for(unwinder->modules, module, pc, registers->interrupted, &spare);
+        struct cfi_rule uncached;
+        site.rule = rule_for(unwinder->modules, module, pc, registers->interrupted, &uncached);
         const uintptr_t fp = registers->value[DWARF_FP];
         if (i > 0 && ends_chain(&site, registers, linked))
             return UNWIND_ROOT;

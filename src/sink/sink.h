@@ -22,9 +22,5 @@ struct sink {
     bool pieces_make_file; /* a last piece replaces the whole profile */
     bool adds_names;       /* a CLI reads it, and adds kernel names and native lines */
     bool merges;           /* that CLI may have the samples of other processes too */
-    enum {
-        SINK_SAVED,
-        SINK_SAVED_NO_BYTES,
-        SINK_UNCONFIRMED
-    } outcome; /* of the latest profile that it took */
+    enum { SINK_SAVED, SINK_SAVED_NO_BYTES, SINK_UNCONFIRMED } outcome; /* of the latest profile */
 };

@@ -32,7 +32,7 @@ static bool send_text(struct sink *sink, enum message_type type, const char *tex
     return sent;
 }
 
-/* A launching CLI has given no command. */
+/* A launching CLI sent no command over the socket, so it expects no reply. */
 static bool reply(struct sink *sink, const char *text, struct error *error) {
     return ((struct socket_sink *)sink)->launcher || send_text(sink, MESSAGE_REPLY, text, error);
 }

@@ -43,6 +43,6 @@ const struct libc_functions *next(void);
  * the lookup allocates. */
 const struct libc_functions *next_if_found(void);
 
-/* Gets and sets a signal's action as the program sees it: as chain_exchange, in the process that has the run.
- * Signal-safe. */
+/* Gets and sets the action that the program sees for a signal on which our handler is installed. False, with
+ * nothing done, for any other signal or in a process without a run. Signal-safe. */
 bool exchange_behind_ours(int number, const struct sigaction *action_or_null, struct sigaction *old_or_null);

@@ -120,10 +120,6 @@ bool top_frame_in_interpreter(struct top_frame *top) {
 
 /* Compiled code */
 
-static uintptr_t blob_end(const struct top_frame *top, const struct blob *blob) {
-    return blob->address + field_unsigned(blob->address, top->vm->layout.blob_size);
-}
-
 static bool try_frame_at(struct top_frame *top, const struct blob *blob, uintptr_t sp) {
     return try_caller(top, frame_ending_at(top->stack, words_above(sp, blob->frame_words)));
 }
@@ -150,7 +146,7 @@ static bool has_left_method(const struct top_frame *top, const struct blob *blob
  * a running loop, with a prologue of its own, among the method's blocks. */
 static bool in_method_body(struct top_frame *top, const struct blob *blob, unsigned steps) {
     struct lookahead ahead;
-    const enum lookahead_end end = look_ahead(top, &ahead, blob->code, blob_end(top, blob), steps);
+    const enum lookahead_end end = look_ahead(top, &ahead, blob->code, blob_end(top->vm, blob), steps);
     const struct java_frame caller = caller_ahead(&ahead, end);
     if (caller.pc && (end == AHEAD_RETURNS || has_left_method(top, blob, caller.pc)) &&
         try_caller(top, caller))
@@ -219,7 +215,7 @@ static bool passes_sender(const struct top_frame *top, const struct blob *blob, 
  * place. */
 static bool in_stub(struct top_frame *top, const struct blob *blob) {
     struct lookahead ahead;
-    const enum lookahead_end end = look_ahead(top, &ahead, blob->code, blob_end(top, blob), FAR_STEPS);
+    const enum lookahead_end end = look_ahead(top, &ahead, blob->code, blob_end(top->vm, blob), FAR_STEPS);
     const struct java_frame caller = caller_ahead(&ahead, end);
     const uintptr_t sender = ahead.registers.value[sender_register(top->vm)];
     if (passes_sender(top, blob, ahead.registers.value[DWARF_PC]) &&

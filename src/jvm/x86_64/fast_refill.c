@@ -31,6 +31,6 @@ void fast_refill_allow_arrays(const struct hotspot *vm, bool allowed) {
         if (peek_starts_with(blob.name, "new_type_array Runtime1") ||
             peek_starts_with(blob.name, "new_object_array Runtime1"))
             set_length_limit(&blob, allowed ? UINT8_MAX : 0);
-        pc = blob.address + field_unsigned(blob.address, vm->layout.blob_size);
+        pc = blob_end(vm, &blob);
     }
 }

@@ -36,13 +36,13 @@ static inline uintptr_t context_register(const ucontext_t *context, unsigned dwa
                                         : saved->pc;
 }
 
-/* xpaclri, which does nothing to an unsigned address, and on a processor without pointer authentication. */
 static inline uintptr_t thread_pointer(void) {
     return (uintptr_t)__builtin_thread_pointer();
 }
 
 #define READ_PC_AND_SP(pc, sp) __asm__ volatile("adr %0, 1f\n1:\tmov %1, sp" : "=r"(pc), "=r"(sp))
 
+/* xpaclri, which does nothing to an unsigned address, and on a processor without pointer authentication. */
 static inline uintptr_t without_signature(uintptr_t return_address) {
     register uintptr_t link __asm__("x30") = return_address;
     __asm__("hint 7" : "+r"(link));

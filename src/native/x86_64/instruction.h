@@ -13,8 +13,7 @@ enum { X86_ESCAPED = 0x100, X86_VECTOR = 0x200 };
 struct x86_instruction {
     uintptr_t next;
     uint16_t opcode;
-    uint8_t
-        reg; /* of the ModRM byte, where it may also extend the opcode; or else in the opcode's low bits */
+    uint8_t reg;    /* of the ModRM byte, where it may extend the opcode; or else the opcode's low bits */
     uint8_t direct; /* the other operand, if it is a register */
     uint8_t base;   /* or the base of its address, if that has no index */
     bool from_pc;   /* or that it is relative to the next instruction */

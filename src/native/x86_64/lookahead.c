@@ -195,9 +195,9 @@ static enum outcome advance(struct search *search, struct path *path) {
     if (!module_holds(search->module, pc) || !peek16(pc) || !x86_decode(pc, &instruction))
         return DEAD_END;
     const unsigned opcode = instruction.opcode, operation = instruction.reg & 7;
-    const bool jumps = opcode == JUMP || opcode == JUMP_SHORT, branches = (opcode & ~15U) == BRANCH ||
-                                                                          (opcode & ~15U) == BRANCH_FAR ||
-                                                                          (opcode & ~3U) == LOOP;
+    const bool jumps = opcode == JUMP || opcode == JUMP_SHORT;
+    const bool branches =
+        (opcode & ~15U) == BRANCH || (opcode & ~15U) == BRANCH_FAR || (opcode & ~3U) == LOOP;
     if (opcode == RETURN || (opcode == INDIRECT && operation == DO_JUMP))
         return opcode == RETURN || instruction.from_pc ? RETURNS : DEAD_END;
     if (opcode == BREAKPOINT || opcode == HALT || opcode == UNDEFINED ||

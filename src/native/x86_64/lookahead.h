@@ -6,8 +6,7 @@
 
 enum lookahead_end {
     AHEAD_RETURNS,   /* the rule is set */
-    AHEAD_HAS_FRAME, /* no return was found, but the code is in a call or makes one as it is, so it is no leaf
-                      */
+    AHEAD_HAS_FRAME, /* no return was found, but the code is in a call or about to make one: no leaf */
     AHEAD_UNKNOWN,
 };
 
