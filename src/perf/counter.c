@@ -146,8 +146,8 @@ void perf_counter_close(struct perf_counter *counter) {
 /* Before 6.1, the signal could be lost, or forced on a thread that had blocked it, which is fatal. From 6.11,
  * closing an event waits until its thread has taken the signal: for as long as that thread sleeps, and for
  * ever if it is the one that closes. The stable 6.1 and 6.6 and vendors' kernels took that change, but not
- * its repair
- * ("perf: Fix hang while freeing sigtrap event"). So only those that are known to have the repair count. */
+ * its repair ("perf: Fix hang while freeing sigtrap event"). So only those that are known to have the repair
+ * count. */
 bool sigtrap_is_safe_in(const char *release) {
     char *rest;
     const long major = strtol(release, &rest, 10), minor = *rest == '.' ? strtol(rest + 1, &rest, 10) : 0,

@@ -126,7 +126,7 @@ static void offer_name(const char *name, void *nearest) {
 }
 
 void perf_offer_names(struct nearest *nearest) {
-    nearest_offer_words(nearest, "cpu wall alloc lock ctimer itimer");
+    nearest_offer_words(nearest, OWN_EVENT_NAMES);
     perf_each_name(offer_name, nearest);
     for (size_t i = 0; i < COUNT_OF(named); i++)
         nearest_offer_words(nearest, named[i].names);

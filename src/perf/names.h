@@ -2,9 +2,12 @@
 #pragma once
 #include "perf/nearest.h"
 
+/* The names of -e that sonde does not leave to perf's parser. */
+#define OWN_EVENT_NAMES "cpu wall alloc lock ctimer itimer"
+
 extern const char *const tool_event_names[TOOL_EVENTS];
 
-/* Gives each event's usual name once, until `visit` has seen them all. */
+/* Visits the usual name of each event. */
 void perf_each_name(void (*visit)(const char *name, void *context), void *context);
 
 /* Looks an event up by its usual name or by an alias. */

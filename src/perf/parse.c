@@ -159,7 +159,7 @@ static bool parse_body(const struct parser *parser, struct span body, struct per
         return parse_number(parser, (struct span){body.begin + strlen("trace:"), body.end},
                             spec->code.config);
     }
-    if (list_has_word("cpu wall alloc lock ctimer itimer", word.text))
+    if (list_has_word(OWN_EVENT_NAMES, word.text))
         return refuse(parser, body, "%s takes no modifiers and joins no group%s", word.text,
                       strcmp(word.text, "cpu") == 0 ? "; use cpu-clock" : "");
     spec->code.type = PERF_TYPE_RAW;

@@ -1,5 +1,6 @@
 #include "perf/trial.h"
 
+#include "base/array.h"
 #include "perf/counter.h"
 #include "perf/host.h"
 #include "perf/names.h"
@@ -51,16 +52,14 @@ static const char *likely_cause(const struct perf_spec *spec, pid_t tid, int cau
         return "probes need CAP_SYS_ADMIN in the process itself. A breakpoint, such as -e FUNCTION, does not";
     if (cause == EACCES)
         return "perf events may not watch the kernel here. Run sonde as root with --fdtransfer, or set "
-               "sysctl "
-               "kernel.perf_event_paranoid=1";
+               "sysctl kernel.perf_event_paranoid=1";
     if (cause == EPERM || cause == ENOSYS)
         return "perf events are forbidden here, as by a container's seccomp filter. Run sonde as root with "
                "--fdtransfer, or use -e cpu";
     if (spec->kind == PERF_BREAKPOINT && (cause == ENOSPC || cause == EINVAL))
         return cause == ENOSPC
                    ? "the processor has no more debug registers; x86-64 has four"
-                   : "the address must be a multiple of the length, and x86-64 cannot watch reads "
-                     "alone";
+                   : "the address must be a multiple of the length, and x86-64 cannot watch reads alone";
     if (is_probe(spec))
         return cause == ENOENT ? "there is no such file or function" : strerror(cause);
     if (spec->precision && opens(&imprecise, tid))
@@ -102,7 +101,7 @@ static bool find_nothing(const void *context, const char *name, struct perf_code
     return false;
 }
 
-/* The trial names a probe that does not exist, so that nothing is planted. That works because the kernel
+/* The trial names a probe that does not exist, so that nothing is installed. That works because the kernel
  * checks the permission first. */
 static bool works(const struct listing *listing, const char *example) {
     enum { LONG_PERIOD = 1 << 30 };
@@ -141,7 +140,7 @@ void perf_list(pid_t tid, bool with_probes, struct writer *out) {
     perf_each_name(list_name, &listing);
     pmu_each_event(list_pmu_event, &listing);
     writer_add_text(out, "Other forms that work:");
-    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
         if ((with_probes || !strstr(forms[i][0], "probe:")) && works(&listing, forms[i][0]))
             writer_printf(out, " %s", forms[i][1]);
     writer_add_text(out, "\nCounts for the summary:");

@@ -44,9 +44,9 @@ void chain_remove(struct chain *chain, int signal) {
         chain->handler = NULL;
 }
 
-/* The application's handler runs inside ours. For a fault it gets all its conditions. For a sampling signal
- * only its choice of stack counts, which may be the only one large enough, as in Go. */
-static void take_conditions(int signal, struct sigaction *ours, const struct sigaction *theirs) {
+/* The application's handler runs inside ours. For a fault it gets its flags and its mask. For a sampling
+ * signal only its choice of stack counts, which may be the only one large enough, as in Go. */
+static void copy_flags_and_mask(int signal, struct sigaction *ours, const struct sigaction *theirs) {
     const bool for_faults = signal == SIGSEGV || signal == SIGBUS;
     const int taken = SA_ONSTACK | (for_faults ? SA_NODEFER | SA_RESTART : 0);
     ours->sa_flags = (ours->sa_flags & ~taken) | (theirs->sa_flags & taken);
@@ -65,7 +65,7 @@ bool chain_exchange(int signal, const struct sigaction *action_or_null, struct s
     if (action_or_null) {
         chain->earlier[!in_force] = *action_or_null;
         chain->in_force = !in_force;
-        take_conditions(signal, &ours, action_or_null);
+        copy_flags_and_mask(signal, &ours, action_or_null);
         chain_sigaction(signal, &ours, NULL);
     }
     if (old_or_null)
@@ -73,8 +73,7 @@ bool chain_exchange(int signal, const struct sigaction *action_or_null, struct s
     return true;
 }
 
-/* A later handler may have dealt with a SIGTRAP that the program raised, and passes it on only as a courtesy.
- */
+/* A later handler may have dealt with a SIGTRAP that the program raised, and pass it on all the same. */
 static bool is_fault(const struct chain *chain, int signal, const siginfo_t *info) {
     struct sigaction front;
     if (signal != SIGTRAP || !info)

@@ -11,8 +11,8 @@ struct chain {
     struct sigaction set_aside;                /* ours, during an exec */
 };
 
-/* Where we stand in front of sigaction, our own calls must go to the one behind. Another library may stand in
- * front of us, as the JDK's libjsig does, and would pass them back as the program's. */
+/* Where we interpose on sigaction, our own calls must go to the next definition. Another library may
+ * interpose ahead of us, as the JDK's libjsig does, and would pass them back as the program's. */
 void chain_use_sigaction(__typeof__(sigaction) *next);
 
 /* The action that is really in force. Signal-safe. */

@@ -8,9 +8,8 @@ enum { JOURNAL_SLOTS = 1 << 15, WHOLE_SHARE = UINT16_MAX };
 
 struct timed_amount {
     uint64_t time, count, value;
-    bool is_duration; /* the value is how long one wait has really lasted from that time */
-    uint16_t
-        cpu_share; /* of that duration, in parts of WHOLE_SHARE, for which the thread ran; 0 if unknown */
+    bool is_duration;   /* the value is how long one wait has really lasted from that time */
+    uint16_t cpu_share; /* how much of it the thread ran, in parts of WHOLE_SHARE; 0 if unknown */
 };
 
 /* Zero-initialised is empty. */

@@ -1,6 +1,6 @@
-/* The labels that the application's threads have set for the profiler, where any thread can read it without
- * the JVM's help. It outlives runs, and all copies of this library in a process share it: a jar has its own,
- * and the CLI may attach another. */
+/* The labels that the application's threads have set for the profiler, where any thread can read them without
+ * the JVM's help. The table outlives runs, and all copies of this library in a process share it: a jar has
+ * its own, and the CLI may attach another. */
 #pragma once
 #include "sigsafe/table.h"
 
@@ -10,6 +10,10 @@ enum { LABEL_TABLE_KEYS = 24, LABEL_TABLE_VALUES = 1024 };
 
 /* A slot's owner is a thread's kernel id, or this bit and a virtual thread's Java id. */
 #define OWNER_IS_VIRTUAL (UINT64_C(1) << 47)
+
+static inline uint64_t virtual_owner(uint64_t java_id) {
+    return OWNER_IS_VIRTUAL | java_id % OWNER_IS_VIRTUAL;
+}
 
 struct label_slot {
     _Atomic uint64_t owner; /* 0 while it is free */

@@ -44,7 +44,7 @@ struct store {
     _Atomic uint64_t virtual_by_id[1024];    /* a cache: the low half of a Java id, then a thread record */
     _Atomic uint64_t last_on_thread[256];    /* a cache: the top of a thread's fingerprint, then its record */
     _Atomic uint64_t timed_walks, walk_time; /* for features=stats */
-    _Atomic uint64_t renames;                /* each makes that cache stale */
+    _Atomic uint64_t renames;                /* each makes `last_on_thread` stale */
     _Atomic uint64_t shortest_with_ids;      /* see store_has_room_for_ids; 0 while none were left out */
     struct journal journal;
 };

@@ -62,6 +62,10 @@ static inline enum raw_tag raw_tag(raw_frame frame) {
     return (enum raw_tag)(frame >> (32 + ARENA_ID_BITS));
 }
 
+static inline bool raw_is_java(raw_frame frame) {
+    return raw_tag(frame) >= RAW_INTERPRETED && raw_tag(frame) <= RAW_INLINED;
+}
+
 static inline uint32_t raw_id(raw_frame frame) {
     return (uint32_t)(frame >> 32) % (1U << ARENA_ID_BITS);
 }

@@ -18,17 +18,17 @@ static raw_frame copy_frame(const struct entry_copier *copier, raw_frame frame) 
     return module == MODULES_MAX ? raw_marker(MARKER_UNKNOWN) : raw_make(RAW_NATIVE, module, raw_low(frame));
 }
 
-/* The runs keep their lengths, so that the copy equals what a new sample of that stack gives. */
+/* The blocks of frames keep their lengths, so that the copy equals what a new sample of that stack gives. */
 static uint32_t copy_stack(const struct entry_copier *copier, uint32_t base, uint32_t stack) {
     if (stack == STACK_EMPTY)
         return base;
-    const struct key run = table_key(&copier->from->store->stacks, stack);
-    const uint32_t callers = copy_stack(copier, base, (uint32_t)run.number);
-    const raw_frame *frames = run.bytes;
+    const struct key block = table_key(&copier->from->store->stacks, stack);
+    const uint32_t callers = copy_stack(copier, base, (uint32_t)block.number);
+    const raw_frame *frames = block.bytes;
     raw_frame copies[FRAMES_PER_ENTRY];
-    for (size_t i = 0; i < run.size / sizeof *frames; i++)
+    for (size_t i = 0; i < block.size / sizeof *frames; i++)
         copies[i] = copy_frame(copier, frames[i]);
-    return store_stack(copier->to->store, callers, copies, run.size / sizeof *frames);
+    return store_stack(copier->to->store, callers, copies, block.size / sizeof *frames);
 }
 
 static uint32_t copy_thread(const struct entry_copier *copier, uint32_t id) {

@@ -15,7 +15,7 @@ static void read_values(const struct label_slot *slot_or_null, uint16_t values[L
 
 /* The thread may be running elsewhere, and its slot may be reused meanwhile. */
 static void read_virtual(struct label_table *table, uint64_t java_id, uint16_t values[LABEL_TABLE_KEYS]) {
-    const uint64_t owner = OWNER_IS_VIRTUAL | java_id % OWNER_IS_VIRTUAL;
+    const uint64_t owner = virtual_owner(java_id);
     const struct label_slot *slot = java_id ? label_table_find(table, owner) : NULL;
     read_values(slot, values);
     if (slot && slot->owner != owner)

@@ -140,9 +140,9 @@ void capture_labels(struct capture *capture, uintptr_t thread, int32_t tid) {
                                                      recorder->settings.with_ids);
 }
 
-/* As in async-profiler, native memory and native locks do not. The wall clock goes by the time of its ticks.
- */
-static bool keeps_to_windows(unsigned event) {
+/* As in async-profiler, native memory and native locks are sampled at all times. The wall clock checks the
+ * window itself, at each tick. */
+static bool is_limited_to_windows(unsigned event) {
     return event >= EVENT_PERF ||
            EVENT_BIT(event) & (EVENT_BIT(EVENT_CPU) | EVENT_BIT(EVENT_ALLOC) | EVENT_BIT(EVENT_LIVE) |
                                EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_CALLS) | EVENT_BIT(EVENT_TRACE));
@@ -165,7 +165,7 @@ raw_frame capture_name(const struct capture *capture, const char *name) {
 bool capture_thread(struct capture *capture, struct recorder *recorder, unsigned event, uintptr_t thread,
                     int32_t tid, uint64_t count) {
     const struct sampling_settings *settings = &recorder->settings;
-    if ((keeps_to_windows(event) && !recorder_is_in_window(recorder)) ||
+    if ((is_limited_to_windows(event) && !recorder_is_in_window(recorder)) ||
         !open_capture(capture, recorder, event, count))
         return false;
     if (settings->by_cpu && !tid)
@@ -262,10 +262,6 @@ static sample_handle make_handle(const struct recording *recording, unsigned eve
     return ((uint64_t)recording->serial << EVENT_BITS | event) << ARENA_ID_BITS | block;
 }
 
-static bool is_good(sample_handle given, const struct recording *recording) {
-    return handle_is_of(given, recording->serial);
-}
-
 uint32_t recorder_serial(struct recorder *recorder) {
     const struct recording *recording = gate_enter(&recorder->recording);
     if (!recording)
@@ -286,7 +282,7 @@ sample_handle handle_moved(sample_handle given, const struct recording *recordin
 bool capture_same_thread(struct capture *capture, struct recorder *recorder, sample_handle earlier) {
     if (!handle_entry(earlier) || !open_capture(capture, recorder, event_of(earlier), 0))
         return false;
-    if (!is_good(earlier, capture->recording)) {
+    if (!handle_is_of(earlier, capture->recording->serial)) {
         capture_end(capture);
         return false;
     }
@@ -296,7 +292,7 @@ bool capture_same_thread(struct capture *capture, struct recorder *recorder, sam
 }
 
 void capture_set_holder(struct capture *capture, sample_handle thread) {
-    capture->key.holder = is_good(thread, capture->recording) ? handle_entry(thread) : 0;
+    capture->key.holder = handle_is_of(thread, capture->recording->serial) ? handle_entry(thread) : 0;
 }
 
 sample_handle capture_count_as(struct capture *capture, const raw_frame *leaves, size_t leaf_count,
@@ -337,7 +333,7 @@ bool recorder_repeat(struct recorder *recorder, sample_handle sample, struct tim
     const struct recording *recording = gate_enter(&recorder->recording);
     if (!recording)
         return false;
-    const bool good = is_good(sample, recording);
+    const bool good = handle_is_of(sample, recording->serial);
     if (good)
         store_count(recording->store, event_of(sample), handle_entry(sample), amount);
     gate_leave(&recorder->recording);
@@ -369,52 +365,4 @@ void recorder_lose(struct recorder *recorder, unsigned event, uint64_t count) {
         return;
     store_lose(recording->store, event, count);
     gate_leave(&recorder->recording);
-}
-
-struct recording *recording_new(const struct hotspot *vm, size_t max_bytes) {
-    struct recording *recording = calloc(1, sizeof *recording);
-    if (!recording || !(recording->store = store_new(max_bytes)) ||
-        !(recording->modules = modules_new(recording->store)) ||
-        !(recording->symbols = calloc(1, sizeof *recording->symbols)) ||
-        !(recording->user_log = calloc(1, sizeof *recording->user_log))) {
-        recording_free(recording);
-        return NULL;
-    }
-    static _Atomic uint32_t made;
-    recording->serial = made++ % ((1U << SERIAL_BITS) - 1) + 1;
-    if (hotspot_is_present(vm))
-        modules_mark_permanent(recording->modules, vm->address_in_libjvm);
-    struct walker *walker = &recording->walker;
-    walker->vm = vm;
-    walker->store = recording->store;
-    walker->native = (struct unwinder){
-        .modules = recording->modules, .generated_low = vm->code_low, .generated_high = vm->code_high};
-    walker->sites.all.arena = &recording->store->arena;
-    return recording;
-}
-
-void recording_free(struct recording *recording_or_null) {
-    if (!recording_or_null)
-        return;
-    if (recording_or_null->user_log)
-        free(recording_or_null->user_log->records.data);
-    free(recording_or_null->user_log);
-    for (enum event_id event = 0; event < EVENT_PERF; event++)
-        free(recording_or_null->snapshots[event].items);
-    free(recording_or_null->block_events.items);
-    free(recording_or_null->series.items);
-    free(recording_or_null->readings.items);
-    free(recording_or_null->processes.items);
-    free(recording_or_null->facts.items);
-    free(recording_or_null->jdk_recording.data);
-    free(recording_or_null->durations.items);
-    row_index_clear(&recording_or_null->duration_index);
-    free(recording_or_null->unfinished.items);
-    idmap_clear(&recording_or_null->sites);
-    if (recording_or_null->symbols)
-        symbol_cache_clear(recording_or_null->symbols);
-    free(recording_or_null->symbols);
-    modules_free(recording_or_null->modules);
-    store_free(recording_or_null->store);
-    free(recording_or_null);
 }

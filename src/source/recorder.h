@@ -1,85 +1,11 @@
 /* Turns "take a sample here" into a counted stack. Sources decide when; this decides what is kept. */
 #pragma once
-#include "base/gauges.h"
-#include "base/growth.h"
-#include "base/hash_table.h"
-#include "base/process_sample.h"
 #include "base/settings.h"
 #include "jvm/threads.h"
-#include "jvm/walk.h"
-#include "native/symbol_cache.h"
 #include "sigsafe/gate.h"
-#include "source/user_events.h"
+#include "source/recording.h"
 
 #include <signal.h>
-
-enum { SERIAL_BITS = 28 };
-
-/* The allocation of a native block, or with no entry its free. */
-struct block_event {
-    uint32_t entry;
-    uint64_t address, time, value;
-};
-
-struct byte_reading {
-    const char *name; /* static */
-    uint64_t time, value;
-};
-
-/* The gauges at one time. Those that are times or loads count nanoseconds since some earlier moment. */
-struct gauge_reading {
-    uint64_t time, values[GAUGES];
-    uint32_t known; /* a bit for each */
-    uint32_t processors;
-    bool is_first; /* the time since the reading before it was not part of the run */
-};
-
-/* Its key and its value are in the store's names. */
-struct stored_fact {
-    uint32_t key, value;
-};
-
-/* How many calls or spans of one name took about so long. */
-struct duration_tally {
-    const char *name; /* it lasts as long as the process, like the next struct's */
-    enum event_id event;
-    enum call_outcome outcome;
-    uint64_t duration, count;
-};
-
-struct unfinished_call {
-    const char *name;
-    enum event_id event;
-    uint32_t entry; /* 0 if it is only counted */
-    struct timed_amount amount;
-};
-
-/* The data of one or more runs, in the form that handlers write. It outlives them. */
-struct recording {
-    uint32_t serial; /* differs from that of every other recording, and from 0 */
-    struct store *store;
-    struct modules *modules;
-    struct symbol_cache *symbols; /* not for handlers */
-    struct walker walker;
-    struct user_log *user_log; /* not for handlers */
-
-    /* Only the engines' `maintain` and `flush` write these. Their times are by clock_now. */
-    holding_list snapshots[EVENT_PERF];     /* each id is an entry of the store, or 0 */
-    ARRAY(struct block_event) block_events; /* until they are drained */
-    ARRAY(struct byte_reading) series;
-    ARRAY(struct gauge_reading) readings;
-    ARRAY(struct process_sample) processes; /* their texts are in the store's names */
-    ARRAY(struct stored_fact) facts;
-    struct bytes jdk_recording; /* whole chunks of JFR */
-    ARRAY(struct duration_tally) durations;
-    struct row_index duration_index;
-    ARRAY(struct unfinished_call) unfinished; /* each flush replaces those of the present run */
-    struct idmap sites;                       /* a cache, by stack; see memory/site.h */
-};
-
-/* The caller owns the result, if not NULL; `vm` must outlive it. Needs the peek guard. */
-struct recording *recording_new(const struct hotspot *vm, size_t max_bytes);
-void recording_free(struct recording *recording_or_null);
 
 struct recorder {
     struct sampling_settings settings;
@@ -125,10 +51,6 @@ sample_handle handle_moved(sample_handle given, const struct recording *recordin
 /* The present recording, for those who are serialised with recorder_switch. */
 static inline struct recording *recorder_recording(struct recorder *recorder) {
     return atomic_load(&recorder->recording.state);
-}
-
-static inline const struct sample_key *recording_key(const struct recording *recording, uint32_t entry) {
-    return table_key(&recording->store->samples, entry).bytes;
 }
 
 /* A sample that is being taken. The functions below are signal-safe and need the peek guard. */
@@ -180,7 +102,7 @@ bool capture_interrupted(struct capture *capture, struct recorder *recorder, uns
 bool capture_java(struct capture *capture, struct recorder *recorder, unsigned event, uintptr_t thread,
                   int32_t tid);
 
-/* Makes the trace the sample's stack. The last two do that themselves. */
+/* Makes the trace the sample's stack. capture_interrupted and capture_java do that themselves. */
 void capture_keep_trace(struct capture *capture);
 
 /* A leaf for a class. The name is spelled as the JVM does; a size of 0 means that it is not known. */
@@ -211,7 +133,7 @@ bool recorder_repeat(struct recorder *recorder, sample_handle sample, struct tim
 
 sample_handle recorder_note_thread(struct recorder *recorder, const struct identity *identity);
 
-/* The same without opening a file. Its name stays unknown until the other is called for it. */
+/* The same without opening a file. Its name stays unknown until recorder_note_thread is called for it. */
 sample_handle recorder_note_unnamed_thread(struct recorder *recorder, int32_t tid);
 
 void recorder_lose(struct recorder *recorder, unsigned event, uint64_t count);

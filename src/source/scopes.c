@@ -130,7 +130,7 @@ uint64_t scope_enter(uint64_t virtual_id, label_pair pair) {
     }
     if (!table->has_virtual)
         table->has_virtual = true;
-    const uint64_t owner = OWNER_IS_VIRTUAL | virtual_id % OWNER_IS_VIRTUAL;
+    const uint64_t owner = virtual_owner(virtual_id);
     const label_pair before = put_for(table, owner, pair);
     return before ? owner << PAIR_BITS | before : 0;
 }
@@ -158,10 +158,9 @@ const char *scope_value_text(label_pair pair) {
 
 void scope_read_all(uint64_t virtual_id, uint16_t values[LABEL_TABLE_KEYS]) {
     struct label_table *table = label_table_if_any();
-    const struct label_slot *slot =
-        !table       ? NULL
-        : virtual_id ? label_table_find(table, OWNER_IS_VIRTUAL | virtual_id % OWNER_IS_VIRTUAL)
-                     : pthread_getspecific(table->own_slot);
+    const struct label_slot *slot = !table       ? NULL
+                                    : virtual_id ? label_table_find(table, virtual_owner(virtual_id))
+                                                 : pthread_getspecific(table->own_slot);
     for (unsigned key = 0; key < LABEL_TABLE_KEYS; key++)
         values[key] = slot ? atomic_load_explicit(&slot->values[key], memory_order_relaxed) : 0;
 }

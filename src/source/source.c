@@ -1,7 +1,6 @@
 #include "source/source.h"
 
 #include "native/second_unwinder.h"
-#include "source/cpu/cpu.h"
 
 /* The engines start and flush in this order, and stop in reverse. The JDK's recorder and the rewriting of
  * classes are slow, so they come before any sampling. Windows are in place before the first sample. The perf

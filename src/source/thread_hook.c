@@ -11,10 +11,10 @@ static void (*_Atomic start_callback)(void), (*_Atomic end_callback)(void);
 static pthread_key_t end_key;
 static bool has_end_key;
 static uint64_t hooked_generation;
-static bool hooked_last_time, expects_calls;
+static bool changed_last_time, expects_calls;
 static _Atomic bool is_installed;
 
-struct launch {
+struct thread_start {
     void *(*routine)(void *);
     void *argument;
 };
@@ -26,7 +26,7 @@ static void on_thread_end(void *unused) {
 
 /* Ends in a tail call, so it leaves no frame in the thread's stacks. */
 static void *begin_thread(void *allocated) {
-    const struct launch launch = *(struct launch *)allocated;
+    const struct thread_start start = *(struct thread_start *)allocated;
     free(allocated);
     if (expects_calls)
         signals_unblock_ours();
@@ -34,18 +34,18 @@ static void *begin_thread(void *allocated) {
     sanitizer_pause();
     start_callback();
     sanitizer_resume();
-    return launch.routine(launch.argument);
+    return start.routine(start.argument);
 }
 
 static int create_hooked(thread_creator *create, pthread_t *thread, const pthread_attr_t *attributes,
                          void *(*routine)(void *), void *argument) {
-    struct launch *launch = is_installed ? malloc(sizeof *launch) : NULL;
-    if (!launch)
+    struct thread_start *start = is_installed ? malloc(sizeof *start) : NULL;
+    if (!start)
         return create(thread, attributes, routine, argument);
-    *launch = (struct launch){routine, argument};
-    const int result = create(thread, attributes, begin_thread, launch);
+    *start = (struct thread_start){routine, argument};
+    const int result = create(thread, attributes, begin_thread, start);
     if (result != 0)
-        free(launch);
+        free(start);
     return result;
 }
 
@@ -80,10 +80,10 @@ bool thread_hook_refresh(void) {
         return false;
     const uint64_t generation = imports_generation();
     const bool changed = generation != hooked_generation;
-    if (has_end_key && (changed || hooked_last_time))
+    if (has_end_key && (changed || changed_last_time))
         imports_redirect("pthread_create", (uintptr_t)pthread_create, (uintptr_t)create_thread);
     hooked_generation = generation;
-    hooked_last_time = changed;
+    changed_last_time = changed;
     return changed;
 }
 

@@ -74,23 +74,22 @@ uint32_t thread_names_note(struct store *store, const struct identity *thread) {
 
 /* 0 if the thread has no fingerprint. */
 static uint64_t cache_tag(const struct store *store, const struct hotspot *vm, uintptr_t thread) {
-    const uint64_t print = thread_fingerprint(vm, thread), odd = UINT64_C(0x9e3779b97f4a7c15);
-    return print ? ((print + thread) * odd + store->renames) * odd >> ARENA_ID_BITS : 0;
+    const uint64_t fingerprint = thread_fingerprint(vm, thread), odd = UINT64_C(0x9e3779b97f4a7c15);
+    return fingerprint ? ((fingerprint + thread) * odd + store->renames) * odd >> ARENA_ID_BITS : 0;
 }
 
 uint32_t thread_names_note_running(struct store *store, const struct hotspot *vm, uintptr_t thread,
                                    int32_t tid, char *workspace) {
     const uint64_t spread = thread * UINT64_C(0x9e3779b97f4a7c15) >> 32;
     _Atomic uint64_t *last = &store->last_on_thread[spread % COUNT_OF(store->last_on_thread)];
-    const uint64_t print = cache_tag(store, vm, thread), seen = atomic_load(last);
-    if (print && seen >> ARENA_ID_BITS == print)
+    const uint64_t tag = cache_tag(store, vm, thread), seen = atomic_load(last);
+    if (tag && seen >> ARENA_ID_BITS == tag)
         return (uint32_t)(seen % (1U << ARENA_ID_BITS));
     const struct identity identity = identify_thread(vm, thread, tid ? tid : gettid(), workspace);
     const uint32_t record = thread_names_note(store, &identity);
     /* If this is not the calling thread, it may have ended, and a new thread may have its address. */
-    if (identity.name && hotspot_thread_id(vm, thread) == identity.tid &&
-        print == cache_tag(store, vm, thread))
-        atomic_store(last, print << ARENA_ID_BITS | record);
+    if (identity.name && hotspot_thread_id(vm, thread) == identity.tid && tag == cache_tag(store, vm, thread))
+        atomic_store(last, tag << ARENA_ID_BITS | record);
     return record;
 }
 

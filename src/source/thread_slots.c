@@ -66,11 +66,11 @@ void thread_slots_release(uint32_t descriptors) {
     table->descriptors_held -= descriptors;
 }
 
-static bool is_in(const struct thread_engine *engine_or_null, uint32_t index) {
+static bool has_opened(const struct thread_engine *engine_or_null, uint32_t index) {
     return engine_or_null && table->slots[index].engines >> engine_or_null->kind & 1;
 }
 
-static void free_if_vacant(uint32_t index) {
+static void free_if_unused(uint32_t index) {
     struct slot *slot = &table->slots[index];
     if (!slot->token || slot->engines)
         return;
@@ -103,7 +103,7 @@ static unsigned add_thread(pid_t tid) {
     const unsigned skipped_engines = tid == paused_tid ? 1U << THREAD_ENGINE_EVENTS : 0;
     for (unsigned kind = 0; kind < THREAD_ENGINE_KINDS; kind++) {
         struct thread_engine *engine = table->engines[kind];
-        if (engine && !is_in(engine, index) && !(skipped_engines >> kind & 1) &&
+        if (engine && !has_opened(engine, index) && !(skipped_engines >> kind & 1) &&
             engine->open(engine, index, tid, slot->token)) {
             slot->engines |= 1U << kind;
             table->served[kind]++;
@@ -111,20 +111,20 @@ static unsigned add_thread(pid_t tid) {
         }
     }
     const unsigned missing = ~slot->engines & ~skipped_engines;
-    free_if_vacant(index);
+    free_if_unused(index);
     return missing;
 }
 
-static void evict(struct thread_engine *engine_or_null, uint32_t index) {
-    if (!is_in(engine_or_null, index))
+static void close_slot(struct thread_engine *engine_or_null, uint32_t index) {
+    if (!has_opened(engine_or_null, index))
         return;
     table->slots[index].engines &= ~(1U << engine_or_null->kind);
     table->served[engine_or_null->kind]--;
     engine_or_null->close(engine_or_null, index, false);
-    free_if_vacant(index);
+    free_if_unused(index);
 }
 
-static bool is_vacant(void) {
+static bool has_no_engine(void) {
     return !table->engines[THREAD_ENGINE_CPU] && !table->engines[THREAD_ENGINE_EVENTS];
 }
 
@@ -137,8 +137,8 @@ static void change_own_slot(bool wanted) {
     uint32_t index;
     if (idmap_get(&table->slot_by_tid, (uint64_t)tid, &index))
         for (unsigned kind = THREAD_ENGINE_KINDS; kind-- > 0;)
-            evict(table->engines[kind], index);
-    if (wanted && !is_vacant())
+            close_slot(table->engines[kind], index);
+    if (wanted && !has_no_engine())
         add_thread(tid);
     pthread_mutex_unlock(&lock);
     errno = saved_errno;
@@ -166,8 +166,9 @@ static uint32_t inspect_slots(void) {
         fewest = UINT32_MAX;
         for (unsigned kind = 0; kind < THREAD_ENGINE_KINDS; kind++) {
             struct thread_engine *engine = table->engines[kind];
-            if (is_in(engine, index) && (has_ended || (engine->inspect && !engine->inspect(engine, index))))
-                evict(engine, index);
+            if (has_opened(engine, index) &&
+                (has_ended || (engine->inspect && !engine->inspect(engine, index))))
+                close_slot(engine, index);
             if (engine && table->served[kind] < fewest)
                 fewest = table->served[kind];
         }
@@ -221,7 +222,7 @@ void thread_slots_pause_caller(void) {
     pthread_mutex_lock(&lock);
     uint32_t index;
     if (idmap_get(&table->slot_by_tid, (uint64_t)paused_tid, &index))
-        evict(table->engines[THREAD_ENGINE_EVENTS], index);
+        close_slot(table->engines[THREAD_ENGINE_EVENTS], index);
     pthread_mutex_unlock(&lock);
 }
 
@@ -272,7 +273,7 @@ static bool thread_slots_on_signal(int signal, const siginfo_t *info, const ucon
         struct thread_engine *engine = gates[kind].state ? gate_enter(&gates[kind]) : NULL;
         if (!engine)
             continue;
-        if (table->slots[index].token == token && is_in(engine, index) && signal == engine->signal) {
+        if (table->slots[index].token == token && has_opened(engine, index) && signal == engine->signal) {
             engine->take(engine, index, info, context);
             ours = true;
         }
@@ -294,18 +295,18 @@ static void drop_inherited(void) {
         gates[kind].state = NULL;
         gates[kind].inside = 0;
         for (uint32_t index = 0; index < table->used; index++)
-            if (is_in(table->engines[kind], index))
+            if (has_opened(table->engines[kind], index))
                 table->engines[kind]->close(table->engines[kind], index, true);
     }
     empty_table();
 }
 
 /* Returns false if a handler is stuck in the engine. */
-static bool evict_everywhere(struct thread_engine *engine) {
+static bool close_all_slots(struct thread_engine *engine) {
     pthread_mutex_lock(&lock);
     table->engines[engine->kind] = NULL;
     for (uint32_t index = 0; index < table->used; index++)
-        if (is_in(engine, index))
+        if (has_opened(engine, index))
             engine->silence(engine, index);
     pthread_mutex_unlock(&lock);
     const bool unused = gate_replace(&gates[engine->kind], NULL);
@@ -313,7 +314,7 @@ static bool evict_everywhere(struct thread_engine *engine) {
         pthread_mutex_lock(&lock);
         end = table->used;
         if (unused)
-            evict(engine, index);
+            close_slot(engine, index);
         else
             table->slots[index].engines &= ~(1U << engine->kind);
         pthread_mutex_unlock(&lock);
@@ -323,12 +324,12 @@ static bool evict_everywhere(struct thread_engine *engine) {
 
 void thread_slots_close_clocks(void) {
     if (getpid() == running_process && table->engines[THREAD_ENGINE_CPU])
-        evict_everywhere(table->engines[THREAD_ENGINE_CPU]);
+        close_all_slots(table->engines[THREAD_ENGINE_CPU]);
 }
 
 bool thread_slots_leave(struct thread_engine *engine) {
-    const bool unused = evict_everywhere(engine);
-    if (is_vacant()) {
+    const bool unused = close_all_slots(engine);
+    if (has_no_engine()) {
         thread_hook_remove();
         pthread_mutex_lock(&lock);
         idmap_clear(&table->slot_by_tid);
@@ -354,7 +355,7 @@ bool thread_slots_join(struct thread_engine *engine, bool has_jvm, struct error 
     gate_open(&gates[engine->kind], engine);
     running_process = getpid();
     pthread_mutex_lock(&lock);
-    const bool is_first = is_vacant();
+    const bool is_first = has_no_engine();
     table->descriptor_limit = limit.rlim_cur < MAX_DESCRIPTOR ? limit.rlim_cur : MAX_DESCRIPTOR;
     table->engines[engine->kind] = engine;
     if (!has_jvm) /* a native program may be alone, and in a container with no /proc */

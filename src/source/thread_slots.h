@@ -66,8 +66,8 @@ struct thread_engine {
 bool thread_slots_join(struct thread_engine *engine, bool has_jvm, struct error *error);
 void thread_slots_maintain(const struct thread_engine *engine);
 
-/* Keeps the perf events off the calling thread while it does our own work, until the second function or the
- * next thread_slots_maintain. Also between runs. */
+/* Keeps the perf events off the calling thread while it does our own work, until thread_slots_restore_caller
+ * or the next thread_slots_maintain. Also between runs. */
 void thread_slots_pause_caller(void);
 void thread_slots_restore_caller(void);
 

@@ -30,8 +30,7 @@ static enum thread_state state_in_method(const char *owner) {
 
 /* NULL for a frame that is not Java's. */
 static const char *owner_of(const struct store *store, raw_frame frame) {
-    const bool is_java = raw_tag(frame) >= RAW_INTERPRETED && raw_tag(frame) <= RAW_INLINED && raw_id(frame);
-    return is_java ? table_key(&store->names, raw_id(frame)).bytes : NULL;
+    return raw_is_java(frame) && raw_id(frame) ? table_key(&store->names, raw_id(frame)).bytes : NULL;
 }
 
 enum thread_state state_from_frames(const struct store *store, const struct trace *trace) {

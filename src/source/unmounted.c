@@ -19,7 +19,7 @@
  * percent of a core. */
 #define TIME_PER_BIN (100 * MICROSECOND)
 /* A program that has made no virtual thread for this long is looked at less often until it does. */
-#define WATCHFUL_TIME (3 * SECOND)
+#define TIME_BEFORE_SLEEP (3 * SECOND)
 #define SLEEP (200 * MILLISECOND)
 enum { MIN_BINS = 32, MAX_BINS = 1 << 14, FIRST_RELEASE = 21, TRIES = 3 };
 
@@ -158,7 +158,7 @@ static uint64_t step(struct watcher *watcher, void *context, bool readable) {
     const bool has_slept = sampler->is_asleep;
     if (sampler->span.count && is_ready(sampler) && !has_slept)
         sample_all(sampler);
-    sampler->is_asleep = !sampler->scope.jni && clock_now() - sampler->ticker.start > WATCHFUL_TIME;
+    sampler->is_asleep = !sampler->scope.jni && clock_now() - sampler->ticker.start > TIME_BEFORE_SLEEP;
     if (sampler->is_asleep)
         return clock_now() + (sampler->ticker.period > SLEEP ? sampler->ticker.period : SLEEP);
     return ticker_next(&sampler->ticker, clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before);

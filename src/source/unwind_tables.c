@@ -1,7 +1,6 @@
 /* An engine that takes no samples. It loads .debug_frame for the modules in which the other engines' handlers
  * found no CFI. */
 #include "native/debug_frame.h"
-#include "source/cpu/cpu.h"
 #include "source/source.h"
 
 static struct loader {

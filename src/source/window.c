@@ -76,11 +76,11 @@ static bool window_on_signal(uintptr_t pc, ucontext_t *context) {
 struct search {
     char pattern[2 * sizeof(struct window_settings)];
     struct modules *modules;
-    ARRAY(uintptr_t) lows;
+    ARRAY(uintptr_t) addresses; /* one within each module */
 };
 
-/* As symbols_find_code takes it. */
-static void spell_pattern(const char *name, char *out) {
+/* Writes the pattern for symbols_find_function. A name with :: becomes the start of a mangled C++ name. */
+static void mangle_pattern(const char *name, char *out) {
     if (!strstr(name, "::")) {
         sprintf(out, "%.*s%s", (int)strcspn(name, "*"), name, strchr(name, '*') ? "" : "$");
         return;
@@ -95,22 +95,22 @@ static void spell_pattern(const char *name, char *out) {
 
 static int list_module(struct dl_phdr_info *module, size_t size, void *search) {
     (void)size;
-    return !ARRAY_PUSH(&((struct search *)search)->lows, (uintptr_t)module->dlpi_phdr);
+    return !ARRAY_PUSH(&((struct search *)search)->addresses, (uintptr_t)module->dlpi_phdr);
 }
 
 /* The C library calls its own functions with every signal blocked, where a trap would end the process. */
 static uintptr_t find_function(struct recording *scratch, const char *name) {
     struct search search = {.modules = scratch->modules};
     char workspace[MODULE_HEAD_BYTES];
-    const uintptr_t spared[] = {(uintptr_t)own_code_begin, definition_of("getpid").address,
-                                definition_of("pthread_kill").address};
+    const uintptr_t excluded[] = {(uintptr_t)own_code_begin, definition_of("getpid").address,
+                                  definition_of("pthread_kill").address};
     uintptr_t found = 0;
-    spell_pattern(name, search.pattern);
+    mangle_pattern(name, search.pattern);
     loader_each_module(list_module, &search);
-    for (uint32_t i = 0; i < search.lows.count && !found; i++) {
-        const struct module *module = modules_find(search.modules, search.lows.items[i], workspace);
-        for (size_t at = 0; module && at < COUNT_OF(spared); at++)
-            module = module_holds(module, spared[at]) ? NULL : module;
+    for (uint32_t i = 0; i < search.addresses.count && !found; i++) {
+        const struct module *module = modules_find(search.modules, search.addresses.items[i], workspace);
+        for (size_t at = 0; module && at < COUNT_OF(excluded); at++)
+            module = module_holds(module, excluded[at]) ? NULL : module;
         const struct key path = module && module->real_path
                                     ? table_key(&scratch->store->names, module->real_path)
                                     : (struct key){0};
@@ -118,7 +118,7 @@ static uintptr_t find_function(struct recording *scratch, const char *name) {
         found = text ? symbols_find_function(module, text, search.pattern) : 0;
         free(text);
     }
-    ARRAY_FREE(&search.lows);
+    ARRAY_FREE(&search.addresses);
     return found;
 }
 

@@ -1,9 +1,8 @@
 /* Samples allocations: by the JVM's own sampler where there is one, and otherwise as it hands out TLABs. */
 #pragma once
 #include "jvm/java.h"
+#include "source/alloc/weight.h"
 #include "source/source.h"
-
-#include <stdint.h>
 
 /* JVMTI's SampledObjectAlloc, which JDK 11 and later have. */
 struct source *heap_sampler_start(const struct java *java, struct recorder *recorder,
@@ -20,11 +19,3 @@ struct source *tlab_trap_start(const struct java *java, struct recorder *recorde
  * guard. */
 bool sampler_switch_on(const struct java *java, jvmtiEnv *tool, struct error *error);
 void sampler_switch_off(jvmtiEnv *tool);
-
-/* How many bytes a sampled object stands for. Points lie at random in the stream of bytes, `interval` apart
- * on average, and the objects that hold one are sampled. This is the object's size over the chance of
- * that. */
-uint64_t weight_of_sample(uint64_t size, uint64_t interval);
-
-/* The bytes from any place to the next point. */
-uint64_t weight_draw_gap(uint64_t interval);

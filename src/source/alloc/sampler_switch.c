@@ -1,6 +1,6 @@
 /* On JDK 19 to 21, a thread that attaches while the sampler is on gets a JVMTI state before it has a Thread
  * object (JDK-8319935). It later gets a second, and the first outlives it: the JVM then writes into the freed
- * thread whenever an event is turned on or off. So there we stand in front of AttachCurrentThread, and clear
+ * thread whenever an event is turned on or off. So there we wrap AttachCurrentThread, and clear
  * the JVM's own flag for the sampler while any thread is inside. The weights make up for the gap. */
 #include "base/clock.h"
 #include "jvm/sampling_tool.h"
@@ -19,7 +19,7 @@ typedef jint JNICALL attacher(JavaVM *machine, void **jni, void *arguments);
 static const struct JNIInvokeInterface_ *earlier_functions;
 static _Atomic unsigned attaching;
 
-/* Held during a switch, and over the next two. */
+/* Held during a switch. It protects `flag` and `is_on`. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static volatile bool *flag;
 static bool is_on;
@@ -94,17 +94,18 @@ static void JNICALL on_thread_end(jvmtiEnv *tool, JNIEnv *jni, jthread thread) {
     (void)tool, (void)jni, (void)thread;
 }
 
-/* The flag for threads' starts and ends would follow the switch too, so it is held up meanwhile. */
+/* The flag for threads' starts and ends would follow the switch too, so a second environment keeps it set
+ * meanwhile. */
 static void seek_flag(const struct java *java, jvmtiEnv *tool) {
     const struct vm_field neighbour = java->vm.layout.tool_flag;
-    jvmtiEnv *holder = neighbour.width
-                           ? java_new_sampling_tool(java, &(jvmtiEventCallbacks){.ThreadEnd = on_thread_end})
-                           : NULL;
-    if (!holder)
+    jvmtiEnv *second_tool =
+        neighbour.width ? java_new_sampling_tool(java, &(jvmtiEventCallbacks){.ThreadEnd = on_thread_end})
+                        : NULL;
+    if (!second_tool)
         return;
-    (*holder)->SetEventNotificationMode(holder, JVMTI_ENABLE, JVMTI_EVENT_THREAD_END, NULL);
+    (*second_tool)->SetEventNotificationMode(second_tool, JVMTI_ENABLE, JVMTI_EVENT_THREAD_END, NULL);
     flag = find_flag(neighbour.place, tool);
-    (*holder)->DisposeEnvironment(holder);
+    (*second_tool)->DisposeEnvironment(second_tool);
 }
 
 /* Turning the event on gives every thread a state, so it waits for those that are attaching. */

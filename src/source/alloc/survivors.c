@@ -23,7 +23,7 @@ struct survivors {
     pthread_mutex_t lock;
     _Atomic uint64_t one_in;
     uint32_t first_collections;
-    uint32_t judged_before; /* objects made before this many collections have been through one */
+    uint32_t examined_before; /* objects made before this many collections have been through one */
     uint32_t count;
     struct followed items[MAX_FOLLOWED];
 };
@@ -52,22 +52,21 @@ static bool take_lock(struct survivors *survivors) {
 }
 
 static void drop(struct survivors *survivors, JNIEnv *jni, struct followed *item) {
-
     (*jni)->DeleteWeakGlobalRef(jni, item->object);
     *item = survivors->items[--survivors->count];
 }
 
-/* A dead object shows that a collection has dealt with its time. A concurrent collector gives no other sign.
- */
-static void drop_the_dead(struct survivors *survivors, JNIEnv *jni) {
+/* A dead object shows that a collection has examined the objects of its age. A concurrent collector gives no
+ * other sign of that. */
+static void drop_collected(struct survivors *survivors, JNIEnv *jni) {
     const struct hotspot *vm = survivors->recorder->vm;
     if (!vm->heap.collects_concurrently)
-        survivors->judged_before = heap_collections(vm);
+        survivors->examined_before = heap_collections(vm);
     for (uint32_t i = survivors->count; i-- > 0;) {
         struct followed *item = &survivors->items[i];
         const bool dead = (*jni)->IsSameObject(jni, item->object, NULL);
-        if (dead && item->collections >= survivors->judged_before)
-            survivors->judged_before = item->collections + 1;
+        if (dead && item->collections >= survivors->examined_before)
+            survivors->examined_before = item->collections + 1;
         if (dead || !handle_is_of(item->sample, recorder_serial(survivors->recorder)))
             drop(survivors, jni, item);
     }
@@ -98,7 +97,7 @@ void survivors_add(struct survivors *survivors, JNIEnv *jni, jobject object, sam
         return;
     }
     if (survivors->count == MAX_FOLLOWED) {
-        drop_the_dead(survivors, jni);
+        drop_collected(survivors, jni);
         while (survivors->count > MAX_FOLLOWED * 3 / 4)
             drop_half(survivors, jni);
     }
@@ -111,37 +110,38 @@ void survivors_add(struct survivors *survivors, JNIEnv *jni, jobject object, sam
     pthread_mutex_unlock(&survivors->lock);
 }
 
-/* Garbage that no collection has met yet would bury a leak, so it is shown only if there is nothing else. */
+/* Objects that no collection has examined are mostly garbage, and would hide a leak. So they are shown only
+ * if there is nothing else. */
 void survivors_count(struct survivors *survivors, JNIEnv *jni, char *note, size_t capacity) {
     if (!jni || !take_lock(survivors)) {
         snprintf(note, capacity, "Live objects are not up to date, because the JVM could not be asked");
         return;
     }
-    drop_the_dead(survivors, jni);
-    const bool any_judged = survivors->judged_before > survivors->first_collections;
-    uint64_t unjudged = 0;
+    drop_collected(survivors, jni);
+    const bool any_examined = survivors->examined_before > survivors->first_collections;
+    uint64_t unexamined = 0;
     struct recording *recording = recorder_recording(survivors->recorder);
     holding_list *snapshot = &recording->snapshots[EVENT_LIVE];
     snapshot->count = 0;
     for (struct followed *item = survivors->items; item < survivors->items + survivors->count; item++) {
-        const bool judged = item->collections < survivors->judged_before;
-        unjudged += judged ? 0 : item->value;
-        if (!judged && any_judged)
+        const bool examined = item->collections < survivors->examined_before;
+        unexamined += examined ? 0 : item->value;
+        if (!examined && any_examined)
             continue;
         const uint32_t entry =
-            judged ? handle_entry(item->sample)
-                   : entry_under_note(recording, handle_entry(item->sample), "[not yet collected]");
+            examined ? handle_entry(item->sample)
+                     : entry_under_note(recording, handle_entry(item->sample), "[not yet collected]");
         if (!ARRAY_PUSH(snapshot, (struct holding){0, entry, item->time, item->count, item->value}))
             recorder_lose(survivors->recorder, EVENT_LIVE, item->count);
     }
     pthread_mutex_unlock(&survivors->lock);
     *note = '\0';
-    if (unjudged && !any_judged)
+    if (unexamined && !any_examined)
         snprintf(note, capacity,
                  "No collection has examined the sampled objects, so most may be garbage. To start one: "
                  "jcmd PID GC.run");
-    else if (unjudged >> 20)
+    else if (unexamined >> 20)
         snprintf(note, capacity,
                  "The live objects leave out %" PRIu64 " MB that no collection has examined yet",
-                 unjudged >> 20);
+                 unexamined >> 20);
 }

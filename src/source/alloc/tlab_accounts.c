@@ -3,7 +3,7 @@
 #include "jvm/fast_refill.h"
 #include "jvm/layout.h"
 #include "sigsafe/arena.h"
-#include "source/alloc/alloc.h"
+#include "source/alloc/weight.h"
 
 #include <stdatomic.h>
 
@@ -12,8 +12,7 @@ enum { THREAD_IDS = 1 << 22 };
 struct tlab_accounts {
     const struct hotspot *vm;
     uint64_t spacing;
-    bool misses_tlabs; /* so that not all of the bytes since the last object are from the TLAB that it has met
-                        */
+    bool misses_tlabs; /* some refills pass no trap, so the uncounted bytes may span several TLABs */
     struct vm_field desired_size; /* of the next TLAB, in words */
     struct account {
         _Atomic uint64_t counted;

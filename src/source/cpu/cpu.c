@@ -28,7 +28,7 @@ static bool perf_works(const struct perf_plan *plan, struct error *why_not) {
 }
 
 /* gVisor polls a thread's timer as often as the time that it has left to run. A few idle threads, each just
- * short of its next sample, made a JVM's start take up to twenty times as long. */
+ * short of its next sample, can make a JVM's start take up to twenty times as long. */
 static bool uses_itimer(const struct sampling_settings *settings) {
     return settings->engine == ENGINE_ITIMER || proc_is_gvisor();
 }

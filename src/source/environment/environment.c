@@ -36,16 +36,20 @@ static void read_what_is_due(void *context) {
 }
 
 /* A native program may count on the lowest free descriptor. */
+static void take_readings(struct environment *environment) {
+    if (hotspot_is_present(environment->recorder->vm))
+        read_what_is_due(environment);
+    else
+        watcher_run_with_own_descriptors(read_what_is_due, environment);
+}
+
 static void maintain(struct source *source) {
     struct environment *environment = (struct environment *)source;
     const uint64_t now = clock_now();
     if (now < environment->gauges.due &&
         (!environment->recorder->settings.process_interval || now < environment->processes.due))
         return;
-    if (hotspot_is_present(environment->recorder->vm))
-        read_what_is_due(environment);
-    else
-        watcher_run_with_own_descriptors(read_what_is_due, environment);
+    take_readings(environment);
 }
 
 /* A run that is shorter than the interval gets one pass over the processes. */
@@ -64,10 +68,8 @@ static void flush(struct source *source) {
 static void carry_over(struct source *source, const struct recording *past) {
     struct environment *environment = (struct environment *)source;
     environment->processes.is_full = false;
-    if (past->facts.count && hotspot_is_present(environment->recorder->vm))
-        read_what_is_due(environment);
-    else if (past->facts.count)
-        watcher_run_with_own_descriptors(read_what_is_due, environment);
+    if (past->facts.count)
+        take_readings(environment);
 }
 
 static bool stop(struct source *source) {

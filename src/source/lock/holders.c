@@ -17,9 +17,9 @@
 enum { MOST_HOLDERS = 32, MOST_WAITS_PER_TICK = 64, TICKS_TO_ANSWER = 100, TICKS_BEFORE_SLEEP = 20 };
 
 struct holder {
-    struct wall_thread ids; /* no tid if the place is free */
-    _Atomic uintptr_t waiter,
-        owner; /* a JavaThread that waits for it, or else where its native lock names it */
+    struct wall_thread ids;   /* no tid if the place is free */
+    _Atomic uintptr_t waiter; /* a JavaThread that waits for it, or 0 */
+    _Atomic uintptr_t owner;  /* otherwise, the address at which its native lock has its id */
     _Atomic uint64_t pending;
     uint64_t last_tick;
     bool has_timer;

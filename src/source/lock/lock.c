@@ -202,7 +202,7 @@ static void maintain(struct source *source) {
     waits_each(record_if_long, source);
 }
 
-/* A deadlock is a wait that never ends. */
+/* Waits that are under way count too, or a deadlock would never be seen. */
 static void flush(struct source *source) {
     follow_earlier_waits((struct locks *)source);
     waits_each(record_so_far, source);

@@ -32,7 +32,7 @@ void blocks_open(uint64_t memory_limit);
 void blocks_close(void);
 
 /* Past the memory limit, the smaller blocks are thinned, and those that stay stand for more. The recorder
- * counts the allocations for whose addresses there is no room; it may be NULL for the second. False if the
+ * counts the allocations for whose addresses there is no room; it may be NULL in blocks_end. False if the
  * block could not be looked at. */
 bool blocks_add(struct block block, struct recorder *recorder);
 

@@ -236,9 +236,9 @@ static void after_fork(void) {
 static struct source *start(const struct java *java, struct recorder *recorder,
                             const struct source_info *info, struct error *error) {
     (void)java;
-    static bool knows_of_forks;
-    knows_of_forks = knows_of_forks || pthread_atfork(NULL, NULL, after_fork) == 0;
-    struct memory *memory = knows_of_forks ? malloc(sizeof *memory) : NULL;
+    static bool watches_forks;
+    watches_forks = watches_forks || pthread_atfork(NULL, NULL, after_fork) == 0;
+    struct memory *memory = watches_forks ? malloc(sizeof *memory) : NULL;
     if (!memory) {
         fail_memory(error);
         return NULL;

@@ -6,7 +6,7 @@
 /* 0 for a stub, which comes and goes with the way that a method runs. */
 static raw_frame function_of(const struct recording *recording, raw_frame frame) {
     const enum raw_tag tag = raw_tag(frame);
-    if (tag >= RAW_INTERPRETED && tag <= RAW_INLINED)
+    if (raw_is_java(frame))
         return raw_make(RAW_INTERPRETED, raw_id(frame), 0);
     if (tag != RAW_NATIVE)
         return tag == RAW_STUB ? 0 : frame;
@@ -22,10 +22,10 @@ static uint32_t site_of_stack(struct recording *recording, uint32_t stack) {
     uint32_t site = 0;
     if (stack == STACK_EMPTY || idmap_get(&recording->sites, stack, &site))
         return site;
-    const struct key run = table_key(&recording->store->stacks, stack);
-    site = site_of_stack(recording, (uint32_t)run.number);
-    for (size_t i = run.size / sizeof(raw_frame); i-- > 0;) {
-        const raw_frame function = function_of(recording, ((const raw_frame *)run.bytes)[i]);
+    const struct key block = table_key(&recording->store->stacks, stack);
+    site = site_of_stack(recording, (uint32_t)block.number);
+    for (size_t i = block.size / sizeof(raw_frame); i-- > 0;) {
+        const raw_frame function = function_of(recording, ((const raw_frame *)block.bytes)[i]);
         site = function ? (uint32_t)random_at(random_at(function) + site) : site;
     }
     idmap_put(&recording->sites, stack, site);

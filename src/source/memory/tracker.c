@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/sanitizers.h"
-#include "source/alloc/alloc.h"
+#include "source/alloc/weight.h"
 #include "source/caller.h"
 #include "source/memory/blocks.h"
 #include "source/memory/regions.h"
@@ -121,13 +121,12 @@ static void record_block(const struct tracker *tracker, const struct recording *
     if (tracking->for_rss) {
         block.slack = slack_of(tracking, block.address, block.size);
         mark_cells(block.address, block.size);
-    }
-    if (tracking->for_rss)
         bytes_allocated += block.weight + block.slack * (block.weight / block.size);
-    else
+    } else {
         atomic_store_explicit(&bytes_allocated,
                               atomic_load_explicit(&bytes_allocated, memory_order_relaxed) + block.weight,
                               memory_order_relaxed);
+    }
     if (tracking->follows && !blocks_add(block, tracker->recorder))
         recorder_lose(tracker->recorder, event_of(tracking), 1);
 }

@@ -15,7 +15,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { NAME_BYTES = 96, FIRST_THAT_PARTS_TIMES = 13 /* before, `stopped` includes `waited` */ };
+enum { NAME_BYTES = 96, FIRST_WITH_SEPARATE_TIMES = 13 /* before, `stopped` includes `waited` */ };
 
 /* The JVM's own counters, each NULL if it has none. */
 struct counters {
@@ -90,11 +90,11 @@ static void end_operation(struct pauses *pauses) {
     const struct counters *counters = &pauses->counters;
     const uint64_t start = operation->start, stopped = value_of(counters->stopped) - operation->stopped,
                    waited = value_of(counters->waited) - operation->waited,
-                   duration = !stopped
-                                  ? clock_now() - start
-                                  : stopped + (pauses->recorder->vm->layout.release >= FIRST_THAT_PARTS_TIMES
-                                                   ? waited
-                                                   : 0);
+                   duration =
+                       !stopped ? clock_now() - start
+                                : stopped + (pauses->recorder->vm->layout.release >= FIRST_WITH_SEPARATE_TIMES
+                                                 ? waited
+                                                 : 0);
     if (!start || pause_count() % 2)
         return;
     operation->start = 0;

@@ -11,10 +11,9 @@ struct timed_name {
     const char *text;
     uint64_t threshold;
     enum event_id event;
-    uint32_t number;      /* from 1 */
-    _Atomic uint32_t run; /* of a method: the last that had it rewritten */
-    _Atomic int32_t
-        before_super; /* constructors that have begun, and not come back from their superclass's */
+    uint32_t number;                            /* from 1 */
+    _Atomic uint32_t run;                       /* of a method: the last that had it rewritten */
+    _Atomic int32_t before_super;               /* constructors whose superclass's has not returned yet */
     _Atomic uint32_t stripes[DURATION_STRIPES]; /* threads use different ones, so as not to share counters */
 };
 

@@ -150,7 +150,7 @@ static void retransform(const jclass *classes, uint32_t count) {
     retransform(classes + count / 2, count - count / 2);
 }
 
-/* NULL if the JVM cannot be called, or is exiting. Otherwise end with java_leave_frame. */
+/* `jni` is NULL if the JVM cannot be called, or is exiting. Otherwise end with java_leave_frame. */
 static struct jni_scope enter(const struct java *java) {
     enum { FIRST_REFERENCES = 1 << 16 };
     const struct jni_scope scope = java_enter_frame(java, FIRST_REFERENCES);

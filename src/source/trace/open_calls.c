@@ -123,10 +123,6 @@ struct label_slot *activity_of_caller(struct caller *caller) {
     return caller->activity;
 }
 
-static uint64_t virtual_owner(uint64_t virtual_id) {
-    return OWNER_IS_VIRTUAL | virtual_id % OWNER_IS_VIRTUAL;
-}
-
 struct label_slot *activity_find(uint64_t virtual_id, int32_t tid) {
     return label_table_find(&open_calls->activities, virtual_id ? virtual_owner(virtual_id) : (uint64_t)tid);
 }

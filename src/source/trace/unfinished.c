@@ -62,7 +62,7 @@ static bool cut_to_method(struct capture *capture, const char *method, size_t si
     struct trace *trace = &capture->trace;
     for (uint32_t at = 0; at < trace->depth; at++) {
         const raw_frame frame = trace->frames[at];
-        if (raw_tag(frame) < RAW_INTERPRETED || raw_tag(frame) > RAW_INLINED || !raw_id(frame))
+        if (!raw_is_java(frame) || !raw_id(frame))
             continue;
         const struct key name = table_key(&capture->recording->store->names, raw_id(frame));
         if (name.size >= size && memcmp(name.bytes, method, size - 1) == 0 && inner-- == 0) {

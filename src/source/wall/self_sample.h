@@ -1,6 +1,6 @@
 /* Has a running thread sample itself. A signal sent straight to it could arrive as it begins to block, and
  * end the call with EINTR. So a perf event or a timer on its own CPU time sends it, which the kernel does
- * only as the thread returns to user code. Until then the thread owes the time. */
+ * only as the thread returns to user code. Until then its samples are pending. */
 #pragma once
 #include "source/recorder.h"
 #include "source/wall/pending_samples.h"

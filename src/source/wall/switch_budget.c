@@ -5,9 +5,9 @@
 #define CHECK_PERIOD (50 * MILLISECOND)
 #define RETRY_AFTER (20 * SECOND)
 
-/* For each processor that the process keeps busy, and for one at least. That comes to about 1% of their time.
- * A shorter period than the second asks for more detail at more cost, and gets more switches in proportion.
- */
+/* One switch is allowed in this time, for each processor that the process keeps busy, and for one at least.
+ * That comes to about 1% of their time. A period below SHORTEST_CHEAP_PERIOD asks for more detail at more
+ * cost, and gets more switches in proportion. */
 #define TIME_PER_SWITCH (300 * MICROSECOND)
 #define SHORTEST_CHEAP_PERIOD (10 * MILLISECOND)
 
@@ -17,7 +17,7 @@ static uint64_t switches_since_check(const struct watched *watched) {
 }
 
 void switch_budget_check(struct switch_budget *budget, struct thread_list *list, uint64_t period,
-                         void (*take_events)(struct watched *watched, void *context), void *context) {
+                         void (*close_events)(struct watched *watched, void *context), void *context) {
     const uint64_t now = clock_now(), passed = now - budget->checked_at;
     if (passed < CHECK_PERIOD)
         return;
@@ -37,7 +37,7 @@ void switch_budget_check(struct switch_budget *budget, struct thread_list *list,
     *budget = (struct switch_budget){now, cpu_time};
     for (struct watched *watched = list->slots; watched < end; watched++) {
         if (is_over && 2 * threads * switches_since_check(watched) >= switches) {
-            take_events(watched, context);
+            close_events(watched, context);
             watched->events_due = now + RETRY_AFTER;
         } else if (watched->events_due && now >= watched->events_due) {
             watched->events_due = watched->has_run = false;

@@ -11,4 +11,4 @@ struct switch_budget {
 /* Call on each tick. It names the threads that must give up their events, and clears `has_run` for those that
  * may have them again. */
 void switch_budget_check(struct switch_budget *budget, struct thread_list *list, uint64_t period,
-                         void (*take_events)(struct watched *watched, void *context), void *context);
+                         void (*close_events)(struct watched *watched, void *context), void *context);

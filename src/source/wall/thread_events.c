@@ -93,7 +93,7 @@ bool cpu_alarm_open(struct cpu_alarm *alarm, pid_t tid, uint64_t token) {
                                                .sigtrap = true,
                                                .remove_on_exec = true,
                                                .sig_data = token};
-    alarm->heard = 0;
+    alarm->last_head = 0;
     return open_with_ring(&alarm->counter, attributes, tid);
 }
 
@@ -103,9 +103,10 @@ bool cpu_alarm_switch(const struct cpu_alarm *alarm, bool on) {
 
 /* The load is guarded, since another thread may be closing the alarm. */
 bool cpu_alarm_take(struct cpu_alarm *alarm) {
-    const uint64_t before = alarm->heard;
-    alarm->heard = peek64((uintptr_t)alarm->counter.ring + offsetof(struct perf_event_mmap_page, data_head));
-    return alarm->heard != before;
+    const uint64_t before = alarm->last_head;
+    alarm->last_head =
+        peek64((uintptr_t)alarm->counter.ring + offsetof(struct perf_event_mmap_page, data_head));
+    return alarm->last_head != before;
 }
 
 void cpu_alarm_close(struct cpu_alarm *alarm) {

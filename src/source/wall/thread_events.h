@@ -30,7 +30,7 @@ void switch_log_close(struct switch_log *log);
  * a timer, it does not wait for the scheduler's tick. */
 struct cpu_alarm {
     struct perf_counter counter;
-    uint64_t heard; /* the position in its ring */
+    uint64_t last_head; /* of its ring, at the last cpu_alarm_take */
 };
 
 bool cpu_alarm_open(struct cpu_alarm *alarm, pid_t tid, uint64_t token);

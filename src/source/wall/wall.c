@@ -1,4 +1,4 @@
-/* Samples every thread by the clock on the wall, whatever it is doing, and wakes none. */
+/* Samples every thread by wall-clock time, whatever it is doing, and wakes none. */
 #include "base/watcher.h"
 #include "source/cpu/perf_clock.h"
 #include "source/pause/pauses.h"
@@ -32,8 +32,8 @@ struct wall {
     uint32_t recording;  /* its serial, in the present tick */
     uint64_t views_left; /* how many more may be kept open */
     bool listing_failed;
-    /* gVisor's fire when the thread may have blocked since. The JDK repeats a call that is cut short; others
-     * may not. */
+    /* gVisor's timers fire when the thread may have blocked since. The JDK repeats a call that is cut short;
+     * others may not. */
     bool timers_are_late;
     struct idle_check idle_check;
     struct switch_budget switch_budget;
@@ -92,7 +92,7 @@ static void count_without_stack(struct wall *wall, struct watched *watched, uint
     capture_end(&capture);
 }
 
-static void take_perf_events(struct watched *watched, void *context) {
+static void close_perf_events(struct watched *watched, void *context) {
     struct wall *wall = context;
     wall->alarmed_slots[watched->ids.tid % THREAD_IDS] = 0;
     self_sample_close_alarm(&watched->self_sample, &wall->self_samples);
@@ -121,7 +121,7 @@ static void keep_view(struct wall *wall, struct watched *watched) {
 static void forget(struct wall *wall, struct watched *watched) {
     close_view(wall, watched);
     count_held(wall, watched);
-    take_perf_events(watched, wall);
+    close_perf_events(watched, wall);
     self_sample_close(&watched->self_sample, &wall->self_samples);
     count_without_stack(wall, watched,
                         watched->held.count + pending_samples_trim(&watched->self_sample.pending, 0));
@@ -139,7 +139,7 @@ static uint32_t slot_of(const struct wall *wall, const struct watched *watched) 
 }
 
 /* Only threads that run need them, and in a large pool most never do. */
-static void give_perf_events(struct wall *wall, struct watched *watched) {
+static void open_perf_events(struct wall *wall, struct watched *watched) {
     const int32_t tid = watched->ids.tid;
     const uint64_t shared = thread_slots_token(tid);
     watched->has_run = true;
@@ -185,7 +185,7 @@ static void look_at(struct watched *watched, void *context) {
                                               is_working),
                    due = wall->span.count + carried, running = watched->seen == SEEN_RUNNING ? due : missed;
     if (!watched->has_run && (running || watched->seen == SEEN_WOKEN))
-        give_perf_events(wall, watched);
+        open_perf_events(wall, watched);
     if (running)
         ask_for_stack(wall, watched, running, cpu_used != 0);
     hold(wall, watched, (struct span){due - running, (due - running) * period});
@@ -229,7 +229,7 @@ static void sample_all(struct wall *wall) {
     struct thread_list *list = &wall->list;
     thread_list_match_java_threads(list, wall->recorder->vm);
     wall->recording = recorder_serial(wall->recorder);
-    switch_budget_check(&wall->switch_budget, list, wall->ticker.period, take_perf_events, wall);
+    switch_budget_check(&wall->switch_budget, list, wall->ticker.period, close_perf_events, wall);
     uint32_t quiet_count = 0;
     for (struct watched *watched = list->slots; watched < list->slots + list->slots_used; watched++) {
         watched->quiet = watched->ids.tid && idle_check_is_quiet(wall->recorder->vm, watched);
@@ -258,7 +258,7 @@ static uint64_t step(struct watcher *watcher, void *context, bool readable) {
     return wall->next_tick;
 }
 
-/* On the thread that has them. */
+/* On the watcher's thread, which may have a descriptor table of its own. */
 static void close_descriptors(void *context) {
     struct wall *wall = context;
     pthread_mutex_lock(&wall->lock);
