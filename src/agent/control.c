@@ -236,28 +236,51 @@ bool control_execute_while_booting(JavaVM *machine, struct request *request) {
     return execute(&the_agent, machine, true, request);
 }
 
+/* A fatal signal on a thread that holds the lock would wait for the watcher in vain. */
+static void enter(struct own_work *work) {
+    own_work_begin(work);
+    fair_lock_take(&the_agent.lock);
+}
+
+static void leave(struct own_work *work) {
+    fair_lock_release(&the_agent.lock);
+    own_work_end(work);
+}
+
 uint64_t control_count_samples(void) {
     struct own_work work;
-    own_work_begin(&work);
-    fair_lock_take(&the_agent.lock);
+    enter(&work);
     const uint64_t samples = the_agent.session ? segment_samples(the_agent.session->segment) : 0;
-    fair_lock_release(&the_agent.lock);
-    own_work_end(&work);
+    leave(&work);
     return samples;
 }
 
+struct jvm_needs control_jvm_needs(void) {
+    struct own_work work;
+    enter(&work);
+    const struct sampling_settings *sampling =
+        the_agent.run.owner ? &the_agent.run.owner->options.sampling : NULL;
+    const struct jvm_needs needs = {.jvmti = sampling &&
+                                             (sampling_needs_jvm(sampling) || *sampling->jdk_recording),
+                                    .rewriting = sampling && sampling->methods.count};
+    leave(&work);
+    return needs;
+}
+
 void control_note_unchecked_jvm(unsigned release) {
-    fair_lock_take(&the_agent.lock);
+    struct own_work work;
+    enter(&work);
     snprintf(the_agent.java.note, sizeof the_agent.java.note,
              NO_JAVA_FRAMES "sonde does not know JDK %u, and can check it only if the java command starts it",
              release);
-    fair_lock_release(&the_agent.lock);
+    leave(&work);
 }
 
 void control_adopt_jvm(void *library, JavaVM *machine_or_null) {
     struct agent *agent = &the_agent;
     struct error error;
-    fair_lock_take(&agent->lock);
+    struct own_work work;
+    enter(&work);
     if (agent->run.owner && !agent->java.machine) {
         agent->java.library = library;
         agent->java.machine = machine_or_null;
@@ -265,5 +288,5 @@ void control_adopt_jvm(void *library, JavaVM *machine_or_null) {
         if (!run_pause_for(agent, inspect_once, &error))
             request_refuse(agent->run.owner, &error);
     }
-    fair_lock_release(&agent->lock);
+    leave(&work);
 }

@@ -20,3 +20,9 @@ void control_adopt_jvm(void *library, JavaVM *machine_or_null);
 
 /* Adds a note to the summary, for a run that may never adopt that JVM. */
 void control_note_unchecked_jvm(unsigned release);
+
+/* What the present run, if there is one, needs of a JVM. */
+struct jvm_needs {
+    bool jvmti, rewriting;
+};
+struct jvm_needs control_jvm_needs(void);

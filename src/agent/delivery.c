@@ -257,6 +257,18 @@ void deliver_checkpoint(struct agent *agent) {
     run->checkpoint_bytes = bytes;
 }
 
+void deliver_unwatched(struct agent *agent) {
+    struct request *owner = agent->run.owner;
+    struct session *session = agent->session;
+    if (owner->origin != FROM_PRELOAD)
+        return;
+    session->note = "Sampling ended early, when the process could no longer start a thread, as after "
+                    "unshare(CLONE_NEWPID)";
+    if (request_writes_files(owner) && !options_grow_jfr_file(&owner->options) &&
+        !is_empty_child(owner, session, session->segment))
+        save_checkpoint(&(struct checkpoint){session, owner});
+}
+
 static bool pass_piece_on(struct agent *agent) {
     struct run *run = &agent->run;
     run->feed_due = clock_now() + FEED_PERIOD;
@@ -379,6 +391,8 @@ static void end_window_file(struct agent *agent, bool is_saved) {
 void deliver_suspended(struct agent *agent) {
     if (sampling_watches_growth(&agent->session->settings) || agent->session->settings.with_addresses)
         session_flush(agent->session); /* until then, there may seem to be no sample */
+    struct recording *recording = agent->session->segment->recording;
+    const uint32_t series = recording->series.count;
     if (agent->departure == LEAVING_BY_EXEC || agent->departure == LEAVING_FOR_NEXT_AGENT)
         forget_held_memory(agent);
     struct request *owner = agent->run.owner;
@@ -401,4 +415,5 @@ void deliver_suspended(struct agent *agent) {
     if (path)
         request_rename_file(path);
     free(path);
+    recording->series.count = series; /* the exec may fail */
 }

@@ -32,3 +32,7 @@ void deliver_end(struct agent *agent, struct run *ended, bool owner_gets_profile
 /* Saves the run's file ahead of its end, if the run is about growing memory and that has changed. A process
  * that is killed for its size then leaves a file. A CLI or a relay has the pieces for that. */
 void deliver_checkpoint(struct agent *agent);
+
+/* Likewise for a suspended run that could not go on. It has no watcher to save it at an exec or a fatal
+ * signal. */
+void deliver_unwatched(struct agent *agent);

@@ -201,8 +201,11 @@ bool run_begin(struct agent *agent, struct request *request, struct error *error
 /* It can fail for good reason: after unshare(CLONE_NEWPID), only children can have threads. */
 void run_continue(struct agent *agent) {
     struct error ignored;
-    if (agent->run.owner && !agent->run.watcher)
-        agent->run.watcher = start_watched(agent, agent->session, agent->run.owner, &ignored);
+    if (!agent->run.owner || agent->run.watcher)
+        return;
+    agent->run.watcher = start_watched(agent, agent->session, agent->run.owner, &ignored);
+    if (!agent->run.watcher)
+        deliver_unwatched(agent);
 }
 
 bool run_pause_for(struct agent *agent, bool (*change)(struct java *java, struct error *error),

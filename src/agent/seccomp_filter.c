@@ -10,10 +10,11 @@
 
 #ifdef __aarch64__
 #define OWN_ARCHITECTURE AUDIT_ARCH_AARCH64
-#define OLDER_CALLS
+#define CALLS_OF_THIS_CPU SYS_ppoll, 293 /* rseq */
 #else
 #define OWN_ARCHITECTURE AUDIT_ARCH_X86_64
-#define OLDER_CALLS SYS_open, SYS_stat, SYS_readlink, SYS_access, SYS_poll, SYS_rename, SYS_unlink
+#define CALLS_OF_THIS_CPU                                                                                    \
+    334 /* rseq */, SYS_open, SYS_stat, SYS_lstat, SYS_readlink, SYS_access, SYS_poll, SYS_rename, SYS_unlink
 #endif
 
 /* Older headers lack these. */
@@ -31,7 +32,8 @@ static const int other_calls[] = {
     SYS_uname, SYS_sched_getscheduler, SYS_sched_yield, SYS_clock_nanosleep, SYS_clock_getres, SYS_brk, SYS_mprotect,
     SYS_madvise, SYS_mremap, SYS_fcntl, SYS_fstat, SYS_newfstatat, SYS_fstatfs, SYS_lseek, SYS_pread64, SYS_pwrite64,
     SYS_getdents64, SYS_readlinkat, SYS_faccessat, SYS_renameat, SYS_unlinkat, SYS_fchmod, SYS_fchown, SYS_geteuid,
-    SYS_getsockopt, OLDER_CALLS};
+    SYS_getsockopt, SYS_shutdown, SYS_sendmsg, SYS_recvmsg, SYS_ftruncate, SYS_getcpu, SYS_getitimer, SYS_sysinfo,
+    SYS_sched_getaffinity, CALLS_OF_THIS_CPU};
 // clang-format on
 
 enum { MAY_ALLOW = 1, MAY_FAIL = 2, MAY_KILL = 4 };

@@ -149,6 +149,8 @@ bool session_run(struct session *session, const struct sampling_settings *settin
         transfer_end();
         return false;
     }
+    if (settings->timed) /* a resume may ask for more than the start did */
+        timeline_keep_times(session->segment->timeline);
     segment_start_clocks(session->segment, own_clocks());
     session->settings = *settings;
     if (settings->perf.count)

@@ -104,13 +104,11 @@ bool startup_execute_later(JavaVM *machine, struct request *request, struct erro
 
 void startup_adopt_later(JavaVM *machine) {
     struct error ignored;
-    const struct request *request = the_agent.run.owner;
-    if (!request ||
-        !(sampling_needs_jvm(&request->options.sampling) || *request->options.sampling.jdk_recording) ||
-        !java_locate(&early, machine, &ignored))
+    const struct jvm_needs needs = control_jvm_needs();
+    if (!needs.jvmti || !java_locate(&early, machine, &ignored))
         return;
     hotspot_change_default(early.library, "FastTLABRefill", false);
-    if (request->options.sampling.methods.count)
+    if (needs.rewriting)
         methods_acquire_tool(&early, &ignored);
     wait_by_jvmti(&early, NULL, &ignored);
 }

@@ -70,7 +70,7 @@ static JavaVM *once_booted(const struct java *java) {
 }
 
 struct jni_scope java_enter(const struct java *java) {
-    JavaVM *machine = java->gone ? NULL : java->booting ? once_booted(java) : java->machine;
+    JavaVM *machine = java->gone ? NULL : java->booting || !java->machine ? once_booted(java) : java->machine;
     JNIEnv *jni;
     if (!machine)
         return (struct jni_scope){0};

@@ -32,8 +32,7 @@ static struct check *current;
 
 /* As StackTraceElement.toString does. */
 static void describe(const struct check *check, raw_frame frame, char text[TEXT_BYTES]) {
-    const enum raw_tag tag = raw_tag(frame);
-    if (tag < RAW_INTERPRETED || tag > RAW_INLINED || !raw_id(frame)) {
+    if (!raw_is_java(frame) || !raw_id(frame)) {
         snprintf(text, TEXT_BYTES, "no method");
         return;
     }

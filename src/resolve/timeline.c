@@ -26,6 +26,11 @@ void timeline_free(struct timeline *timeline_or_null) {
     free(timeline_or_null);
 }
 
+void timeline_keep_times(struct timeline *timeline) {
+    if (timeline->merger.grain == GRAIN_UNTIMED)
+        merger_set_grain(&timeline->merger, 0);
+}
+
 static bool add_row(struct timeline *timeline, struct sample row) {
     merge_times(&timeline->merger, (struct profile_times){.start = row.time});
     merge_sample(&timeline->merger, row);

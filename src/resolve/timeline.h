@@ -15,6 +15,9 @@ struct timeline {
 struct timeline *timeline_new(bool timed, uint64_t memory_limit);
 void timeline_free(struct timeline *timeline_or_null);
 
+/* From now on, as if it had been made with `timed`. */
+void timeline_keep_times(struct timeline *timeline);
+
 /* The time is since the epoch. These three are false when memory runs out. */
 bool timeline_add(struct timeline *timeline, uint32_t entry, struct timed_amount amount);
 bool timeline_add_block(struct timeline *timeline, struct block_event event);

@@ -107,7 +107,9 @@ bool store_has_room_for_ids(struct store *store, uint64_t age) {
 struct stored_label labels_last(const struct store *store, uint32_t set) {
     const uint64_t link = table_key(&store->labels, set).number;
     const struct key value = table_key(&store->labels, (uint32_t)(link >> 32));
-    return (struct stored_label){(uint32_t)link, table_key(&store->labels, (uint32_t)value.number), value};
+    const _Atomic uint64_t *counted_values = table_value(&store->labels, (uint32_t)value.number);
+    return (struct stored_label){(uint32_t)link, table_key(&store->labels, (uint32_t)value.number), value,
+                                 !*counted_values};
 }
 
 static bool may_be(const struct thread_record *record, uint64_t java_id) {

@@ -92,6 +92,7 @@ bool store_has_room_for_ids(struct store *store, uint64_t age);
 struct stored_label {
     uint32_t previous;
     struct key key, value; /* borrowed bytes, with no NUL */
+    bool is_id;            /* its key has only ever been given to labels_add_id */
 };
 
 /* The last label of a set that is not empty. */

@@ -54,7 +54,10 @@ static uint32_t copy_labels(const struct entry_copier *copier, uint32_t set) {
     const uint32_t previous = copy_labels(copier, last.previous);
     char key[512];
     snprintf(key, sizeof key, "%.*s", (int)last.key.size, (const char *)last.key.bytes);
-    return labels_add(copier->to->store, previous, key, last.value.bytes, last.value.size);
+    struct store *store = copier->to->store;
+    return last.is_id && store_has_room_for_ids(store, UINT64_MAX - 1)
+               ? labels_add_id(store, previous, key, last.value.bytes, last.value.size)
+               : labels_add(store, previous, key, last.value.bytes, last.value.size);
 }
 
 sample_handle copy_sample(struct entry_copier *copier, sample_handle sample) {

@@ -10,7 +10,8 @@ static struct loader {
 
 static event_set events(const struct java *java, const struct sampling_settings *settings) {
     return cpu_source.events(java, settings) | wall_source.events(java, settings) |
-           events_source.events(java, settings) | memory_source.events(java, settings);
+           events_source.events(java, settings) | memory_source.events(java, settings) |
+           native_lock_source.events(java, settings);
 }
 
 static void maintain(struct source *source) {

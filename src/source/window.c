@@ -180,11 +180,9 @@ static void carry_over(struct source *source, const struct recording *past) {
 
 static void remove_traps(void) {
     for (enum side side = BEGIN; side < SIDES; side++)
-        if (sites[side] && trap_allow_writes(sites[side], true))
-            trap_write(sites[side], displaced[side]);
-    for (enum side side = BEGIN; side < SIDES; side++)
         if (sites[side])
-            trap_allow_writes(sites[side], false);
+            trap_replace(sites[side], displaced[side]);
+    traps_keep_writable(0, 0);
 }
 
 static bool stop(struct source *source) {
@@ -214,12 +212,9 @@ static struct source *start(const struct java *java, struct recorder *recorder,
     watches_forks = watches_forks || pthread_atfork(NULL, NULL, after_fork) == 0;
     if (!find_sites(&java->vm, &recorder->settings.windows, error))
         return NULL;
-    bool is_writable = traps_listen(window_on_signal);
-    for (enum side side = BEGIN; side < SIDES && sites[side]; side++) {
+    for (enum side side = BEGIN; side < SIDES && sites[side]; side++)
         displaced[side] = (trap_code)peek32(sites[side]);
-        is_writable = is_writable && trap_allow_writes(sites[side], true);
-    }
-    if (!is_writable) {
+    if (!traps_listen(window_on_signal) || !traps_keep_writable(sites[BEGIN], sites[END])) {
         fail_errno(error, "Cannot install begin breakpoint");
         remove_traps();
         return NULL;

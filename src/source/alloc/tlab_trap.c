@@ -47,12 +47,9 @@ static bool tlab_trap_on_signal(uintptr_t pc, ucontext_t *context) {
 }
 
 static bool write_sites(bool trapping) {
-    for (unsigned i = 0; i < SITES; i++) {
-        if (!trap_allow_writes(sites[i], true))
+    for (unsigned i = 0; i < SITES; i++)
+        if (!trap_replace(sites[i], trapping ? TRAP_UNDEFINED : displaced[i]))
             return false;
-        trap_write(sites[i], trapping ? TRAP_UNDEFINED : displaced[i]);
-        trap_allow_writes(sites[i], false);
-    }
     return true;
 }
 

@@ -142,7 +142,7 @@ static void explain_gaps(void *context) {
         snprintf(info->shortfall, sizeof info->shortfall, "rss is not up to date: %.200s",
                  memory->rss_error.text);
     else if (*memory->gaps)
-        memcpy(info->shortfall, memory->gaps, sizeof info->shortfall);
+        snprintf(info->shortfall, sizeof info->shortfall, "%s", memory->gaps);
     else if (blocks_were_thinned())
         snprintf(info->shortfall, sizeof info->shortfall, NOTE_OF_THINNED_BLOCKS);
     else if (memory->most_live_bytes > 2 * memory->live_bytes + LEAST_PEAK)

@@ -32,8 +32,10 @@ static int on_munmap(void *address, size_t size) {
     return real_munmap(address, size);
 }
 
+/* Growing in place often fails, and the mapping must then keep its stack. */
 static void *on_mremap(void *old, size_t old_size, size_t size, int flags, void *wanted) {
-    tracker_on_unmap((uintptr_t)old, old_size);
+    if (flags & MREMAP_MAYMOVE || size < old_size)
+        tracker_on_unmap((uintptr_t)old, old_size);
     return note_mapping(real_mremap(old, old_size, size, flags, wanted), size, __builtin_return_address(0));
 }
 
