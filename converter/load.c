@@ -13,8 +13,15 @@
 #include <limits.h>
 #include <stdlib.h>
 
+struct loaded_file {
+    struct profile *profile; /* owned */
+    const char *path;
+};
+
 struct loading {
     struct merger sum;
+    ARRAY(struct loaded_file) latest; /* of each process; they are added last */
+    bool has_several_inputs;
     struct writer contents;      /* what the inputs hold, in words */
     struct profile_times blocks; /* as in struct loader */
     bool any_samples, wants_trace;
@@ -55,38 +62,68 @@ static uint32_t process_label(struct merger *sum, const char *path, uint32_t pid
     return merge_label(sum, label);
 }
 
-/* Each file of a loop has the native memory that was held at its end, and the calls that were still running.
- * So those are kept only from the latest file. */
-static void keep_latest_state(struct merger *sum, struct profile *input) {
-    const struct profile_times *ours = &sum->profile->times, *theirs = &input->times;
-    bool shows_growth = false;
-    for (uint32_t i = 0; i < input->events.count; i++)
-        shows_growth |= profile_event_type(input, i)->shows_growth;
-    if (!input->pid || input->pid != sum->profile->pid)
-        return;
-    struct profile *earlier =
-        theirs->start + theirs->duration < ours->start + ours->duration ? input : sum->profile;
-    const uint32_t samples = sum->profile->samples.count;
-    if (shows_growth)
-        profile_drop_snapshots(earlier);
-    if (earlier->durations.count)
-        profile_drop_unfinished_calls(earlier);
-    if (samples != sum->profile->samples.count)
-        row_index_clear(&sum->samples);
-    row_index_clear(&sum->durations);
-}
-
-static void match_scales(struct loading *loading, const struct loader *loader, const char *path) {
-    const uint64_t scale = scale_unify(loading->sum.profile, loader->merger.profile);
+static void match_scales(struct loading *loading, const struct conversion *conversion,
+                         struct loaded_file input) {
+    const uint64_t scale = scale_unify(loading->sum.profile, input.profile);
     if (!scale)
         return;
     row_index_clear(&loading->sum.facts);
     if (loading->sum.profile->samples.count)
-        log_line(LOG_TO_STDERR(loader->conversion->options.log_level), LOG_WARN,
-                 "To merge %s, all counts are multiplied by %" PRIu64, path, scale);
+        log_line(LOG_TO_STDERR(conversion->options.log_level), LOG_WARN,
+                 "To merge %s, all counts are multiplied by %" PRIu64, input.path, scale);
 }
 
-/* May take ownership of the loader's profile. */
+/* Frees the input. */
+static bool add_to_sum(struct loading *loading, const struct conversion *conversion, struct loaded_file input,
+                       struct error *error) {
+    if (conversion->by_process)
+        loading->sum.outer_labels = process_label(&loading->sum, input.path, input.profile->pid);
+    match_scales(loading, conversion, input);
+    const bool added = profile_merge(&loading->sum, input.profile) || fail_memory(error);
+    profile_free(input.profile);
+    return added;
+}
+
+static bool shows_growth(const struct profile *profile) {
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        if (profile_event_type(profile, i)->shows_growth)
+            return true;
+    return false;
+}
+
+/* Each file of a loop has the native memory that was held at its end, and the calls that were still running.
+ */
+static bool has_state(const struct profile *profile) {
+    return profile->pid && (shows_growth(profile) || profile->durations.count);
+}
+
+static uint64_t end_of(struct loaded_file input) {
+    return saturated_sum(input.profile->times.start, input.profile->times.duration);
+}
+
+/* Takes the input. Only the latest file of each process keeps its state, so that one waits for the end. */
+static bool keep_latest(struct loading *loading, const struct conversion *conversion,
+                        struct loaded_file input, struct error *error) {
+    for (struct loaded_file *latest = loading->latest.items; latest != ARRAY_END(&loading->latest);
+         latest++) {
+        if (latest->profile->pid != input.profile->pid)
+            continue;
+        const bool is_later = end_of(input) >= end_of(*latest);
+        const struct loaded_file earlier = is_later ? *latest : input;
+        *latest = is_later ? input : *latest;
+        if (shows_growth(latest->profile))
+            profile_drop_snapshots(earlier.profile);
+        if (earlier.profile->durations.count)
+            profile_drop_unfinished_calls(earlier.profile);
+        return add_to_sum(loading, conversion, earlier, error);
+    }
+    if (ARRAY_PUSH(&loading->latest, input))
+        return true;
+    profile_free(input.profile);
+    return fail_memory(error);
+}
+
+/* Takes ownership of the loader's profile. */
 static bool add_input(struct loading *loading, struct loader *loader, const char *path, struct error *error) {
     const struct conversion *conversion = loader->conversion;
     writer_printf(&loading->contents, "%s%s holds ", loading->sum.profile ? "; " : "", path);
@@ -96,23 +133,21 @@ static bool add_input(struct loading *loading, struct loader *loader, const char
     times_cover(&loading->blocks, loader->blocks);
     loading->wants_trace |= loader->trace_row_plus_one && loader->wanted[loader->trace_row_plus_one - 1];
     loading->any_samples |= loader_has_samples(loader);
-    struct profile *input = loader->merger.profile;
+    const struct loaded_file input = {loader->merger.profile, path};
+    loader->merger.profile = NULL;
+    const bool waits = loading->has_several_inputs && has_state(input.profile);
+    if (!loading->sum.profile)
+        loading->sum =
+            (struct merger){.profile = conversion->by_process || waits ? profile_new() : input.profile,
+                            .grain = loader->merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0,
+                            .sample_limit = loader->merger.sample_limit,
+                            .may_lack_frees = true};
     if (!loading->sum.profile) {
-        loading->sum = (struct merger){.profile = conversion->by_process ? profile_new() : input,
-                                       .grain = loader->merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0,
-                                       .sample_limit = loader->merger.sample_limit,
-                                       .may_lack_frees = true};
-        loader->merger.profile = conversion->by_process ? input : NULL;
-        if (!loading->sum.profile)
-            return fail_memory(error);
+        profile_free(input.profile);
+        return fail_memory(error);
     }
-    if (conversion->by_process)
-        loading->sum.outer_labels = process_label(&loading->sum, path, input->pid);
-    if (loading->sum.profile == input)
-        return true;
-    keep_latest_state(&loading->sum, input);
-    match_scales(loading, loader, path);
-    return profile_merge(&loading->sum, input) || fail_memory(error);
+    return loading->sum.profile == input.profile ||
+           (waits ? keep_latest : add_to_sum)(loading, conversion, input, error);
 }
 
 static bool read_input(struct loading *later, struct loading *earlier_or_null,
@@ -174,6 +209,13 @@ bool has_recorded_locks(const struct profile *profile, const struct conversion *
  * so far. */
 static struct profile *finish(struct loading *loading, const struct conversion *conversion, bool done,
                               struct error *error) {
+    for (const struct loaded_file *input = loading->latest.items; input != ARRAY_END(&loading->latest);
+         input++)
+        if (done)
+            done = add_to_sum(loading, conversion, *input, error);
+        else
+            profile_free(input->profile);
+    ARRAY_FREE(&loading->latest);
     char *contents = writer_take_text(&loading->contents);
     const bool has_blocks = conversion->leak && loading->sum.profile && loading->sum.profile->samples.count;
     const uint64_t tail = (uint64_t)((double)loading->blocks.duration * conversion->tail);
@@ -202,7 +244,7 @@ static struct profile *finish(struct loading *loading, const struct conversion *
 
 struct profile *load_with_baseline(const struct conversion *conversion, const char *const *paths,
                                    uint32_t count, struct profile **baseline_or_null, struct error *error) {
-    struct loading later = {0}, earlier = {0};
+    struct loading later = {.has_several_inputs = count > 1}, earlier = later;
     struct common_time common;
     bool done = common_time_find(&common, conversion, paths, count, error);
     for (uint32_t i = 0; done && i < count; i++)

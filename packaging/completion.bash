@@ -4,10 +4,9 @@ _sonde() {
     local program=$1 word=$2 previous=$3 words
     case $previous in
     -f | --file | --libpath) return ;;
-    -e | --event) words='cpu wall alloc lock ctimer itimer' ;;
+    -e | --event) words='cpu wall alloc lock nativemem nativelock rss ctimer itimer' ;;
     -o | --output)
-        words=$("$program" --help | awk '/^Formats/ { listing = 1; next } !NF { listing = 0 } listing { sub(/\[?=.*/, ""); print $1 }
-            /^  -o --output/ { gsub(/,| or /, " "); for (i = 4; i <= NF; i++) print $i }')
+        words=$("$program" --help | awk '/^Formats/ { listing = 1; next } !NF { listing = 0 } listing { sub(/\[?=.*/, ""); print $1 }')
         ;;
     *)
         if [[ $word == -* ]]; then

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing on Debian or Ubuntu, and says what.
 #   setup.sh [--check] PURPOSE...    PURPOSE: build, test, lint, bench, heaptrack, jdks, readers, aarch64, dist, spark or matrix
-# With --check it installs nothing, and fails if something is missing.
+# With --check it installs nothing, and fails if one of Debian's packages is missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -208,6 +208,7 @@ if [[ ${1:-} == --check ]]; then
 fi
 for purpose; do list_packages "$purpose"; done
 ((${#packages[@]} == 0)) || install_packages
+[[ -z $check_only ]] || exit 0
 for purpose; do
     case $purpose in
     test | lint | bench) install_node_modules ;;

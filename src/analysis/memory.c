@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/writer.h"
+#include "profile/call_path.h"
 #include "profile/growing.h"
 
 #include <stdio.h>
@@ -18,8 +19,7 @@ enum { LEAST_BYTES = 16 << 10 };
 static bool is_application_java(const struct calltree *tree, uint32_t call) {
     const uint32_t caption = tree->calls.items[call].caption;
     const char *name = calltree_name(tree, caption);
-    return kind_is_java(tree->captions.items[caption].kind) && !starts_with(name, "java.") &&
-           !starts_with(name, "jdk.") && !starts_with(name, "sun.");
+    return kind_is_java(tree->captions.items[caption].kind) && !owner_is_of_jdk(name);
 }
 
 /* By the application's Java method that is nearest the leaf, or else by the leaf's caller. */

@@ -128,9 +128,10 @@ bool test_lock(struct rule_context *context, const struct rule *rule, struct fin
 
 /* Objects that have not been through a collection are mostly garbage, and the heap and the code cache grow by
  * themselves. */
-static bool may_be_leak(const struct profile *profile, const struct growing_place *place) {
-    for (uint32_t i = 1; i < profile->frames.count; i++)
-        if (strcmp(profile_text(profile, profile->frames.items[i].name), "[not yet collected]") == 0)
+static bool may_be_leak(const struct profile *profile, enum event_id event,
+                        const struct growing_place *place) {
+    for (uint32_t i = 1; event == EVENT_LIVE && i < profile->frames.count; i++)
+        if (strcmp(profile_text(profile, profile->frames.items[i].name), NAME_NOT_YET_COLLECTED) == 0)
             return false;
     return *place->text != '[' && place->steady >= 512 << 10;
 }
@@ -174,7 +175,7 @@ bool test_leak(struct rule_context *context, const struct rule *rule, struct fin
         struct growing_places leaks = {.held = places.held};
         for (const struct growing_place *place = places.items; place != ARRAY_END(&places); place++)
             if ((double)place->steady >= rule->least_share * (double)places.held &&
-                may_be_leak(profile, place))
+                may_be_leak(profile, events[i], place))
                 leaks.items[leaks.count++] = *place;
         if (leaks.items->steady > steadiest) {
             steadiest = leaks.items->steady;

@@ -18,11 +18,17 @@ struct groups {
     bool is_unified;
 };
 
-static struct groups groups_of(pid_t pid, const char *v1_mount, const char *v1_line) {
+/* A line of cgroup v1 lists its controllers, as in "4:cpuacct,cpu:/path". */
+static const char *find_controller(const char *lines, const char *name) {
+    for (const char *at = lines; (at = strstr(at, name)) != NULL; at++)
+        if (at > lines && strchr(":,", at[-1]) && at[strlen(name)] && strchr(":,", at[strlen(name)]))
+            return at;
+    return NULL;
+}
+
+static struct groups groups_of(pid_t pid, const char *v1_mount, const char *controller) {
     char *lines = read_whole_file(proc_path(pid, "cgroup").text, NULL);
-    const char *v1 = lines ? strstr(lines, v1_line) : NULL;
-    if (lines && !v1 && strcmp(v1_line, ":cpu:/") == 0)
-        v1 = strstr(lines, ":cpu,");
+    const char *v1 = lines ? find_controller(lines, controller) : NULL;
     const char *line = v1      ? v1
                        : lines ? strstr(lines, "0::/")
                                : NULL,
@@ -48,7 +54,7 @@ static uint64_t number_in(const struct groups *groups, const char *file, const c
 }
 
 uint64_t cgroup_memory_limit(pid_t pid) {
-    struct groups groups = groups_of(pid, "/sys/fs/cgroup/memory", ":memory:/");
+    struct groups groups = groups_of(pid, "/sys/fs/cgroup/memory", "memory");
     uint64_t lowest = 0;
     for (; groups.end; go_up(&groups)) {
         const uint64_t limit =
@@ -68,7 +74,7 @@ static uint64_t millicores_of(const struct groups *groups) {
 }
 
 struct cpu_quota cgroup_cpu_quota(pid_t pid) {
-    struct groups groups = groups_of(pid, "/sys/fs/cgroup/cpu", ":cpu:/");
+    struct groups groups = groups_of(pid, "/sys/fs/cgroup/cpu", "cpu");
     struct cpu_quota lowest = {0};
     for (; groups.end; go_up(&groups)) {
         const uint64_t quota = millicores_of(&groups);

@@ -70,6 +70,9 @@ static inline bool event_is_pause(unsigned event) {
     return event == EVENT_GC || event == EVENT_SAFEPOINT;
 }
 
+/* The root of the live objects that no collection has examined. */
+#define NAME_NOT_YET_COLLECTED "[not yet collected]"
+
 #define NOTE_OF_THINNED_BLOCKS                                                                               \
     "Too many blocks were held to follow each within --memlimit. So --live gives estimates, and --leak "     \
     "finds only a part. Record with an interval, such as --nativemem 512k"

@@ -7,6 +7,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* Every thread id is below this, whatever pid_max is. */
+enum { THREAD_IDS = 1 << 22 };
+
 typedef ARRAY(pid_t) pid_list;
 
 /* The calling process. It also works where /proc belongs to another PID namespace. */

@@ -119,10 +119,11 @@ static bool check_jvm(const struct arguments *arguments, pid_t pid, const char *
 
 /* A native program */
 
-/* The events wait for an exec, and are closed at once. */
+/* The events are closed at once. They wait for an exec, unless a symbol may have to be found in the process.
+ */
 static bool outside_can(const struct sampling_settings *settings, pid_t pid, struct error *why_not) {
     struct outside *outside = outside_new(settings, NULL, why_not);
-    const bool can = outside && outside_add(outside, pid, true, why_not);
+    const bool can = outside && outside_add(outside, pid, !settings->perf.count, why_not);
     outside_free(outside);
     return can;
 }

@@ -9,6 +9,7 @@
 #include "cli/launch/launched.h"
 #include "cli/output/saving.h"
 #include "cli/target/library.h"
+#include "cli/terminal/interrupt.h"
 #include "options/table.h"
 #include "profile/no_samples.h"
 #include "source/events/places.h"
@@ -65,8 +66,10 @@ static void write_command(const struct launch *launch, struct writer *out) {
                   duration == UNTIL_THE_END ? UINT64_MAX : clock_now() + duration);
     for (uint32_t i = 0; i < options->items.count; i++) {
         const struct option *option = option_named(options->items.items[i]);
-        if (option && (option->group == GROUP_SAMPLING || option->group == GROUP_FORMAT ||
-                       list_has_word("file lines push period jfropts", option->name)))
+        if (option &&
+            (option->group == GROUP_SAMPLING || option->group == GROUP_FORMAT ||
+             list_has_word("file lines push period jfropts latency tag group labels include exclude method",
+                           option->name)))
             writer_printf(out, LAUNCH_SEPARATOR "%s", options->items.items[i]);
     }
     writer_add_text(out, LAUNCH_SEPARATOR "start");
@@ -158,6 +161,8 @@ static bool run_and_save(struct launch *launch, struct error *error) {
                 follow(launch, &profile, error);
     collection_clear(&launch->collection);
     reports_close(&launch->reports);
+    if (launch->child.has_ended)
+        interrupt_catch_from_now();
     if (profile)
         done = save_profile(profile, &arguments->options, path, 0, error);
     profile_free(profile);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/writer.h"
 #include "format/gzip.h"
+#include "format/jfr/file.h"
 #include "profile/merge.h"
 #include "profile/pools.h"
 #include "profile/within_calls.h"
@@ -17,7 +18,8 @@ static bool write_in_format(const struct profile *profile, const struct report_s
     static format_writer *const writers[FORMAT_COUNT] = {write_text, EACH_FORMAT(FORMAT_WRITER)};
     struct report_settings in_force = *settings;
     in_force.threads |= profile->threads_asked;
-    in_force.total = report_counts_value(profile, 0, settings);
+    in_force.total |=
+        settings->baseline && report_counts_value(profile, 0, settings); /* both sides have one unit */
     struct writer plain;
     if (settings->compressed && !gzip_begin(&plain, out))
         return false;
@@ -67,6 +69,8 @@ static bool write_changed_copy(const struct profile *profile, const struct repor
 
 bool report_write(const struct profile *profile, const struct report_settings *settings, struct writer *out,
                   struct error *error) {
+    if (settings->format == FORMAT_JFR && !jfr_check_size(profile, settings, error))
+        return false;
     const bool changes = selects_calls(profile, settings) || renames_threads(settings);
     return (changes ? write_changed_copy : write_by_min_age)(profile, settings, out) || fail_memory(error);
 }

@@ -73,7 +73,7 @@ static void write_name(struct speedscope *writer, uint32_t event, uint32_t threa
 static void write_profile(struct speedscope *writer, uint32_t event, const struct sample *rows,
                           size_t count) {
     static const char *const units[UNIT_COUNT] = {"nanoseconds", "bytes", "none"};
-    const bool total = writer->settings->total;
+    const bool total = report_counts_value(writer->profile, event, writer->settings);
     struct writer *out = writer->out;
     writer_add_text(out, "\n{\"type\":\"sampled\",\"name\":");
     write_name(writer, event, count ? rows->thread : 0);

@@ -63,9 +63,10 @@ static bool measure(struct graph *graph, const struct profile *profile, uint32_t
                         settings->reverse ? FROM_LEAVES : FROM_ROOTS) ||
         !(graph->totals = calloc(tree->calls.count, sizeof *graph->totals)))
         return false;
+    const bool counts_value = report_counts_value(profile, event, settings);
     for (uint32_t id = tree->calls.count; id-- > 1;) {
         const struct call *call = &tree->calls.items[id];
-        graph->totals[id] = saturated_sum(graph->totals[id], settings->total ? call->value : call->count);
+        graph->totals[id] = saturated_sum(graph->totals[id], counts_value ? call->value : call->count);
         graph->totals[call->parent] = saturated_sum(graph->totals[call->parent], graph->totals[id]);
     }
     const double share =
@@ -168,8 +169,9 @@ static bool write_picture(const struct profile *profile, const struct report_set
         write_escaped(event, SIZE_MAX, out);
         writer_add_text(out, "</text>\n");
         free(event);
-        written = write_graph(&graphs[i], top + HEADING, settings->reverse != settings->inverted,
-                              settings->total ? unit_name(profile, i) : "samples", out);
+        written =
+            write_graph(&graphs[i], top + HEADING, settings->reverse != settings->inverted,
+                        report_counts_value(profile, i, settings) ? unit_name(profile, i) : "samples", out);
         top += HEADING + (uint64_t)ROW * graphs[i].rows;
     }
     writer_printf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", page_file(script, sizeof script - 1));

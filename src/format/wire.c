@@ -108,7 +108,10 @@ bool wire_extend(struct profile *profile, const char *bytes, size_t size) {
 
 bool wire_is_whole(const struct profile *profile) {
     return profile->frames.count && profile->stacks.count && profile->threads.count &&
-           profile->labels.count && profile_is_sound(profile);
+           profile->labels.count &&
+           memcmp(profile->stacks.items, &(struct stack){0}, sizeof(struct stack)) == 0 &&
+           memcmp(profile->labels.items, &(struct label){0}, sizeof(struct label)) == 0 &&
+           profile_is_sound(profile);
 }
 
 struct profile *wire_read(const char *bytes, size_t size, struct error *error) {

@@ -64,11 +64,16 @@ static void choose_lines(struct reader *reader, const struct profile *profile) {
     free(weights);
 }
 
+static bool is_source_file(const char *path) {
+    const char *extension = strrchr(file_name_of(path), '.');
+    return extension && list_has_word(".java .kt .scala .groovy", extension);
+}
+
 /* Returns the wanted class that a source file at this path holds, or 0. The longest suffix of the path that
  * names a wanted class decides. */
 static uint32_t class_at(struct reader *reader, const char *path) {
     const char *extension = strrchr(file_name_of(path), '.');
-    if (!extension || !list_has_word(".java .kt .scala .groovy", extension))
+    if (!is_source_file(path))
         return 0;
     for (const char *start = path;; start++) {
         const uint32_t name = strings_add_bytes(&reader->classes, start, (size_t)(extension - start));
@@ -143,7 +148,7 @@ static void read_file(struct reader *reader, const FTSENT *file) {
         log_line(reader->log, LOG_WARN, "Cannot read %s: %s", file->fts_path, strerror(errno));
     else if (file->fts_level
                  ? ends_with(file->fts_name, "-sources.jar") || ends_with(file->fts_name, "src.zip")
-                 : !ends_with(file->fts_name, ".java"))
+                 : !is_source_file(file->fts_path))
         read_jar(reader, file->fts_path);
     free(text);
 }

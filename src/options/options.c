@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "options/file_pattern.h"
 #include "options/setters.h"
 #include "perf/parse.h"
 
@@ -202,7 +203,7 @@ static bool check_sampling(const struct options *options, struct error *error) {
         return fail(error, "loop needs a file to write each profile to");
     if (when_is_set(options->loop) && sampling->window)
         return fail(error, "loop writes every sample and keep drops the old ones; choose one");
-    if (when_span(options->loop) && when_span(options->loop) < SECOND && strstr(options->file, "%t"))
+    if (when_span(options->loop) && when_span(options->loop) < SECOND && file_pattern_has(options->file, 't'))
         return fail(error, "A loop of less than a second cannot name its files by %%t; use %%n");
     if (sampling->by_tlab && sampling->events[EVENT_LIVE].is_wanted && !sampling->everything)
         return fail(error, "live cannot be combined with tlab, which does not see the objects");

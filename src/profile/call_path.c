@@ -15,8 +15,7 @@ bool owner_starts_with(const char *owner, const char *prefix) {
     return true;
 }
 
-/* The JDK's tools, such as javac, are applications. */
-static bool is_of_jdk(const char *owner) {
+bool owner_is_of_jdk(const char *owner) {
     static const char *const packages[] = {"java/", "javax/", "jdk/", "sun/", "com/sun/"};
     for (size_t i = 0; i < COUNT_OF(packages); i++)
         if (owner_starts_with(owner, packages[i]))
@@ -38,7 +37,7 @@ static bool is_of_runtime(const char *file, const char *name) {
 bool frame_is_own(const struct profile *profile, const struct frame *frame, bool has_java) {
     const char *owner = profile_text(profile, frame->owner);
     if (has_java)
-        return kind_is_java(frame->kind) && !is_of_jdk(owner);
+        return kind_is_java(frame->kind) && !owner_is_of_jdk(owner);
     return (frame->kind == KIND_NATIVE || frame->kind == KIND_CPP) &&
            !is_of_runtime(file_name_of(owner), profile_text(profile, frame->name));
 }
@@ -89,7 +88,7 @@ bool stack_takes_lock(const struct profile *profile, uint32_t stack) {
             (strstr(name, "lock") && (strstr(name, "pthread_mutex_") || strstr(name, "pthread_rwlock_")) &&
              !strstr(name, "unlock")))
             return true;
-        if (kind_is_java(top_frame_of(profile, at)->kind) && !is_of_jdk(owner))
+        if (kind_is_java(top_frame_of(profile, at)->kind) && !owner_is_of_jdk(owner))
             break;
     }
     return false;

@@ -7,6 +7,9 @@
  * other, it means outside the C library. */
 bool frame_is_own(const struct profile *profile, const struct frame *frame, bool has_java);
 
+/* The JDK's tools, such as javac, are applications. */
+bool owner_is_of_jdk(const char *owner);
+
 /* A slash in the prefix also stands for a dot, which some files have in their packages. */
 bool owner_starts_with(const char *owner, const char *prefix);
 

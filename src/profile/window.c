@@ -16,6 +16,9 @@ bool window_add_slice(struct merger *merger, struct profile *slice, uint64_t fro
     profile_cut_intervals_and_series(slice, from, UINT64_MAX);
     struct profile_times *times = &slice->times;
     const uint64_t cut = from > times->start ? from - times->start : 0;
+    if (cut && slice->durations.count)
+        profile_add_note(slice, "The counts and percentiles of calls reach back up to a quarter of the "
+                                "window further than the samples");
     times->start += cut;
     times->duration -= cut < times->duration ? cut : times->duration;
     times->cpu -= cpu_dropped < times->cpu ? cpu_dropped : times->cpu;

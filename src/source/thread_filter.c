@@ -1,16 +1,16 @@
 #include "source/thread_filter.h"
 
+#include "base/proc.h"
 #include "base/text.h"
 #include "sigsafe/store.h"
 
 /* A bit for each id that the kernel can give. A page of the bitmap costs no memory until a bit in it is
  * set. */
-enum { MAX_TID = 1 << 22 };
-static _Atomic uint8_t chosen[MAX_TID / 8];
+static _Atomic uint8_t chosen[THREAD_IDS / 8];
 static _Atomic bool any_chosen;
 
 void filter_choose(int32_t tid, bool wanted) {
-    if (tid <= 0 || tid >= MAX_TID)
+    if (tid <= 0 || tid >= THREAD_IDS)
         return;
     any_chosen = true;
     if (wanted)
@@ -27,7 +27,7 @@ void filter_forget_chosen(void) {
 }
 
 bool filter_has_id(const struct thread_filter *filter, int32_t tid) {
-    if (any_chosen && tid > 0 && tid < MAX_TID && chosen[tid / 8] >> tid % 8 & 1)
+    if (any_chosen && tid > 0 && tid < THREAD_IDS && chosen[tid / 8] >> tid % 8 & 1)
         return true;
     for (const struct id_range *range = filter->ranges; range < filter->ranges + filter->range_count; range++)
         if (tid >= range->first && tid <= range->last)

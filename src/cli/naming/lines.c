@@ -156,6 +156,8 @@ static void insert_inlined(struct profile *profile, const struct idmap *inlined)
     }
     for (uint32_t i = 0; i < profile->samples.count; i++)
         profile->samples.items[i].stack = old[profile->samples.items[i].stack].caller;
+    for (uint32_t i = 0; i < profile->intervals.count; i++)
+        profile->intervals.items[i].stack = old[profile->intervals.items[i].stack].caller;
     free(old);
 }
 

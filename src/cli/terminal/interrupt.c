@@ -31,6 +31,11 @@ void interrupt_catch(void) {
     set_disposition(SIGXFSZ, SIG_IGN);
 }
 
+void interrupt_catch_from_now(void) {
+    interrupt_catch();
+    repeats_until = clock_now() + REPEAT_WINDOW;
+}
+
 static void end_unless_repeat(int number) {
     if (clock_now() >= repeats_until)
         _exit(128 + number);

@@ -20,3 +20,6 @@ enum woken { WOKEN_BY_FIRST, WOKEN_BY_SECOND, WOKEN_BY_INTERRUPT, WOKEN_BY_TIME 
 /* Waits until one of two descriptors, either of which may be -1, can be read. Consumes an interrupt;
  * those in the second after it count as the same one. */
 enum woken wait_for(int first, int second, uint64_t deadline);
+
+/* Like interrupt_catch, when the signals so far were meant for a launched command. */
+void interrupt_catch_from_now(void);

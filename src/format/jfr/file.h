@@ -45,3 +45,7 @@ void jfr_stream_cut(struct jfr_stream *stream);
  * After a failure the file is as it was before, and the stream can only be freed. */
 bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last,
                        struct error *error);
+
+/* Refuses a profile whose events would be too many to make in memory. */
+bool jfr_check_size(const struct profile *profile, const struct report_settings *settings,
+                    struct error *error);

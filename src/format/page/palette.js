@@ -29,7 +29,6 @@ class Palette {
     const style = getComputedStyle(document.body);
     this.font = `12px ${style.fontFamily}`;
     this.smallFont = `11px ${style.fontFamily}`;
-    this.outline = style.getPropertyValue("--text");
     this.frameText = style.getPropertyValue("--frame-text");
     this.match = style.getPropertyValue("--match");
     this.matchText = style.getPropertyValue("--match-text");

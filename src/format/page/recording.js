@@ -146,7 +146,7 @@ class Recording {
       return id ? strings[id] : prefix + strings[name[frame]];
     });
     /** @param {number} frame */
-    const isJdk = (frame) => isJava(frame) && /^(javax?|jdk|sun)[./]/.test(strings[owner[frame]]);
+    const isJdk = (frame) => isJava(frame) && /^(javax?|jdk|sun|com[./]sun(?![./]tools[./]))[./]/.test(strings[owner[frame]]);
     /** @param {number} frame */
     const classOf = (frame) => (isJava(frame) ? strings[owner[frame]] : "");
     return { kind, line, caption, isJdk, classOf };

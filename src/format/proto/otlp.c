@@ -23,7 +23,7 @@ static const struct dictionary_layout layout = {
 struct otlp {
     const struct profile *profile;
     struct profile_times span;
-    bool total;
+    const struct report_settings *settings; /* they say which events count their values */
     struct dictionary dictionary;
     struct numbering stacks, attributes, links;
     attribute_list listed;
@@ -112,7 +112,8 @@ static void add_sample(struct otlp *otlp, const struct sample *first, const stru
     proto_add_number(out, SAMPLE_LINK, link);
     list = proto_begin(out, SAMPLE_VALUES);
     for (const struct sample *row = first; row < end; row++)
-        proto_add_element(out, otlp->total ? row->value : row->count);
+        proto_add_element(out, report_counts_value(otlp->profile, row->event, otlp->settings) ? row->value
+                                                                                              : row->count);
     proto_end(out, list);
     list = proto_begin(out, SAMPLE_TIMES);
     for (const struct sample *row = first; first->time && row < end; row++)
@@ -175,7 +176,9 @@ static struct proto_types types_of_event(const struct otlp *otlp, uint32_t event
     const struct event *described = &otlp->profile->events.items[event];
     const struct value_type own = {profile_text(otlp->profile, described->name), (enum unit)described->unit};
     return (struct proto_types){
-        {own.name, otlp->total ? own.unit : UNIT_EVENTS}, own, .period_length = described->interval};
+        {own.name, report_counts_value(otlp->profile, event, otlp->settings) ? own.unit : UNIT_EVENTS},
+        own,
+        .period_length = described->interval};
 }
 
 static void add_profiles(struct otlp *otlp, const struct proto_types *types_or_null,
@@ -233,7 +236,10 @@ static void add_data(struct otlp *otlp, struct name_style style, const struct pr
 
 void otlp_encode(const struct profile *profile, struct name_style style, const struct proto_types *types,
                  const pattern_list *resource, struct bytes *out) {
-    struct otlp otlp = {.profile = profile, .span = profile_span(profile), .total = true, .out = out};
+    struct otlp otlp = {.profile = profile,
+                        .span = profile_span(profile),
+                        .settings = &(struct report_settings){.total = true},
+                        .out = out};
     add_data(&otlp, style, types, resource);
 }
 
@@ -241,7 +247,7 @@ bool write_otlp(const struct profile *profile, const struct report_settings *set
     struct profile selected;
     struct bytes message = {.out_of_memory = !profile_select(profile, settings, NULL, &selected)};
     struct otlp otlp = {
-        .profile = &selected, .span = profile_span(profile), .total = settings->total, .out = &message};
+        .profile = &selected, .span = profile_span(profile), .settings = settings, .out = &message};
     if (selected.samples.count)
         qsort(selected.samples.items, selected.samples.count, sizeof(struct sample), by_identity_and_time);
     add_data(&otlp, settings->style, NULL, &settings->resource);

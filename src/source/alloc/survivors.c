@@ -130,7 +130,7 @@ void survivors_count(struct survivors *survivors, JNIEnv *jni, char *note, size_
             continue;
         const uint32_t entry =
             examined ? handle_entry(item->sample)
-                     : entry_under_note(recording, handle_entry(item->sample), "[not yet collected]");
+                     : entry_under_note(recording, handle_entry(item->sample), NAME_NOT_YET_COLLECTED);
         if (!ARRAY_PUSH(snapshot, (struct holding){0, entry, item->time, item->count, item->value}))
             recorder_lose(survivors->recorder, EVENT_LIVE, item->count);
     }

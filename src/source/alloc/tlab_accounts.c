@@ -1,13 +1,12 @@
 #include "source/alloc/tlab_accounts.h"
 
+#include "base/proc.h"
 #include "jvm/fast_refill.h"
 #include "jvm/layout.h"
 #include "sigsafe/arena.h"
 #include "source/alloc/weight.h"
 
 #include <stdatomic.h>
-
-enum { THREAD_IDS = 1 << 22 };
 
 struct tlab_accounts {
     const struct hotspot *vm;

@@ -2,6 +2,7 @@
  * that the lock is never held for longer. */
 #include "source/lock/native_hooks.h"
 
+#include "base/proc.h"
 #include "native/import_hooks.h"
 #include "sigsafe/random.h"
 #include "source/caller.h"
@@ -58,7 +59,7 @@ static sample_handle sample_caller(const struct attempt *attempt) {
     if (gate_enter(&recorder->recording)) {
         const uintptr_t owner = owner_of(attempt);
         const int32_t holder = owner ? *(const volatile int32_t *)owner : 0;
-        const bool is_known = holder > 0 && holder < 1 << 22;
+        const bool is_known = holder > 0 && holder < THREAD_IDS;
         if (is_known && unnamed_holders[holder % UNNAMED_HOLDERS] != holder)
             unnamed_holders[holder % UNNAMED_HOLDERS] = holder;
         sample = caller_sample(&(struct hooked_call){

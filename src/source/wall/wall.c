@@ -1,4 +1,5 @@
 /* Samples every thread by wall-clock time, whatever it is doing, and wakes none. */
+#include "base/proc.h"
 #include "base/watcher.h"
 #include "source/cpu/perf_clock.h"
 #include "source/pause/pauses.h"
@@ -14,7 +15,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-enum { THREAD_IDS = 1 << 22, MOST_VIEWS = 64, TICKS_TO_CLOSE_VIEW = 20 };
+enum { MOST_VIEWS = 64, TICKS_TO_CLOSE_VIEW = 20 };
 
 /* A blocked thread's samples are counted in batches of this long. */
 #define BATCH (400 * MILLISECOND)
