@@ -49,10 +49,11 @@ static bool load_side(struct runs *runs, const struct conversion *conversion, co
 
 /* If one side has only counts, as collapsed stacks do, both sides are compared by their counts. */
 static void count_samples_of(struct profile *profile, uint32_t event) {
+    const uint64_t scale = profile->events.items[event].unit == UNIT_EVENTS ? 1 : scale_of(profile);
     profile->events.items[event].unit = UNIT_EVENTS;
-    for (uint32_t i = 0; i < profile->samples.count; i++)
-        if (profile->samples.items[i].event == event)
-            profile->samples.items[i].value = profile->samples.items[i].count;
+    for (struct sample *sample = profile->samples.items; sample != ARRAY_END(&profile->samples); sample++)
+        if (sample->event == event)
+            sample->value = sample->count = saturated_product(sample->count, scale);
 }
 
 /* An input that does not name its event is paired with the other input's first event. With --total, it is

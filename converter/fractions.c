@@ -74,7 +74,7 @@ void scale_record(struct loader *loader) {
         set_fact(loader->merger.profile, loader->scale);
 }
 
-static uint64_t scale_of(const struct profile *profile) {
+uint64_t scale_of(const struct profile *profile) {
     const char *text = profile_fact(profile, FACT_SCALE);
     const uint64_t stated = text ? strtoull(text, NULL, 10) : 1;
     uint64_t scale = 1;

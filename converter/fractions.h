@@ -23,6 +23,8 @@ uint64_t weight_rounded(long double weight);
 /* Records the scale as a fact of the profile. Call it once the input has been read. */
 void scale_record(struct loader *loader);
 
+uint64_t scale_of(const struct profile *profile);
+
 /* Brings two profiles to the greater of their scales, so that they can be added or compared. Returns that
  * scale if the two differed, or else 0. The facts of either may change in place. */
 uint64_t scale_unify(struct profile *one, struct profile *other);

@@ -1,16 +1,15 @@
 #include "converter/load.h"
 
-#include "base/text.h"
 #include "converter/common_time.h"
+#include "converter/file_process.h"
 #include "converter/fractions.h"
 #include "converter/leaks.h"
 #include "converter/readers.h"
 #include "converter/reshape.h"
-#include "profile/calls.h"
+#include "profile/end_state.h"
 #include "profile/within_calls.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 
 struct loaded_file {
@@ -44,24 +43,6 @@ static void warn_if_unnamed(const struct loader *loader, const char *path) {
                      "%s does not say which event it counts, so all its samples are taken", path);
 }
 
-/* The process is named after the file. The name ends before the pid, so that a loop's files stay together. */
-static uint32_t process_label(struct merger *sum, const char *path, uint32_t pid) {
-    const char *name = file_name_of(path);
-    char number[16], value[300];
-    snprintf(number, sizeof number, "%" PRIu32, pid);
-    const char *at = pid ? strstr(name, number) : NULL, *extension = strrchr(name, '.');
-    int size = (int)((at ? at : extension && extension > name ? extension : strchr(name, '\0')) - name);
-    while (size > 0 && strchr("-_.", name[size - 1]))
-        size--;
-    snprintf(value, sizeof value, "%.*s%s%s", size ? size : INT_MAX, size ? name : "process",
-             pid ? " pid=" : "", pid ? number : "");
-    char *text = text_to_utf8(value, strlen(value));
-    sum->profile->out_of_memory |= !text;
-    const struct label label = {0, merge_text(sum, "process"), merge_text(sum, text ? text : "")};
-    free(text);
-    return merge_label(sum, label);
-}
-
 static void match_scales(struct loading *loading, const struct conversion *conversion,
                          struct loaded_file input) {
     const uint64_t scale = scale_unify(loading->sum.profile, input.profile);
@@ -84,37 +65,18 @@ static bool add_to_sum(struct loading *loading, const struct conversion *convers
     return added;
 }
 
-static bool shows_growth(const struct profile *profile) {
-    for (uint32_t i = 0; i < profile->events.count; i++)
-        if (profile_event_type(profile, i)->shows_growth)
-            return true;
-    return false;
-}
-
-/* Each file of a loop has the native memory that was held at its end, and the calls that were still running.
+/* Takes the input. Only the latest file of each process keeps its end state, so that one waits for the end.
  */
-static bool has_state(const struct profile *profile) {
-    return profile->pid && (shows_growth(profile) || profile->durations.count);
-}
-
-static uint64_t end_of(struct loaded_file input) {
-    return saturated_sum(input.profile->times.start, input.profile->times.duration);
-}
-
-/* Takes the input. Only the latest file of each process keeps its state, so that one waits for the end. */
 static bool keep_latest(struct loading *loading, const struct conversion *conversion,
                         struct loaded_file input, struct error *error) {
     for (struct loaded_file *latest = loading->latest.items; latest != ARRAY_END(&loading->latest);
          latest++) {
-        if (latest->profile->pid != input.profile->pid)
+        if (!are_of_one_process(latest->profile, input.profile))
             continue;
-        const bool is_later = end_of(input) >= end_of(*latest);
+        const bool is_later = times_end(input.profile->times) >= times_end(latest->profile->times);
         const struct loaded_file earlier = is_later ? *latest : input;
         *latest = is_later ? input : *latest;
-        if (shows_growth(latest->profile))
-            profile_drop_snapshots(earlier.profile);
-        if (earlier.profile->durations.count)
-            profile_drop_unfinished_calls(earlier.profile);
+        profile_drop_end_state(earlier.profile, latest->profile);
         return add_to_sum(loading, conversion, earlier, error);
     }
     if (ARRAY_PUSH(&loading->latest, input))
@@ -135,7 +97,7 @@ static bool add_input(struct loading *loading, struct loader *loader, const char
     loading->any_samples |= loader_has_samples(loader);
     const struct loaded_file input = {loader->merger.profile, path};
     loader->merger.profile = NULL;
-    const bool waits = loading->has_several_inputs && has_state(input.profile);
+    const bool waits = loading->has_several_inputs && profile_has_end_state(input.profile);
     if (!loading->sum.profile)
         loading->sum =
             (struct merger){.profile = conversion->by_process || waits ? profile_new() : input.profile,

@@ -60,8 +60,7 @@ static bool seems_to_be_input(const struct conversion *conversion, const char *l
         return true;
     if (format_is_digest(asked))
         return is_alike || (by_name && by_name != FORMAT_TEXT && !format_is_digest(by_name));
-    return is_alike &&
-           (asked ? by_name != FORMAT_NONE : by_name && conversion->files.count > 2U + conversion->diff);
+    return is_alike && (asked || !by_name || conversion->files.count > 2U + conversion->diff);
 }
 
 static bool choose_format(struct conversion *conversion, const char *output_or_null, bool to_terminal,

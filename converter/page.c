@@ -159,7 +159,7 @@ static void read_tables(struct unpacker *unpacker, struct cursor *rest) {
     struct profile *profile = unpacker->merger->profile;
     const uint64_t *row = unpacker->row;
     unpacker->damaged |= !next_row(unpacker, PACKED_HEAD);
-    const struct profile_times times = {row[0], row[1], row[2], row[3]},
+    const struct profile_times times = {row[0], row[1], row[2], .grain = row[3]},
                                span = {.start = row[5], .duration = row[6]};
     profile->threads_asked = row[4] != 0;
     loader_set_span(unpacker->loader, span);

@@ -35,6 +35,14 @@ static void resolve_piece(struct feed *feed, bool is_last) {
     timeline_empty(feed->segment->unsent);
 }
 
+/* No engine will replace their snapshots. */
+static event_set unwanted_events(const struct sampling_settings *settings) {
+    event_set unwanted = 0;
+    for (enum event_id event = 0; event < EVENT_PERF; event++)
+        unwanted |= settings->events[event].is_wanted ? 0 : EVENT_BIT(event);
+    return unwanted;
+}
+
 struct feed *feed_new(struct session *session, struct sink *sink, bool wants_lines, bool sink_has_earlier) {
     struct segment *segment = session->segment;
     struct feed *feed = malloc(sizeof *feed);
@@ -48,8 +56,10 @@ struct feed *feed_new(struct session *session, struct sink *sink, bool wants_lin
         feed_end(feed, false);
         return NULL;
     }
-    if (sink_has_earlier)
+    if (sink_has_earlier) {
         resolve_piece(feed, true);
+        resolver_leave_out(feed->resolver, unwanted_events(&session->settings));
+    }
     return feed;
 }
 

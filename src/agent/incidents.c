@@ -2,6 +2,7 @@
 
 #include "base/cgroup.h"
 #include "base/clock.h"
+#include "base/local_time.h"
 #include "base/proc.h"
 #include "base/text.h"
 #include "base/writer.h"
@@ -156,7 +157,7 @@ static void describe(const struct incident *incident, enum condition condition, 
                       incident->goes_on ? "was still running after" : "took", text_of_duration(worst).text);
     struct tm local;
     char time[16] = "";
-    if (localtime_r(&(time_t){(time_t)(incident->began / SECOND)}, &local))
+    if (local_time((time_t)(incident->began / SECOND), &local))
         strftime(time, sizeof time, "%H:%M:%S", &local);
     writer_printf(out, " %s", time);
 }

@@ -3,6 +3,7 @@
 #include "agent/fatal_signals.h"
 #include "base/clock.h"
 #include "base/proc.h"
+#include "sigsafe/random.h"
 #include "source/signals.h"
 
 #include <errno.h>
@@ -154,6 +155,7 @@ void lifetime_after_fork(struct agent *agent) {
     agent->watcher_clock = 0;
     agent->is_dying = false;
     agent->process = 0;
+    random_seed = random_at(clock_now() + (uint64_t)getpid());
     peek_guard_after_fork();
     watcher_forget_threads();
 }

@@ -3,6 +3,7 @@
 #include "agent/cpu.h"
 #include "base/array.h"
 #include "base/sanitizers.h"
+#include "native/loader.h"
 #include "native/program_headers.h"
 
 #include <dlfcn.h>
@@ -29,7 +30,7 @@ static int take_first(struct dl_phdr_info *module, size_t size, void *first) {
 static const void *search_segments(uint32_t type,
                                    const void *(*look)(const uint8_t *start, const Elf64_Phdr *segment)) {
     struct dl_phdr_info program = {0};
-    dl_iterate_phdr(take_first, &program);
+    loader_each_module(take_first, &program);
     const void *found = NULL;
     for (const Elf64_Phdr *segment = program.dlpi_phdr;
          !found && segment < program.dlpi_phdr + program.dlpi_phnum; segment++)

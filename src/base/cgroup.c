@@ -18,8 +18,7 @@ struct groups {
     bool is_unified;
 };
 
-/* A line of cgroup v1 lists its controllers, as in "4:cpuacct,cpu:/path". */
-static const char *find_controller(const char *lines, const char *name) {
+const char *cgroup_find_controller(const char *lines, const char *name) {
     for (const char *at = lines; (at = strstr(at, name)) != NULL; at++)
         if (at > lines && strchr(":,", at[-1]) && at[strlen(name)] && strchr(":,", at[strlen(name)]))
             return at;
@@ -28,7 +27,7 @@ static const char *find_controller(const char *lines, const char *name) {
 
 static struct groups groups_of(pid_t pid, const char *v1_mount, const char *controller) {
     char *lines = read_whole_file(proc_path(pid, "cgroup").text, NULL);
-    const char *v1 = lines ? find_controller(lines, controller) : NULL;
+    const char *v1 = lines ? cgroup_find_controller(lines, controller) : NULL;
     const char *line = v1      ? v1
                        : lines ? strstr(lines, "0::/")
                                : NULL,

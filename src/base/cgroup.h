@@ -19,3 +19,7 @@ struct cpu_quota {
 
 /* Reads the group with the lowest quota, among the process's own and its ancestors. */
 struct cpu_quota cgroup_cpu_quota(pid_t pid);
+
+/* The place of a v1 controller in the text of /proc/PID/cgroup, whose lines are like "4:cpuacct,cpu:/path";
+ * or NULL. */
+const char *cgroup_find_controller(const char *lines, const char *name);

@@ -19,6 +19,7 @@ struct collecting {
     struct process_facts named; /* empty unless the user has named one process */
 
     /* Of a loop */
+    char *pattern; /* owned */
     unsigned long files, files_lost;
     struct loop_name last_name;
 };
@@ -45,7 +46,7 @@ static char *name_period(struct collecting *collecting, const struct profile *pr
     const time_t start = (time_t)(profile->times.start / SECOND);
     if (options->report.format == FORMAT_JFR)
         last->time = start > last->time ? start : last->time + 1;
-    return file_name_for(options->file, collecting->first_pid,
+    return file_name_for(collecting->pattern, collecting->first_pid,
                          options->report.format == FORMAT_JFR ? last->time
                                                               : file_pattern_time(last, collecting->files),
                          collecting->files, error);
@@ -77,6 +78,9 @@ static void save_period(struct profile *profile_or_null, void *context) {
 
 static bool begin(struct collecting *collecting, const pid_list *pids, struct error *error) {
     const struct arguments *arguments = collecting->intake.selector->arguments;
+    if (when_is_set(arguments->options.loop) &&
+        !(collecting->pattern = file_pattern_for(arguments->options.file, collecting->first_pid, error)))
+        return false;
     if (!intake_begin(&collecting->intake, pids, error))
         return false;
     if (!arguments_select(arguments) && !arguments->with_children && intake_outside(&collecting->intake))
@@ -118,6 +122,7 @@ bool collect_run(struct selector *selector, const pid_list *pids, struct error *
     }
     profile_free(profile);
     free(path);
+    free(collecting.pattern);
     return done && (!collecting.files_lost || fail(error, "%lu of the loop's %lu files could not be written",
                                                    collecting.files_lost, collecting.files));
 }

@@ -135,7 +135,7 @@ static bool follow(struct launch *launch, struct profile **profile, struct error
     const bool done = collection_add(collection, launched_start(&plan, error), error) &&
                       child_release(&launch->child, *arguments->command, error) &&
                       collection_run(collection, profile, error);
-    if (*profile && launch->child.has_ended)
+    if (*profile && launch->child.has_ended && !arguments->options.sampling.window)
         count_all_cpu_time(*profile);
     if (*profile) {
         explain_gaps(*profile, &arguments->options.sampling);

@@ -1,5 +1,6 @@
 #include "native/definitions.h"
 
+#include "base/array.h"
 #include "native/imports.h"
 
 #include <dlfcn.h>
@@ -36,12 +37,26 @@ static void *first_in_libraries(const char *name) {
     return NULL;
 }
 
+/* The answers are kept for forked children. glibc ends a child that calls dlopen if another thread was inside
+ * it at the fork. */
+static uintptr_t behind_stub(uintptr_t stub, const char *name) {
+    static struct { uintptr_t stub, address; } known[128];
+    size_t at = 0;
+    while (at + 1 < COUNT_OF(known) && known[at].stub && known[at].stub != stub)
+        at++;
+    if (known[at].stub != stub) {
+        known[at].address = (uintptr_t)first_in_libraries(name);
+        known[at].stub = stub;
+    }
+    return known[at].address;
+}
+
 struct definition definition_of(const char *name) {
     struct definition found = {.address = (uintptr_t)dlsym(RTLD_DEFAULT, name)};
     if (found.address)
         loader_each_module(check_executable, &found);
     if (found.stub)
-        found.address = (uintptr_t)first_in_libraries(name);
+        found.address = behind_stub(found.stub, name);
     found.module = module_of((const void *)found.address);
     dlerror(); /* the program must not find our failure there */
     return found;

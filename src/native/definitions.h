@@ -8,5 +8,5 @@ struct definition {
     uintptr_t stub; /* the PLT entry that a fixed-address executable uses as the function's address, or 0 */
 };
 
-/* Needs the peek guard. */
+/* Needs the peek guard. The caller serialises. */
 struct definition definition_of(const char *name);

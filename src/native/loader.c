@@ -1,10 +1,15 @@
 #include "native/loader.h"
 
 #include "base/hook_lock.h"
+#include "native/loader_lock.h"
 #include "native/program_headers.h"
+
+#include <string.h>
 
 static struct hook_lock lock = HOOK_LOCK_INITIALIZER;
 static _Atomic pthread_t forking_holder;
+static bool list_is_locked; /* for good, in this child */
+static struct dl_phdr_info first_module;
 
 static void before_fork(void) {
     if (hook_lock_take(&lock))
@@ -21,16 +26,32 @@ static void after_fork_in_parent(void) {
 static void after_fork_in_child(void) {
     forking_holder = 0;
     lock = (struct hook_lock)HOOK_LOCK_INITIALIZER;
+    list_is_locked = loader_lock_is_held();
+}
+
+static int note_first_module(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)unused;
+    memcpy(&first_module, module, size < sizeof first_module ? size : sizeof first_module);
+    return 1;
 }
 
 static void watch_forks(void) {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    const bool is_locked = hook_lock_take(&lock);
+    loader_lock_find();
+    dl_iterate_phdr(note_first_module, NULL);
+    if (is_locked)
+        hook_lock_release(&lock);
 }
 
 void loader_each_module(int (*visit)(struct dl_phdr_info *module, size_t size, void *context),
                         void *context) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
+    if (list_is_locked) {
+        visit(&first_module, sizeof first_module, context);
+        return;
+    }
     const bool is_locked = hook_lock_take(&lock);
     dl_iterate_phdr(visit, context);
     if (is_locked)

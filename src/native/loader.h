@@ -4,7 +4,8 @@
 #include <stdbool.h>
 
 /* Like dl_iterate_phdr, but a concurrent fork waits until it returns. Otherwise glibc would leave that
- * function's lock held in the child, which would hang in its first dlopen. */
+ * function's lock held in the child, which would hang in its first dlopen. If the program's own thread has
+ * left it so, this visits only the executable. No module can come or go in such a child. */
 void loader_each_module(int (*visit)(struct dl_phdr_info *module, size_t size, void *context), void *context);
 
 /* Whether the loader is known to look for the module's imports in the whole program first. With RTLD_DEEPBIND

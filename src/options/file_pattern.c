@@ -1,5 +1,7 @@
 #include "options/file_pattern.h"
 
+#include "base/local_time.h"
+#include "base/text.h"
 #include "base/writer.h"
 
 #include <stdlib.h>
@@ -8,16 +10,16 @@
 static void write_time(time_t time, struct writer *out) {
     struct tm local;
     char text[32];
-    if (localtime_r(&time, &local) && strftime(text, sizeof text, "%Y%m%d-%H%M%S", &local))
+    if (local_time(time, &local) && strftime(text, sizeof text, "%Y%m%d-%H%M%S", &local))
         writer_add_text(out, text);
 }
 
-static void write_variable(const char *name, size_t size, const struct pattern_values *values,
-                           struct writer *out) {
-    char *copy = strndup(name, size), *value = copy ? values->environment(values->pid, copy) : NULL;
-    writer_add_text(out, value ? value : "");
-    free(value);
+/* For the caller to free, or NULL. */
+static char *variable(const char *name, const char *end, const struct pattern_values *values) {
+    char *copy = strndup(name, (size_t)(end - name)),
+         *value = copy ? values->environment(values->pid, copy) : NULL;
     free(copy);
+    return value;
 }
 
 /* Returns the last character that it used. */
@@ -32,7 +34,9 @@ static const char *expand_one(const char *percent, const struct pattern_values *
         writer_printf(out, "%lu", modulus ? values->sequence % modulus : values->sequence);
         return modulus ? closing : percent + 1;
     } else if (percent[1] == '{' && closing) {
-        write_variable(percent + 2, (size_t)(closing - percent - 2), values, out);
+        char *value = variable(percent + 2, closing, values);
+        writer_add_text(out, value ? value : "");
+        free(value);
         return closing;
     } else {
         writer_add_char(out, '%');
@@ -61,6 +65,24 @@ char *file_pattern_expand(const char *pattern, const struct pattern_values *valu
             at = expand_one(at, values, out);
         else
             writer_add_char(out, *at);
+    }
+    return writer_take_text(out);
+}
+
+char *file_pattern_fill_variables(const char *pattern, const struct pattern_values *values) {
+    struct writer filled = {0}, *const out = &filled;
+    for (const char *at = pattern; *at; at++) {
+        const char *closing = starts_with(at, "%{") ? strchr(at, '}') : NULL;
+        if (!closing) {
+            writer_add(out, at, starts_with(at, "%%") ? 2 : 1);
+            at += starts_with(at, "%%");
+            continue;
+        }
+        char *value = variable(at + 2, closing, values);
+        for (const char *letter = value; letter && *letter; letter++)
+            writer_add(out, *letter == '%' ? "%%" : letter, *letter == '%' ? 2 : 1);
+        free(value);
+        at = closing;
     }
     return writer_take_text(out);
 }

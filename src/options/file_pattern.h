@@ -26,3 +26,6 @@ bool file_pattern_has(const char *pattern, char letter);
 
 /* For the caller to free, or NULL. */
 char *file_pattern_expand(const char *pattern, const struct pattern_values *values);
+
+/* Expands only the variables, and gives a pattern again. For the caller to free, or NULL. */
+char *file_pattern_fill_variables(const char *pattern, const struct pattern_values *values);

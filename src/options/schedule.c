@@ -1,6 +1,7 @@
 #include "options/schedule.h"
 
 #include "base/clock.h"
+#include "base/local_time.h"
 
 static uint64_t until_time_of_day(uint64_t seconds_past_midnight) {
     const uint64_t now = clock_read(CLOCK_REALTIME);
@@ -8,7 +9,7 @@ static uint64_t until_time_of_day(uint64_t seconds_past_midnight) {
     uint64_t then = 0;
     for (int days = 0; days < 3 && then <= now; days++) {
         struct tm day;
-        localtime_r(&whole_seconds, &day);
+        local_time(whole_seconds, &day);
         day = (struct tm){.tm_year = day.tm_year,
                           .tm_mon = day.tm_mon,
                           .tm_mday = day.tm_mday + days,

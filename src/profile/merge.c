@@ -76,11 +76,12 @@ void merge_note(struct merger *merger, const char *text) {
 
 void times_cover(struct profile_times *sum, struct profile_times times) {
     if (sum->start && times.start) {
-        const uint64_t old_end = saturated_sum(sum->start, sum->duration),
-                       new_end = saturated_sum(times.start, times.duration);
+        const uint64_t old_end = times_end(*sum), new_end = times_end(times);
         sum->start = times.start < sum->start ? times.start : sum->start;
         sum->duration = (new_end > old_end ? new_end : old_end) - sum->start;
+        sum->stopped = 0;
     } else {
+        sum->stopped = saturated_sum(sum->stopped, times.stopped);
         sum->start += times.start;
         sum->duration = saturated_sum(sum->duration, times.duration);
     }
@@ -151,8 +152,8 @@ static void add_interval(struct merger *merger, struct interval interval) {
     struct profile *profile = merger->profile;
     const enum event_id event = interval_event(profile, &interval);
     if (event >= EVENT_TRACE && event <= EVENT_WINDOW) {
-        profile->out_of_memory |=
-            interval.duration >= merger->shortest_interval && !ARRAY_PUSH(&profile->intervals, interval);
+        const uint64_t shortest = event_is_pause(event) ? merger->shortest_pause : merger->shortest_interval;
+        profile->out_of_memory |= interval.duration >= shortest && !ARRAY_PUSH(&profile->intervals, interval);
         return;
     }
     const size_t key_size = offsetof(struct interval, start);
@@ -170,13 +171,23 @@ static void add_interval(struct merger *merger, struct interval interval) {
                                   !idmap_put(&merger->latest_intervals, key, profile->intervals.count - 1);
 }
 
-/* In place, as with the samples. */
+static uint32_t count_pauses(const struct profile *profile) {
+    uint32_t pauses = 0;
+    for (uint32_t i = 0; i < profile->intervals.count; i++)
+        pauses += event_is_pause(interval_event(profile, &profile->intervals.items[i]));
+    return pauses;
+}
+
+/* In place, as with the samples. The pauses are added up later, so other intervals must not push them out. */
 static void keep_longest_intervals(struct merger *merger, uint32_t most) {
     struct profile *profile = merger->profile;
-    while (profile->intervals.count > most && merger->shortest_interval < UINT64_MAX / 2) {
+    while (profile->intervals.count > most) {
         const uint32_t rows = profile->intervals.count;
-        merger->shortest_interval =
-            merger->shortest_interval ? 2 * merger->shortest_interval : MILLISECOND / 64;
+        uint64_t *shortest =
+            count_pauses(profile) > most / 2 ? &merger->shortest_pause : &merger->shortest_interval;
+        if (*shortest >= UINT64_MAX / 2)
+            return;
+        *shortest = *shortest ? 2 * *shortest : MILLISECOND / 64;
         idmap_clear(&merger->latest_intervals);
         profile->intervals.count = 0;
         for (uint32_t i = 0; i < rows; i++)
@@ -357,10 +368,17 @@ bool profile_merge(struct merger *merger, const struct profile *piece) {
     return !merger->profile->out_of_memory && !merger->profile->strings.out_of_memory;
 }
 
+void merger_state_losses(const struct merger *merger, struct profile *profile) {
+    profile_state_shortest_interval(profile, merger->shortest_interval);
+    profile_state_shortest_interval(profile, merger->shortest_pause);
+    if (merger->shortest_pause)
+        profile_add_note(profile, "There were too many pauses to keep, so their total lacks the shortest");
+}
+
 void merger_finish(struct merger *merger) {
     merger_clear(merger);
     if (merger->profile)
-        profile_state_shortest_interval(merger->profile, merger->shortest_interval);
+        merger_state_losses(merger, merger->profile);
 }
 
 void merger_clear(struct merger *merger) {

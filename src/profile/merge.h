@@ -16,6 +16,7 @@ struct merger {
     uint32_t outer_labels; /* a row that profile_merge puts before the labels of every sample, or 0 */
     /* Shorter intervals are left out. With a limit it grows like the grain. */
     uint64_t shortest_interval;
+    uint64_t shortest_pause;       /* likewise for pauses, which may have half of the rows */
     uint64_t shortest_wait;        /* likewise for those about locks; it does not grow */
     struct idmap latest_intervals; /* by a hash of all but the times */
     struct row_index frames, stacks, threads, labels, samples, notes, facts, files, addresses, durations;
@@ -41,6 +42,9 @@ void merger_clear(struct merger *merger);
 /* Like merger_clear, but also records in the profile which intervals were left out. Use it if the profile is
  * kept. */
 void merger_finish(struct merger *merger);
+
+/* Records in a profile which intervals the merger has left out. */
+void merger_state_losses(const struct merger *merger, struct profile *profile);
 
 /* Each returns the row that equals the given one, and adds it if there is none. */
 uint32_t merge_frame(struct merger *merger, struct frame frame);

@@ -101,7 +101,7 @@ void profile_drop_snapshots(struct profile *profile) {
 }
 
 uint64_t profile_drop_young(struct profile *profile, uint64_t min_age) {
-    const uint64_t end = saturated_sum(profile->times.start, profile->times.duration);
+    const uint64_t end = times_end(profile->times);
     uint64_t dropped = 0;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < profile->samples.count; i++) {
@@ -152,7 +152,7 @@ struct profile_times profile_span(const struct profile *profile) {
         start = time && (time < start || !start) ? time : start;
         end = time && time >= end ? saturated_sum(time, 1) : end;
     }
-    return (struct profile_times){start, end - start, profile->times.cpu, profile->times.grain};
+    return (struct profile_times){start, end - start, profile->times.cpu, .grain = profile->times.grain};
 }
 
 static bool user_events_are_sound(const struct profile *profile) {

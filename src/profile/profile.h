@@ -150,9 +150,14 @@ static inline uint64_t saturated_sum(uint64_t a, uint64_t b) {
 struct profile_times {
     uint64_t start; /* nanoseconds since the epoch */
     uint64_t duration;
-    uint64_t cpu;   /* what the process used meanwhile, by its own clock */
-    uint64_t grain; /* samples' times may have been rounded down by up to this much */
+    uint64_t cpu;     /* what the process used meanwhile, by its own clock */
+    uint64_t grain;   /* samples' times may have been rounded down by up to this much */
+    uint64_t stopped; /* between a stop and a resume, and not in the duration; files do not keep it */
 };
+
+static inline uint64_t times_end(struct profile_times times) {
+    return saturated_sum(times.start, saturated_sum(times.duration, times.stopped));
+}
 
 /* X(type of a row, name). While a profile is passed on in pieces, the first kind of table only grows. A piece
  * has the new rows of the second kind, and all those of the third. */

@@ -20,7 +20,9 @@ bool window_add_slice(struct merger *merger, struct profile *slice, uint64_t fro
         profile_add_note(slice, "The counts and percentiles of calls reach back up to a quarter of the "
                                 "window further than the samples");
     times->start += cut;
-    times->duration -= cut < times->duration ? cut : times->duration;
+    const uint64_t cut_of_stop = cut < times->stopped ? cut : times->stopped;
+    times->stopped -= cut_of_stop;
+    times->duration -= cut - cut_of_stop < times->duration ? cut - cut_of_stop : times->duration;
     times->cpu -= cpu_dropped < times->cpu ? cpu_dropped : times->cpu;
     return profile_merge(merger, slice);
 }

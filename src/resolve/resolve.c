@@ -27,6 +27,7 @@ struct resolver {
     bool missed_user_events;
     ARRAY(uint64_t) durations_added; /* for each of the recording's durations: the count so far */
     uint32_t unfinished_added;
+    event_set left_out;
     uint32_t full_keys[LABEL_TABLE_KEYS], full_key_count; /* strings: the labels that had too many values */
 };
 
@@ -319,7 +320,8 @@ void resolve_samples(struct resolver *resolver, const uint32_t event_rows[EVENT_
     }
     struct holding overflows[EVENT_PERF] = {0};
     for (enum event_id event = 0; extent >= RESOLVE_SNAPSHOTS && event < EVENT_PERF; event++)
-        overflows[event] = add_snapshot(resolver, event, epoch);
+        if (!(resolver->left_out & EVENT_BIT(event)))
+            overflows[event] = add_snapshot(resolver, event, epoch);
     give_stacks_rows(resolver, first_sample, timeline);
     for (uint32_t i = 0; i < timeline->rows.intervals.count; i++)
         add_interval(resolver, timeline->rows.intervals.items[i]);
@@ -336,6 +338,10 @@ void resolve_samples(struct resolver *resolver, const uint32_t event_rows[EVENT_
     add_user_events(resolver);
     note_missing_labels(resolver);
     raw_names_look_up(&resolver->names);
+}
+
+void resolver_leave_out(struct resolver *resolver, event_set snapshots) {
+    resolver->left_out = snapshots;
 }
 
 struct resolver *resolver_new(const struct recording *recording, struct profile *profile) {

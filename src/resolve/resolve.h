@@ -13,6 +13,9 @@ struct resolver;
 struct resolver *resolver_new(const struct recording *recording, struct profile *profile);
 void resolver_free(struct resolver *resolver_or_null);
 
+/* From now on it leaves out the snapshots of these events. */
+void resolver_leave_out(struct resolver *resolver, event_set snapshots);
+
 /* Each includes those before it. */
 enum resolving {
     RESOLVE_NEW,       /* the timeline's rows, and the overflow, series and user events that are new */

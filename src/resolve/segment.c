@@ -54,6 +54,7 @@ bool segment_reserve(struct segment *segment, const struct hotspot *vm, bool tim
 }
 
 void segment_start_clocks(struct segment *segment, struct process_clocks now) {
+    segment->stopped += segment->used.wall ? now.wall - segment->latest.wall : 0;
     segment->latest = now;
     segment->held_since = now.wall;
 }
@@ -72,13 +73,16 @@ static void keep_sample(struct segment *segment, unsigned event, struct held_sam
         timeline_add(segment->unsent, sample.entry, sample.amount);
 }
 
-/* Intervals have a bound of their own, so a rate limit does not apply to them. */
-static void keep_interval(struct segment *segment, enum event_id event, struct held_sample sample) {
+static void note_length(struct segment *segment, enum event_id event, uint64_t length) {
     uint64_t *longest = event_is_pause(event)                         ? &segment->longest_pause
                         : event == EVENT_TRACE || event == EVENT_SPAN ? &segment->longest_call
                                                                       : NULL;
-    if (longest && *longest < sample.amount.value)
-        *longest = sample.amount.value;
+    if (longest && *longest < length)
+        *longest = length;
+}
+
+/* Intervals have a bound of their own, so a rate limit does not apply to them. */
+static void keep_interval(struct segment *segment, enum event_id event, struct held_sample sample) {
     timeline_add_interval(segment->timeline, event, sample.entry, sample.amount);
     if (segment->unsent)
         timeline_add_interval(segment->unsent, event, sample.entry, sample.amount);
@@ -116,6 +120,7 @@ void segment_drain(struct segment *segment, const struct sampling_settings *sett
         sample.amount.time = time > segment->start || event == EVENT_TRACE || event_has_only_intervals(event)
                                  ? time
                                  : segment->start;
+        note_length(segment, event, sample.amount.value);
         if (sample.amount.is_duration)
             keep_interval(segment, event, sample);
         sample.amount.time = time > segment->start ? time : segment->start;
@@ -170,7 +175,8 @@ void segment_resolve(const struct segment *segment, const struct run_description
     profile->times =
         (struct profile_times){.start = segment->start,
                                .duration = segment->used.wall,
-                               .cpu = sampling_stops_outside_windows(run->settings) ? 0 : segment->used.cpu};
+                               .cpu = sampling_stops_outside_windows(run->settings) ? 0 : segment->used.cpu,
+                               .stopped = segment->stopped};
     profile->pid = (uint32_t)run->pid;
     profile->threads_asked = run->settings->by_thread && !run->settings->threads_optional;
     profile_add_fact(profile, "command", run->facts.command);
@@ -185,7 +191,7 @@ void segment_resolve(const struct segment *segment, const struct run_description
                          "ratelimit has thinned the samples, and the rest weigh more: count with --total");
     if (!resolver_or_null || profile->out_of_memory)
         return;
-    profile_state_shortest_interval(profile, timeline->merger.shortest_interval);
+    merger_state_losses(&timeline->merger, profile);
     /* A wait below the lock engine's interval is only sampled, so its length is not known. */
     for (enum event_id event = 0; event < EVENT_PERF; event++)
         if (event_types[event].has_duration && run->events[event].interval > MILLISECOND)
@@ -223,6 +229,7 @@ uint64_t segment_samples(const struct segment *segment) {
 void segment_empty(struct segment *segment) {
     segment->start = segment->epoch + segment->latest.wall;
     segment->used = (struct process_clocks){0};
+    segment->stopped = 0;
     if (!segment->recording)
         return;
     timeline_empty(segment->timeline);

@@ -86,6 +86,8 @@ bool timeline_add_all(struct timeline *timeline, const struct timeline *from) {
         PROFILE_ADD(&timeline->rows, frees, from->rows.frees.items[i]);
     if (timeline->merger.shortest_interval < from->merger.shortest_interval)
         timeline->merger.shortest_interval = from->merger.shortest_interval;
+    if (timeline->merger.shortest_pause < from->merger.shortest_pause)
+        timeline->merger.shortest_pause = from->merger.shortest_pause;
     for (uint32_t i = 0; i < from->rows.intervals.count; i++)
         add_interval(timeline, profile_text(&from->rows, from->rows.intervals.items[i].kind),
                      from->rows.intervals.items[i]);
@@ -98,7 +100,7 @@ void timeline_empty(struct timeline *timeline) {
     ARRAY_FREE(&timeline->rows.intervals);
     ARRAY_FREE(&timeline->rows.frees);
     strings_clear(&timeline->rows.strings);
-    timeline->merger.shortest_interval = 0;
+    timeline->merger.shortest_interval = timeline->merger.shortest_pause = 0;
     timeline->rows = (struct profile){0};
     timeline->merger.grain = timeline->merger.grain == GRAIN_UNTIMED ? GRAIN_UNTIMED : 0;
 }

@@ -77,7 +77,7 @@ bool chain_exchange(int signal, const struct sigaction *action_or_null, struct s
 static bool is_fault(const struct chain *chain, int signal, const siginfo_t *info) {
     struct sigaction front;
     if (signal != SIGTRAP || !info)
-        return signal == SIGSEGV || signal == SIGBUS;
+        return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL;
     return info->si_code == SI_KERNEL || info->si_code == TRAP_BRKPT ||
            (info->si_code == SI_TKILL && chain_sigaction(signal, NULL, &front) == 0 &&
             front.sa_sigaction == chain->handler);
@@ -88,13 +88,16 @@ static bool was_sent(const siginfo_t *info) {
     return info && (info->si_code == SI_USER || info->si_code == SI_TKILL || info->si_code == SI_QUEUE);
 }
 
-void chain_forward(const struct chain *chain, int signal, siginfo_t *info, void *context) {
-    const struct sigaction *earlier = &chain->earlier[chain->in_force];
+void chain_forward(struct chain *chain, int signal, siginfo_t *info, void *context) {
+    const unsigned in_force = chain->in_force;
+    const struct sigaction *earlier = &chain->earlier[in_force];
     static const struct sigaction by_default = {.sa_handler = SIG_DFL};
     if (is_function(earlier)) {
-        /* A one-shot crash handler returns, and counts on the repeated fault to end the process. */
-        if ((unsigned)earlier->sa_flags & SA_RESETHAND && is_fault(chain, signal, info))
-            chain_sigaction(signal, &by_default, NULL);
+        /* Ours stays, to guard our reads and to save the profile when the fault is repeated. */
+        if ((unsigned)earlier->sa_flags & SA_RESETHAND && is_fault(chain, signal, info)) {
+            chain->earlier[!in_force] = by_default;
+            chain->in_force = !in_force;
+        }
         if (earlier->sa_flags & SA_SIGINFO)
             earlier->sa_sigaction(signal, info, context);
         else

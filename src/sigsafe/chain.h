@@ -31,7 +31,7 @@ bool chain_exchange(int signal, const struct sigaction *action_or_null, struct s
 
 /* Hands over a signal that is not ours. With no earlier handler, a fault ends the process as it would
  * have, and anything else is ignored. Signal-safe. */
-void chain_forward(const struct chain *chain, int signal, siginfo_t *info, void *context);
+void chain_forward(struct chain *chain, int signal, siginfo_t *info, void *context);
 
 /* From now on, the default action for a fault, and for a signal that a process has sent, is left to
  * `handler`. */

@@ -12,10 +12,15 @@ static inline uint64_t random_at(uint64_t place) {
     return bits ^ bits >> 31;
 }
 
+/* Change it in a forked child, or all the children make the same choices and their errors add up. */
+extern uint64_t random_seed;
+
 /* A number from 0 to just under `limit`. */
 static inline uint64_t random_below(uint64_t limit) {
     static _Atomic uint64_t drawn;
-    return random_at(atomic_fetch_add_explicit(&drawn, 1, memory_order_relaxed) + (uintptr_t)&drawn) % limit;
+    return random_at(atomic_fetch_add_explicit(&drawn, 1, memory_order_relaxed) + (uintptr_t)&drawn +
+                     random_seed) %
+           limit;
 }
 
 /* Keeps about one event per `interval` of weight, without bias: the weight to record, or 0 to drop it. */

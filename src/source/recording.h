@@ -48,6 +48,7 @@ struct unfinished_call {
     enum event_id event;
     uint32_t entry; /* 0 if it is only counted */
     struct timed_amount amount;
+    uint64_t token; /* of its open call */
 };
 
 /* The data of one or more runs, in the form that handlers write. It outlives them. */

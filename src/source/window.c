@@ -167,10 +167,15 @@ static void describe(struct source *source) {
     const struct windows *windows = (struct windows *)source;
     const struct window_settings *settings = &windows->recorder->settings.windows;
     const uint64_t time = windows->time + (is_open() ? clock_now() - windows->opened_at : 0);
-    snprintf(source->info.shortfall, sizeof source->info.shortfall,
-             "%s %" PRIu64 " windows that began at %s, and lasted %s in all",
-             settings->nostop ? "There were" : "Samples were taken only in the", windows->count,
-             settings->begin, text_of_duration(time).text);
+    if (windows->recorder->settings.window) /* the counts are of its newest slice only */
+        snprintf(source->info.shortfall, sizeof source->info.shortfall, "%s windows that began at %s",
+                 settings->nostop ? "There may have been" : "Samples were taken only in the",
+                 settings->begin);
+    else
+        snprintf(source->info.shortfall, sizeof source->info.shortfall,
+                 "%s %" PRIu64 " windows that began at %s, and lasted %s in all",
+                 settings->nostop ? "There were" : "Samples were taken only in the", windows->count,
+                 settings->begin, text_of_duration(time).text);
 }
 
 static void carry_over(struct source *source, const struct recording *past) {

@@ -15,7 +15,7 @@ static void write_chunks(const struct report_settings *settings, struct writer *
     uint64_t size = 0;
     for (uint32_t i = 0; i < COUNT_OF(paths); i++) {
         struct profile *profile = made_profile();
-        profile->times = (struct profile_times){EXAMPLE_START + i * SECOND, SECOND, 0, 0};
+        profile->times = (struct profile_times){EXAMPLE_START + i * SECOND, .duration = SECOND};
         if (paths[i]) {
             struct sample *sample = add_samples(profile, paths[i], i + 1);
             sample->time = profile->times.start + SECOND / 2;

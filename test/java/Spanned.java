@@ -4,9 +4,10 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import sonde.Sonde;
 
-/** Opens sonde's spans. Arguments: the part to run, and the run's options. */
+/** Opens sonde's spans. Arguments: the part to run, and the run's options unless sonde launches it. */
 public class Spanned {
     static final String TRACE = "0af7651916cd43dd8448eb211c80319c", SPAN = "b7ad6b7169203331";
 
@@ -105,9 +106,47 @@ public class Spanned {
         }
     }
 
+    /** A wrapped task closes a span from outside it, and another opens one that outlives it. */
+    static void acrossTasks() {
+        Sonde.wrap((Runnable) Sonde.span("closed inside")::close).run();
+        inNone();
+        Sonde.Span[] opened = new Sonde.Span[1];
+        Runnable task;
+        try (Sonde.Span outer = Sonde.span("outer")) {
+            task = Sonde.wrap((Runnable) () -> opened[0] = Sonde.span("opened inside"));
+        }
+        task.run();
+        opened[0].close();
+        inNone();
+    }
+
+    static void resumed() throws Exception {
+        try (Sonde.Span span = Sonde.span("request")) {
+            for (int i = 0; i < 2; i++) {
+                Sonde.stop();
+                Sonde.execute("resume,wall=2ms");
+            }
+        }
+    }
+
+    /** Spans end all the time, also while a loop begins its next file. */
+    static void crowded() throws Exception {
+        ExecutorService pool = Executors.newFixedThreadPool(100);
+        for (int i = 0; i < 10000; i++) {
+            pool.execute(() -> {
+                try (Sonde.Span span = Sonde.span("request")) {
+                    pause(8);
+                }
+            });
+        }
+        pool.shutdown();
+        pool.awaitTermination(1, TimeUnit.MINUTES);
+    }
+
     public static void main(String[] args) throws Exception {
-        Sonde.execute("start," + args[1]);
+        if (args.length > 1) Sonde.execute("start," + args[1]);
         Spanned.class.getDeclaredMethod(args[0]).invoke(null);
+        if (args.length == 1) return;
         Sonde.stop();
         for (int i = 2; i < args.length; i++) Sonde.execute("dump," + args[i]);
     }

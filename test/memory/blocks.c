@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
@@ -195,6 +196,48 @@ static bool fork_often(const char *unused) {
     return true;
 }
 
+static _Atomic bool is_in_loader;
+
+static int stay_in_loader(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)module, (void)size, (void)unused;
+    for (is_in_loader = true; !is_over;)
+        rest(1);
+    return 1;
+}
+
+static void *enter_loader(void *unused) {
+    dl_iterate_phdr(stay_in_loader, NULL);
+    return unused;
+}
+
+static bool leak_in_child(unsigned blocks) {
+    if (fork() == 0) {
+        alarm(20);
+        while (blocks--)
+            left_behind();
+        _exit(0);
+    }
+    int status;
+    return wait(&status) > 0 && !status;
+}
+
+static bool fork_beside_loader(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, enter_loader, NULL);
+    while (!is_in_loader)
+        rest(1);
+    const bool went_well = leak_in_child(10);
+    is_over = true;
+    return pthread_join(thread, NULL) == 0 && went_well;
+}
+
+static bool fork_equal_children(void) {
+    bool went_well = true;
+    for (int i = 0; i < 40; i++)
+        went_well &= leak_in_child(1000);
+    return went_well;
+}
+
 static void *look_up_often(void *unused) {
     while (!is_over)
         used(dlsym(RTLD_DEFAULT, "puts"));
@@ -258,6 +301,10 @@ int main(int argc, char **argv) {
         return !with_traders(2, 0, *scene == 'c' ? start_and_stop : fork_often, argument);
     if (strcmp(scene, "children") == 0)
         return !open_in_children(argument);
+    if (strcmp(scene, "beside_loader") == 0)
+        return !fork_beside_loader();
+    if (strcmp(scene, "equal_children") == 0)
+        return !fork_equal_children();
     if (strcmp(scene, "by_name") == 0)
         return !call_by_name();
 #ifdef RTLD_DEEPBIND

@@ -34,8 +34,10 @@ SITE static void in_large_blocks(void) {
     touched(malloc(2 * MB), MB);
 }
 
+/* Its first part cannot grow in place, since the rest follows it. */
 SITE static void in_mappings(void) {
-    touched(map(3 * MB), MB);
+    if (mremap(touched(map(3 * MB), MB), MB, 2 * MB, 0) != MAP_FAILED)
+        abort();
 }
 
 SITE static void in_a_file(void) {

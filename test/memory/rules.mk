@@ -27,8 +27,13 @@ $(MEMORY)/plugin.so $(MEMORY)/plugin_sealed.so: test/memory/plugin.c test/memory
 	@mkdir -p $(@D)
 	@$(CC) -std=c11 $(MEMORY_FLAGS) -shared -fPIC $(if $(findstring sealed,$@),-fno-plt) -o $@ $<
 
+$(MEMORY)/split_malloc.so $(MEMORY)/split_back_end.so: test/memory/split_malloc.c
+	@mkdir -p $(@D)
+	@$(CC) -std=c11 $(MEMORY_FLAGS) -shared -fPIC -fno-builtin $(if $(findstring back_end,$@),-DBACK_END) -o $@ $<
+
 $(MEMORY)/objects: test/memory/objects.cpp test/memory/site.h
 	@mkdir -p $(@D)
 	@$(CXX) -std=c++17 $(MEMORY_FLAGS) -o $@ $<
 
-test-programs: $(addprefix $(MEMORY)/,blocks blocks_musl blocks_fixed blocks_sealed blocks_own_malloc plugin.so plugin_sealed.so objects grow grow_musl)
+test-programs: $(addprefix $(MEMORY)/,blocks blocks_musl blocks_fixed blocks_sealed blocks_own_malloc plugin.so plugin_sealed.so objects grow grow_musl \
+	split_malloc.so split_back_end.so)

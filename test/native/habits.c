@@ -95,6 +95,19 @@ static bool handles_faults(void) {
     return faults == 20000;
 }
 
+/* A crash handler that returns, so that the fault is repeated under the default action. */
+static bool crashes_twice(void) {
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = count_signal, .sa_flags = (int)SA_RESETHAND}, NULL);
+    volatile int *volatile nowhere = NULL;
+    *nowhere = 1; /* NOLINT: the fault is the point */
+    return false;
+}
+
+static bool sets_zone(void) {
+    struct tm parts;
+    return setenv("TZ", "JST-9", true) == 0 && localtime_r(&(time_t){0}, &parts) && parts.tm_hour == 9;
+}
+
 /* Whatever numbers the profiler had are now sockets, which must stay silent and open. */
 static bool closes_all(void) {
     closefrom(3);
@@ -132,6 +145,13 @@ static bool unshares(void) {
     return unshare(CLONE_NEWUSER) == 0;
 }
 
+/* It can have no further thread, and then leaves without the C library's exit. */
+static bool unshares_pids(void) {
+    if (unshare(CLONE_NEWUSER | CLONE_NEWPID) == 0)
+        _exit(0);
+    return false;
+}
+
 static void leave_at_once(int number) {
     _exit(number == SIGALRM ? 0 : 1);
 }
@@ -162,11 +182,11 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         bool (*act)(void);
-    } habits[] = {HABIT(blocks),         HABIT(blocks_and_leaves), HABIT(awaits_any_signal),
-                  HABIT(resets),         HABIT(takes_over),        HABIT(takes_over_directly),
-                  HABIT(handles_faults), HABIT(closes_all),        HABIT(forks),
-                  HABIT(fails_to_exec),  HABIT(unshares),          HABIT(exits_in_handler),
-                  HABIT(leaves_main)};
+    } habits[] = {
+        HABIT(blocks),      HABIT(blocks_and_leaves),   HABIT(awaits_any_signal), HABIT(resets),
+        HABIT(takes_over),  HABIT(takes_over_directly), HABIT(handles_faults),    HABIT(closes_all),
+        HABIT(forks),       HABIT(fails_to_exec),       HABIT(unshares),          HABIT(exits_in_handler),
+        HABIT(leaves_main), HABIT(unshares_pids),       HABIT(crashes_twice),     HABIT(sets_zone)};
     if (argc == 2)
         before();
     for (size_t i = 0; argc >= 2 && i < sizeof habits / sizeof *habits; i++) {

@@ -1,6 +1,7 @@
 /* Waits for native locks, and prints as facts how long by its own clock. The argument names the part. */
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -146,6 +147,29 @@ static void deadlock(void) {
     sleep(2);
 }
 
+static void *again_and_again(void *unused) {
+    for (;;) {
+        pthread_mutex_lock(&mutex);
+        pthread_mutex_unlock(&mutex);
+        usleep(1000);
+    }
+    return unused;
+}
+
+/* unshare makes the agent stop and start again, while a thread waits in its hook. */
+static void restarted(void) {
+    pthread_mutex_lock(&mutex);
+    pthread_create(&(pthread_t){0}, NULL, again_and_again, NULL);
+    usleep(50000);
+    unshare(0);
+    for (int i = 0; i < 4; i++) {
+        usleep(230000);
+        pthread_mutex_unlock(&mutex);
+        usleep(300);
+        pthread_mutex_lock(&mutex);
+    }
+}
+
 static void *until_cancelled(void *unused) {
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL); /* NOLINT(cert-pos47-c): programs do this */
     return for_ever(unused);
@@ -203,6 +227,7 @@ int main(int count, char **words) {
      : strcmp(part, "short") == 0     ? many_short
      : strcmp(part, "deadlock") == 0  ? deadlock
      : strcmp(part, "cancelled") == 0 ? cancelled
+     : strcmp(part, "restarted") == 0 ? restarted
                                       : windows)();
     return 0;
 }

@@ -71,6 +71,7 @@ static int death_by_raising(int signal, void (*earlier)(int), unsigned flags) {
 TEST(with_no_earlier_handler_only_a_fault_is_fatal) {
     assert_int_equal(death_by_raising(SIGSEGV, SIG_DFL, 0), SIGSEGV);
     assert_int_equal(death_by_raising(SIGBUS, SIG_DFL, 0), SIGBUS);
+    assert_int_equal(death_by_raising(SIGILL, SIG_DFL, 0), SIGILL);
     assert_int_equal(death_by_raising(SIGPROF, SIG_DFL, 0), 0);
     assert_int_equal(death_by_raising(SIGTRAP, SIG_DFL, 0),
                      SIGTRAP); /* a breakpoint, as programs write one */

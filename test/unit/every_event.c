@@ -34,7 +34,7 @@ static uint64_t at(uint64_t milliseconds) {
 
 struct profile *every_event(void) {
     struct profile *profile = made_profile();
-    profile->times = (struct profile_times){EXAMPLE_START, 2 * SECOND, SECOND, 0};
+    profile->times = (struct profile_times){EXAMPLE_START, 2 * SECOND, .cpu = SECOND};
     profile->events.items[0].lost = 2;
     profile_add_note(profile, "A note");
     const uint32_t cpu = 0, wall = add_event(profile, "wall", UNIT_NANOSECONDS, 50 * MILLISECOND),

@@ -177,6 +177,17 @@ TEST(corrupt_dwarf_costs_only_lines) {
     elf_file_close(&file);
 }
 
+TEST(an_interval_keeps_its_stack) {
+    build("gcc -g");
+    struct profile *profile = sample_library();
+    PROFILE_ADD(profile, intervals,
+                (struct interval){.stack = profile->samples.items[0].stack, .duration = 1});
+    assert_true(lines_add(profile, &(struct lines_origin){-1, -1, NULL}));
+    assert_string_equal(profile_text(profile, top_frame_of(profile, profile->intervals.items[0].stack)->name),
+                        "after");
+    profile_free(profile);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         guarded_test(each_compiler_and_version_of_dwarf),
@@ -188,6 +199,7 @@ int main(void) {
         guarded_test(a_foreign_module_needs_only_its_descriptor),
         guarded_test(what_dwz_has_moved_out_is_found_and_checked),
         guarded_test(corrupt_dwarf_costs_only_lines),
+        guarded_test(an_interval_keeps_its_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

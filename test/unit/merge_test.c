@@ -83,7 +83,7 @@ TEST(a_limit_makes_times_coarser_and_loses_no_sample) {
     enum { LIMIT = 400, SAMPLES = 50000 };
     struct merger merger = {.profile = made_profile(), .sample_limit = LIMIT};
     const uint32_t stack = add_samples(merger.profile, "a", 0)->stack;
-    merger.profile->times = (struct profile_times){EXAMPLE_START + 1, SAMPLES * MILLISECOND, 0, 0};
+    merger.profile->times = (struct profile_times){EXAMPLE_START + 1, .duration = SAMPLES * MILLISECOND};
     for (uint64_t i = 0; i < SAMPLES; i++) {
         merge_sample(&merger, (struct sample){
                                   .stack = stack, .time = EXAMPLE_START + 1 + i * MILLISECOND, .count = 1});

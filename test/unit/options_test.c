@@ -230,6 +230,7 @@ TEST(spans_windows_rate_limits_and_clocks) {
     check_refused("start,timeout=1.5m", "up to three decimals");
     check_refused("start,timeout=0.0001", "up to three decimals");
     check_refused("start,file=%t.txt,loop=0.5", "use %n");
+    check_refused("start,file=%%t%n.txt,loop=0.5,alluser,live,tlab", "live cannot");
     assert_int_equal(parsed("start,keep=5m")->sampling.window, 300 * SECOND);
     assert_true(parsed("start,keep=5m,collapsed")->sampling.timed);
     check_refused("start,keep=0", "the least is 1s");

@@ -1,3 +1,4 @@
+#include "base/cgroup.h"
 #include "base/proc.h"
 #include "unit/scratch.h"
 
@@ -62,6 +63,12 @@ TEST(only_numbers_are_listed_as_ids) {
     free(ids.items);
 }
 
+TEST(a_controller_is_found_anywhere_in_its_list) {
+    assert_string_equal(cgroup_find_controller("5:cpuset:/a\n4:cpuacct,cpu:/b", "cpu"), "cpu:/b");
+    assert_string_equal(cgroup_find_controller("4:cpu,cpuacct:/b", "cpu"), "cpu,cpuacct:/b");
+    assert_null(cgroup_find_controller("4:cpuacct:/a\n0::/cpu", "cpu"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(status_fields_are_found_on_any_line),
@@ -69,6 +76,7 @@ int main(void) {
         scratch_test(a_mapping_of_a_deleted_file_is_listed_with_its_whole_path),
         scratch_test(whole_files_keep_their_size_or_their_error),
         scratch_test(only_numbers_are_listed_as_ids),
+        cmocka_unit_test(a_controller_is_found_anywhere_in_its_list),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

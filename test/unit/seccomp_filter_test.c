@@ -45,12 +45,18 @@ TEST(jumps_past_the_end_are_not_followed) {
     assert_false(ALLOWS(LOAD(nr), BPF_JUMP(BPF_JMP | BPF_JEQ, 0, 255, 255), ALLOW));
 }
 
+TEST(calls_after_a_failed_write_count_too) {
+    assert_false(ALLOWS(LOAD(nr), SKIP_UNLESS(BPF_JEQ, SYS_shutdown, 1), KILL, ALLOW));
+    assert_false(ALLOWS(LOAD(nr), SKIP_UNLESS(BPF_JEQ, SYS_ftruncate, 1), KILL, ALLOW));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_filter_may_kill_for_calls_and_architectures_that_are_not_ours),
         cmocka_unit_test(only_the_calls_that_we_can_do_without_may_fail),
         cmocka_unit_test(a_test_of_an_argument_can_go_either_way),
         cmocka_unit_test(jumps_past_the_end_are_not_followed),
+        cmocka_unit_test(calls_after_a_failed_write_count_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

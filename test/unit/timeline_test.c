@@ -1,3 +1,4 @@
+#include "analysis/delays.h"
 #include "base/clock.h"
 #include "resolve/timeline.h"
 #include "sigsafe/store.h"
@@ -123,6 +124,23 @@ TEST(a_full_timeline_keeps_the_longest_intervals) {
     timeline_free(timeline);
 }
 
+TEST(pauses_give_way_only_to_pauses) {
+    struct timeline *timeline = timeline_new(true, 0);
+    for (uint64_t i = 1; i <= 5000; i++)
+        timeline_add_interval(timeline, i % 50 ? EVENT_SPAN : EVENT_GC, 1,
+                              (struct timed_amount){i * SECOND, .value = i % 50 ? SECOND / 2 : MICROSECOND});
+    assert_int_equal(pauses_add_up(&timeline->rows).count, 100);
+    struct profile *profile = profile_new();
+    merger_state_losses(&timeline->merger, profile);
+    assert_int_equal(profile->notes.count, 0);
+    for (uint64_t i = 1; i <= 5000; i++)
+        timeline_add_interval(timeline, EVENT_GC, 1, (struct timed_amount){i * SECOND, .value = i});
+    merger_state_losses(&timeline->merger, profile);
+    assert_int_equal(profile->notes.count, 1);
+    profile_free(profile);
+    timeline_free(timeline);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_spans_are_kept_and_neighbours_stay_apart),
@@ -131,6 +149,7 @@ int main(void) {
         cmocka_unit_test(what_the_journal_has_no_room_for_is_counted_without_its_time),
         cmocka_unit_test(a_long_run_gets_coarser_and_keeps_its_totals),
         cmocka_unit_test(a_rate_limit_keeps_the_total_and_the_shares),
+        cmocka_unit_test(pauses_give_way_only_to_pauses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -98,12 +98,25 @@ TEST(pieces_add_up_to_the_whole) {
     profile_free(growing);
 }
 
+TEST(the_empty_stack_and_the_empty_labels_must_be_empty) {
+    for (int of_labels = 0; of_labels <= 1; of_labels++) {
+        struct profile *profile = varied_profile();
+        *(of_labels ? &profile->labels.items[0].value : &profile->stacks.items[0].frame) = UINT32_MAX;
+        size_t size;
+        char *bytes = wire_bytes(profile, &size);
+        assert_null(wire_read(bytes, size, &error));
+        free(bytes);
+        profile_free(profile);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_add_up_to_the_whole),
         cmocka_unit_test(a_round_trip_changes_nothing),
         cmocka_unit_test(every_truncation_and_a_trailing_byte_are_refused),
         cmocka_unit_test(whatever_is_accepted_is_safe_for_every_writer),
+        cmocka_unit_test(the_empty_stack_and_the_empty_labels_must_be_empty),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,3 +1,4 @@
+#include "format/report.h"
 #include "unit/made_profile.h"
 #include "unit/unit.h"
 #include "unit/utf8.h"
@@ -137,6 +138,36 @@ TEST(a_stack_of_5000_frames_is_written_whole) {
     profile_free(profile);
 }
 
+TEST(no_writer_makes_billions_of_jfr_events) {
+    struct profile *profile = made_profile();
+    add_samples(profile, "main", UINT32_MAX);
+    struct error refusal = {0};
+    assert_false(report_write(profile, &(struct report_settings){.format = FORMAT_JFR}, &(struct writer){0},
+                              &refusal));
+    assert_contains(refusal.text, "samples at most");
+    profile_free(profile);
+}
+
+TEST(each_event_has_its_own_unit_whichever_comes_first) {
+    for (uint32_t rss = 0; rss <= 1; rss++) {
+        struct profile *profile = made_profile();
+        PROFILE_ADD(profile, events, profile->events.items[0]);
+        profile->events.items[rss] =
+            (struct event){.name = strings_add(&profile->strings, "rss"), .unit = UNIT_BYTES};
+        add_samples(profile, "grows", 3)->event = rss;
+        add_samples(profile, "works", 7)->event = !rss;
+        char *collapsed = rendered(profile, (struct report_settings){.format = FORMAT_COLLAPSED}),
+             *speedscope = rendered(profile, (struct report_settings){.format = FORMAT_SPEEDSCOPE});
+        assert_contains(collapsed, "grows 30000000\n");
+        assert_contains(collapsed, "works 7\n");
+        assert_contains(speedscope, "\"weights\":[30000000]");
+        assert_contains(speedscope, "\"weights\":[7]");
+        free(collapsed);
+        free(speedscope);
+        profile_free(profile);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(collapsed_has_labels_then_the_thread_then_frames),
@@ -146,6 +177,8 @@ int main(void) {
         cmocka_unit_test(a_hostile_name_stays_one_whole_frame),
         cmocka_unit_test(an_empty_profile_is_written),
         cmocka_unit_test(a_stack_of_5000_frames_is_written_whole),
+        cmocka_unit_test(no_writer_makes_billions_of_jfr_events),
+        cmocka_unit_test(each_event_has_its_own_unit_whichever_comes_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

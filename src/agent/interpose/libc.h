@@ -26,7 +26,8 @@ EXPORTED int execveat(int folder, const char *path, char *const words[], char *c
 // clang-format off
 #define PASSED_ON(X) X(pthread_create) X(fork) X(daemon) X(unshare) X(setns) X(capset) X(syscall) X(prctl) \
     X(sigaction) X(signal) X(raise) X(kill) X(sigwait) X(sigwaitinfo) X(sigtimedwait) X(signalfd) \
-    X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
+    X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen) \
+    X(setenv) X(unsetenv) X(putenv)
 // clang-format on
 
 #define DECLARE_NEXT(name) __typeof__(name) *(name);

@@ -65,12 +65,12 @@ struct profile *partial_profile_take(struct partial_profile *partial, uint64_t w
         partial_profile_clear(partial);
         return present;
     }
-    const uint64_t end = newest->times.start + newest->times.duration, from = end > window ? end - window : 0;
+    const uint64_t end = times_end(newest->times), from = end > window ? end - window : 0;
     struct merger merger = {.profile = profile_new()};
     bool whole = merger.profile != NULL;
     for (unsigned i = 0; whole && i <= EARLIER_SLICES; i++) {
         struct profile *slice = i ? partial->earlier[i - 1] : present;
-        if (slice && (slice == newest || slice->times.start + slice->times.duration > from))
+        if (slice && (slice == newest || times_end(slice->times) > from))
             whole = window_add_slice(&merger, slice, from, slice == newest);
     }
     merger_finish(&merger);

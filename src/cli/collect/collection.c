@@ -17,6 +17,7 @@ enum { ROUNDS_PER_PROGRESS = 8 };
 
 bool collection_prepare(struct collection *collection, const struct options *options, struct error *error) {
     collection->period = options->push.url ? options->push.period : options->loop;
+    collection->merged.has_periods = when_is_set(collection->period);
     if ((collection->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return fail_errno(error, "Cannot wait for the samples");
     return !options->push.url || (collection->push = push_start(options, error)) != NULL;

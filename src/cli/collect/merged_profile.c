@@ -1,6 +1,7 @@
 #include "cli/collect/merged_profile.h"
 
 #include "base/proc.h"
+#include "profile/end_state.h"
 #include "profile/missing_names.h"
 
 #include <stdarg.h>
@@ -51,18 +52,37 @@ static void begin_labelling(struct merged_profile *merged) {
     profile_free(so_far);
 }
 
+static void merge_and_free(struct merged_profile *merged, struct process_profile added) {
+    if (ensure_profile(merged))
+        merge_labelled(merged, added.profile, &added.origin);
+    profile_free(added.profile);
+}
+
+static void keep_as_latest(struct merged_profile *merged, struct process_profile added) {
+    for (struct process_profile *latest = merged->latest.items; latest != ARRAY_END(&merged->latest);
+         latest++) {
+        if (latest->origin.pid != added.origin.pid)
+            continue;
+        profile_drop_end_state(latest->profile, added.profile);
+        merge_and_free(merged, *latest);
+        *latest = added;
+        return;
+    }
+    if (!ensure_profile(merged) || !ARRAY_PUSH(&merged->latest, added))
+        merge_and_free(merged, added);
+}
+
 void merged_profile_add(struct merged_profile *merged, struct profile *profile, const struct origin *origin) {
     if (!merged->by_process && origin->pid == merged->sole.pid)
         merged->sole = *origin;
     else if (!merged->by_process)
         begin_labelling(merged);
-    if (!merged->by_process && !merged->merger.profile) {
+    if (merged->has_periods && profile_has_end_state(profile))
+        keep_as_latest(merged, (struct process_profile){profile, *origin});
+    else if (!merged->by_process && !merged->merger.profile)
         merged->merger.profile = profile;
-        return;
-    }
-    if (ensure_profile(merged))
-        merge_labelled(merged, profile, origin);
-    profile_free(profile);
+    else
+        merge_and_free(merged, (struct process_profile){profile, *origin});
 }
 
 void merged_profile_add_unnamed(struct merged_profile *merged, struct profile *profile_or_null,
@@ -93,6 +113,10 @@ void merged_profile_note(struct merged_profile *merged, const char *format, ...)
 }
 
 struct profile *merged_profile_take(struct merged_profile *merged) {
+    for (uint32_t i = 0; i < merged->latest.count; i++)
+        merge_and_free(merged, merged->latest.items[i]);
+    ARRAY_FREE(&merged->latest);
+    merged->latest = (__typeof__(merged->latest)){0};
     struct profile *profile = ensure_profile(merged) ? merged->merger.profile : NULL;
     merger_finish(&merged->merger);
     merged->merger = (struct merger){0};

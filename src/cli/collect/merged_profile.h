@@ -16,12 +16,19 @@ struct origin {
 /* Read it while the process lives. */
 struct origin origin_of(pid_t pid);
 
-/* Set the first three, and `sole` unless by_process is set. Zero the rest. */
+struct process_profile {
+    struct profile *profile; /* owned */
+    struct origin origin;
+};
+
+/* Set the first four, and `sole` unless by_process is set. Zero the rest. */
 struct merged_profile {
     bool by_process, by_cgroup; /* add that label; a second process also sets by_process */
     bool with_lines;            /* collectors must add the lines of native frames */
+    bool has_periods;           /* a process may hand in two before the profile is taken */
     struct origin sole;         /* the only process, until by_process is set */
     struct merger merger;
+    ARRAY(struct process_profile) latest; /* of each process, if it has an end state; they are merged last */
     bool out_of_memory;
 };
 

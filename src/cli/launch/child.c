@@ -73,6 +73,15 @@ bool child_release(struct child *child, const char *name, struct error *error) {
     return fail_errno(error, "Cannot run %s", name);
 }
 
+/* A command such as timeout makes its own process group. Under a shell that would still be the terminal's. */
+static bool is_for_own_group(const struct child *child, const struct signalfd_siginfo *caught) {
+    const int number = (int)caught->ssi_signo;
+    const bool is_from_terminal = caught->ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT ||
+                                                                    number == SIGTSTP || number == SIGWINCH);
+    return (is_from_terminal || number == SIGCONT) && getpgid(child->pid) == child->pid &&
+           getsid(child->pid) == getsid(0);
+}
+
 /* A signal to the whole process group has reached the child already, if the child is still in the group. A
  * hang-up is sent only to the session leader. */
 static bool is_for_child(const struct child *child, const struct signalfd_siginfo *caught) {
@@ -102,7 +111,12 @@ void child_handle_signals(struct child *child) {
     while (read(child->signals, &caught, sizeof caught) > 0) {
         if (caught.ssi_signo == SIGTSTP || caught.ssi_signo == SIGCONT)
             child->is_asked_to_stop = caught.ssi_signo == SIGTSTP;
-        if (!child->has_ended && is_for_child(child, &caught))
+        if (child->has_ended)
+            continue;
+        const bool is_passed_on = is_for_child(child, &caught);
+        if (is_for_own_group(child, &caught))
+            kill(-child->pid, (int)caught.ssi_signo);
+        else if (is_passed_on)
             kill(child->pid, (int)caught.ssi_signo);
     }
     int status;

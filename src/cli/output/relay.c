@@ -16,6 +16,7 @@
 struct relay {
     struct agent_connection *connection;
     const struct options *options;
+    const char *pattern; /* of the file, with its variables filled in */
     uint64_t began;
     struct file_sink file;
     struct partial_profile pieces; /* of a JFR file that grows, or in case the process is killed */
@@ -34,7 +35,7 @@ static bool expects_a_file(const struct relay *relay) {
 
 static char *name_file(const void *context, time_t time, unsigned long sequence, struct error *error) {
     const struct relay *relay = context;
-    return file_name_for(relay->options->file, relay->connection->process.pid, time, sequence, error);
+    return file_name_for(relay->pattern, relay->connection->process.pid, time, sequence, error);
 }
 
 static bool save_whole(struct relay *relay, const struct message *message, struct error *error) {
@@ -110,13 +111,16 @@ static void detach_from_caller(int channel) {
 }
 
 pid_t relay_start(struct agent_connection *connection, const struct options *options, struct error *error) {
-    const pid_t child = fork();
-    if (child < 0)
+    char *pattern = file_pattern_for(options->file, connection->process.pid, error);
+    const pid_t child = pattern ? fork() : -1;
+    if (pattern && child < 0)
         fail_errno(error, "The run has begun, but no process could be started to write its file");
-    if (child != 0)
+    if (child != 0) {
+        free(pattern);
         return child;
+    }
     detach_from_caller(connection->channel);
-    struct relay relay = {connection, options, .began = clock_now()};
+    struct relay relay = {connection, options, pattern, .began = clock_now()};
     relay.file = file_sink_new(options, name_file, &relay);
     struct message message;
     while (expects_a_file(&relay) && !interrupt_is_waiting() &&

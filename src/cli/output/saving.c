@@ -113,12 +113,11 @@ static char *plain_variable(pid_t pid, const char *name) {
     return NULL;
 }
 
-char *file_name_for(const char *pattern, pid_t pid, time_t time, unsigned long sequence,
-                    struct error *error) {
-    struct pattern_values values = {pid, time, sequence, proc_environment};
-    char *path = file_pattern_expand(pattern, &values);
-    values.environment = plain_variable;
-    char *plain = file_pattern_expand(pattern, &values);
+char *file_pattern_for(const char *pattern, pid_t pid, struct error *error) {
+    char *path = file_pattern_fill_variables(pattern,
+                                             &(struct pattern_values){pid, .environment = proc_environment}),
+         *plain = file_pattern_fill_variables(pattern,
+                                              &(struct pattern_values){pid, .environment = plain_variable});
     const bool allowed =
         path && plain
             ? strcmp(path, plain) == 0 || has_our_user_and_namespaces(pid) ||
@@ -132,4 +131,16 @@ char *file_name_for(const char *pattern, pid_t pid, time_t time, unsigned long s
         return path;
     free(path);
     return NULL;
+}
+
+char *file_name_for(const char *pattern, pid_t pid, time_t time, unsigned long sequence,
+                    struct error *error) {
+    char *filled = file_pattern_for(pattern, pid, error),
+         *path = filled ? file_pattern_expand(filled,
+                                              &(struct pattern_values){pid, time, sequence, plain_variable})
+                        : NULL;
+    if (filled && !path)
+        fail_memory(error);
+    free(filled);
+    return path;
 }

@@ -20,3 +20,7 @@ bool save_reply(const char *reply, const char *path, struct error *error);
 /* The path that -f stands for when the CLI writes it. For the caller to free, or NULL. The variables of
  * another user's process, or a container's, must be plain names, or it could choose where we write. */
 char *file_name_for(const char *pattern, pid_t pid, time_t time, unsigned long sequence, struct error *error);
+
+/* The pattern with those variables filled in, for files that may outlive the process. For the caller to free,
+ * or NULL. */
+char *file_pattern_for(const char *pattern, pid_t pid, struct error *error);

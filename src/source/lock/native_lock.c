@@ -10,8 +10,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-/* A wait that began before the run. We will not see it end. Any later wait passes through a hook, and so
- * blocks at another place. */
+/* A wait that began before the run. We will not see it end. */
 struct earlier_native_wait {
     int32_t tid;
     uintptr_t sp;
@@ -26,7 +25,13 @@ struct native_locks {
     ARRAY(struct earlier_native_wait) earlier;
 };
 
-/* The leaf takes the place of the C library's function and of what that has called. */
+static bool is_own_frame(const struct capture *capture, raw_frame frame) {
+    return raw_tag(frame) == RAW_NATIVE &&
+           capture->recording->modules->items[raw_id(frame)].low == (uintptr_t)own_code_begin;
+}
+
+/* The leaf takes the place of the C library's function, of what that has called, and of an earlier run's
+ * hook. */
 static bool cut_at_lock_function(struct capture *capture) {
     enum { MOST_FRAMES_WITHIN = 4 };
     struct trace *trace = &capture->trace;
@@ -38,6 +43,8 @@ static bool cut_at_lock_function(struct capture *capture) {
                 : MARKER_UNKNOWN;
         if (leaf == MARKER_UNKNOWN)
             continue;
+        while (at + 1 < trace->depth && is_own_frame(capture, trace->frames[at + 1]))
+            at++;
         memmove(trace->frames, trace->frames + at, (trace->depth -= at) * sizeof frame);
         trace->frames[0] = raw_marker(leaf);
         return true;
@@ -83,14 +90,26 @@ static void find_earlier_waits(struct native_locks *locks) {
     ARRAY_FREE(&threads);
 }
 
-/* A signal handler may have run meanwhile. */
+static void clear_if_waiting(struct native_wait *wait, void *tid) {
+    if (wait->tid == *(int32_t *)tid)
+        *(int32_t *)tid = 0;
+}
+
+static bool hooks_count_a_wait_of(int32_t tid) {
+    native_waits_each(clear_if_waiting, &tid);
+    return !tid;
+}
+
+/* A signal handler may have run meanwhile. A later wait can block at the same place, if this one is in an
+ * earlier run's hook. */
 static bool goes_on(struct earlier_native_wait *wait) {
     const uint64_t cpu_time = clock_read(thread_cpu_clock(wait->tid));
     if (cpu_time == wait->cpu_time)
         return true;
     const struct kernel_view view = proc_view_thread(PROC_SELF, wait->tid);
     wait->cpu_time = cpu_time;
-    return view.status == VIEW_BLOCKED && view.call == SYS_futex && view.sp == wait->sp;
+    return view.status == VIEW_BLOCKED && view.call == SYS_futex && view.sp == wait->sp &&
+           !hooks_count_a_wait_of(wait->tid);
 }
 
 static void follow_earlier_waits(struct native_locks *locks) {

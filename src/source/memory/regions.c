@@ -7,18 +7,19 @@
 /* The kernel's own default limit. Further mappings have no stack. */
 enum { MOST_REGIONS = 1 << 16 };
 
+/* An allocator may call mmap under its own lock, so nothing here calls malloc under ours. */
 static struct hook_lock lock;
 static region_list table;
 
 void regions_open(void) {
     lock = (struct hook_lock)HOOK_LOCK_INITIALIZER;
-    table = (region_list){0};
+    table = (region_list){pages_reserve(MOST_REGIONS * sizeof *table.items), .capacity = MOST_REGIONS};
 }
 
 void regions_close(void) {
     if (!hook_lock_take(&lock))
         return;
-    ARRAY_FREE(&table);
+    pages_release(table.items, MOST_REGIONS * sizeof *table.items);
     table = (region_list){0};
     hook_lock_release(&lock);
 }
@@ -43,13 +44,12 @@ static void replace(struct region region) {
     struct region parts[3];
     if (first < end && table.items[first].low < region.low)
         parts[added++] = (struct region){table.items[first].low, region.low, table.items[first].sample};
-    if (region.sample && count < MOST_REGIONS)
+    if (region.sample)
         parts[added++] = region;
     if (first < end && table.items[end - 1].high > region.high)
         parts[added++] = (struct region){region.high, table.items[end - 1].high, table.items[end - 1].sample};
-    while (first + added > end + (table.count - count))
-        if (!ARRAY_PUSH(&table, region))
-            added--;
+    if (count - (end - first) + added > MOST_REGIONS)
+        added = MOST_REGIONS - (count - (end - first));
     if (!table.items)
         return;
     memmove(table.items + first + added, table.items + end, (count - end) * sizeof *parts);
@@ -64,17 +64,34 @@ void regions_set(struct region region) {
     hook_lock_release(&lock);
 }
 
-bool regions_copy(region_list *copy) {
+/* Gives the number of regions, and copies them if they fit. */
+static uint32_t copy_if_room(region_list *copy) {
     if (!hook_lock_take(&lock))
-        return true;
-    bool complete = true;
-    for (uint32_t i = 0; complete && i < table.count; i++)
-        complete = ARRAY_PUSH(copy, table.items[i]);
+        return 0;
+    const uint32_t count = table.count;
+    if (count && count <= copy->capacity)
+        memcpy(copy->items, table.items, count * sizeof *table.items);
     hook_lock_release(&lock);
-    return complete;
+    return count;
 }
 
+bool regions_copy(region_list *copy) {
+    uint32_t count;
+    while ((count = copy_if_room(copy)) > copy->capacity)
+        while (copy->capacity < count)
+            if (!array_make_room(&copy->items, copy->capacity, &copy->capacity, sizeof *copy->items))
+                return false;
+    copy->count = count;
+    return true;
+}
+
+/* The copier allocates only for a sample that it has not seen. */
 void regions_carry_over(struct entry_copier *copier) {
+    region_list so_far = {0};
+    regions_copy(&so_far);
+    for (uint32_t i = 0; i < so_far.count; i++)
+        copy_sample(copier, so_far.items[i].sample);
+    ARRAY_FREE(&so_far);
     if (!hook_lock_take(&lock))
         return;
     for (uint32_t i = 0; i < table.count; i++)

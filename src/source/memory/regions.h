@@ -18,7 +18,7 @@ void regions_close(void);
 /* Takes the place of whatever was at those addresses. With no sample, nothing does. */
 void regions_set(struct region region);
 
-/* Appends them all. */
+/* Replaces the list's content. False when memory runs out. */
 bool regions_copy(region_list *copy);
 
 void regions_carry_over(struct entry_copier *copier);

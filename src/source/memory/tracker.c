@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/sanitizers.h"
+#include "base/watcher.h"
 #include "source/alloc/weight.h"
 #include "source/caller.h"
 #include "source/memory/blocks.h"
@@ -9,6 +10,7 @@
 
 #include <errno.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 /* Cells that are a terabyte apart share a bit. */
 enum { CELL_BITS = 1 << 20, MOST_CELLS_PER_BLOCK = 1 << 14 };
@@ -104,11 +106,17 @@ static uint32_t slack_of(const struct tracking *tracking, uintptr_t address, siz
     return usable > size && usable - size < UINT32_MAX ? (uint32_t)(usable - size) : 0;
 }
 
+/* A walk by CFI shows that the C library allocates for us. The other kinds do not. */
+static bool is_for_own_thread(const struct tracker *tracker) {
+    const enum cstack cstack = tracker->recorder->settings.cstack;
+    return (cstack == CSTACK_NONE || cstack == CSTACK_FRAME_POINTER) && watcher_has_thread(gettid());
+}
+
 /* The recorder may have switched once since we entered its gate, but not twice. */
 static void record_block(const struct tracker *tracker, const struct recording *entered, struct block block,
                          enum marker leaf, uintptr_t caller) {
     const struct tracking *tracking = &tracker->tracking;
-    if (!(block.sample = sample_call(tracker, leaf, caller, block.time)))
+    if (is_for_own_thread(tracker) || !(block.sample = sample_call(tracker, leaf, caller, block.time)))
         return;
     block.weight = weight_of_sample(block.size, tracking->interval);
     block.is_counted = !tracking->with_addresses;

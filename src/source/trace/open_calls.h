@@ -23,6 +23,7 @@ struct open_call {
     uint32_t uses;
     uint64_t outer; /* the token of the span that it hides, or of the traced call that it is within */
     uint32_t run;   /* of a traced call */
+    _Atomic uint32_t recorded_use; /* equals `uses` from just before its end is recorded */
 
     /* Of a span */
     uint64_t inner;       /* the token of the latest span that has hidden it */

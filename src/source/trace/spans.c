@@ -6,7 +6,7 @@
  * scope nor a record's token has. */
 #define ONLY_A_SCOPE (UINT64_C(1) << 62)
 
-static _Atomic bool has_named_any;
+static _Atomic label_pair no_span; /* the label of spans with no value; 0 until one has been opened */
 
 static struct timed_name *name_of(label_pair pair) {
     static struct timed_name *_Atomic by_value[LABEL_TABLE_VALUES];
@@ -14,7 +14,7 @@ static struct timed_name *name_of(label_pair pair) {
     struct timed_name *name = atomic_load_explicit(known, memory_order_acquire);
     if (!name) {
         *known = name = timed_name_for(EVENT_SPAN, scope_value_text(pair), 0);
-        has_named_any = true;
+        no_span = (label_pair)scope_without_value(pair);
     }
     return name;
 }
@@ -67,7 +67,7 @@ __attribute__((noinline)) static void unlink_hidden(const struct open_call *span
     if (!inner || inner->outer != span->token)
         return;
     inner->outer = span->outer;
-    inner->scope = span->name ? span->scope : inner->scope;
+    inner->scope = span->scope;
     if (outer)
         outer->inner = span->inner;
 }
@@ -118,7 +118,7 @@ static uint64_t begin(uint64_t virtual_id, label_pair name, const uint8_t *trace
 }
 
 /* A short span is worth recording only if it has samples, or has handed work to another thread. */
-static void count_and_record(const struct caller *caller, const struct open_call *span,
+static void count_and_record(const struct caller *caller, struct open_call *span,
                              const struct label_slot *activity_or_null) {
     const uint64_t duration = ticks_between(span->start, ticks_now());
     timing_count(caller, span->name, OUTCOME_RETURNED, duration);
@@ -165,6 +165,7 @@ static void capture(uint64_t virtual_id, struct span_context *context) {
 static void enter(uint64_t virtual_id, const struct span_context *context, struct span_context *saved) {
     *saved = (struct span_context){0};
     scope_read_all(virtual_id, saved->labels);
+    const uint64_t scope = scope_enter(virtual_id, no_span);
     scope_write_all(virtual_id, context->labels);
     struct label_slot *activity;
     struct open_call *work =
@@ -172,17 +173,21 @@ static void enter(uint64_t virtual_id, const struct span_context *context, struc
     if (!work)
         return;
     work->name = NULL;
+    work->scope = scope;
     work->ids = context->ids;
     work->start = context->start ? context->start : work->start;
     saved->token = make_innermost(work, activity);
 }
 
+/* The span in the saved labels may have been closed meanwhile, and has then left its scope to the work. */
 static void leave(uint64_t virtual_id, const struct span_context *saved) {
     struct open_call *work = open_call_of(saved->token);
     struct caller *caller = work && !work->name ? own_caller() : NULL;
-    if (caller)
-        close_record(caller, work, activity_of(caller, work));
     scope_write_all(virtual_id, saved->labels);
+    if (!caller)
+        return;
+    restore_label(caller, work);
+    close_record(caller, work, activity_of(caller, work));
 }
 
 const struct span_functions own_span_functions = {begin, end, capture, enter, leave};
@@ -208,7 +213,7 @@ void span_emit(const char *tag, uint64_t start, uint64_t end_time) {
 }
 
 bool spans_are_used(void) {
-    return has_named_any || (open_calls && open_calls->names_all_virtual);
+    return no_span || (open_calls && open_calls->names_all_virtual);
 }
 
 bool spans_expect_emitted(void) {

@@ -20,7 +20,8 @@ struct timing {
     struct recorder *recorder; /* NULL during a pause */
     uint64_t started, drain_due;
     uint32_t left_open;
-    uint32_t first_unfinished; /* those before it in the recording are of earlier runs */
+    struct recording *listed_in; /* by the latest flush, or NULL */
+    uint32_t first_unfinished;   /* those before it in the recording are of earlier runs */
     _Atomic uint64_t calls_due, uncounted;
     _Atomic uint64_t span_second, spans_in_second;
 };
@@ -77,11 +78,18 @@ static bool gets_time(const struct capture *capture, uint64_t duration) {
     return duration >= MILLISECOND || !journal_is_half_full(&capture->recording->store->journal);
 }
 
-void timing_record_call(const struct open_call *call, enum call_outcome outcome, uint64_t duration) {
+/* Its thread may be preempted before it releases the record, which must not be listed as unfinished
+ * meanwhile. */
+static void note_recorded(struct open_call *call) {
+    atomic_store_explicit(&call->recorded_use, call->uses, memory_order_release);
+}
+
+void timing_record_call(struct open_call *call, enum call_outcome outcome, uint64_t duration) {
     const uint64_t start = clock_now() - duration;
     struct timing *timing = enter();
     if (!timing)
         return;
+    note_recorded(call);
     const uint64_t every = timing->recorder->settings.trace_every;
     struct capture capture;
     if (random_one_in(&timing->calls_due, every) &&
@@ -102,11 +110,12 @@ static bool is_within_rate(struct timing *timing, uint64_t now) {
     return !limit || timing->spans_in_second++ < limit;
 }
 
-void timing_record_span(const struct open_call *span_or_null, const char *name, uint64_t start,
-                        uint64_t duration) {
+void timing_record_span(struct open_call *span_or_null, const char *name, uint64_t start, uint64_t duration) {
     struct timing *timing = enter();
     if (!timing)
         return;
+    if (span_or_null)
+        note_recorded(span_or_null);
     const struct hotspot *vm = timing->recorder->vm;
     const uintptr_t thread = span_or_null ? 0 : hotspot_current_thread(vm);
     const struct open_call *span =
@@ -151,6 +160,7 @@ static void describe_shortfall(struct timing *timing) {
     const uint64_t spans = store->totals[EVENT_SPAN].lost;
     char *text = timing->source.info.shortfall;
     const size_t size = sizeof timing->source.info.shortfall;
+    *text = '\0';
     if (timing->uncounted)
         snprintf(text, size,
                  "%" PRIu64 " calls and spans are missing from the percentiles, for lack of memory",
@@ -195,8 +205,11 @@ static void flush(struct source *source) {
     if (!open_calls)
         return;
     drain(timing);
-    recorder_recording(timing->recorder)->unfinished.count = timing->first_unfinished;
+    timing->listed_in = recorder_recording(timing->recorder);
+    timing->listed_in->unfinished.count = timing->first_unfinished;
     timing->left_open = unfinished_list(timing->recorder, timing->started);
+    if (timing_is_on())
+        unfinished_drop_ended(timing->listed_in, timing->first_unfinished);
     describe_shortfall(timing);
 }
 
@@ -225,8 +238,11 @@ static bool stop(struct source *source) {
 }
 
 static void carry_over(struct source *source, const struct recording *past) {
-    (void)past;
-    ((struct timing *)source)->first_unfinished = 0;
+    struct timing *timing = (struct timing *)source;
+    if (timing->listed_in == past)
+        unfinished_drop_ended(timing->listed_in, timing->first_unfinished);
+    timing->listed_in = NULL;
+    timing->first_unfinished = 0;
 }
 
 static void forget(const struct timed_name *name, enum call_outcome outcome, uint64_t duration,
@@ -244,6 +260,7 @@ static struct source *start(const struct java *java, struct recorder *recorder,
         return NULL;
     }
     watches_forks = watches_forks || pthread_atfork(NULL, NULL, close_gate_in_child) == 0;
+    unfinished_drop_open_spans(recorder_recording(recorder));
     *timing = (struct timing){{.maintain = maintain, flush, stop, pause_timing, resume, carry_over},
                               .started = clock_now(),
                               .first_unfinished = recorder_recording(recorder)->unfinished.count};

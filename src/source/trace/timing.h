@@ -33,12 +33,11 @@ void timing_count(const struct caller *caller, struct timed_name *name, enum cal
                   uint64_t duration);
 
 /* Records a call that has just ended, from within the native method that its method has called. */
-void timing_record_call(const struct open_call *call, enum call_outcome outcome, uint64_t duration);
+void timing_record_call(struct open_call *call, enum call_outcome outcome, uint64_t duration);
 
 /* Records a span, whose start is by clock_now. It need not be the calling thread's, unless it has no record.
  */
-void timing_record_span(const struct open_call *span_or_null, const char *name, uint64_t start,
-                        uint64_t duration);
+void timing_record_span(struct open_call *span_or_null, const char *name, uint64_t start, uint64_t duration);
 
 /* From within a native method: captures the Java frames below it, with a marker on top unless it is 0. */
 bool capture_below_native(struct capture *capture, struct recorder *recorder, unsigned event,

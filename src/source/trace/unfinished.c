@@ -131,7 +131,8 @@ static int by_thread_and_latest_first(const void *left, const void *right) {
 
 /* A span that was never closed, of a thread that has ended, is not running. */
 static bool is_running(const struct open_call *call) {
-    return call->name && (call->name->event == EVENT_SPAN || call->run == tracing_run) &&
+    return call->name && call->recorded_use != call->uses &&
+           (call->name->event == EVENT_SPAN || call->run == tracing_run) &&
            (call->virtual_id || clock_read(thread_cpu_clock(call->tid)));
 }
 
@@ -151,7 +152,7 @@ uint32_t unfinished_list(struct recorder *recorder, uint64_t run_start) {
         const uint16_t share =
             call->cpu_before ? share_of_cpu(call, clock_read(thread_cpu_clock(call->tid)), duration) : 0;
         struct unfinished_call listed = {
-            call->name->text, call->name->event, 0, {now - duration, 1, duration, true, share}};
+            call->name->text, call->name->event, 0, {now - duration, 1, duration, true, share}, call->token};
         if (call->virtual_id && call->name->event == EVENT_SPAN && now - duration < run_start)
             left_out++;
         else if (find_entry(recorder, call, duration, inner, &listed.entry) &&
@@ -160,6 +161,25 @@ uint32_t unfinished_list(struct recorder *recorder, uint64_t run_start) {
     }
     pages_release(calls, used * sizeof *calls);
     return left_out;
+}
+
+void unfinished_drop_ended(struct recording *recording, uint32_t first) {
+    uint32_t kept = first;
+    for (uint32_t i = first; i < recording->unfinished.count; i++) {
+        struct open_call call;
+        if (open_call_read(recording->unfinished.items[i].token, &call) && call.recorded_use != call.uses)
+            recording->unfinished.items[kept++] = recording->unfinished.items[i];
+    }
+    recording->unfinished.count = kept;
+}
+
+void unfinished_drop_open_spans(struct recording *recording) {
+    uint32_t kept = 0;
+    for (const struct unfinished_call *call = recording->unfinished.items;
+         call != ARRAY_END(&recording->unfinished); call++)
+        if (call->event != EVENT_SPAN || !open_call_of(call->token))
+            recording->unfinished.items[kept++] = *call;
+    recording->unfinished.count = kept;
 }
 
 uint64_t unfinished_passed(uint64_t age, uint64_t *ticks_then) {

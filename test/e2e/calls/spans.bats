@@ -38,6 +38,15 @@ check_requests() {
 @test "a span times its work, labels it and carries its ids, JDK 8, 25+" { check_requests platform; }
 @test "a span follows its virtual thread between carriers, JDK 21, 25+" { check_requests virtual; }
 
+@test "a launch keeps what a selection by spans needs" {
+    use_jdk
+    "$SONDE" -e wall -i 2ms --latency 150 -f out.collapsed -- "$JAVA" -cp "$JAR:$USERS" Spanned platform
+    expect_stack out.collapsed inSlow
+    expect_left_out out.collapsed 'inQuick|inNone'
+    "$SONDE" -e wall -i 2ms --group-by trace_id -f out.collapsed -- "$JAVA" -cp "$JAR:$USERS" Spanned platform
+    expect_roots inSlow "\[java pid=[0-9]+\];\[trace_id=$TRACE\];"
+}
+
 @test "labels and spans are handed to other threads" {
     run_java Spanned handed wall=2ms,file=out.jfr
     to_collapsed --labels out.jfr
@@ -137,4 +146,27 @@ check_peer_spans() {
     expect_roots Spanned.inInner '\[span=third\];'
     expect_roots inNone ''
     expect_text out.txt '^1 spans were closed by another thread'
+}
+
+@test "nor do spans that begin or end inside a wrapped task" {
+    run_java Spanned acrossTasks wall=2ms,file=out.jfr
+    to_collapsed --labels out.jfr
+    expect_roots inNone ''
+}
+
+@test "a span that stays open over a stop and a resume counts once" {
+    run_java Spanned resumed wall=2ms file=out.txt
+    expect_calls request 1 0 0
+}
+
+@test "a loop's file does not have a span both as unfinished and as finished" {
+    use_jdk 17
+    run_java Spanned crowded event=cpu,loop=0.2,file=%n.jfr
+    for file in ./*.jfr; do
+        "$JDK/bin/jfr" print --json --events profiler.Span "$file" | node -e '
+            const events = JSON.parse(require("fs").readFileSync(0)).recording.events.map((event) => event.values);
+            const starts = events.map((span) => `${span.eventThread.osThreadId} ${span.startTime.slice(0, 23)}`);
+            console.log(starts.length, starts.length - new Set(starts).size);'
+    done >counts
+    expect_equal "$(awk '{ all += $1; twice += $2 } END { print (all >= 10000), twice }' counts)" '1 0'
 }

@@ -27,6 +27,13 @@ load ../delays
     expect_stack out-1.collapsed '^\[held by lock_waits[] ].*for_ever'
 }
 
+@test "a thread that waits in a hook while the engine starts again is counted once" {
+    local began=${EPOCHREALTIME/./}
+    launched -e nativelock --total -f out.collapsed -- "$LOCK_WAITS" restarted
+    expect_between 5e8 "$(samples out.collapsed again_and_again)" "(${EPOCHREALTIME/./} - $began) * 1000" "the waits"
+    expect_no_stack out.collapsed wait_for_native_lock
+}
+
 @test "the wait of a thread that is cancelled does not go on" {
     launched -e nativelock --total -f out.collapsed -- "$LOCK_WAITS" cancelled
     expect_between 0 "$(samples out.collapsed for_mutex)" 5e8 "the wait"

@@ -2,6 +2,7 @@
 # Allocation samples name the class, and add up to what the JVM counted.
 
 load ../sampling
+load ../formats
 
 # allocations OPTIONS JAVA_ARGUMENTS...: bytes by thread, into out.collapsed.
 allocations() {
@@ -103,6 +104,20 @@ leak() {
     expect_near 20 "$(samples all.collapsed 'Generations.late')" "2 ^ 25" "the young objects' bytes"
     expect_near 0 "$(samples old.collapsed 'Generations.early')" "$(samples all.collapsed 'Generations.early')" "the old objects' bytes"
     expect_no_stack old.collapsed 'Generations.late'
+}
+
+@test "a resume without live objects does not add the earlier ones to the file again" {
+    use_jdk 17
+    start_java Digest
+    "$SONDE" start --alloc 1 --live -f out.jfr "$PID"
+    "$SONDE" jcmd "$PID" VM.system_properties >properties
+    "$SONDE" stop "$PID"
+    local before
+    before=$(jfr_count out.jfr profiler.LiveObject)
+    ((before > 0))
+    "$SONDE" resume -e cpu -f out.jfr "$PID"
+    "$SONDE" stop "$PID"
+    expect_equal "$(jfr_count out.jfr profiler.LiveObject)" "$before"
 }
 
 @test "live is refused on JDK 8, with the reason" {

@@ -190,6 +190,7 @@ expect_arguments() {
     need_x86
     need_kernel
     start_cued "$NATIVE/eventful" cued threads=2 calls=3 faults=100 mallocs=20 burn=50
+    "$SONDE" check -e known_function "$PID"
     from_outside --total -e cpu,page-faults,known_function,malloc,user_time --regs si
     expect_count '^\[page-faults\].*;touch_pages ' 200
     expect_count '^\[known_function\];\[si=0x2\];.*;do_calls;known_function ' 2

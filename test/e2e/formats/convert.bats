@@ -109,6 +109,10 @@ CLEAN=$'[main tid=7];a/B.run_[j];operator new(unsigned long) 3\na/B.run_[j];a/B$
     echo 'a 1' | tee x1.collapsed x2.collapsed >x3.collapsed
     run -1 "$CONVERT" x?.collapsed
     cmp x1.collapsed x3.collapsed
+    echo 'a 1' | tee x1.stacks >x2.stacks
+    run -1 "$CONVERT" x?.stacks
+    run -1 "$CONVERT" -o collapsed x?.stacks
+    cmp x1.stacks x2.stacks
 }
 
 @test "an event in two units is paired in a diff, and kept apart in a merge" {
@@ -184,6 +188,14 @@ EOF
         expect_equal "$(perf script -i perf.data "$choice" | "$CONVERT" -o collapsed - 2>&1)" "$(<out.collapsed)"
     done
     not_converted 'pipe the output of perf script' perf.data
+}
+
+@test "fractions share their factor with a timed profile too" {
+    "$SONDE" -i 1ms -f timed.jfr -- "$ROOT/build/test/native/shapes" leaf 100
+    to_collapsed timed.jfr
+    echo 'new 0.5' >>out.collapsed
+    "$CONVERT" --diff timed.jfr out.collapsed diff.collapsed
+    expect_equal "$(awk '$NF != $(NF - 1)' diff.collapsed)" 'new 0 5'
 }
 
 @test "what --diff writes is read as a comparison, and fractions share their factor" {

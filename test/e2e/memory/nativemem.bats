@@ -100,6 +100,26 @@ check_family() {
     LD_PRELOAD=$AGENT SONDE_COMMAND=start,nativemem=1g "$MEMORY/blocks" children "$MEMORY/plugin.so" >target.out
 }
 
+@test "a child that is forked while another thread holds the loader's lock runs, and is profiled" {
+    for program in blocks blocks_fixed; do
+        measured -e nativemem --live -- "$MEMORY/$program" beside_loader
+        expect_bytes 480 ';left_behind;'
+    done
+    for event in rss nativelock; do measured -e $event -- "$MEMORY/blocks" beside_loader; done
+}
+
+# Each has an even chance of a sample, so all 40 agree once in 2^39 runs.
+@test "forked children are sampled independently" {
+    measured --nativemem 68k -- "$MEMORY/blocks" equal_children
+    expect_between 1 "$(grep -c ';left_behind;' out.collapsed)" 39 "the children with a sample"
+}
+
+@test "without native frames, the agent's own blocks still do not count" {
+    LD_PRELOAD=$AGENT SONDE_COMMAND=start,nativemem,live,total,file=with.collapsed "$MEMORY/blocks" leaks 100
+    LD_PRELOAD=$AGENT SONDE_COMMAND=start,nativemem,live,total,cstack=no,file=out.collapsed "$MEMORY/blocks" leaks 100
+    expect_bytes "$(samples with.collapsed)" .
+}
+
 @test "the summary is of what --minage leaves" {
     measured -e nativemem --live --minage 5m -- "$MEMORY/blocks" leaks 10
     expect_text out.txt '^nativelive: 0 samples'
@@ -215,6 +235,34 @@ expect_leak_first() {
     done
     LD_PRELOAD=$AGENT SONDE_COMMAND=start,nativemem,live,loop=0.1,file=out.collapsed "$MEMORY/blocks" plugin "$MEMORY/plugin.so"
     expect_bytes 1400 ';use_plugin;plugin_work;'
+}
+
+@test "a merge has the latest held blocks of each process" {
+    LD_PRELOAD=$AGENT SONDE_COMMAND=start,nativemem,live,loop=0.2,file=a-%n.jfr "$MEMORY/blocks" leaks 100
+    LD_PRELOAD=$AGENT SONDE_COMMAND=start,nativemem,live,loop=0.2,file=b-%n.jfr "$MEMORY/blocks" leaks 100
+    for inputs in 'a-*.jfr b-*.jfr' '?-0.jfr ?-[1-9]*.jfr' '--by-process b-*.jfr a-*.jfr'; do
+        # shellcheck disable=SC2086 # patterns
+        to_collapsed --nativemem --live --total $inputs
+        expect_bytes $((200 * 32768)) ';main;keep_growing;'
+        expect_bytes $((128 * MB)) ';fill_pool;'
+    done
+}
+
+@test "so has a merge of pages, which have no pid" {
+    LD_PRELOAD=$AGENT SONDE_COMMAND=start,nativemem,live,loop=0.2,file=%n.html "$MEMORY/blocks" leaks 100
+    to_collapsed --nativemem --live --total ./*.html
+    expect_bytes $((100 * 32768)) ';main;keep_growing;'
+}
+
+@test "processes with one pid on two hosts stay apart" {
+    unshare --pid --uts --fork true || skip "namespaces need root"
+    for host in web1 web12; do
+        unshare --pid --uts --fork --mount-proc sh -c "hostname $host; exec env LD_PRELOAD='$AGENT' \
+            SONDE_COMMAND=start,nativemem,live,file=$host-%p.jfr '$MEMORY/blocks' leaks 10"
+    done
+    to_collapsed --by-process --nativemem --live --total web1-1.jfr web12-1.jfr
+    expect_bytes $((64 * MB)) '^.web1 pid=1.;.*;fill_pool;'
+    expect_bytes $((64 * MB)) '^.web12 pid=1.;.*;fill_pool;'
 }
 
 @test "a window has all the blocks that are held, once" {

@@ -45,6 +45,12 @@ declare -gA PLACES=(
     expect_kernels_total
 }
 
+@test "an allocator may map memory under its own lock" {
+    timeout -s KILL 60 env "LD_PRELOAD=$AGENT $MEMORY/split_malloc.so $MEMORY/split_back_end.so" \
+        SONDE_COMMAND=start,event=rss,loop=0.1,file=out.collapsed "$MEMORY/blocks" leaks 30
+    expect_stack out.collapsed ';back_end_allocate;mmap_hook'
+}
+
 @test "the same on musl and on other allocators, which may give pages back" {
     for allocator in musl "${ALLOCATORS[@]}"; do
         if [[ $allocator == musl ]]; then

@@ -28,6 +28,21 @@ load ../control
     expect_equal "$output" "signal 15"
 }
 
+@test "Ctrl-C reaches a command that makes its own process group" {
+    run -130 script -qec "exec '$SONDE' -f out.txt -- timeout 60 sh -c 'touch ready; exec sleep 60'" /dev/null < <(
+        await "the command" test -e ready && printf '\003' && await "the profile" test -s out.txt)
+}
+
+@test "a window is not measured against all the command's CPU time" {
+    launched --keep 1s -- "$NATIVE/shapes" leaf 2500
+    expect_no_stack out.txt 'samples stand for'
+}
+
+@test "a signal ends a launch whose output blocks" {
+    mkfifo unread
+    run -143 timeout --preserve-status -k 20 3 "$SONDE" -o collapsed -f unread -- true
+}
+
 @test "a killed command leaves what it had sent, and the summary says so" {
     run -137 "$SONDE" -f out.collapsed -- timeout -s KILL --foreground --preserve-status 1.5 "$NATIVE/shapes" leaf 60000
     expect_match "$output" 'shapes pid=[0-9]+ was killed'

@@ -95,6 +95,14 @@ load ../control
     expect_failure 'sampled by perf events.* -- COMMAND' "$ROOT/build/test/bin/forbid_perf" "$SONDE" "$PID"
 }
 
+@test "a loop's last file is named by the variables of the process that has ended" {
+    need_outside
+    PLACE=a%n launch_program sleep 2
+    "$SONDE" --loop 400ms -f '%{PLACE}-%n.txt' "$PID"
+    expect_equal "$(find . -name '*-[0-9]*.txt' | grep -v '^./a%n-')" ''
+    [[ -s a%n-1.txt ]]
+}
+
 @test "a process whose first thread has left is still there" {
     need_outside
     launch perl -Mthreads -e 'threads->create(sub { 1 while 1 }); syscall $ARGV[0], 0' "$([[ $HOSTTYPE == x86_64 ]] && echo 60 || echo 93)"

@@ -104,6 +104,23 @@ habit() {
     habit unshares
 }
 
+@test "a crash handler that runs only once does not cost the profile" {
+    ulimit -c 0
+    run -139 env SONDE_COMMAND=start,interval=1ms,file=out.collapsed "LD_PRELOAD=$AGENT" "$NATIVE/habits" crashes_twice
+    expect_stack out.collapsed ';before'
+}
+
+@test "a program may set its time zone after the agent has named a file by the time" {
+    TZ=UTC preloaded file=out-%t.jfr "$NATIVE/habits" sets_zone
+}
+
+@test "a program whose children get a PID namespace leaves what came before" {
+    "$NATIVE/habits" unshares_pids || skip "user namespaces are forbidden here"
+    preloaded file=out.txt "$NATIVE/habits" unshares_pids
+    expect_text out.txt '^Sampling ended early'
+    expect_text out.txt ' before$'
+}
+
 @test "a program may change its user and then its group, as setpriv does" {
     ((EUID == 0)) || skip "only root can change its user"
     cp "$AGENT" . && chmod 755 . libsonde.so

@@ -159,6 +159,7 @@ completions() {
     expect_equal "$(completions bin/sonde sta sonde)" "start status"
     expect_equal "$(completions bin/sonde fla -o)" "flamegraph flat"
     expect_equal "$(completions bin/sonde-convert p -o)" "pprof pb.gz"
+    expect_equal "$(completions bin/sonde-convert O -o)" ""
     for holder in 'Yann Collet' 'Mark Adler' 'University of Cambridge' 'Petri Lehtinen' liblzma 'Free Software Foundation'; do
         expect_text share/doc/sonde/THIRD-PARTY "$holder"
     done

@@ -62,6 +62,8 @@ load ../report
         "$CONVERT" --method Stages.work --source $source -o json out.jfr >out.json
         expect_equal "$(query out.json 'method.lines[0].line + method.lines[0].code')" "$line$(sed -n "${line}p" "$ROOT/test/targets/Stages.java")"
     done
+    touch Cold.kt
+    expect_equal "$("$CONVERT" --method Stages.work --source Cold.kt out.jfr 2>&1 >/dev/null | grep -c 'neither a folder')" 0
     "$CONVERT" --method "Stages.lambda\$main\$0" out.jfr >out.txt
     expect_text out.txt '^Callees'
     for source in nothing 'nothing(' '[JIT compiler]'; do

@@ -1,0 +1,3 @@
+#include "sigsafe/random.h"
+
+uint64_t random_seed;
