@@ -165,7 +165,7 @@ check_peer_spans() {
     for file in ./*.jfr; do
         "$JDK/bin/jfr" print --json --events profiler.Span "$file" | node -e '
             const events = JSON.parse(require("fs").readFileSync(0)).recording.events.map((event) => event.values);
-            const starts = events.map((span) => `${span.eventThread.osThreadId} ${span.startTime.slice(0, 23)}`);
+            const starts = events.map((span) => span.eventThread.osThreadId + " " + span.startTime.slice(0, 23));
             console.log(starts.length, starts.length - new Set(starts).size);'
     done >counts
     expect_equal "$(awk '{ all += $1; twice += $2 } END { print (all >= 10000), twice }' counts)" '1 0'
