@@ -1,7 +1,7 @@
 /* An allocator in two libraries, as with TBB's proxy. The one that is built with BACK_END maps memory under
  * its lock. */
 #include <pthread.h>
-#include <stdlib.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/mman.h>
 

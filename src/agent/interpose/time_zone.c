@@ -13,8 +13,8 @@ static int follow_if(bool is_zone, int result) {
     return result;
 }
 
-EXPORTED int setenv(const char *name, const char *value, int replaces) {
-    const int result = next()->setenv(name, value, replaces);
+EXPORTED int setenv(const char *name, const char *value, int replace) {
+    const int result = next()->setenv(name, value, replace);
     return follow_if(result == 0 && strcmp(name, "TZ") == 0, result);
 }
 
@@ -23,6 +23,6 @@ EXPORTED int unsetenv(const char *name) {
     return follow_if(result == 0 && strcmp(name, "TZ") == 0, result);
 }
 
-EXPORTED int putenv(char *assignment) {
-    return follow_if(starts_with(assignment, "TZ="), next()->putenv(assignment));
+EXPORTED int putenv(char *string) {
+    return follow_if(starts_with(string, "TZ="), next()->putenv(string));
 }
