@@ -12,5 +12,6 @@ enum {
     MAX_INLINE_DEPTH = 1000,
     MAX_NESTING = 32, /* of JFR's types, and of its metadata */
     MAX_EVENT_KINDS = 64,
-    MAX_LABELS = 256, /* on one sample */
+    MAX_LABELS = 256,          /* on one sample */
+    MAX_JFR_EVENTS = 50000000, /* in an output, which is made in memory */
 };

@@ -41,12 +41,37 @@ uint32_t process_label(struct merger *sum, const char *path, uint32_t pid) {
     return merge_label(sum, label);
 }
 
-/* Of the whole file, and not of one of its processes. */
-static const char *own_fact(const struct profile *profile, const char *key) {
+static bool agree_on(const struct profile *one, const struct profile *other, const char *key) {
+    const char *first = profile_fact(one, key), *second = profile_fact(other, key);
+    return !first || !second || strcmp(first, second) == 0;
+}
+
+/* The value of a label that names a process with its pid, or NULL. */
+static const char *process_in(const struct profile *profile, const struct label *label) {
+    const char *value = profile_text(profile, label->value);
+    return strcmp(profile_text(profile, label->key), "process") == 0 && strstr(value, " pid=") ? value : NULL;
+}
+
+static bool has_process_labels(const struct profile *profile) {
+    for (const struct label *label = profile->labels.items; label != ARRAY_END(&profile->labels); label++)
+        if (process_in(profile, label))
+            return true;
+    return false;
+}
+
+static bool has_process_ending_with(const struct profile *profile, const char *end) {
+    for (const struct label *label = profile->labels.items; label != ARRAY_END(&profile->labels); label++)
+        if (process_in(profile, label) && ends_with(process_in(profile, label), end))
+            return true;
+    return false;
+}
+
+static bool has_command(const struct profile *profile, const char *command) {
     for (const struct fact *fact = profile->facts.items; fact != ARRAY_END(&profile->facts); fact++)
-        if (!fact->labels && strcmp(profile_text(profile, fact->key), key) == 0)
-            return profile_text(profile, fact->value);
-    return "";
+        if (strcmp(profile_text(profile, fact->key), "command") == 0 &&
+            strcmp(profile_text(profile, fact->value), command) == 0)
+            return true;
+    return false;
 }
 
 /* The files of a loop can overlap a little, if they are of several processes. */
@@ -56,11 +81,30 @@ static bool follow_each_other(struct profile_times one, struct profile_times oth
     return first.start && second.start - first.start >= first.duration / 2;
 }
 
-/* Pids repeat in containers. A page has none, nor has a profile of several processes. */
-bool are_of_one_process(const struct profile *one, const struct profile *other) {
-    static const char *const keys[] = {"host", "command", FACT_JVM_START};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (strcmp(own_fact(one, keys[i]), own_fact(other, keys[i])) != 0)
-            return false;
-    return one->pid == other->pid && (one->pid || follow_each_other(one->times, other->times));
+/* `sole` has no labels of processes. A page has no pid, so its command and its times must do. */
+static bool has_process_of(const struct profile *sole, const struct profile *other) {
+    const char *command = profile_fact(sole, "command");
+    char pid[32];
+    snprintf(pid, sizeof pid, " pid=%" PRIu32, sole->pid);
+    if (sole->pid && has_process_labels(other))
+        return has_process_ending_with(other, pid);
+    if (!has_process_labels(other) && !agree_on(sole, other, FACT_JVM_START))
+        return false;
+    if (sole->pid && other->pid)
+        return agree_on(sole, other, "command");
+    return command && has_command(other, command) && follow_each_other(sole->times, other->times);
+}
+
+/* Pids repeat in containers, so the host counts too. */
+bool share_a_process(const struct profile *one, const struct profile *other) {
+    if ((one->pid && other->pid && one->pid != other->pid) || !agree_on(one, other, "host"))
+        return false;
+    if (!has_process_labels(one))
+        return has_process_of(one, other);
+    if (!has_process_labels(other))
+        return has_process_of(other, one);
+    for (const struct label *label = one->labels.items; label != ARRAY_END(&one->labels); label++)
+        if (process_in(one, label) && has_process_ending_with(other, process_in(one, label)))
+            return true;
+    return false;
 }

@@ -5,5 +5,5 @@
 /* The `process` label of --by-process. */
 uint32_t process_label(struct merger *sum, const char *path, uint32_t pid);
 
-/* Whether two files are of one process, or of one loop over several. */
-bool are_of_one_process(const struct profile *one, const struct profile *other);
+/* Whether two files are known to have a process in common, as those of one loop do. */
+bool share_a_process(const struct profile *one, const struct profile *other);

@@ -71,7 +71,7 @@ static bool keep_latest(struct loading *loading, const struct conversion *conver
                         struct loaded_file input, struct error *error) {
     for (struct loaded_file *latest = loading->latest.items; latest != ARRAY_END(&loading->latest);
          latest++) {
-        if (!are_of_one_process(latest->profile, input.profile))
+        if (!share_a_process(latest->profile, input.profile))
             continue;
         const bool is_later = times_end(input.profile->times) >= times_end(latest->profile->times);
         const struct loaded_file earlier = is_later ? *latest : input;

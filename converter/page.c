@@ -159,8 +159,10 @@ static void read_tables(struct unpacker *unpacker, struct cursor *rest) {
     struct profile *profile = unpacker->merger->profile;
     const uint64_t *row = unpacker->row;
     unpacker->damaged |= !next_row(unpacker, PACKED_HEAD);
-    const struct profile_times times = {row[0], row[1], row[2], .grain = row[3]},
-                               span = {.start = row[5], .duration = row[6]};
+    const struct profile_times span = {.start = row[5], .duration = row[6]};
+    struct profile_times times = {row[0], row[1], row[2], .grain = row[3]};
+    if (times.start && times_end(span) > times_end(times))
+        times.stopped = times_end(span) - times_end(times);
     profile->threads_asked = row[4] != 0;
     loader_set_span(unpacker->loader, span);
     if (!conversion_has_range(unpacker->loader->conversion))

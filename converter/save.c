@@ -1,5 +1,7 @@
 #include "converter/save.h"
 
+#include "converter/bounds.h"
+#include "format/jfr/file.h"
 #include "format/report.h"
 #include "listing/read_listing.h"
 
@@ -10,7 +12,10 @@ bool save_converted(const struct profile *profile, struct report_settings settin
     settings.listing = &listing;
     settings.include = settings.exclude = (pattern_list){0}; /* they have been applied */
     settings.style.annotated = settings.format == FORMAT_COLLAPSED;
-    const bool done = (listed || fail_memory(error)) && report_save(profile, &settings, output, error);
+    const bool done =
+        (listed || fail_memory(error)) &&
+        (settings.format != FORMAT_JFR || jfr_check_size(profile, &settings, MAX_JFR_EVENTS, error)) &&
+        report_save(profile, &settings, output, error);
     listing_clear(&listing);
     return done;
 }

@@ -2,6 +2,7 @@
 #include "agent/first_copy.h"
 #include "include/asprof.h"
 #include "include/sonde.h"
+#include "native/loader.h"
 #include "source/scopes.h"
 
 #include <stdlib.h>
@@ -114,4 +115,9 @@ SAME_AS_SONDE(emit_jfr_event);
 
 asprof_thread_local_data *asprof_get_thread_local_data(void) {
     return (void *)sonde_get_thread_local_data();
+}
+
+/* The first call may come from a forked child. */
+__attribute__((constructor)) static void prepare_for_forks(void) {
+    loader_watch_forks();
 }

@@ -110,7 +110,7 @@ static bool is_interpreted(const struct frame *frame) {
 }
 
 static bool is_in_last_quarter(const struct profile *profile, const struct sample *sample) {
-    return !sample->time || sample->time >= profile->times.start + profile->times.duration / 4 * 3;
+    return !sample->time || sample->time >= times_end(profile->times) - profile->times.duration / 4;
 }
 
 /* It must have run for long enough to be compiled, and still not be so when the run ends. */

@@ -9,7 +9,7 @@
 
 /* An agent is never unloaded, so a newer CLI can connect to an older agent. Raise this with any change to the
  * messages or to format/wire.c. */
-#define CHANNEL_PROTOCOL "10"
+#define CHANNEL_PROTOCOL "11"
 
 /* The whole option string of an attach is this prefix, the socket's name, a space and a secret. The secret is
  * needed because anyone can take the socket's name once the CLI has gone. */

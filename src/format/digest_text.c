@@ -1,5 +1,6 @@
 /* Writes `-o report`. The tables get fewer rows until everything fits. */
 #include "base/gauges.h"
+#include "base/local_time.h"
 #include "format/call_summary.h"
 #include "format/columns.h"
 #include "format/digest_tables.h"
@@ -44,11 +45,11 @@ static void write_run(const struct digest *digest, struct writer *out) {
     const char *command = profile_fact(profile, "command"), *host = profile_fact(profile, "host"),
                *jvm = profile_fact(profile, FACT_JVM);
     const time_t start = (time_t)(profile->times.start / SECOND);
-    struct tm parts;
+    const struct tm parts = utc_time(start);
     char date[64] = "";
     if (command)
         write_command(command, out);
-    if (start >= YEAR_2000 && gmtime_r(&start, &parts))
+    if (start >= YEAR_2000)
         strftime(date, sizeof date, " from %F %T UTC", &parts);
     if (!profile->times.duration)
         return;

@@ -69,7 +69,7 @@ static bool write_changed_copy(const struct profile *profile, const struct repor
 
 bool report_write(const struct profile *profile, const struct report_settings *settings, struct writer *out,
                   struct error *error) {
-    if (settings->format == FORMAT_JFR && !jfr_check_size(profile, settings, error))
+    if (settings->format == FORMAT_JFR && !jfr_check_size(profile, settings, MOST_JFR_EVENTS, error))
         return false;
     const bool changes = selects_calls(profile, settings) || renames_threads(settings);
     return (changes ? write_changed_copy : write_by_min_age)(profile, settings, out) || fail_memory(error);

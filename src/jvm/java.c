@@ -1,6 +1,7 @@
 #include "jvm/java.h"
 
 #include "base/text.h"
+#include "native/loader.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -46,8 +47,9 @@ static int find_libjvm(struct dl_phdr_info *module, size_t size, void *address) 
  * than the main thread and the two that handle references. */
 bool java_locate_running(struct java *java) {
     enum { THREADS_WHILE_BOOTING = 3 };
-    const void *address;
-    if (dl_iterate_phdr(find_libjvm, &address) && java_locate_by_code(java, address) &&
+    const void *address = NULL;
+    loader_each_module(find_libjvm, &address);
+    if (address && java_locate_by_code(java, address) &&
         (!layout_read_library(&java->vm.layout, java->library) ||
          field_signed(0, java->vm.layout.thread_count) > THREADS_WHILE_BOOTING))
         java->machine = listed_machine(java->library);

@@ -1,6 +1,7 @@
 #include "native/debug_section.h"
 
 #include "base/text.h"
+#include "native/loader.h"
 
 #include <dlfcn.h>
 #include <endian.h>
@@ -11,7 +12,7 @@
 enum { BY_ZLIB = 1, BY_ZSTD = 2, GNU_HEADER_BYTES = 12 };
 
 static bool unzstd(void *to, size_t size, const void *from, size_t packed_size) {
-    void *library = dlopen("libzstd.so.1", RTLD_NOW | RTLD_LOCAL);
+    void *library = loader_is_stuck() ? NULL : dlopen("libzstd.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return false;
     size_t (*decompress)(void *, size_t, const void *, size_t) = dlsym(library, "ZSTD_decompress");

@@ -44,10 +44,18 @@ static void watch_forks(void) {
         hook_lock_release(&lock);
 }
 
-void loader_each_module(int (*visit)(struct dl_phdr_info *module, size_t size, void *context),
-                        void *context) {
+void loader_watch_forks(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
+}
+
+bool loader_is_stuck(void) {
+    return list_is_locked;
+}
+
+void loader_each_module(int (*visit)(struct dl_phdr_info *module, size_t size, void *context),
+                        void *context) {
+    loader_watch_forks();
     if (list_is_locked) {
         visit(&first_module, sizeof first_module, context);
         return;

@@ -8,6 +8,12 @@
  * left it so, this visits only the executable. No module can come or go in such a child. */
 void loader_each_module(int (*visit)(struct dl_phdr_info *module, size_t size, void *context), void *context);
 
+/* That holds for the forks after the first call of either function. */
+void loader_watch_forks(void);
+
+/* Whether this is such a child, in which dlopen would not return. */
+bool loader_is_stuck(void);
+
 /* Whether the loader is known to look for the module's imports in the whole program first. With RTLD_DEEPBIND
  * it begins with the module's own libraries. Needs the peek guard. */
 bool loader_binds_globally(const struct dl_phdr_info *module);

@@ -5,7 +5,7 @@
 bool growing_build(struct calltree *tree, const struct profile *profile, uint32_t event,
                    const struct report_settings *settings) {
     *tree = (struct calltree){0};
-    const uint64_t quarter = profile->times.duration / 4, last_quarter = profile->times.start + 3 * quarter;
+    const uint64_t quarter = profile->times.duration / 4, last_quarter = times_end(profile->times) - quarter;
     struct profile view = *profile;
     view.samples.items = calloc(profile->samples.count + 1UL, sizeof *view.samples.items);
     if (!view.samples.items)

@@ -146,7 +146,7 @@ void profile_cut_intervals_and_series(struct profile *profile, uint64_t from, ui
 }
 
 struct profile_times profile_span(const struct profile *profile) {
-    uint64_t start = profile->times.start, end = saturated_sum(start, profile->times.duration);
+    uint64_t start = profile->times.start, end = times_end(profile->times);
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         const uint64_t time = profile->samples.items[i].time;
         start = time && (time < start || !start) ? time : start;

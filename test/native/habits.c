@@ -103,6 +103,12 @@ static bool crashes_twice(void) {
     return false;
 }
 
+static void *read_clock_often(void *unused) {
+    for (;;)
+        localtime_r(&(time_t){0}, &(struct tm){0});
+    return unused;
+}
+
 static bool sets_zone(void) {
     struct tm parts;
     return setenv("TZ", "JST-9", true) == 0 && localtime_r(&(time_t){0}, &parts) && parts.tm_hour == 9;
@@ -124,6 +130,21 @@ static bool closes_all(void) {
 static bool exited_well(pid_t child) {
     int status;
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+/* Some children inherit the C library's lock on the zone as held. */
+static bool sets_zone_in_children(void) {
+    pthread_create(&(pthread_t){0}, NULL, read_clock_often, NULL);
+    bool went_well = true;
+    for (int i = 0; i < 20 && went_well; i++) {
+        const pid_t child = fork();
+        if (child == 0) {
+            alarm(20);
+            _exit(setenv("TZ", "JST-9", true));
+        }
+        went_well = exited_well(child);
+    }
+    return went_well;
 }
 
 /* The child outlasts the parent's first work, and ends as workers do. */
@@ -182,11 +203,23 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         bool (*act)(void);
-    } habits[] = {
-        HABIT(blocks),      HABIT(blocks_and_leaves),   HABIT(awaits_any_signal), HABIT(resets),
-        HABIT(takes_over),  HABIT(takes_over_directly), HABIT(handles_faults),    HABIT(closes_all),
-        HABIT(forks),       HABIT(fails_to_exec),       HABIT(unshares),          HABIT(exits_in_handler),
-        HABIT(leaves_main), HABIT(unshares_pids),       HABIT(crashes_twice),     HABIT(sets_zone)};
+    } habits[] = {HABIT(blocks),
+                  HABIT(blocks_and_leaves),
+                  HABIT(awaits_any_signal),
+                  HABIT(resets),
+                  HABIT(takes_over),
+                  HABIT(takes_over_directly),
+                  HABIT(handles_faults),
+                  HABIT(closes_all),
+                  HABIT(forks),
+                  HABIT(fails_to_exec),
+                  HABIT(unshares),
+                  HABIT(exits_in_handler),
+                  HABIT(leaves_main),
+                  HABIT(unshares_pids),
+                  HABIT(crashes_twice),
+                  HABIT(sets_zone),
+                  HABIT(sets_zone_in_children)};
     if (argc == 2)
         before();
     for (size_t i = 0; argc >= 2 && i < sizeof habits / sizeof *habits; i++) {

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/local_time.h"
 #include "options/schedule.h"
 #include "unit/unit.h"
 
@@ -32,11 +33,21 @@ TEST(a_time_of_day_is_the_next_one_on_the_local_clock) {
     assert_int_equal(hours_until_clock_shows(23), 23);
 }
 
+TEST(our_dates_are_those_of_the_c_library) {
+    for (time_t time = 0; time < 20000000000; time += 7654321) {
+        struct tm ours = utc_time(time);
+        const struct tm given = ours;
+        assert_int_equal(timegm(&ours), time);
+        assert_true(ours.tm_mday == given.tm_mday && ours.tm_mon == given.tm_mon);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_timeout_or_loop_nothing_is_ever_due),
         cmocka_unit_test(loops_keep_their_rhythm_skip_what_they_missed_and_yield_to_the_end),
         cmocka_unit_test(a_time_of_day_is_the_next_one_on_the_local_clock),
+        cmocka_unit_test(our_dates_are_those_of_the_c_library),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

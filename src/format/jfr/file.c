@@ -217,24 +217,24 @@ static bool save(struct jfr_stream *stream, struct error *error) {
 }
 
 /* JFR needs one event for each sample. Only wall-clock samples are written in batches. */
-bool jfr_check_size(const struct profile *profile, const struct report_settings *settings,
+bool jfr_check_size(const struct profile *profile, const struct report_settings *settings, uint32_t most,
                     struct error *error) {
-    enum { MOST_EVENTS = 50000000 };
+
     uint64_t events = 0;
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];
         const bool batched = !settings->unbatched && profile_event_id(profile, sample->event) == EVENT_WALL;
         events = saturated_sum(events, batched ? sample->count / INT32_MAX + 1 : sample->count);
     }
-    return events <= MOST_EVENTS || fail(error,
-                                         "A JFR output can have %d samples at most. If the counts are "
-                                         "really nanoseconds or bytes, use pprof",
-                                         MOST_EVENTS);
+    return events <= most || fail(error,
+                                  "A JFR output can have %u samples at most. If the counts are "
+                                  "really nanoseconds or bytes, use pprof",
+                                  most);
 }
 
 bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last,
                        struct error *error) {
-    if (!jfr_check_size(profile, stream->settings, error))
+    if (!jfr_check_size(profile, stream->settings, MOST_JFR_EVENTS, error))
         return false;
     struct jfr_chunk *chunk = &stream->chunk;
     const bool selected =

@@ -18,7 +18,7 @@ enum { DRAINS_PER_AGE = 50 };
 struct timing {
     struct source source;
     struct recorder *recorder; /* NULL during a pause */
-    uint64_t started, drain_due;
+    uint64_t started, lists_from, drain_due;
     uint32_t left_open;
     struct recording *listed_in; /* by the latest flush, or NULL */
     uint32_t first_unfinished;   /* those before it in the recording are of earlier runs */
@@ -207,7 +207,7 @@ static void flush(struct source *source) {
     drain(timing);
     timing->listed_in = recorder_recording(timing->recorder);
     timing->listed_in->unfinished.count = timing->first_unfinished;
-    timing->left_open = unfinished_list(timing->recorder, timing->started);
+    timing->left_open = unfinished_list(timing->recorder, timing->lists_from);
     if (timing_is_on())
         unfinished_drop_ended(timing->listed_in, timing->first_unfinished);
     describe_shortfall(timing);
@@ -260,9 +260,10 @@ static struct source *start(const struct java *java, struct recorder *recorder,
         return NULL;
     }
     watches_forks = watches_forks || pthread_atfork(NULL, NULL, close_gate_in_child) == 0;
-    unfinished_drop_open_spans(recorder_recording(recorder));
+    const uint64_t lists_from = unfinished_drop_open_spans(recorder_recording(recorder));
     *timing = (struct timing){{.maintain = maintain, flush, stop, pause_timing, resume, carry_over},
                               .started = clock_now(),
+                              .lists_from = lists_from,
                               .first_unfinished = recorder_recording(recorder)->unfinished.count};
     if (recorder->settings.trace_every > 1 && recorder->settings.events[EVENT_TRACE].is_wanted)
         snprintf(timing->source.info.choice, sizeof info->choice,

@@ -173,13 +173,17 @@ void unfinished_drop_ended(struct recording *recording, uint32_t first) {
     recording->unfinished.count = kept;
 }
 
-void unfinished_drop_open_spans(struct recording *recording) {
+uint64_t unfinished_drop_open_spans(struct recording *recording) {
+    uint64_t oldest = clock_now();
     uint32_t kept = 0;
     for (const struct unfinished_call *call = recording->unfinished.items;
          call != ARRAY_END(&recording->unfinished); call++)
         if (call->event != EVENT_SPAN || !open_call_of(call->token))
             recording->unfinished.items[kept++] = *call;
+        else if (call->amount.time < oldest)
+            oldest = call->amount.time - MILLISECOND; /* its start is worked out anew each time */
     recording->unfinished.count = kept;
+    return oldest;
 }
 
 uint64_t unfinished_passed(uint64_t age, uint64_t *ticks_then) {

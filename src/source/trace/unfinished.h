@@ -11,8 +11,9 @@ uint32_t unfinished_list(struct recorder *recorder, uint64_t run_start);
 /* Drops the listed ones from `first` on that have ended since, and so have been recorded as finished. */
 void unfinished_drop_ended(struct recording *recording, uint32_t first);
 
-/* For a resume. The new run will see the end of these, or list them again. */
-void unfinished_drop_open_spans(struct recording *recording);
+/* For a resume. The new run will see the end of these, or list them again. Gives the `run_start` that does
+ * so. */
+uint64_t unfinished_drop_open_spans(struct recording *recording);
 
 /* If one that is still open has passed both that age and its own threshold since the last call, gives the
  * greater of the two, and otherwise 0. `ticks_then` holds the time of the last call, and is 0 at first. */

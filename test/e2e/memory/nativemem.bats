@@ -106,6 +106,7 @@ check_family() {
         expect_bytes 480 ';left_behind;'
     done
     for event in rss nativelock; do measured -e $event -- "$MEMORY/blocks" beside_loader; done
+    LD_PRELOAD=$AGENT CHILD_COMMAND=start,event=cpu "$MEMORY/blocks" beside_loader
 }
 
 # Each has an even chance of a sample, so all 40 agree once in 2^39 runs.
@@ -252,6 +253,22 @@ expect_leak_first() {
     LD_PRELOAD=$AGENT SONDE_COMMAND=start,nativemem,live,loop=0.2,file=%n.html "$MEMORY/blocks" leaks 100
     to_collapsed --nativemem --live --total ./*.html
     expect_bytes $((100 * 32768)) ';main;keep_growing;'
+}
+
+@test "a merge adds up the held blocks of different launches, in any format" {
+    for format in html pb.gz otlp; do
+        measured -e nativemem --live -f a.$format -- "$MEMORY/blocks" leaks 10
+        measured -e nativemem --live -f b.$format -- "$MEMORY/blocks" leaks 10
+        to_collapsed --nativemem --live --total a.$format b.$format
+        expect_bytes $((128 * MB)) ';fill_pool;'
+    done
+}
+
+@test "a process counts once in a file of its own and a file with its label" {
+    LD_PRELOAD=$AGENT SONDE_COMMAND=start,nativemem,live,loop=0.2,file=a-%n.jfr "$MEMORY/blocks" leaks 100
+    "$CONVERT" --by-process a-0.jfr labelled.jfr
+    to_collapsed --nativemem --live --total labelled.jfr a-[1-9]*.jfr
+    expect_bytes $((64 * MB)) ';fill_pool;'
 }
 
 @test "processes with one pid on two hosts stay apart" {

@@ -112,6 +112,7 @@ habit() {
 
 @test "a program may set its time zone after the agent has named a file by the time" {
     TZ=UTC preloaded file=out-%t.jfr "$NATIVE/habits" sets_zone
+    TZ=UTC preloaded file=out-%t.txt "$NATIVE/habits" sets_zone_in_children
 }
 
 @test "a program whose children get a PID namespace leaves what came before" {
