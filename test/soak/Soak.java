@@ -3,16 +3,13 @@ import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicIntegerArray;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReadWriteLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
  * One JVM of the soak. Arguments: a seed, seconds, and the names of stresses. It prints its totals whenever the
  * profiler and every stress have made a step, so silence is a hang.
  */
 public class Soak {
-    static final ReadWriteLock HEAP = new ReentrantReadWriteLock(true);
+    static final HeapLock HEAP = new HeapLock();
     static final long MAX_RESIDENT_GROWTH_KB = 200 << 10; // the JVM's own compilers and classes take much of this
     static volatile boolean exiting; // Shenandoah stops collecting before the JVM ends
 
@@ -29,28 +26,13 @@ public class Soak {
         });
     }
 
-    /** Queueing allocates, and the lock's holder may be filling the heap. */
-    static void take(Lock lock) throws InterruptedException {
-        while (true) {
-            int before = Stresses.exhaustions.get();
-            boolean wasFull = Stresses.heapIsFull;
-            try {
-                lock.lock();
-                return;
-            } catch (OutOfMemoryError e) {
-                if (!wasFull && before == Stresses.exhaustions.get()) throw e;
-                Thread.sleep(10);
-            }
-        }
-    }
-
     static void repeat(Method stress, Random random, Runnable stepped) throws Exception {
         boolean exhausts = stress.getName().equals("exhaust");
-        for (Lock lock = exhausts ? HEAP.writeLock() : HEAP.readLock(); ; ) {
+        while (true) {
             while (exhausts && Commands.runs == 0) Thread.sleep(10); // a class that fails to initialise stays so
-            take(lock);
+            HEAP.take(exhausts);
             stress.invoke(null, random);
-            lock.unlock();
+            HEAP.release();
             stepped.run();
             Thread.sleep(exhausts ? 1500 : random.nextInt(10));
         }
@@ -65,9 +47,9 @@ public class Soak {
         } catch (OutOfMemoryError | Exception e) {
             if (!wasFull && before == Stresses.exhaustions.get()) throw e;
             while (Stresses.heapIsFull) Thread.sleep(10);
-            take(HEAP.readLock());
+            HEAP.take(false);
             if (Ledger.PROFILER.execute("status").contains("running")) Ledger.PROFILER.execute("stop");
-            HEAP.readLock().unlock();
+            HEAP.release();
         }
     }
 
@@ -101,15 +83,15 @@ public class Soak {
             while (next < stepped.length() && stepped.getAndSet(next, 0) == 1) next++;
             if (next < stepped.length()) continue;
             next = 0;
-            take(HEAP.writeLock()); // the stresses rest, and hold no descriptors
+            HEAP.take(true); // the stresses rest, and hold no descriptors
             Ledger.checkFlat(held, "after " + Commands.runs + " runs");
             if (resident == 0) resident = residentKb();
             growth = residentKb() - resident;
             Stresses.check(growth < MAX_RESIDENT_GROWTH_KB, "resident memory grew by " + growth + " kB");
             System.out.println("totals " + Commands.runs + " " + Commands.samples + " " + Commands.cpuSamples + " " + growth);
-            HEAP.writeLock().unlock();
+            HEAP.release();
         }
-        take(HEAP.readLock());
+        HEAP.take(false);
         daemon("commands", () -> Commands.untilExit(new Random(Long.parseLong(args[0]))));
         Thread.sleep(random.nextInt(100));
         System.out.println("exiting");
