@@ -183,7 +183,8 @@ static struct sample describe(struct otlp *otlp, struct cursor message) {
 struct source {
     uint32_t event;
     uint64_t factor;
-    uint64_t period; /* in the profile's own unit */
+    uint64_t period;        /* in the profile's own unit */
+    bool times_are_samples; /* a value that has a time is one sample, whatever the period */
 };
 
 static struct source choose_source(struct otlp *otlp, struct cursor profile) {
@@ -203,7 +204,8 @@ static struct source choose_source(struct otlp *otlp, struct cursor profile) {
     const uint32_t event = loader_event(
         otlp->loader, name, (struct event){.unit = unit, .asked_interval = period, .interval = period});
     return (struct source){event, is_count && is_clock ? period : own.given.factor,
-                           is_count || event_types[id].has_duration ? 0 : period / own.given.factor};
+                           is_count || event_types[id].has_duration ? 0 : period / own.given.factor,
+                           !is_count && id != EVENT_CPU && id != EVENT_WALL && id < EVENT_PERF};
 }
 
 static void read_sample(struct otlp *otlp, const struct source *source, struct cursor message,
@@ -220,7 +222,9 @@ static void read_sample(struct otlp *otlp, const struct source *source, struct c
                    has_time = next_element(otlp, &times, &sample.time);
         if (!has_value && !has_time)
             return;
-        sample.count = counts_or_null ? 1 : count_by_period(value, source->period);
+        sample.count = counts_or_null || (has_time && source->times_are_samples)
+                           ? 1
+                           : count_by_period(value, source->period);
         next_element(otlp, &counts, &sample.count);
         sample.value = saturated_product(value, source->factor);
         if ((value | sample.count) > INT64_MAX)

@@ -214,6 +214,14 @@ static bool repeats_allocation(const struct events *events, enum use use) {
                                : use == USE_OUTSIDE_TLAB && events->has_allocation_samples;
 }
 
+/* A resume may have changed it. */
+static uint64_t interval_in_chunk(const struct events *events, uint32_t event) {
+    for (uint32_t i = 0; i < events->source_count; i++)
+        if (events->sources[i] == event)
+            return events->source_intervals[i];
+    return events->loader->merger.profile->events.items[event].interval;
+}
+
 static void read_sample(struct events *events, enum use use, const struct record *record) {
     if (repeats_allocation(events, use))
         return;
@@ -232,7 +240,7 @@ static void read_sample(struct events *events, enum use use, const struct record
     } else {
         sample.event = event_row(events, stream);
         if (events->is_ours && stream <= STREAM_WALL && merger->profile->events.count)
-            sample.value = sample.count * merger->profile->events.items[sample.event].interval;
+            sample.value = sample.count * interval_in_chunk(events, sample.event);
         else if (!events->is_ours && stream <= STREAM_NATIVE)
             sample.value = sample.count * events->intervals[stream];
     }
@@ -308,8 +316,10 @@ static void read_source(struct events *events, const struct record *record) {
                                 .interval = record_number(record, ROLE_INTERVAL),
                                 .lost = record_number(record, ROLE_LOST)};
     const uint32_t row = loader_event(events->loader, text(events, record, ROLE_NAME), event);
-    if (events->source_count < MAX_EVENT_KINDS)
-        events->sources[events->source_count++] = row;
+    if (events->source_count == MAX_EVENT_KINDS)
+        return;
+    events->source_intervals[events->source_count] = event.interval;
+    events->sources[events->source_count++] = row;
 }
 
 /* Takes the labels that were read since the last event that has labels. */
@@ -420,6 +430,7 @@ bool events_read(struct events *events, struct cursor event) {
         if (!events->is_unfinished)
             keep_notes(events);
         events->has_new_notes = true;
+        events->stopped = saturated_sum(events->stopped, record_number(&record, ROLE_STOPPED_TIME));
         events->is_unfinished = !record_number(&record, ROLE_FINISHED);
         events->is_newer |= record_number(&record, ROLE_VERSION) > JFR_SONDE_VERSION;
         merger->profile->times.cpu =

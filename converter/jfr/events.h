@@ -25,6 +25,7 @@ struct events {
     struct loader *loader;
     uint32_t rows_plus_one[STREAMS]; /* 0 until the event has a row */
     uint64_t intervals[STREAMS];     /* by other tools' settings, which may come after the samples */
+    uint64_t stopped;                /* of the time that the chunks cover */
     bool main_event_is_wall, counts_no_time, is_unfinished;
     bool has_seen_ours; /* then the pauses and loads in later JDK chunks would be duplicates */
 
@@ -37,6 +38,7 @@ struct events {
     struct chunk_clock clock;
     bool is_ours, is_newer;
     uint32_t sources[MAX_EVENT_KINDS], source_count;
+    uint64_t source_intervals[MAX_EVENT_KINDS];
     struct label labels[MAX_LABELS];
     uint32_t label_count;
     struct sample detail; /* describes our next `detail_left` samples */

@@ -202,6 +202,12 @@ static bool read_chunks(struct recording *recording, struct error *error) {
         return fail(error, "the recording is cut off or unfinished, and has no whole chunk");
     const bool is_cut = used < recording->size || chunk.is_cut || recording->input->failed;
     events_finish(&recording->events);
+    struct profile_times *times = &recording->events.loader->merger.profile->times;
+    if (!conversion_has_range(recording->events.loader->conversion) &&
+        recording->events.stopped < times->duration) {
+        times->stopped = recording->events.stopped;
+        times->duration -= times->stopped;
+    }
     if (is_cut || recording->events.is_unfinished)
         warn_of_gap(recording, used, is_cut);
     return true;

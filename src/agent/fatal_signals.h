@@ -2,6 +2,8 @@
  * program's own handlers are left alone. All functions but fatal_signals_prepare are signal-safe. */
 #pragma once
 #include "base/sanitizers.h"
+
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 
@@ -23,13 +25,15 @@ bool fatal_signals_own(sighandler_t handler);
 bool fatal_signals_block(sigset_t *before);
 
 /* Brackets our work on one of the program's threads. A fatal signal waits meanwhile, since saving the profile
- * needs the lock that this thread holds. */
+ * needs the lock that this thread holds. So does a cancellation, which would leave that lock held. */
 struct own_work {
     bool has_blocked;
     sigset_t mask;
+    int cancellation;
 };
 
 static inline void own_work_begin(struct own_work *work) {
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &work->cancellation);
     work->has_blocked = fatal_signals_block(&work->mask);
     sanitizer_pause();
 }
@@ -38,4 +42,5 @@ static inline void own_work_end(const struct own_work *work) {
     sanitizer_resume();
     if (work->has_blocked)
         pthread_sigmask(SIG_SETMASK, &work->mask, NULL);
+    pthread_setcancelstate(work->cancellation, NULL);
 }

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -86,15 +87,21 @@ static void count_without_stack(struct remote_process *process, struct remote_th
     capture_end(&capture);
 }
 
+/* The record of a thread's end may have been lost. */
+static bool has_ended(pid_t pid, pid_t tid) {
+    return syscall(SYS_tgkill, pid, tid, 0) != 0 && errno == ESRCH;
+}
+
 void outside_wall_tick(struct remote_process *process, const struct ticker *ticker, uint64_t count,
                        uint64_t gap) {
     for (uint32_t i = 0; i < process->threads.count; i++) {
         struct remote_thread *thread = &process->threads.items[i];
+        const uint64_t before = thread->progress, progress = progress_of(process->pid, thread->tid);
         struct capture capture;
-        if (!remote_capture(process, &capture, EVENT_WALL, thread))
+        if ((!progress && has_ended(process->pid, thread->tid)) ||
+            !remote_capture(process, &capture, EVENT_WALL, thread))
             continue;
-        const uint64_t before = thread->progress;
-        thread->progress = progress_of(process->pid, thread->tid);
+        thread->progress = progress;
         const bool has_moved = !before || before != thread->progress;
         const sample_handle sample =
             thread->blocked && !has_moved ? thread->blocked : look_at(process, thread, &capture);

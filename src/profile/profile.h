@@ -152,7 +152,7 @@ struct profile_times {
     uint64_t duration;
     uint64_t cpu;     /* what the process used meanwhile, by its own clock */
     uint64_t grain;   /* samples' times may have been rounded down by up to this much */
-    uint64_t stopped; /* between a stop and a resume, and not in the duration */
+    uint64_t stopped; /* in which no engine ran, as before a resume; not in the duration */
 };
 
 static inline uint64_t times_end(struct profile_times times) {

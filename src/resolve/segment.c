@@ -54,7 +54,8 @@ bool segment_reserve(struct segment *segment, const struct hotspot *vm, bool tim
 }
 
 void segment_start_clocks(struct segment *segment, struct process_clocks now) {
-    segment->stopped += segment->used.wall ? now.wall - segment->latest.wall : 0;
+    const uint64_t since = segment->latest.wall ? segment->latest.wall : segment->start - segment->epoch;
+    segment->stopped += now.wall > since ? now.wall - since : 0;
     segment->latest = now;
     segment->held_since = now.wall;
 }

@@ -19,7 +19,7 @@ struct segment {
     uint64_t epoch;          /* added to clock_now, it gives the time of day */
     uint64_t start;          /* since the epoch */
     struct process_clocks used, latest;
-    uint64_t stopped; /* between each stop and the next start */
+    uint64_t stopped; /* while the engines start, and between a stop and a resume */
 
     /* Of the intervals that have ended since the reader set these to 0. */
     uint64_t longest_pause, longest_call;

@@ -83,9 +83,12 @@ static bool is_fault(const struct chain *chain, int signal, const siginfo_t *inf
             front.sa_sigaction == chain->handler);
 }
 
-/* Our own signals come from timers and perf events, and may arrive after their run. */
+/* Our own signals come from timers and perf events, and may arrive after their run. Of the interval timers,
+ * we use only SIGPROF's. */
 static bool was_sent(const siginfo_t *info) {
-    return info && (info->si_code == SI_USER || info->si_code == SI_TKILL || info->si_code == SI_QUEUE);
+    return info &&
+           (info->si_code == SI_USER || info->si_code == SI_TKILL || info->si_code == SI_QUEUE ||
+            (info->si_code == SI_KERNEL && (info->si_signo == SIGVTALRM || info->si_signo == SIGALRM)));
 }
 
 void chain_forward(struct chain *chain, int signal, siginfo_t *info, void *context) {

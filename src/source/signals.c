@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -107,10 +108,15 @@ static int stack_choice(int signal) {
     return (own.sa_flags | urgent.sa_flags) & SA_ONSTACK;
 }
 
+/* sigfillset leaves out the signal that cancels a thread. */
+static void block_all(sigset_t *mask) {
+    memset(mask, UINT8_MAX, sizeof *mask);
+}
+
 /* No other handler may cut a sample short, or the sample's buffer might never be released. */
 struct sigaction signals_action(void (*handler)(int, siginfo_t *, void *)) {
     struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_RESTART};
-    sigfillset(&action.sa_mask);
+    block_all(&action.sa_mask);
     for (size_t i = 0; i < COUNT_OF(fault_signals); i++) {
         sigaddset(&faults, fault_signals[i]);
         sigdelset(&action.sa_mask, fault_signals[i]);
@@ -136,7 +142,7 @@ bool signals_listen(int signal, signal_listener *listener, struct error *error) 
     struct sigaction action = signals_action(sampling_on_signal);
     action.sa_flags |= stack_choice(signal);
     if (signal == SIGTRAP)
-        sigfillset(&action.sa_mask);
+        block_all(&action.sa_mask);
     return chain_install(&chains[signal], signal, &action) ||
            fail_errno(error, "Cannot handle signal %d", signal);
 }

@@ -27,9 +27,9 @@ struct source {
      * recording must be leaked. */
     bool (*stop)(struct source *source);
 
-    /* The remaining functions are for a source that tracks memory or calls. `pause` replaces `stop` when the
-     * run will go on: the source releases the recorder, returns what `stop` would, and later gets another
-     * recorder for the same recording. */
+    /* The remaining functions are for a source that tracks memory, calls or windows. `pause` replaces `stop`
+     * when the run will go on: the source releases the recorder, returns what `stop` would, and later gets
+     * another recorder for the same recording. */
     bool (*pause)(struct source *source);
     void (*resume)(struct source *source, struct recorder *recorder);
 

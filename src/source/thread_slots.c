@@ -133,6 +133,8 @@ static void change_own_slot(bool wanted) {
         return;
     const int saved_errno = errno;
     const pid_t tid = gettid();
+    int cancellation; /* close is a cancellation point, and the lock would stay held */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     pthread_mutex_lock(&lock);
     uint32_t index;
     if (idmap_get(&table->slot_by_tid, (uint64_t)tid, &index))
@@ -141,6 +143,7 @@ static void change_own_slot(bool wanted) {
     if (wanted && !has_no_engine())
         add_thread(tid);
     pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancellation, NULL);
     errno = saved_errno;
 }
 

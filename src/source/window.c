@@ -25,6 +25,7 @@ static struct windows {
     struct source source;
     struct recorder *recorder;
     uint64_t opened_at;
+    bool was_open;                /* at a pause */
     _Atomic uint64_t count, time; /* of the present recording */
 } running;
 
@@ -199,6 +200,20 @@ static bool stop(struct source *source) {
     return gate_replace(&gate, NULL);
 }
 
+/* The traps stay, so that a window that is open goes on. */
+static bool pause_windows(struct source *source) {
+    ((struct windows *)source)->was_open = is_open();
+    return gate_replace(&gate, NULL);
+}
+
+static void resume(struct source *source, struct recorder *recorder) {
+    struct windows *windows = (struct windows *)source;
+    windows->recorder = recorder;
+    windows->opened_at = windows->was_open ? windows->opened_at : clock_now();
+    recorder->is_in_window = recorder->settings.windows.nostop ? NULL : is_open;
+    gate_open(&gate, windows);
+}
+
 /* A thread that was changing the traps does not exist in the child. */
 static void after_fork(void) {
     if (atomic_exchange(&phase, IDLE) != IDLE)
@@ -224,10 +239,9 @@ static struct source *start(const struct java *java, struct recorder *recorder,
         remove_traps();
         return NULL;
     }
-    running = (struct windows){{.maintain = describe, describe, stop, .carry_over = carry_over},
-                               .recorder = recorder};
-    recorder->is_in_window = recorder->settings.windows.nostop ? NULL : is_open;
-    gate_open(&gate, &running);
+    running =
+        (struct windows){.source = {.maintain = describe, describe, stop, pause_windows, resume, carry_over}};
+    resume(&running.source, recorder);
     phase = AWAITS_BEGIN;
     trap_write(sites[BEGIN], TRAP_UNDEFINED);
     return &running.source;

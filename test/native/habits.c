@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -112,6 +113,36 @@ static void *read_clock_often(void *unused) {
 static bool sets_zone(void) {
     struct tm parts;
     return setenv("TZ", "JST-9", true) == 0 && localtime_r(&(time_t){0}, &parts) && parts.tm_hour == 9;
+}
+
+static void *sleep_often(void *unused) {
+    for (;;)
+        usleep(1);
+    return unused;
+}
+
+/* Every other one has not yet begun its own code. */
+static bool cancels(void) {
+    for (int i = 0; i < 600; i++) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, sleep_often, NULL) != 0)
+            return false;
+        if (i % 2)
+            usleep(500);
+        pthread_cancel(thread);
+        pthread_join(thread, NULL);
+    }
+    return true;
+}
+
+static bool limits_its_time(void) {
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 20000}, NULL);
+    burn(2000);
+    return false;
+}
+
+static bool unshares_nothing(void) {
+    return unshare(0) == 0;
 }
 
 /* Whatever numbers the profiler had are now sockets, which must stay silent and open. */
@@ -219,7 +250,10 @@ int main(int argc, char **argv) {
                   HABIT(unshares_pids),
                   HABIT(crashes_twice),
                   HABIT(sets_zone),
-                  HABIT(sets_zone_in_children)};
+                  HABIT(sets_zone_in_children),
+                  HABIT(cancels),
+                  HABIT(limits_its_time),
+                  HABIT(unshares_nothing)};
     if (argc == 2)
         before();
     for (size_t i = 0; argc >= 2 && i < sizeof habits / sizeof *habits; i++) {

@@ -130,7 +130,7 @@ static void add_facts_if_new(struct jfr_chunk *chunk) {
 void jfr_add_run(struct jfr_chunk *chunk, bool is_finished) {
     const struct profile *profile = chunk->profile;
     size_t start = begin_event(chunk, JFR_RUN, chunk->start);
-    ADD_NUMBERS(chunk, JFR_SONDE_VERSION, profile->times.cpu, is_finished);
+    ADD_NUMBERS(chunk, JFR_SONDE_VERSION, profile->times.cpu, is_finished, profile->times.stopped);
     jfr_end_event(&chunk->out, start);
     for (uint32_t i = 0; i < profile->notes.count; i++) {
         start = begin_event(chunk, JFR_NOTE, chunk->start);

@@ -23,7 +23,8 @@ struct jfr_stream {
     uint64_t size, chunk_offset, pools_offset; /* in the file; a chunk is open while the first two differ */
     uint64_t dropped;                          /* bytes, from the front */
     uint64_t end;                              /* the latest time so far */
-    uint64_t cpu, lost[EVENT_COUNT];           /* already written to the file */
+    uint64_t events;                           /* a hash of the names of those that this chunk has */
+    uint64_t cpu, stopped, lost[EVENT_COUNT];  /* already written to the file */
     uint64_t notes;                            /* a hash of those that this chunk has */
     bool cut, is_private;
     struct known_matches matches;
@@ -89,7 +90,7 @@ bool jfr_stream_create_private(struct jfr_stream *stream, struct error *error) {
 
 uint64_t jfr_stream_begin_profile(struct jfr_stream *stream) {
     jfr_stream_reopen(stream, stream->settings);
-    stream->cpu = 0;
+    stream->cpu = stream->stopped = 0;
     memset(stream->lost, 0, sizeof stream->lost);
     return stream->dropped + stream->size;
 }
@@ -154,15 +155,21 @@ static void add_run_since_last(struct jfr_stream *stream, bool last) {
     struct profile *view = &stream->view;
     struct event events[EVENT_COUNT];
     view->events.count = view->events.count < EVENT_COUNT ? view->events.count : EVENT_COUNT;
-    for (uint32_t i = 0; i < view->events.count; i++) {
+    for (uint32_t i = 0, of_perf = EVENT_PERF; i < view->events.count; i++) {
+        const enum event_id id = profile_event_id(view, i); /* its row can change */
+        uint64_t *lost = &stream->lost[id < EVENT_PERF             ? id
+                                       : of_perf < EVENT_COUNT - 1 ? of_perf++
+                                                                   : of_perf];
         events[i] = view->events.items[i];
-        events[i].lost -= stream->lost[i];
-        stream->lost[i] += events[i].lost;
+        events[i].lost -= *lost;
+        *lost += events[i].lost;
     }
     struct event *const own = view->events.items;
     view->events.items = events;
     view->times.cpu -= stream->cpu;
     stream->cpu += view->times.cpu;
+    view->times.stopped -= stream->stopped;
+    stream->stopped += view->times.stopped;
     uint64_t notes = 0;
     for (uint32_t i = 0; i < view->notes.count; i++)
         notes = notes * UINT32_MAX + view->notes.items[i];
@@ -232,16 +239,46 @@ bool jfr_check_size(const struct profile *profile, const struct report_settings 
                                   most);
 }
 
-bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last,
-                       struct error *error) {
-    if (!jfr_check_size(profile, stream->settings, MOST_JFR_EVENTS, error))
-        return false;
+/* Adds the pools to the events that the chunk has gained, and saves them. */
+static bool save_piece(struct jfr_stream *stream, bool ends_chunk, struct error *error) {
     struct jfr_chunk *chunk = &stream->chunk;
-    const bool selected =
-                   profile_select_again(profile, stream->settings, NULL, &stream->matches, &stream->view),
-               begins_chunk = stream->size == stream->chunk_offset;
+    const bool begins_chunk = stream->size == stream->chunk_offset;
+    const uint64_t pools_offset = stream->size + chunk->out.size;
+    jfr_add_pools(&chunk->pools, &chunk->out, stream->end - chunk->tick_origin,
+                  begins_chunk || ends_chunk ? 0 : pools_offset - stream->pools_offset);
+    stream->pools_offset = pools_offset;
+    const bool saved = chunk->out.out_of_memory ? fail_memory(error) : save(stream, error);
+    free(chunk->out.data);
+    chunk->out = (struct bytes){0};
+    if (ends_chunk) {
+        jfr_clear_pools(&chunk->pools);
+        stream->chunk_offset = stream->size;
+        stream->notes = 0;
+        stream->cut = false;
+    }
+    return saved;
+}
+
+/* A chunk lists its events at its start. A preloaded agent gets more when it meets a JVM. */
+static bool end_chunk_if_events_differ(struct jfr_stream *stream, struct error *error) {
+    struct profile *view = &stream->view;
+    const uint64_t before = stream->events;
+    stream->events = 0;
+    for (uint32_t i = 0; i < view->events.count; i++)
+        stream->events = stream->events * UINT32_MAX + profile_event_id(view, i) + 1;
+    if (stream->events == before || stream->size == stream->chunk_offset)
+        return true;
+    const uint32_t of_jdk = view->jdk_recording.count;
+    view->jdk_recording.count = 0;
+    const bool saved = save_piece(stream, true, error);
+    view->jdk_recording.count = of_jdk;
+    return saved;
+}
+
+static bool append_view(struct jfr_stream *stream, bool last, struct error *error) {
+    struct jfr_chunk *chunk = &stream->chunk;
     const struct profile_times span = profile_span(&stream->view);
-    if (begins_chunk) {
+    if (stream->size == stream->chunk_offset) {
         *chunk =
             (struct jfr_chunk){.profile = &stream->view, .start = stream->end ? stream->end : span.start};
         jfr_begin_chunk(chunk, stream->settings, stream->dropped + stream->size);
@@ -252,20 +289,18 @@ bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile,
     if (last)
         jfr_add_log(chunk);
     add_run_since_last(stream, last);
-    const uint64_t pools_offset = stream->size + chunk->out.size;
-    jfr_add_pools(&chunk->pools, &chunk->out, stream->end - chunk->tick_origin,
-                  begins_chunk || ends_chunk ? 0 : pools_offset - stream->pools_offset);
-    stream->pools_offset = pools_offset;
-    const bool saved = selected && !chunk->out.out_of_memory ? save(stream, error) : fail_memory(error);
+    return save_piece(stream, ends_chunk, error);
+}
+
+bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last,
+                       struct error *error) {
+    if (!jfr_check_size(profile, stream->settings, MOST_JFR_EVENTS, error))
+        return false;
+    const bool saved =
+        (profile_select_again(profile, stream->settings, NULL, &stream->matches, &stream->view) ||
+         fail_memory(error)) &&
+        end_chunk_if_events_differ(stream, error) && append_view(stream, last, error);
     profile_view_free(&stream->view);
-    free(chunk->out.data);
-    chunk->out = (struct bytes){0};
-    if (ends_chunk) {
-        jfr_clear_pools(&chunk->pools);
-        stream->chunk_offset = stream->size;
-        stream->notes = 0;
-        stream->cut = false;
-    }
     return saved;
 }
 

@@ -96,7 +96,7 @@ static const struct type {
     [JFR_MONITOR_ENTER] = {"jdk.JavaMonitorEnter", {WAIT, {"monitorClass", JFR_CLASS, POOLED}, {"previousOwner", JFR_THREAD, POOLED}, {"address", JFR_LONG, PLAIN}}},
     [JFR_THREAD_PARK] = {"jdk.ThreadPark", {WAIT, {"parkedClass", JFR_CLASS, POOLED}, {"timeout", JFR_LONG, NANOSECONDS}, {"until", JFR_LONG, EPOCH_MILLISECONDS}, {"address", JFR_LONG, PLAIN}}},
     [JFR_SETTING] = {"jdk.ActiveSetting", {START, {"id", JFR_LONG, PLAIN}, {"name", JFR_STRING, PLAIN}, {"value", JFR_STRING, PLAIN}}},
-    [JFR_RUN] = {"sonde.Run", {START, {"version", JFR_INT, PLAIN}, {"cpuTime", JFR_LONG, NANOSECONDS}, {"finished", JFR_BOOLEAN, PLAIN}}},
+    [JFR_RUN] = {"sonde.Run", {START, {"version", JFR_INT, PLAIN}, {"cpuTime", JFR_LONG, NANOSECONDS}, {"finished", JFR_BOOLEAN, PLAIN}, {"stoppedTime", JFR_LONG, NANOSECONDS}}},
     [JFR_NOTE] = {"sonde.Note", {START, {"text", JFR_STRING, PLAIN}}},
     [JFR_SOURCE] = {"sonde.Source", {START, {"name", JFR_STRING, PLAIN}, {"engine", JFR_STRING, PLAIN}, {"unit", JFR_STRING, PLAIN}, {"askedInterval", JFR_LONG, PLAIN}, {"interval", JFR_LONG, PLAIN}, {"lost", JFR_LONG, PLAIN}}},
     [JFR_LABEL] = {"sonde.Label", {START, {"key", JFR_STRING, PLAIN}, {"value", JFR_STRING, PLAIN}}},

@@ -120,7 +120,7 @@ static void begin_with_first_objects(struct sampler *sampler) {
         ((*tool)->SetEventNotificationMode(tool, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL) !=
              JVMTI_ERROR_NONE ||
          !countdown_expire_all(sampler->java, scope.jni)))
-        snprintf(sampler->source.info.shortfall, sizeof sampler->source.info.shortfall,
+        snprintf(sampler->source.info.choice, sizeof sampler->source.info.choice,
                  "Threads that were running already are sampled only from their next TLAB or collection on");
     java_leave(sampler->java, scope);
 }

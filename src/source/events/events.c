@@ -88,10 +88,12 @@ static void counters_on_signal(struct thread_engine *engine, uint32_t slot, cons
 }
 
 /* Counts that have no stack go under a marker, in whole periods, so that the totals are right. Their thread
- * is no longer known, so a run that samples only some threads leaves them out. */
+ * and time are no longer known, so a run that samples only some threads, windows or processors leaves them
+ * out. */
 static void record_unplaced(struct counter_plan *plan) {
-    const struct recording *recording =
-        plan->recorder->settings.filter.active ? NULL : gate_enter(&plan->recorder->recording);
+    const bool selects = plan->recorder->settings.filter.active || plan->recorder->is_in_window ||
+                         plan->recorder->settings.target_cpu >= 0;
+    const struct recording *recording = selects ? NULL : gate_enter(&plan->recorder->recording);
     if (!recording)
         return;
     uint64_t samples = 0;

@@ -1,8 +1,7 @@
 #!/usr/bin/env bats
 # Our recordings, as the JDK's own readers see them.
 
-load ../common
-load ../formats
+load ../report
 
 read_recording() {
     "$JAVA" -Dfile.encoding=UTF-8 -cp "$PROGRAMS" ReadRecording "$1"
@@ -21,6 +20,33 @@ expect_counts() {
     expect_equal "$(grep -E "$samples" counts | awk '$2 { print $1 "=" $2 }' | LC_ALL=C sort | tr '\n' ' ')" "$2"
     expect_equal "$(grep -E "$samples" printed | counts_of_first_words)" "$2"
     expect_equal "$(grep -v '^sonde\.' events | counts_of_first_words)" "$2"
+}
+
+@test "a resume at another interval gives the file the time and the duration of the page" {
+    start_java Digest
+    for command in 'start -i 10ms' 'resume -i 1ms'; do
+        # shellcheck disable=SC2086 # several words
+        "$SONDE" $command -f out.jfr "$PID"
+        sleep 0.3
+        "$SONDE" stop "$PID" >stopped.txt
+        sleep 0.3
+    done
+    "$SONDE" dump -f out.html "$PID"
+    for file in out.jfr out.html; do "$CONVERT" -o json $file >$file.json; done
+    expect_equal "$(query out.jfr.json 'events[0].value')" "$(query out.html.json 'events[0].value')"
+    expect_near 1 "$(query out.jfr.json run.duration)" "$(query out.html.json run.duration)" "the duration"
+}
+
+@test "a growing file takes the events that a preloaded agent gets when it meets the JVM, JDK 17" {
+    use_jdk
+    # A slow start lets the first piece come before the JVM.
+    echo 'int usleep(unsigned); __attribute__((constructor)) static void wait(void) { usleep(600000); }' |
+        cc -shared -fPIC -o slow.so -x c -
+    SONDE_COMMAND=start,all,alloc=1k,file=out.jfr LD_PRELOAD="$PWD/slow.so $AGENT" "$JAVA" -cp "$CLASSES" Planted boxing
+    "$JDK/bin/jfr" print --events sonde.Source out.jfr >sources
+    expect_text sources heap_sampler
+    to_collapsed --alloc out.jfr
+    expect_stack out.collapsed Planted.boxing
 }
 
 @test "the JDK's readers open our recordings: all events, several chunks, none, and no Java frame, JDK 8+" {

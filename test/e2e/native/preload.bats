@@ -115,6 +115,21 @@ habit() {
     TZ=UTC preloaded file=out-%t.txt "$NATIVE/habits" sets_zone_in_children
 }
 
+@test "a program may cancel its threads" {
+    habit cancels
+    preloaded event=cs "$NATIVE/habits" cancels
+}
+
+@test "a program's own limit on its CPU time still ends it" {
+    run -154 "$SONDE" -e wall -f out.txt -- "$NATIVE/habits" limits_its_time
+}
+
+@test "a window stays open while the agent pauses, and a perf event counts nothing outside one" {
+    habit unshares_nothing --begin before
+    launched -e task-clock --begin in_child -- "$NATIVE/habits" unshares_nothing
+    expect_equal "$(samples out.collapsed)" 0
+}
+
 @test "a program whose children get a PID namespace leaves what came before" {
     "$NATIVE/habits" unshares_pids || skip "user namespaces are forbidden here"
     preloaded file=out.txt "$NATIVE/habits" unshares_pids
