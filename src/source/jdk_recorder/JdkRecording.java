@@ -16,11 +16,11 @@ final class JdkRecording {
     private final Recording recording;
     private final Path file;
 
-    /** The events that sonde records itself are turned off, unless the settings list events by name. */
-    JdkRecording(String settings, String ownEvents) throws IOException, ParseException {
+    /** The events that sonde records itself, or that are not safe, are turned off, unless the settings list events by name. */
+    JdkRecording(String settings, String turnedOff) throws IOException, ParseException {
         boolean isList = settings.startsWith("+");
         recording = isList ? new Recording() : new Recording(configuration(settings));
-        for (String name : (isList ? settings : ownEvents).split("\\+")) {
+        for (String name : (isList ? settings : turnedOff).split("\\+")) {
             if (isList && !name.isEmpty()) recording.enable(name);
             else if (!name.isEmpty()) recording.disable(name);
         }

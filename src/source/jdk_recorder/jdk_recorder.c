@@ -54,11 +54,16 @@ static bool call(JNIEnv *jni, jobject recording, const char *name, struct error 
     return succeeded(jni, "The JDK's recording is missing", error);
 }
 
-static void list_own_events(const struct hotspot *vm, const struct sampling_settings *settings, char *out,
-                            size_t size) {
+/* JDK-8348907: a virtual thread that commits this event while ZGC relocates can deadlock the JVM. */
+static bool page_events_can_deadlock(const struct hotspot *vm) {
+    return vm->layout.release >= 19 && vm->layout.release < 25;
+}
+
+static void list_events_to_turn_off(const struct hotspot *vm, const struct sampling_settings *settings,
+                                    char *out, size_t size) {
     const unsigned omitted = settings->jfr_omissions;
     const struct event_settings *events = settings->events;
-    snprintf(out, size, "%s%s%s%s%s%s%s%s%s",
+    snprintf(out, size, "%s%s%s%s%s%s%s%s%s%s", page_events_can_deadlock(vm) ? "+jdk.ZPageAllocation" : "",
              settings->engine || settings->perf.count || events[EVENT_CALLS].is_wanted
                  ? "+jdk.ExecutionSample+jdk.NativeMethodSample+jdk.CPUTimeSample"
                  : "",
@@ -79,11 +84,11 @@ static bool begin_recording(struct jdk_recorder *own, JNIEnv *jni, struct error 
     jclass type = recording_class(jni);
     if (!succeeded(jni, "JDK Flight Recorder is not available", error))
         return false;
-    char own_events[512];
-    list_own_events(&own->java->vm, settings, own_events, sizeof own_events);
+    char turned_off[512];
+    list_events_to_turn_off(&own->java->vm, settings, turned_off, sizeof turned_off);
     jmethodID make = (*jni)->GetMethodID(jni, type, "<init>", "(Ljava/lang/String;Ljava/lang/String;)V");
     jstring name = make ? (*jni)->NewStringUTF(jni, settings->jdk_recording) : NULL,
-            events = name ? (*jni)->NewStringUTF(jni, own_events) : NULL;
+            events = name ? (*jni)->NewStringUTF(jni, turned_off) : NULL;
     jobject recording = events ? (*jni)->NewObject(jni, type, make, name, events) : NULL;
     if (!succeeded(jni, "Could not start master JFR recording", error))
         return false;

@@ -57,6 +57,13 @@ expect_both_recordings() {
     expect_equal "$(find . -name 'sonde*.jfr')" ""
 }
 
+@test "jfrsync leaves off the event that can deadlock ZGC, JDK 21, 25" {
+    start_java Idle
+    "$SONDE" start --jfrsync profile -f out.jfr "$PID"
+    "$SONDE" jcmd "$PID" JFR.check verbose=true | grep -A 1 jdk.ZPageAllocation >settings
+    expect_text settings "enabled=$( ((RELEASE < 25)) && echo false || echo true)"
+}
+
 @test "ranges of time and totals are right where the JDK's chunks and ours are out of order, JDK 17" {
     run_agent jfrsync,interval=1ms,file=out.jfr -XX:+UseSerialGC -Djava.io.tmpdir=. Phases
     local all middle early late
