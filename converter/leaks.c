@@ -75,7 +75,8 @@ static bool note_growth(const struct profile *profile, uint32_t freed, struct gr
     holding_list held = {0};
     bool complete = growth_note(growth, &held, profile->times.start);
     for (uint32_t note = 1, next = 0; complete && note <= GROWTH_NOTES; note++) {
-        const uint64_t now = profile->times.start + profile->times.duration / GROWTH_NOTES * note;
+        const uint64_t now =
+            profile->times.start + (times_end(profile->times) - profile->times.start) / GROWTH_NOTES * note;
         for (; next < profile->samples.count &&
                (profile->samples.items[next].time <= now || note == GROWTH_NOTES);
              next++) {

@@ -69,20 +69,24 @@ static bool add_to_sum(struct loading *loading, const struct conversion *convers
  */
 static bool keep_latest(struct loading *loading, const struct conversion *conversion,
                         struct loaded_file input, struct error *error) {
-    for (struct loaded_file *latest = loading->latest.items; latest != ARRAY_END(&loading->latest);
-         latest++) {
-        if (!share_a_process(latest->profile, input.profile))
-            continue;
-        const bool is_later = times_end(input.profile->times) >= times_end(latest->profile->times);
-        const struct loaded_file earlier = is_later ? *latest : input;
-        *latest = is_later ? input : *latest;
-        profile_drop_end_state(earlier.profile, latest->profile);
-        return add_to_sum(loading, conversion, earlier, error);
+    bool added = true;
+    for (uint32_t i = 0; added && i < loading->latest.count;) {
+        const struct loaded_file held = loading->latest.items[i];
+        if (!share_a_process(held.profile, input.profile)) {
+            i++;
+        } else if (times_end(input.profile->times) < times_end(held.profile->times)) {
+            profile_drop_end_state(input.profile, held.profile);
+            return add_to_sum(loading, conversion, input, error);
+        } else {
+            loading->latest.items[i] = loading->latest.items[--loading->latest.count];
+            profile_drop_end_state(held.profile, input.profile);
+            added = add_to_sum(loading, conversion, held, error);
+        }
     }
-    if (ARRAY_PUSH(&loading->latest, input))
+    if (added && ARRAY_PUSH(&loading->latest, input))
         return true;
     profile_free(input.profile);
-    return fail_memory(error);
+    return added && fail_memory(error);
 }
 
 /* Takes ownership of the loader's profile. */

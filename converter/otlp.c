@@ -184,7 +184,7 @@ struct source {
     uint32_t event;
     uint64_t factor;
     uint64_t period;        /* in the profile's own unit */
-    bool times_are_samples; /* a value that has a time is one sample, whatever the period */
+    bool times_are_samples; /* a value that has a time is one wait or call */
 };
 
 static struct source choose_source(struct otlp *otlp, struct cursor profile) {
@@ -205,7 +205,7 @@ static struct source choose_source(struct otlp *otlp, struct cursor profile) {
         otlp->loader, name, (struct event){.unit = unit, .asked_interval = period, .interval = period});
     return (struct source){event, is_count && is_clock ? period : own.given.factor,
                            is_count || event_types[id].has_duration ? 0 : period / own.given.factor,
-                           !is_count && id != EVENT_CPU && id != EVENT_WALL && id < EVENT_PERF};
+                           !is_count && (event_types[id].has_duration || id == EVENT_TRACE)};
 }
 
 static void read_sample(struct otlp *otlp, const struct source *source, struct cursor message,

@@ -27,8 +27,12 @@ struct tm utc_time(time_t time) {
                        .tm_sec = (int)(time % 60)};
 }
 
+static bool is_forked_child(void) {
+    return first_user && first_user != getpid();
+}
+
 bool local_time(time_t time, struct tm *parts) {
-    if (first_user && first_user != getpid()) {
+    if (is_forked_child()) {
         *parts = utc_time(time + offset);
         return true;
     }
@@ -37,6 +41,20 @@ bool local_time(time_t time, struct tm *parts) {
         return false;
     offset = parts->tm_gmtoff;
     return true;
+}
+
+time_t local_time_of_day(time_t now, int days_later, int seconds) {
+    struct tm day;
+    if (is_forked_child() || !local_time(now, &day))
+        return ((now + offset) / DAY + days_later) * DAY + seconds - offset;
+    day = (struct tm){.tm_year = day.tm_year,
+                      .tm_mon = day.tm_mon,
+                      .tm_mday = day.tm_mday + days_later,
+                      .tm_hour = seconds / 3600,
+                      .tm_min = seconds / 60 % 60,
+                      .tm_sec = seconds % 60,
+                      .tm_isdst = -1};
+    return mktime(&day);
 }
 
 void local_time_follow_zone(void) {

@@ -11,6 +11,9 @@ struct tm utc_time(time_t time);
 /* A forked child keeps the offset from UTC that its parent last saw. */
 bool local_time(time_t time, struct tm *parts);
 
+/* When the local clock shows that many seconds past midnight, some days after the day of `now`. */
+time_t local_time_of_day(time_t now, int days_later, int seconds);
+
 /* Call it when TZ has changed. It does nothing unless this process has called localtime_r through local_time.
  */
 void local_time_follow_zone(void);

@@ -5,20 +5,9 @@
 
 static uint64_t until_time_of_day(uint64_t seconds_past_midnight) {
     const uint64_t now = clock_read(CLOCK_REALTIME);
-    const time_t whole_seconds = (time_t)(now / SECOND);
     uint64_t then = 0;
-    for (int days = 0; days < 3 && then <= now; days++) {
-        struct tm day;
-        local_time(whole_seconds, &day);
-        day = (struct tm){.tm_year = day.tm_year,
-                          .tm_mon = day.tm_mon,
-                          .tm_mday = day.tm_mday + days,
-                          .tm_hour = (int)(seconds_past_midnight / 3600),
-                          .tm_min = (int)(seconds_past_midnight / 60 % 60),
-                          .tm_sec = (int)(seconds_past_midnight % 60),
-                          .tm_isdst = -1};
-        then = (uint64_t)mktime(&day) * SECOND;
-    }
+    for (int days = 0; days < 3 && then <= now; days++)
+        then = (uint64_t)local_time_of_day((time_t)(now / SECOND), days, (int)seconds_past_midnight) * SECOND;
     return then - now;
 }
 

@@ -149,9 +149,10 @@ static size_t size_at_server(const struct options *options, const struct part *p
 
 /* Pyroscope keeps only one of a series' profiles that begin in the same millisecond. */
 static void give_own_time(struct parts *parts, struct profile_times *times) {
-    const uint64_t end = saturated_sum(times->start, times->duration);
+    const uint64_t end = times_end(*times);
     times->start = times->start > parts->free_time ? times->start : parts->free_time;
     times->duration = end > times->start ? end - times->start : MILLISECOND;
+    times->stopped = 0;
     parts->free_time = saturated_sum(times->start, MILLISECOND);
 }
 

@@ -72,8 +72,7 @@ static char *pyroscope_url(const struct push_settings *push, const struct profil
         }
     }
     write_escaped("}", out);
-    const uint64_t from = profile->times.start / SECOND,
-                   until = (profile->times.start + profile->times.duration) / SECOND;
+    const uint64_t from = profile->times.start / SECOND, until = times_end(profile->times) / SECOND;
     writer_printf(out, "&from=%" PRIu64 "&until=%" PRIu64 "&spyName=%s", from,
                   until > from ? until : from + 1, has_java(profile) ? "javaspy" : "sonde");
     return writer_take_text(out);

@@ -270,7 +270,8 @@ static bool end_chunk_if_events_differ(struct jfr_stream *stream, struct error *
         return true;
     const uint32_t of_jdk = view->jdk_recording.count;
     view->jdk_recording.count = 0;
-    const bool saved = save_piece(stream, true, error);
+    const bool was_cut = stream->cut, saved = save_piece(stream, true, error);
+    stream->cut = was_cut; /* that is for the end of this piece */
     view->jdk_recording.count = of_jdk;
     return saved;
 }

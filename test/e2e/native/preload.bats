@@ -112,7 +112,7 @@ habit() {
 
 @test "a program may set its time zone after the agent has named a file by the time" {
     TZ=UTC preloaded file=out-%t.jfr "$NATIVE/habits" sets_zone
-    TZ=UTC preloaded file=out-%t.txt "$NATIVE/habits" sets_zone_in_children
+    TZ=UTC preloaded file=out-%t.txt,loop=00:00:00 "$NATIVE/habits" sets_zone_in_children
 }
 
 @test "a program may cancel its threads" {
