@@ -12,6 +12,12 @@ load ../delays
     expect_equal "$(wc -l <out.collapsed)" 5
 }
 
+@test "OTLP's totals come back with a sample for each wait, not for each nanosecond" {
+    launched -e nativelock --total -f out.otlp -- "$LOCK_WAITS" kinds
+    to_collapsed out.otlp
+    expect_between 5 "$(samples out.collapsed)" 1000 "the samples"
+}
+
 @test "short waits add up at any threshold" {
     local threshold
     for threshold in 0 10us 1ms; do

@@ -247,7 +247,7 @@ expect_leak_first() {
         expect_bytes $((200 * 32768)) ';main;keep_growing;'
         expect_bytes $((128 * MB)) ';fill_pool;'
     done
-    "$CONVERT" --by-process ?-[1-9]*.jfr later.jfr
+    "$CONVERT" --by-process ./?-[1-9]*.jfr later.jfr
     to_collapsed --nativemem --live --total ./?-0.jfr later.jfr
     expect_bytes $((128 * MB)) ';fill_pool;'
 }
