@@ -19,6 +19,7 @@
 static void shut_down(struct agent *agent, bool jvm_usable) {
     const bool may_be_stuck = !jvm_usable && hotspot_is_present(&agent->java.vm);
     static _Atomic bool has_given_up;
+    agent->java.heap_is_closed = agent->java.vm.heap.collects_concurrently;
     const uint64_t timeout = has_given_up ? 0 : may_be_stuck ? SECOND : EXIT_TIMEOUT;
     const struct timespec limit = to_timespec(clock_read(CLOCK_REALTIME) + timeout);
     if (!fair_lock_take_by(&agent->lock, &limit)) {

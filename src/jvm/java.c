@@ -71,17 +71,23 @@ static JavaVM *once_booted(const struct java *java) {
     return java->vm.layout.release < FIRST_LISTED_ONCE_BOOTED ? NULL : listed_machine(java->library);
 }
 
-struct jni_scope java_enter(const struct java *java) {
+struct jni_scope java_enter_without_heap(const struct java *java) {
     JavaVM *machine = java->gone ? NULL : java->booting || !java->machine ? once_booted(java) : java->machine;
     JNIEnv *jni;
     if (!machine)
         return (struct jni_scope){0};
     if ((*machine)->GetEnv(machine, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
         return (struct jni_scope){jni, false};
+    if (java->heap_is_closed)
+        return (struct jni_scope){0};
     JavaVMAttachArgs arguments = {JNI_VERSION_1_6, "sonde", NULL};
     const bool attached =
         (*machine)->AttachCurrentThreadAsDaemon(machine, (void **)&jni, &arguments) == JNI_OK;
     return (struct jni_scope){attached ? jni : NULL, attached};
+}
+
+struct jni_scope java_enter(const struct java *java) {
+    return java->heap_is_closed ? (struct jni_scope){0} : java_enter_without_heap(java);
 }
 
 void java_leave(const struct java *java, struct jni_scope scope) {

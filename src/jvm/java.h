@@ -8,9 +8,11 @@ struct java {
     JavaVM *machine; /* NULL in a native program, and until the JVM has given it to us */
     void *library;   /* libjvm, for dlsym */
     struct hotspot vm;
-    bool booting;      /* we began before the JVM could be called */
-    char note[256];    /* for the summary: why Java frames are missing, or may be wrong. Mostly empty */
-    _Atomic bool gone; /* the JVM has shut down, or the process is exiting without that */
+    bool booting;   /* we began before the JVM could be called */
+    char note[256]; /* for the summary: why Java frames are missing, or may be wrong. Mostly empty */
+    _Atomic bool heap_is_closed; /* a concurrent collector has stopped for the exit, so an allocation could
+                                    wait for ever */
+    _Atomic bool gone;           /* the JVM has shut down, or the process is exiting without that */
 };
 
 /* Sets `machine` and `library`. Works before the JVM has started. */
@@ -34,6 +36,9 @@ struct jni_scope {
 
 /* Attaches the calling thread, as a daemon, if it is not the JVM's. The same thread must leave. */
 struct jni_scope java_enter(const struct java *java);
+
+/* The same for calls that allocate no Java object, which still work when the heap is closed. */
+struct jni_scope java_enter_without_heap(const struct java *java);
 void java_leave(const struct java *java, struct jni_scope scope);
 
 /* The same pair, with a new frame that has room for this many local references. */

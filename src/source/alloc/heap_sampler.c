@@ -127,7 +127,7 @@ static void begin_with_first_objects(struct sampler *sampler) {
 
 static void flush(struct source *source) {
     const struct sampler *sampler = (struct sampler *)source;
-    const struct jni_scope scope = java_enter(sampler->java);
+    const struct jni_scope scope = java_enter_without_heap(sampler->java);
     survivors_count(sampler->survivors, scope.jni, source->info.shortfall, sizeof source->info.shortfall);
     java_leave(sampler->java, scope);
 }
@@ -135,7 +135,7 @@ static void flush(struct source *source) {
 static bool stop(struct source *source) {
     struct sampler *sampler = (struct sampler *)source;
     const struct java *java = sampler->java;
-    const struct jni_scope scope = java_enter(java);
+    const struct jni_scope scope = java_enter_without_heap(java);
     if (scope.jni) {
         (*tool)->SetEventNotificationMode(tool, JVMTI_DISABLE, JVMTI_EVENT_THREAD_START, NULL);
         sampler_switch_off(tool);

@@ -24,3 +24,14 @@ every_engine() {
 @test "every engine works under G1, JDK 26+" { every_engine G1GC; }
 @test "every engine works under ZGC, JDK 26+" { every_engine ZGC; }
 @test "every engine works under Shenandoah, JDK 26+" { every_engine ShenandoahGC; }
+
+@test "the JVM exits though its collector has stopped and its heap is full, JDK 21, 25" {
+    use_jdk
+    for collector in Z Z Z Shenandoah; do
+        "$JAVA" "-XX:+Use${collector}GC" -version || continue
+        timeout -s KILL 60 "$JAVA" -Xmx16m "-XX:+Use${collector}GC" -XX:-UseTLAB -cp "$CLASSES" \
+            "-agentpath:$AGENT=start,alloc,live,threads,file=out.txt" FullAtExit
+        expect_text out.txt '^live: '
+        expect_no_stack out.txt 'could not be asked'
+    done
+}
