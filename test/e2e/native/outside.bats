@@ -38,7 +38,8 @@ load ../control
 @test "a ring that is filling is read at once" {
     need_outside
     run_under prlimit --memlock=0
-    drop_privileges
+    # The rings must then fit in the kernel's allowance for each user, which other tests may have used up.
+    ((EUID != 0)) || run_under setpriv --reuid 54330 --regid 54330 --clear-groups --inh-caps +dac_override --ambient-caps +dac_override
     start_cued "$NATIVE/shapes" cue leaf 500
     run_under strace -o calls -e trace=poll,ppoll,epoll_wait,epoll_pwait
     from_outside
