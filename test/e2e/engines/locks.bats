@@ -15,7 +15,9 @@ expect_waits() {
     done
     # Two threads may truly contend for a class that is being loaded.
     grep -av 'ClassLoader\.loadClass' out.collapsed >loaded.collapsed
-    expect_no_stack loaded.collapsed 'ThreadPoolExecutor\.getTask|CountDownLatch\.await|Thread\.join|Bursts\.rest'
+    expect_no_stack loaded.collapsed 'ThreadPoolExecutor\.getTask|CountDownLatch\.await|Bursts\.rest'
+    # A thread that ends holds its own monitor for a moment. The join itself takes 200 ms or more.
+    expect_estimate 0 "$(samples loaded.collapsed 'Thread\.join')" 20e6 'the wait in join'
 }
 
 contention() {
