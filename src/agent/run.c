@@ -72,6 +72,10 @@ static struct run serve_collecting_cli(struct agent *agent) {
     if (!channel_receive(request_channel(run->owner), 0, &message))
         return run_end(agent, false);
     free(message.body);
+    if (message.type == MESSAGE_END_PERIOD) {
+        rotate_and_deliver(agent);
+        return (struct run){0};
+    }
     if (message.type != MESSAGE_PROGRESS) /* the CLI's only other message is MESSAGE_FINISH */
         return run_end(agent, true);
     struct error ignored;
@@ -168,6 +172,20 @@ static struct watcher *start_watched(struct agent *agent, struct session *sessio
     return watcher;
 }
 
+/* The processes of one profile must end their periods together. A collecting CLI says when. A launching one
+ * has no connection to say it on, so all count from the start of the command. */
+static struct schedule schedule_for(const struct request *request) {
+    const struct options *options = &request->options;
+    const struct when period = options->push.url ? options->push.period : options->loop;
+    struct schedule schedule =
+        schedule_new(options->timeout, options->action == ACTION_COLLECT ? (struct when){0} : period);
+    if (request->origin == FROM_LAUNCHER) {
+        schedule.end = request->launcher.deadline;
+        schedule_count_loops_from(&schedule, request->launcher.began);
+    }
+    return schedule;
+}
+
 bool run_begin(struct agent *agent, struct request *request, struct error *error) {
     const struct options *options = &request->options;
     const struct sampling_settings settings = run_settings(agent, request);
@@ -180,15 +198,11 @@ bool run_begin(struct agent *agent, struct request *request, struct error *error
     if (!watcher)
         return false;
     agent->session = session;
-    agent->run = (struct run){
-        request, watcher, clock_now(),
-        .schedule = schedule_new(options->timeout, options->push.url ? options->push.period : options->loop)};
+    agent->run = (struct run){request, watcher, clock_now(), .schedule = schedule_for(request)};
     if (options->dump_when.any)
         agent->run.incidents = incidents_new(&options->dump_when, settings.window, session->segment);
-    if (request->origin == FROM_LAUNCHER) {
-        agent->run.schedule.end = request->launcher.deadline;
+    if (request->origin == FROM_LAUNCHER)
         request->launcher.run = agent->run.started;
-    }
     java_spans_announce(&agent->java, true);
     /* A preloaded run's feed is made by the watcher, in its own malloc arena. A signal handler that ends the
      * process may have interrupted this thread while it holds the lock of its arena. */

@@ -9,7 +9,7 @@
 
 /* An agent is never unloaded, so a newer CLI can connect to an older agent. Raise this with any change to the
  * messages or to format/wire.c. */
-#define CHANNEL_PROTOCOL "11"
+#define CHANNEL_PROTOCOL "12"
 
 /* The whole option string of an attach is this prefix, the socket's name, a space and a secret. The secret is
  * needed because anyone can take the socket's name once the CLI has gone. */
@@ -20,8 +20,9 @@
 #define CHANNEL_RELAY_ITEM "relay"
 
 /* The variable that tells each process of a launched command what to do. It holds the socket's name, a
- * secret, the time on clock_now at which to stop, and option items. A process connects whenever it has
- * something to send. The agent's MESSAGE_HELLO adds a number for its run, and the CLI's holds the secret. */
+ * secret, the times on clock_now at which the command began and at which to stop, and option items. A process
+ * connects whenever it has something to send. The agent's MESSAGE_HELLO adds a number for its run, and the
+ * CLI's holds the secret. */
 #define LAUNCH_VARIABLE "SONDE_LAUNCH"
 #define LAUNCH_SEPARATOR "\x1f"
 
@@ -43,6 +44,7 @@ enum message_type {
     MESSAGE_LAST_PIECE, /* agent, to a relay: the piece that ends a JFR file */
     MESSAGE_OUTSIDE_REQUEST, /* agent, to a launching CLI, which answers MESSAGE_REPLY or MESSAGE_ERROR */
     MESSAGE_SLICE,           /* agent, with `keep`: the pieces that follow are of the next slice */
+    MESSAGE_END_PERIOD,      /* CLI, while collecting: send the profile and begin a new one */
 };
 
 /* Asks the CLI to sample a process from outside. */

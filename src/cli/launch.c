@@ -60,10 +60,10 @@ static void append_to_variable(const char *name, const char *addition, int size)
 /* The CLI writes the file and the messages. The agents only need to know how much detail the format keeps. */
 static void write_command(const struct launch *launch, struct writer *out) {
     const struct options *options = &launch->arguments->options;
-    const uint64_t duration = launch->arguments->duration;
-    writer_printf(out, "%s" LAUNCH_SEPARATOR "%s" LAUNCH_SEPARATOR "%" PRIu64, launch->reports.name.text,
-                  launch->reports.password.text,
-                  duration == UNTIL_THE_END ? UINT64_MAX : clock_now() + duration);
+    const uint64_t now = clock_now(), duration = launch->arguments->duration;
+    writer_printf(out, "%s" LAUNCH_SEPARATOR "%s" LAUNCH_SEPARATOR "%" PRIu64 LAUNCH_SEPARATOR "%" PRIu64,
+                  launch->reports.name.text, launch->reports.password.text, now,
+                  duration == UNTIL_THE_END ? UINT64_MAX : now + duration);
     for (uint32_t i = 0; i < options->items.count; i++) {
         const struct option *option = option_named(options->items.items[i]);
         if (option &&

@@ -26,6 +26,12 @@ struct schedule schedule_new(struct when timeout, struct when loop) {
     return (struct schedule){first_after(now, timeout), first_after(now, loop), loop};
 }
 
+void schedule_count_loops_from(struct schedule *schedule, uint64_t start) {
+    const uint64_t now = clock_now(), span = when_span(schedule->loop);
+    if (span && !schedule->loop.of_day && start <= now)
+        schedule->next_loop = now + span - (now - start) % span;
+}
+
 enum due schedule_take_due(struct schedule *schedule, uint64_t now) {
     if (now >= schedule->end)
         return DUE_END;

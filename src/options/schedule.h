@@ -11,6 +11,9 @@ enum due { DUE_NOTHING, DUE_LOOP, DUE_END };
 
 struct schedule schedule_new(struct when timeout, struct when loop);
 
+/* Moves the next loop to where it would be if the schedule had been made at that earlier time. */
+void schedule_count_loops_from(struct schedule *schedule, uint64_t start);
+
 /* A loop that is due is moved on to its next time. */
 enum due schedule_take_due(struct schedule *schedule, uint64_t now);
 

@@ -8,11 +8,12 @@
 
 bool launcher_parse(struct launcher *launcher, char **value) {
     const char *name = strsep(value, LAUNCH_SEPARATOR), *secret = strsep(value, LAUNCH_SEPARATOR),
-               *deadline = strsep(value, LAUNCH_SEPARATOR);
+               *began = strsep(value, LAUNCH_SEPARATOR), *deadline = strsep(value, LAUNCH_SEPARATOR);
     if (!deadline)
         return false;
     snprintf(launcher->channel_name, sizeof launcher->channel_name, "%s", name);
     snprintf(launcher->secret, sizeof launcher->secret, "%s", secret);
+    launcher->began = strtoull(began, NULL, 10);
     launcher->deadline = strtoull(deadline, NULL, 10);
     return true;
 }

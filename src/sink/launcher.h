@@ -7,8 +7,8 @@
 
 struct launcher {
     char channel_name[64], secret[40];
-    uint64_t deadline; /* by clock_now */
-    uint64_t run;      /* tells this run from others in the same process */
+    uint64_t began, deadline; /* by clock_now */
+    uint64_t run;             /* tells this run from others in the same process */
 };
 
 /* Takes the leading fields of LAUNCH_VARIABLE's value, and leaves `*value` at the items. */

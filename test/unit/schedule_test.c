@@ -42,12 +42,20 @@ TEST(our_dates_are_those_of_the_c_library) {
     }
 }
 
+TEST(a_late_process_ends_its_periods_with_the_others) {
+    struct schedule schedule = schedule_new((struct when){0}, (struct when){.seconds = 2});
+    const uint64_t start = clock_now() - 4100 * MILLISECOND;
+    schedule_count_loops_from(&schedule, start);
+    assert_int_equal(schedule.next_loop, start + 6 * SECOND);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_timeout_or_loop_nothing_is_ever_due),
         cmocka_unit_test(loops_keep_their_rhythm_skip_what_they_missed_and_yield_to_the_end),
         cmocka_unit_test(a_time_of_day_is_the_next_one_on_the_local_clock),
         cmocka_unit_test(our_dates_are_those_of_the_c_library),
+        cmocka_unit_test(a_late_process_ends_its_periods_with_the_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

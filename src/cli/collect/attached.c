@@ -19,7 +19,7 @@ static void take_period(struct attached *attached, struct merged_profile *merged
         return;
     merged_profile_add(merged, client->profile, &attached->origin);
     client->profile = NULL;
-    client->ends_period = false;
+    client->ends_period = attached->collector.owes_period = false;
 }
 
 static bool serve(struct collector *collector, struct merged_profile *merged, struct error *error) {
@@ -41,6 +41,13 @@ static void maintain(struct collector *collector, struct merged_profile *merged)
     struct agent_client *client = &((struct attached *)collector)->client;
     if (clock_now() >= client->asked_at + PROGRESS_PERIOD)
         agent_client_ask_for_progress(client);
+}
+
+/* A JVM that is frozen is asked only once, so that the requests cannot fill the socket. */
+static void end_period(struct collector *collector, struct merged_profile *merged) {
+    (void)merged;
+    if (!collector->owes_period)
+        collector->owes_period = channel_send(collector->descriptor, MESSAGE_END_PERIOD, NULL, 0);
 }
 
 /* This fails if the target has just exited, and then its profile is already on the way. */
@@ -84,6 +91,7 @@ struct collector *attached_start(pid_t pid, const char *library, const struct op
                                              .serve = serve,
                                              .finish = finish,
                                              .maintain = maintain,
+                                             .end_period = end_period,
                                              .stop = stop,
                                              .release = release};
     return &attached->collector;

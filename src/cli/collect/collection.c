@@ -13,6 +13,9 @@
 
 #define MAINTENANCE_PERIOD (50 * MILLISECOND)
 
+/* For the period of an attached JVM. One that comes later joins the next. */
+#define ANSWER_TIMEOUT (3 * SECOND)
+
 enum { ROUNDS_PER_PROGRESS = 8 };
 
 bool collection_prepare(struct collection *collection, const struct options *options, struct error *error) {
@@ -113,32 +116,49 @@ static void deliver_period(struct collection *collection) {
         collection->hooks.save_period(take_merged(collection), collection->hooks.context);
 }
 
-/* Returns how long to wait for the agents to send their periods, which are then delivered as one profile. */
-static uint64_t end_period(struct collection *collection) {
-    const uint64_t period = collection->period.of_day ? UINT64_MAX : when_span(collection->period);
-    bool has_agents = collection->is_silent; /* true for a launched command, which has agents */
+static void deliver_period_if_any(struct collection *collection) {
+    collection->delivery_due = UINT64_MAX;
+    if (collection->merged.merger.profile || collection->merged.out_of_memory)
+        deliver_period(collection);
+}
+
+/* A launched command's agents end their periods by the clock, and their number is not known. */
+static uint64_t wait_for_launched_agents(const struct collection *collection) {
+    const uint64_t period = when_span(collection->period);
+    return !collection->is_silent || period <= 2 * MAINTENANCE_PERIOD ? 0
+           : period < 2 * SECOND                                      ? period / 2
+                                                                      : SECOND;
+}
+
+static void end_period(struct collection *collection, uint64_t now) {
+    if (collection->delivery_due != UINT64_MAX)
+        deliver_period_if_any(collection);
     for (uint32_t i = 0; i < collection->collectors.count; i++) {
         struct collector *collector = collection->collectors.items[i];
-        if (collector && !collector->ending && collector->end_period)
+        if (collector && !collector->ending)
             collector->end_period(collector, &collection->merged);
-        has_agents |= collector && !collector->end_period;
     }
-    return !has_agents || period <= 2 * MAINTENANCE_PERIOD ? 0 : period < 2 * SECOND ? period / 2 : SECOND;
+    collection->delivery_due = now + wait_for_launched_agents(collection);
+}
+
+static bool period_is_complete(const struct collection *collection, uint64_t now) {
+    if (now < collection->delivery_due)
+        return false;
+    for (uint32_t i = 0; i < collection->collectors.count; i++) {
+        const struct collector *collector = collection->collectors.items[i];
+        if (collector && collector->owes_period)
+            return now - collection->delivery_due >= ANSWER_TIMEOUT;
+    }
+    return true;
 }
 
 /* The periods of one process are pushed as they come. */
 static void end_period_if_due(struct collection *collection) {
     const uint64_t now = clock_now();
-    const struct merged_profile *merged = &collection->merged;
-    if (schedule_take_due(&collection->schedule, now) == DUE_LOOP) {
-        const uint64_t due = now + end_period(collection);
-        collection->delivery_due = due < collection->delivery_due ? due : collection->delivery_due;
-    }
-    if (now < collection->delivery_due && (merged->by_process || !collection->push))
-        return;
-    collection->delivery_due = UINT64_MAX;
-    if (merged->merger.profile || merged->out_of_memory)
-        deliver_period(collection);
+    if (schedule_take_due(&collection->schedule, now) == DUE_LOOP)
+        end_period(collection, now);
+    if (period_is_complete(collection, now) || (collection->push && !collection->merged.by_process))
+        deliver_period_if_any(collection);
 }
 
 /* Returns NULL while any collector is still sampling. */

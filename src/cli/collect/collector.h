@@ -8,8 +8,9 @@
 #include "outside/outside.h"
 
 struct collector {
-    int descriptor; /* `serve` is due when it can be read */
-    bool has_rings; /* `serve` never waits, and may be called at any time */
+    int descriptor;   /* `serve` is due when it can be read */
+    bool has_rings;   /* `serve` never waits, and may be called at any time */
+    bool owes_period; /* `serve` has yet to hand over the period that end_period has ended */
     uint64_t samples;
     const char *ending; /* static: why it has nothing more to sample, or NULL */
     pid_t data_holder;  /* a process that still has the data afterwards, or 0 */
@@ -21,7 +22,7 @@ struct collector {
     /* About twenty times a second. */
     void (*maintain)(struct collector *collector, struct merged_profile *merged);
 
-    /* Hands over what the CLI has sampled, and goes on. Agents end their periods themselves. May be NULL. */
+    /* Hands over the samples so far, or asks an agent for them, and goes on. */
     void (*end_period)(struct collector *collector, struct merged_profile *merged);
 
     /* Tells it that `finish` is about to be called, so that many can stop at once. May be NULL. */

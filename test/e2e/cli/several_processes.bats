@@ -161,3 +161,25 @@ loop_over_several() {
     expect_equal "$(roots loop-1.collapsed)" "java shapes"
     expect_equal "$(<status.txt)" "Profiler is not active"
 }
+
+loop_over_slow_jvm() {
+    start_three
+    "$SONDE" --loop 1500ms -f 'loop-%n.collapsed' "$java" "$native" 2>cli.txt &
+    cli=$!
+    await "the loop" grep -qs '^Profiling' cli.txt
+    sleep 0.3
+    kill -STOP "$java"
+    sleep 2.1
+    ls >while_stopped.txt
+    kill -CONT "$java"
+    await "the second file" test -e loop-1.collapsed
+    kill -TERM "$cli"
+    wait "$cli"
+}
+
+@test "a loop's file waits for a JVM that is slow to hand in its period" {
+    in_own_world loop_over_slow_jvm
+    expect_equal "$(grep -c '^loop-' while_stopped.txt)" 0
+    expect_equal "$(roots loop-0.collapsed)" "java shapes"
+    expect_equal "$(roots loop-1.collapsed)" "java shapes"
+}
