@@ -2,6 +2,7 @@
 
 #include "base/gauges.h"
 #include "base/text.h"
+#include "profile/frame_name.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -48,8 +49,7 @@ static bool agree_on(const struct profile *one, const struct profile *other, con
 
 /* The value of a label that names a process with its pid, or NULL. */
 static const char *process_in(const struct profile *profile, const struct label *label) {
-    const char *value = profile_text(profile, label->value);
-    return strcmp(profile_text(profile, label->key), "process") == 0 && strstr(value, " pid=") ? value : NULL;
+    return label_is_process(profile, label) ? profile_text(profile, label->value) : NULL;
 }
 
 static bool has_process_labels(const struct profile *profile) {

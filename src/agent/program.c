@@ -19,18 +19,10 @@ void *program_symbol(const char *name) {
     return found;
 }
 
-static int take_first(struct dl_phdr_info *module, size_t size, void *first) {
-    (void)size;
-    *(struct dl_phdr_info *)first = (struct dl_phdr_info){
-        .dlpi_addr = module->dlpi_addr, .dlpi_phdr = module->dlpi_phdr, .dlpi_phnum = module->dlpi_phnum};
-    return 1;
-}
-
 /* Calls `look` for the executable's segments of that type, until it gives something other than NULL. */
 static const void *search_segments(uint32_t type,
                                    const void *(*look)(const uint8_t *start, const Elf64_Phdr *segment)) {
-    struct dl_phdr_info program = {0};
-    loader_each_module(take_first, &program);
+    const struct dl_phdr_info program = loader_executable();
     const void *found = NULL;
     for (const Elf64_Phdr *segment = program.dlpi_phdr;
          !found && segment < program.dlpi_phdr + program.dlpi_phnum; segment++)

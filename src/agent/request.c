@@ -32,8 +32,10 @@ static char *with_infix(const char *path, const char *infix) {
 
 static char *name_file(const void *context, time_t time, unsigned long sequence, struct error *error) {
     const struct request *request = context;
-    char *path = file_pattern_expand(request->options.file,
-                                     &(struct pattern_values){getpid(), time, sequence, own_environment});
+    char *pattern = file_pattern_fill_variables(request->options.file, getpid(), own_environment),
+         *path = pattern ? file_pattern_expand(pattern, &(struct pattern_values){getpid(), time, sequence})
+                         : NULL;
+    free(pattern);
     if (path && *file_name_of(path) && request->in_descendant && !strstr(request->options.file, "%p")) {
         char pid[16], *shared = path;
         snprintf(pid, sizeof pid, "%d", getpid());

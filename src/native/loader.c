@@ -49,6 +49,11 @@ void loader_watch_forks(void) {
     pthread_once(&once, watch_forks);
 }
 
+struct dl_phdr_info loader_executable(void) {
+    loader_watch_forks();
+    return first_module;
+}
+
 bool loader_is_stuck(void) {
     return list_is_locked;
 }

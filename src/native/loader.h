@@ -8,7 +8,10 @@
  * left it so, this visits only the executable. No module can come or go in such a child. */
 void loader_each_module(int (*visit)(struct dl_phdr_info *module, size_t size, void *context), void *context);
 
-/* That holds for the forks after the first call of either function. */
+/* The first module of that list. */
+struct dl_phdr_info loader_executable(void);
+
+/* Forks wait from the first call of this function, or of those above. */
 void loader_watch_forks(void);
 
 /* Whether this is such a child, in which dlopen would not return. */

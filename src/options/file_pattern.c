@@ -15,9 +15,8 @@ static void write_time(time_t time, struct writer *out) {
 }
 
 /* For the caller to free, or NULL. */
-static char *variable(const char *name, const char *end, const struct pattern_values *values) {
-    char *copy = strndup(name, (size_t)(end - name)),
-         *value = copy ? values->environment(values->pid, copy) : NULL;
+static char *variable(const char *name, const char *end, pid_t pid, variable_reader *read) {
+    char *copy = strndup(name, (size_t)(end - name)), *value = copy ? read(pid, copy) : NULL;
     free(copy);
     return value;
 }
@@ -33,11 +32,6 @@ static const char *expand_one(const char *percent, const struct pattern_values *
         const unsigned long modulus = percent[2] == '{' && closing ? strtoul(percent + 3, NULL, 10) : 0;
         writer_printf(out, "%lu", modulus ? values->sequence % modulus : values->sequence);
         return modulus ? closing : percent + 1;
-    } else if (percent[1] == '{' && closing) {
-        char *value = variable(percent + 2, closing, values);
-        writer_add_text(out, value ? value : "");
-        free(value);
-        return closing;
     } else {
         writer_add_char(out, '%');
         return percent + (percent[1] == '%');
@@ -69,7 +63,7 @@ char *file_pattern_expand(const char *pattern, const struct pattern_values *valu
     return writer_take_text(out);
 }
 
-char *file_pattern_fill_variables(const char *pattern, const struct pattern_values *values) {
+char *file_pattern_fill_variables(const char *pattern, pid_t pid, variable_reader *read) {
     struct writer filled = {0}, *const out = &filled;
     for (const char *at = pattern; *at; at++) {
         const char *closing = starts_with(at, "%{") ? strchr(at, '}') : NULL;
@@ -78,7 +72,7 @@ char *file_pattern_fill_variables(const char *pattern, const struct pattern_valu
             at += starts_with(at, "%%");
             continue;
         }
-        char *value = variable(at + 2, closing, values);
+        char *value = variable(at + 2, closing, pid, read);
         for (const char *letter = value; letter && *letter; letter++)
             writer_add(out, *letter == '%' ? "%%" : letter, *letter == '%' ? 2 : 1);
         free(value);

@@ -8,8 +8,10 @@ struct pattern_values {
     pid_t pid;
     time_t time;
     unsigned long sequence;
-    char *(*environment)(pid_t pid, const char *name); /* returns a copy to free, or NULL */
 };
+
+/* Returns a copy to free, or NULL. */
+typedef char *variable_reader(pid_t pid, const char *name);
 
 /* The number and time in the name of a loop's latest file. Zero at first. */
 struct loop_name {
@@ -24,8 +26,8 @@ time_t file_pattern_time(struct loop_name *last, unsigned long sequence);
 /* Whether it has %LETTER. */
 bool file_pattern_has(const char *pattern, char letter);
 
-/* For the caller to free, or NULL. */
-char *file_pattern_expand(const char *pattern, const struct pattern_values *values);
+/* The first step: expands the variables, and gives a pattern again. For the caller to free, or NULL. */
+char *file_pattern_fill_variables(const char *pattern, pid_t pid, variable_reader *read);
 
-/* Expands only the variables, and gives a pattern again. For the caller to free, or NULL. */
-char *file_pattern_fill_variables(const char *pattern, const struct pattern_values *values);
+/* The second step: expands the rest. For the caller to free, or NULL. */
+char *file_pattern_expand(const char *pattern, const struct pattern_values *values);

@@ -1,5 +1,7 @@
 #include "profile/call_ranges.h"
 
+#include "profile/frame_name.h"
+
 #include <stdlib.h>
 
 enum owner_kind { BY_THREAD_ID, BY_VIRTUAL_THREAD, BY_HANDOVER };
@@ -10,8 +12,7 @@ struct call_ranges call_ranges_new(const struct profile *profile) {
         const struct label *label = &profile->labels.items[i];
         const char *key = profile_text(profile, label->key);
         all[i] = all[label->previous];
-        uint32_t *member = strcmp(key, "process") == 0 && strstr(profile_text(profile, label->value), " pid=")
-                               ? &all[i].process
+        uint32_t *member = label_is_process(profile, label)         ? &all[i].process
                            : strcmp(key, LABEL_VIRTUAL_THREAD) == 0 ? &all[i].virtual_thread
                            : strcmp(key, LABEL_HANDED_AS) == 0      ? &all[i].handed_as
                            : strcmp(key, LABEL_HANDED_FROM) == 0    ? &all[i].handed_from

@@ -154,8 +154,13 @@ bool label_is_own(const struct profile *profile, const struct label *label) {
     if (list_has_word(registers, key) ||
         (strchr("rx", *key) && key[1] && !key[1 + strspn(key + 1, "0123456789")]))
         return starts_with(value, "0x") || strcmp(value, "[other]") == 0;
-    return strcmp(key, "process") == 0 ? strstr(value, " pid=") != NULL
-                                       : strcmp(key, "category") == 0 && list_has_word(categories, value);
+    return label_is_process(profile, label) ||
+           (strcmp(key, "category") == 0 && list_has_word(categories, value));
+}
+
+bool label_is_process(const struct profile *profile, const struct label *label) {
+    return strcmp(profile_text(profile, label->key), "process") == 0 &&
+           strstr(profile_text(profile, label->value), " pid=");
 }
 
 bool label_is_internal(const struct profile *profile, const struct label *label) {

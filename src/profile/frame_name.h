@@ -15,6 +15,9 @@ char *thread_name(const struct profile *profile, const struct thread *thread, co
 /* Whether one of the profiler's own options made it, and not the application or another tool. */
 bool label_is_own(const struct profile *profile, const struct label *label);
 
+/* Whether it names a process with its pid, as in "java pid=12". */
+bool label_is_process(const struct profile *profile, const struct label *label);
+
 /* Whether it only ties a sample to its call or span. */
 bool label_is_internal(const struct profile *profile, const struct label *label);
 

@@ -2,7 +2,7 @@
 
 #include "sigsafe/label_table.h"
 
-static uint32_t skip_module(const struct capture *capture, uint32_t at, uintptr_t low) {
+uint32_t capture_skip_module(const struct capture *capture, uint32_t at, uintptr_t low) {
     const struct trace *trace = &capture->trace;
     while (at < trace->depth && raw_tag(trace->frames[at]) == RAW_NATIVE &&
            capture->recording->modules->items[raw_id(trace->frames[at])].low == low)
@@ -15,8 +15,9 @@ static uint32_t skip_module(const struct capture *capture, uint32_t at, uintptr_
 static bool keep_programs_frames(struct capture *capture, uintptr_t libc) {
     const uintptr_t own = (uintptr_t)own_code_begin;
     struct trace *trace = &capture->trace;
-    const uint32_t caller = skip_module(capture, 1, own), beyond_libc = skip_module(capture, caller, libc);
-    if (skip_module(capture, beyond_libc, own) > beyond_libc)
+    const uint32_t caller = capture_skip_module(capture, 1, own),
+                   beyond_libc = capture_skip_module(capture, caller, libc);
+    if (capture_skip_module(capture, beyond_libc, own) > beyond_libc)
         return false;
     memmove(trace->frames + 1, trace->frames + caller, (trace->depth - caller) * sizeof *trace->frames);
     trace->depth -= caller - 1;

@@ -16,3 +16,6 @@ struct hooked_call {
 /* Returns a sample that has not been counted yet, or 0 if the call is not wanted. Call it inside the
  * recorder's gate, which keeps the sample's recording from being replaced or freed. */
 sample_handle caller_sample(const struct hooked_call *call);
+
+/* Returns the index of the first frame, from `at` on, that is not in the module with that lowest address. */
+uint32_t capture_skip_module(const struct capture *capture, uint32_t at, uintptr_t low);

@@ -8,7 +8,10 @@ static char *environment(pid_t pid, const char *name) {
 static char *expanded(const char *pattern) {
     setenv("TZ", "EAST-2", 1);
     tzset();
-    return file_pattern_expand(pattern, &(struct pattern_values){42, 86400 + 61, 7, environment});
+    char *filled = file_pattern_fill_variables(pattern, 42, environment);
+    char *path = file_pattern_expand(filled, &(struct pattern_values){42, 86400 + 61, 7});
+    free(filled);
+    return path;
 }
 
 TEST(every_pattern_expands_once) {

@@ -44,8 +44,7 @@ static bool is_plain_file(const char *path) {
 enum file_writer choose_file_writer(const char *pattern, pid_t pid) {
     struct process process;
     struct error ignored;
-    char *path =
-        process_read(&process, pid, &ignored) ? file_name_for(pattern, pid, time(NULL), 0, &ignored) : NULL;
+    char *path = process_read(&process, pid, &ignored) ? file_name_now(pattern, pid, &ignored) : NULL;
     enum file_writer writer = WRITTEN_BY_TARGET;
     if (path && *path == '/' && is_plain_file(path)) {
         const struct folder_view view = view_from_inside(&process, path);

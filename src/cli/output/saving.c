@@ -91,7 +91,7 @@ bool saving_prepare(const struct options *options, pid_t pid, char **path, struc
         return true;
     /* Ctrl-C also ends the tee that reads our messages, and that must not cost the file. */
     set_disposition(SIGPIPE, SIG_IGN);
-    *path = file_name_for(options->file, pid, time(NULL), 0, error);
+    *path = file_name_now(options->file, pid, error);
     return *path && output_check(*path, error);
 }
 
@@ -114,10 +114,8 @@ static char *plain_variable(pid_t pid, const char *name) {
 }
 
 char *file_pattern_for(const char *pattern, pid_t pid, struct error *error) {
-    char *path = file_pattern_fill_variables(pattern,
-                                             &(struct pattern_values){pid, .environment = proc_environment}),
-         *plain = file_pattern_fill_variables(pattern,
-                                              &(struct pattern_values){pid, .environment = plain_variable});
+    char *path = file_pattern_fill_variables(pattern, pid, proc_environment),
+         *plain = file_pattern_fill_variables(pattern, pid, plain_variable);
     const bool allowed =
         path && plain
             ? strcmp(path, plain) == 0 || has_our_user_and_namespaces(pid) ||
@@ -133,14 +131,16 @@ char *file_pattern_for(const char *pattern, pid_t pid, struct error *error) {
     return NULL;
 }
 
-char *file_name_for(const char *pattern, pid_t pid, time_t time, unsigned long sequence,
-                    struct error *error) {
-    char *filled = file_pattern_for(pattern, pid, error),
-         *path = filled ? file_pattern_expand(filled,
-                                              &(struct pattern_values){pid, time, sequence, plain_variable})
-                        : NULL;
-    if (filled && !path)
+char *file_name_for(const char *filled, pid_t pid, time_t time, unsigned long sequence, struct error *error) {
+    char *path = file_pattern_expand(filled, &(struct pattern_values){pid, time, sequence});
+    if (!path)
         fail_memory(error);
+    return path;
+}
+
+char *file_name_now(const char *pattern, pid_t pid, struct error *error) {
+    char *filled = file_pattern_for(pattern, pid, error),
+         *path = filled ? file_name_for(filled, pid, time(NULL), 0, error) : NULL;
     free(filled);
     return path;
 }

@@ -17,10 +17,14 @@ bool save_profile(struct profile *profile, const struct options *options, const 
 
 bool save_reply(const char *reply, const char *path, struct error *error);
 
-/* The path that -f stands for when the CLI writes it. For the caller to free, or NULL. The variables of
- * another user's process, or a container's, must be plain names, or it could choose where we write. */
-char *file_name_for(const char *pattern, pid_t pid, time_t time, unsigned long sequence, struct error *error);
+/* These name the files that the CLI writes for -f. Each result is for the caller to free, or NULL. */
 
-/* The pattern with those variables filled in, for files that may outlive the process. For the caller to free,
- * or NULL. */
+/* Fills in the process's variables, so that the pattern can outlive it. Those of another user's process, or a
+ * container's, must be plain names, or it could choose where we write. */
 char *file_pattern_for(const char *pattern, pid_t pid, struct error *error);
+
+/* `filled` is from file_pattern_for. */
+char *file_name_for(const char *filled, pid_t pid, time_t time, unsigned long sequence, struct error *error);
+
+/* Both steps, for a single file. */
+char *file_name_now(const char *pattern, pid_t pid, struct error *error);

@@ -1,6 +1,7 @@
 #include "cli/push/protocol.h"
 
 #include "base/writer.h"
+#include "format/gzip.h"
 #include "format/proto/protobuf.h"
 
 #include <ctype.h>
@@ -10,8 +11,6 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 enum { MAX_QUOTED_BYTES = 200 };
 enum { STATUS_CODE = 1, STATUS_MESSAGE };
@@ -27,20 +26,14 @@ static const char *service_of(const pattern_list *labels) {
 
 /* Frees the message. */
 static struct bytes gzipped(struct bytes message) {
-    enum { WITH_GZIP_HEADER = 16, MEMORY_LEVEL = 8 };
-    struct bytes packed = {.out_of_memory = true};
-    z_stream stream = {.next_in = message.data, .avail_in = (uInt)message.size};
-    if (!message.out_of_memory && message.size <= INT32_MAX &&
-        deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + WITH_GZIP_HEADER, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) == Z_OK) {
-        stream.avail_out = (uInt)deflateBound(&stream, message.size);
-        stream.next_out = packed.data = malloc(stream.avail_out);
-        packed.out_of_memory = !packed.data || deflate(&stream, Z_FINISH) != Z_STREAM_END;
-        packed.size = packed.capacity = stream.total_out;
-        deflateEnd(&stream);
-    }
+    struct writer plain, packed = {0};
+    const bool began = !message.out_of_memory && gzip_begin(&plain, &packed);
+    if (began)
+        writer_add(&plain, message.data, message.size);
+    const bool ended = began && gzip_end(&plain);
+    packed.buffer.out_of_memory |= !ended;
     free(message.data);
-    return packed;
+    return packed.buffer;
 }
 
 /* Pyroscope gets pprof, which unlike JFR gives it labels, and the true weight of each sample. */

@@ -226,7 +226,6 @@ static bool save(struct jfr_stream *stream, struct error *error) {
 /* JFR needs one event for each sample. Only wall-clock samples are written in batches. */
 bool jfr_check_size(const struct profile *profile, const struct report_settings *settings, uint32_t most,
                     struct error *error) {
-
     uint64_t events = 0;
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];

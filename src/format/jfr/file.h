@@ -46,7 +46,7 @@ void jfr_stream_cut(struct jfr_stream *stream);
 bool jfr_stream_append(struct jfr_stream *stream, const struct profile *profile, bool last,
                        struct error *error);
 
-/* The events are made in memory. No true run comes near this many, but a target can claim any count. */
+/* The events are made in memory, and a target can claim any count. This many take several GB. */
 enum { MOST_JFR_EVENTS = 500000000 };
 bool jfr_check_size(const struct profile *profile, const struct report_settings *settings, uint32_t most,
                     struct error *error);

@@ -2,6 +2,7 @@
 #include "base/proc.h"
 #include "base/watcher.h"
 #include "native/import_hooks.h"
+#include "source/caller.h"
 #include "source/copy_entry.h"
 #include "source/lock/native_hooks.h"
 #include "source/source.h"
@@ -25,11 +26,6 @@ struct native_locks {
     ARRAY(struct earlier_native_wait) earlier;
 };
 
-static bool is_own_frame(const struct capture *capture, raw_frame frame) {
-    return raw_tag(frame) == RAW_NATIVE &&
-           capture->recording->modules->items[raw_id(frame)].low == (uintptr_t)own_code_begin;
-}
-
 /* The leaf takes the place of the C library's function, of what that has called, and of an earlier run's
  * hook. */
 static bool cut_at_lock_function(struct capture *capture) {
@@ -43,8 +39,7 @@ static bool cut_at_lock_function(struct capture *capture) {
                 : MARKER_UNKNOWN;
         if (leaf == MARKER_UNKNOWN)
             continue;
-        while (at + 1 < trace->depth && is_own_frame(capture, trace->frames[at + 1]))
-            at++;
+        at = capture_skip_module(capture, at + 1, (uintptr_t)own_code_begin) - 1;
         memmove(trace->frames, trace->frames + at, (trace->depth -= at) * sizeof frame);
         trace->frames[0] = raw_marker(leaf);
         return true;
