@@ -68,8 +68,22 @@ bool records_are_coarse(const struct records *records, uintptr_t nmethod) {
     return !record_scope(records, records_at_safepoints(records->layout, nmethod) + 1);
 }
 
+static uintptr_t scope_address(const struct layout *layout, uintptr_t nmethod, uint32_t scope) {
+    return field_address(nmethod, layout->nmethod_scopes, debug_base(layout, nmethod)) + scope;
+}
+
+/* After its caller, method and bci, a scope lists locals, operands and monitors, but only at a safepoint. A
+ * rare safepoint has none of them. */
+bool scope_is_at_safepoint(const struct layout *layout, uintptr_t nmethod, uint32_t scope) {
+    uintptr_t at = scope_address(layout, nmethod, scope);
+    for (unsigned i = 0; i < 6; i++)
+        if (packed_read(layout, &at) && i >= 3)
+            return true;
+    return false;
+}
+
 struct scope scope_read(const struct layout *layout, uintptr_t nmethod, uint32_t scope) {
-    uintptr_t at = field_address(nmethod, layout->nmethod_scopes, debug_base(layout, nmethod)) + scope;
+    uintptr_t at = scope_address(layout, nmethod, scope);
     struct scope read = {.caller = packed_read(layout, &at)};
     read.method =
         peek64(metadata_array(layout, nmethod) + (packed_read(layout, &at) - 1) * sizeof(uintptr_t));
@@ -108,111 +122,4 @@ bool scope_is_default(const struct layout *layout, uintptr_t nmethod, uint32_t s
     }
     return neighbours >= LEAST_NEIGHBOURS &&
            count * ONE_RECORD_IN >= records.count - records_at_safepoints(layout, nmethod);
-}
-
-enum { SEARCH_BYTES = 512, TRAP_BYTES = 128, C1_STUB_BYTES = 64 };
-
-struct search {
-    const struct hotspot *vm;
-    const struct blob *blob;
-    const struct records *records;
-    bool by_c2;
-};
-
-static bool deoptimises(const struct hotspot *vm, uintptr_t return_address) {
-    struct blob called;
-    return blob_find(vm, direct_call_target(return_address), &called) && blob_deoptimises(vm, &called);
-}
-
-/* A check that fails jumps out of line, to a call whose record has the check's own scope. Compiled code is
- * full of checks, so their branches give the scope at far more places than the records do. 0 if no such
- * branch ends here. */
-static uint32_t scope_of_branch(const struct search *search, int32_t end) {
-    const uintptr_t code = search->blob->code, target = conditional_branch_target(code + (uint32_t)end);
-    if (!target || !blob_holds(search->vm, search->blob, target))
-        return 0;
-    const uint32_t record = records_find(search->records, (int32_t)(target - code) + 1),
-                   scope = record_scope(search->records, record);
-    const uintptr_t after_call = scope ? code + (uint32_t)record_offset(search->records, record) : 0;
-    return (search->by_c2 ? after_call - target <= TRAP_BYTES && deoptimises(search->vm, after_call)
-                          : after_call - target <= C1_STUB_BYTES)
-               ? scope
-               : 0;
-}
-
-/* Moves away from the sampled instruction, backwards or forwards. */
-struct scan {
-    int32_t step;
-    int32_t end;     /* the next place at which a branch may end */
-    uint32_t record; /* the next that lies this way */
-    int32_t bytes_left;
-};
-
-/* The scope of the next branch or record. 0 at either end of the code. */
-static uint32_t next_scope(const struct search *search, struct scan *scan) {
-    if (scan->record >= search->records->count)
-        return 0;
-    const int32_t limit = record_offset(search->records, scan->record);
-    for (; scan->end != limit && scan->end > 0 && scan->bytes_left > 0; scan->bytes_left--) {
-        const uint32_t scope = scope_of_branch(search, scan->end);
-        scan->end += scan->step;
-        if (scope)
-            return scope;
-    }
-    const uint32_t scope = record_scope(search->records, scan->record);
-    scan->end = limit + scan->step;
-    scan->record += (uint32_t)scan->step;
-    return scope;
-}
-
-static unsigned depth_of(const struct layout *layout, uintptr_t nmethod, uint32_t scope) {
-    unsigned depth = 0;
-    for (; scope && depth < MAX_INLINE_DEPTH; depth++)
-        scope = scope_read(layout, nmethod, scope).caller;
-    return depth;
-}
-
-/* Walks both chains of scopes from the inside out. A difference discards the match that was found further
- * in. */
-static struct shared_scope shared_by(const struct layout *layout, uintptr_t nmethod, uint32_t one,
-                                     uint32_t other) {
-    unsigned depth = depth_of(layout, nmethod, one), other_depth = depth_of(layout, nmethod, other);
-    for (; depth > other_depth; depth--)
-        one = scope_read(layout, nmethod, one).caller;
-    for (; other_depth > depth; other_depth--)
-        other = scope_read(layout, nmethod, other).caller;
-    struct shared_scope shared = {0};
-    for (; depth > 0; depth--) {
-        const struct scope first = scope_read(layout, nmethod, one),
-                           second = scope_read(layout, nmethod, other);
-        if (first.method != second.method)
-            shared.scope = 0;
-        else if (first.bci != second.bci || !shared.scope)
-            shared = (struct shared_scope){one, first.bci == second.bci};
-        one = first.caller;
-        other = second.caller;
-    }
-    return shared;
-}
-
-struct shared_scope coarse_scope(const struct hotspot *vm, const struct blob *blob,
-                                 const struct records *records, int32_t offset) {
-    const struct search search = {
-        vm, blob, records, field_signed(blob->address, vm->layout.nmethod_level) == vm->layout.level_c2};
-    const uint32_t next = records_find(records, offset);
-    if (next == 0 || next == records->count)
-        return (struct shared_scope){0};
-    struct scan sides[] = {{-1, offset - 1, next - 1, SEARCH_BYTES}, {1, offset, next, SEARCH_BYTES}};
-    struct shared_scope shared = {next_scope(&search, &sides[0]), true};
-    /* On JDK 8, one record on each side would name a false method in up to 10% of the samples. */
-    const unsigned neighbours = vm->layout.release == 8 ? 6 : 2;
-    for (unsigned i = 1; i < neighbours && shared.scope; i++) {
-        const uint32_t scope = next_scope(&search, &sides[i % 2]);
-        if (!scope && i > 1)
-            continue;
-        const struct shared_scope all = shared_by(&vm->layout, blob->address, shared.scope, scope);
-        shared =
-            (struct shared_scope){all.scope, all.same_bci && (shared.same_bci || all.scope != shared.scope)};
-    }
-    return shared;
 }

@@ -46,16 +46,9 @@ struct scope {
 
 struct scope scope_read(const struct layout *layout, uintptr_t nmethod, uint32_t scope);
 
+/* Whether it belongs to the record of a call or a poll. */
+bool scope_is_at_safepoint(const struct layout *layout, uintptr_t nmethod, uint32_t scope);
+
 /* Whether C2 has given this scope to instructions that have none of their own. Its time is proportional to
  * the number of records. */
 bool scope_is_default(const struct layout *layout, uintptr_t nmethod, uint32_t scope);
-
-struct shared_scope {
-    uint32_t scope; /* 0 if only the compiled method is sure */
-    bool same_bci;  /* if false, only the method and its callers are certain */
-};
-
-/* The inlined methods in coarse code, for the instruction that ends at `offset` or reaches past it. The
- * nearest record often belongs to another inlined method, so only what holds on both sides counts. */
-struct shared_scope coarse_scope(const struct hotspot *vm, const struct blob *blob,
-                                 const struct records *records, int32_t offset);

@@ -53,11 +53,12 @@ static intptr_t find_number(const struct vmstructs *tables, const struct wanted_
 }
 
 /* The VM in JDK 8 has the major version 25. It alone has no third version number. */
-static unsigned read_release(const struct vmstructs *tables) {
-    const struct vm_field major = vmstructs_field(tables, "Abstract_VM_Version", "_vm_major_version");
+static void read_version(struct layout *layout, const struct vmstructs *tables) {
+    const struct vm_field major = vmstructs_field(tables, "Abstract_VM_Version", "_vm_major_version"),
+                          third = vmstructs_field(tables, "Abstract_VM_Version", "_vm_security_version");
     const unsigned version = major.width ? *(const unsigned *)major.place : 0;
-    const bool has_third = vmstructs_field(tables, "Abstract_VM_Version", "_vm_security_version").width;
-    return has_third ? version : version == 25 ? 8 : 0;
+    layout->release = third.width ? version : version == 25 ? 8 : 0;
+    layout->update = third.width ? *(const unsigned *)third.place : 0;
 }
 
 /* The error names the missing item by the first of its alternative names. */
@@ -68,7 +69,7 @@ static bool refuse(const struct layout *layout, const char *types, const char *n
 }
 
 bool layout_read(struct layout *layout, const struct vmstructs *tables, struct error *error) {
-    layout->release = read_release(tables);
+    read_version(layout, tables);
     for (const struct wanted_field *wanted = wanted_fields; wanted < wanted_fields + COUNT_OF(wanted_fields);
          wanted++) {
         const struct vm_field field = find_field(tables, wanted);

@@ -192,6 +192,7 @@ enum { MUST_BE_STATED = INT32_MIN, ABSENT };
 
 struct layout {
     unsigned release; /* 0 if the JVM does not say */
+    unsigned update;  /* the 8 of 17.0.8; 0 on JDK 8 */
 #define LAYOUT_DECLARE_FIELD(member, type, field, need) struct vm_field member;
     LAYOUT_FIELDS(LAYOUT_DECLARE_FIELD)
 #define LAYOUT_DECLARE_SIZE(member, type, otherwise) uintptr_t member;

@@ -1,7 +1,7 @@
 #include "jvm/nmethod.h"
 
 #include "base/event_types.h"
-#include "jvm/debug_info.h"
+#include "jvm/coarse_code.h"
 #include "jvm/method.h"
 
 bool nmethod_is_deopt_handler(const struct hotspot *vm, const struct blob *blob, uintptr_t pc) {
@@ -19,7 +19,8 @@ uintptr_t nmethod_true_pc(const struct hotspot *vm, const struct blob *blob, con
     return blob_holds(vm, blob, original) ? original : pc;
 }
 
-uint32_t nmethod_scope(const struct hotspot *vm, const struct blob *blob, uintptr_t pc, bool interrupted) {
+uint32_t nmethod_scope(const struct hotspot *vm, const struct blob *blob, uintptr_t pc, bool interrupted,
+                       bool is_misplaced) {
     if (interrupted && pc < blob_frame_complete(vm, blob))
         return SCOPE_PROLOGUE;
     if (blob->kind != BLOB_NMETHOD)
@@ -28,13 +29,14 @@ uint32_t nmethod_scope(const struct hotspot *vm, const struct blob *blob, uintpt
     const int32_t offset = (int32_t)(pc - blob->code) + interrupted;
     const uint32_t record = records_find(&records, offset), scope = record_scope(&records, record);
     /* A call of a stub that cannot reach a safepoint has no record. */
-    const bool is_recorded_call = !interrupted && scope && record_offset(&records, record) == offset;
+    const bool is_recorded_call = !interrupted && scope && record_offset(&records, record) == offset &&
+                                  (!is_misplaced || scope_is_at_safepoint(&vm->layout, blob->address, scope));
     if (is_recorded_call || nmethod_is_deopt_handler(vm, blob, pc))
         return scope % SCOPE_PROLOGUE;
-    if (!records_are_coarse(&records, blob->address))
+    if (!is_misplaced && !records_are_coarse(&records, blob->address))
         return record_scope(&records, record_that_counts(&records, blob, record)) % SCOPE_PROLOGUE;
     const struct shared_scope shared = coarse_scope(vm, blob, &records, offset);
-    return shared.scope % SCOPE_PROLOGUE | SCOPE_COARSE |
+    return shared.scope % SCOPE_PROLOGUE | (is_misplaced ? SCOPE_MISPLACED : SCOPE_COARSE) |
            (shared.scope && shared.same_bci ? 0 : SCOPE_NO_LINE);
 }
 
@@ -69,7 +71,7 @@ bool nmethod_push_frames(const struct hotspot *vm, const struct blob *blob, uint
     const uintptr_t nmethod = blob->address;
     const intptr_t level = field_signed(nmethod, layout->nmethod_level);
     const enum raw_tag tag = level > layout->level_interpreted && level < layout->level_c2 ? RAW_C1 : RAW_C2;
-    uint32_t flags = scope & (SCOPE_COARSE | SCOPE_NO_LINE);
+    uint32_t flags = scope & (SCOPE_COARSE | SCOPE_MISPLACED | SCOPE_NO_LINE);
     scope &= ~flags;
     if (scope == SCOPE_NONE || scope == SCOPE_PROLOGUE)
         return push_method(layout, tag, (struct scope){.method = field_word(nmethod, layout->nmethod_method)},

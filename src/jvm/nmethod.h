@@ -9,10 +9,18 @@ uintptr_t nmethod_true_pc(const struct hotspot *vm, const struct blob *blob, con
                           uintptr_t sp, uintptr_t pc);
 
 /* A scope is an offset in the method's debug information, or one of the first two constants. Many pcs share
- * one scope. In coarse code, it also carries the flags. */
-enum { SCOPE_NONE = 0, SCOPE_PROLOGUE = (1 << 29) - 1, SCOPE_NO_LINE = 1 << 29, SCOPE_COARSE = 1 << 30 };
+ * one scope. One that was found by coarse_scope also carries the flags. */
+enum {
+    SCOPE_NONE = 0,
+    SCOPE_PROLOGUE = (1 << 28) - 1,
+    SCOPE_NO_LINE = 1 << 28,
+    SCOPE_COARSE = 1 << 29,
+    SCOPE_MISPLACED = 1 << 30,
+};
 
-uint32_t nmethod_scope(const struct hotspot *vm, const struct blob *blob, uintptr_t pc, bool interrupted);
+/* `is_misplaced` is the result of records_are_misplaced. */
+uint32_t nmethod_scope(const struct hotspot *vm, const struct blob *blob, uintptr_t pc, bool interrupted,
+                       bool is_misplaced);
 
 /* A default scope (see scope_is_default) says nothing about its code. That code counts for the next record
  * instead, which begins at nmethod_record_end. nmethod_scope_is_default is slow. */

@@ -1,11 +1,13 @@
 #include "jvm/sites.h"
 
+#include "jvm/coarse_code.h"
 #include "jvm/nmethod.h"
 
 #include <string.h>
 
 struct site {
-    uintptr_t nmethod; /* 0 for a default scope, which has no frames */
+    uintptr_t nmethod; /* 0 for a default scope and for a whole nmethod, which have no frames */
+    bool is_misplaced; /* for a whole nmethod */
     uint64_t identity;
     _Atomic uint64_t coarse_samples;
     raw_frame frames[]; /* the last is the only one that is not inlined */
@@ -44,7 +46,7 @@ static void push_site(const struct site *site, struct trace *trace) {
 /* Keeps the frames that were pushed since `first`. */
 static uint32_t remember(struct sites *sites, const struct key *key, const struct hotspot *vm,
                          const struct blob *blob, const struct trace *trace, uint32_t first) {
-    const struct site head = {blob->address, nmethod_identity(&vm->layout, blob->address), 0};
+    const struct site head = {blob->address, .identity = nmethod_identity(&vm->layout, blob->address)};
     /* The code of a thread that the wall clock looks at can be freed meanwhile. */
     if (!nmethod_is_still(&vm->layout, blob->address, (uint32_t)(key->number >> 32)))
         return 0;
@@ -68,6 +70,18 @@ static struct site *site_of(const struct sites *sites, uint32_t entry) {
     return entry ? table_value(&sites->all, entry) : NULL;
 }
 
+static bool is_misplaced(struct sites *sites, const struct hotspot *vm, const struct blob *blob) {
+    if (!jvm_may_misplace_records(&vm->layout) || blob->kind != BLOB_NMETHOD)
+        return false;
+    const struct key key = key_in(vm, blob, UINT32_MAX);
+    const struct site *known = site_of(sites, table_find(&sites->all, &key));
+    if (known)
+        return known->is_misplaced;
+    const struct site found = {.is_misplaced = records_are_misplaced(vm, blob)};
+    table_intern(&sites->all, &key, &found, sizeof found);
+    return found.is_misplaced;
+}
+
 struct found_scope {
     uint32_t scope;
     struct site *site; /* NULL until the scope's frames have been remembered */
@@ -76,8 +90,9 @@ struct found_scope {
 /* The scope that counts for a pc. */
 static struct found_scope find_scope(struct sites *sites, const struct hotspot *vm, const struct blob *blob,
                                      uintptr_t pc, bool interrupted) {
+    const bool misplaced = is_misplaced(sites, vm, blob);
     for (unsigned i = 0; i < MAX_DEFAULT_SCOPES_IN_A_ROW; i++) {
-        const uint32_t scope = nmethod_scope(vm, blob, pc, interrupted);
+        const uint32_t scope = nmethod_scope(vm, blob, pc, interrupted, misplaced);
         const struct key key = scope_key(vm, blob, scope);
         struct site *site = site_of(sites, table_find(&sites->all, &key));
         if (site ? site->nmethod != 0 : !nmethod_scope_is_default(vm, blob, scope))
@@ -104,6 +119,8 @@ bool sites_push_interrupted(struct sites *sites, const struct hotspot *vm, const
     }
     if (found.site && found.scope & SCOPE_COARSE)
         atomic_fetch_add_explicit(&found.site->coarse_samples, 1, memory_order_relaxed);
+    if (found.scope & SCOPE_MISPLACED)
+        atomic_fetch_add_explicit(&sites->misplaced_samples, 1, memory_order_relaxed);
     return true;
 }
 

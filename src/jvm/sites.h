@@ -9,6 +9,7 @@ enum { SITE_SLOT_BITS = 13 };
 struct sites {
     struct table all; /* by compile id, which is never reused, and return address or scope */
     _Atomic uint64_t recent[1 << SITE_SLOT_BITS];
+    _Atomic uint64_t misplaced_samples; /* see records_are_misplaced */
 };
 
 /* Like nmethod_push_frames, for any pc, and for one that follows a call. */

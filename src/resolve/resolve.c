@@ -248,6 +248,15 @@ static void note_missing_labels(const struct resolver *resolver) {
     profile_add_note(profile, shortest ? note : "");
 }
 
+static void note_misplaced_records(const struct resolver *resolver) {
+    if (resolver->names.recording->walker.sites.misplaced_samples >
+        resolver->store->totals[EVENT_CPU].samples / 100)
+        profile_add_note(
+            resolver->profile,
+            "This JVM's records of inlining are false in some large methods (JDK-8201516). There, "
+            "self time may belong to an inlined method");
+}
+
 static void add_without_stack(struct resolver *resolver, unsigned event, uint64_t count, uint64_t value) {
     if (!count || resolver->event_rows[event] == NO_EVENT_ROW)
         return;
@@ -337,6 +346,7 @@ void resolve_samples(struct resolver *resolver, const uint32_t event_rows[EVENT_
     environment_add(&resolver->environment, &resolver->names, epoch, extent == RESOLVE_ALL);
     add_user_events(resolver);
     note_missing_labels(resolver);
+    note_misplaced_records(resolver);
     raw_names_look_up(&resolver->names);
 }
 

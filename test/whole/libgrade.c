@@ -1,7 +1,7 @@
 /* An agent that grades the rule for coarse code. With DebugNonSafepoints on, an nmethod has both kinds of
  * record. At each sample of the main thread, the rule gets those of the safepoints alone, and its answer is
  * held against all of them. The counts are printed at exit. */
-#include "jvm/debug_info.h"
+#include "jvm/coarse_code.h"
 #include "jvm/java.h"
 #include "native/registers.h"
 
@@ -15,7 +15,7 @@ enum { MAX_RECORD_BYTES = 1 << 22, PERIOD_NS = 373000 };
 static struct java java;
 static struct vm_field map_offset, map_list;
 static uintptr_t map_set_size, map_pair_size;
-static long compiled, wrong, wrong_at_exit, wrong_with_defaults, wrong_by_nearest, inlined, kept;
+static long misplaced, compiled, wrong, wrong_at_exit, wrong_with_defaults, wrong_by_nearest, inlined, kept;
 
 /* JDK 8 has a list of pointers, and later ones have pairs after the set. */
 static int32_t safepoint_offset(uintptr_t nmethod, uintptr_t index) {
@@ -69,6 +69,10 @@ static void on_sample(int signal, siginfo_t *info, void *context) {
     struct blob blob;
     if (!blob_find(&java.vm, pc, &blob) || blob.kind != BLOB_NMETHOD)
         return;
+    if (jvm_may_misplace_records(layout) && records_are_misplaced(&java.vm, &blob)) {
+        misplaced++; /* there is no right answer to hold against */
+        return;
+    }
     compiled++;
     if (pc < blob_frame_complete(&java.vm, &blob))
         return;
@@ -130,5 +134,6 @@ JNIEXPORT void JNICALL Agent_OnUnload(JavaVM *machine) {
            "wrong_by_nearest %ld\n"
            "fact inlined %ld\nfact kept %ld\n",
            compiled, wrong, wrong_at_exit, wrong_with_defaults, wrong_by_nearest, inlined, kept);
+    printf("fact misplaced %ld\n", misplaced);
     fflush(stdout);
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Code that was compiled before the attach. whole.bats grades the rule for it on real programs.
+# Code that was compiled before the attach, or whose records are false. real_programs.bats grades the rule for it.
 
 load ../sampling
 
@@ -85,4 +85,21 @@ flag_is() {
     profile ann -Xbatch -XX:CompileCommand=dontinline,LateBoxing::step LateBoxing
     expect_estimate 300 "$(samples out.collapsed 'LateBoxing\.step_\[j\]')" 1e9 "the number of samples"
     expect_between 0 "$(samples out.collapsed 'step_\[j\];LateBoxing\.box')" "0.05 * $(samples out.collapsed 'LateBoxing\.step_\[j\]')" "the samples in box"
+}
+
+@test "in a large method, no time goes to an inlined method by misplaced records, JDK 8, 11, 21" {
+    start_java -Xbatch -XX:-TieredCompilation -XX:CompileThreshold=1000 -XX:CompileCommand=quiet \
+        -XX:CompileCommand=dontinline,LargeMethod::work '-XX:CompileCommand=inline,LargeMethod::prepare*' \
+        -XX:CompileCommand=inline,LargeMethod::spin "-agentpath:$AGENT" LargeMethod
+    "$SONDE" -d 1 -i 1ms -a -f out.collapsed "$PID" 2>summary
+    local all spin
+    all=$(samples out.collapsed 'LargeMethod\.work_\[j\]') spin=$(samples out.collapsed 'work_\[j\];LargeMethod\.spin')
+    expect_estimate 100 "$all" 1e9 "the number of samples"
+    expect_between 0 "$(samples out.collapsed 'work_\[j\];LargeMethod\.prepare')" "0.05 * $all" "the samples in prepare"
+    if ((RELEASE == 8)); then
+        expect_text summary "^This JVM's records of inlining are false"
+    else
+        expect_between "0.9 * $all" "$spin" "$all" "the samples in spin"
+        expect_no_stack summary 'records of inlining'
+    fi
 }

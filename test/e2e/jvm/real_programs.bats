@@ -152,8 +152,8 @@ expect_grade() {
     ((RELEASE > 8)) || print_share "$wrong" "$all" "differ from the fine records, exits included"
     ((RELEASE > 8)) || wrong="$wrong - $(fact wrong_at_exit)"
     expect_few "$wrong" "$all" 5 "name a method that was not on the stack"
-    # The rule is stricter on JDK 8.
-    expect_few "$(fact inlined) - $(fact kept)" "$(fact inlined)" $((RELEASE > 8 ? 80 : 95)) "inlined frames are left out"
+    print_share "$(fact misplaced)" "$((all + $(fact misplaced)))" "are in code with misplaced records"
+    expect_few "$(fact inlined) - $(fact kept)" "$(fact inlined)" 80 "inlined frames are left out"
 }
 
 @test "the rule for coarse code names few false methods in H2, JDK 11, 26+" {
