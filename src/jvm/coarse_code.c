@@ -46,30 +46,19 @@ static uint32_t scope_of_branch(const struct search *search, int32_t end) {
                : 0;
 }
 
-/* Moves away from the sampled instruction, backwards or forwards. */
-struct scan {
-    int32_t step;
-    int32_t end;     /* the next place at which a branch may end */
-    uint32_t record; /* the next that lies this way */
-    int32_t bytes_left;
-};
-
-/* The scope of the next branch or record. 0 at either end of the code. */
-static uint32_t next_scope(const struct search *search, struct scan *scan) {
-    scan->record = safepoint_from(search, scan->record, scan->step);
-    if (scan->record >= search->records->count)
+/* The scope of the nearest branch or record, backwards or forwards. The search begins with a branch that ends
+ * at `end`, and with that record. 0 at either end of the code. */
+static uint32_t nearest_scope(const struct search *search, int32_t end, uint32_t record, int32_t step) {
+    record = safepoint_from(search, record, step);
+    if (record >= search->records->count)
         return 0;
-    const int32_t limit = record_offset(search->records, scan->record);
-    for (; scan->end != limit && scan->end > 0 && scan->bytes_left > 0; scan->bytes_left--) {
-        const uint32_t scope = scope_of_branch(search, scan->end);
-        scan->end += scan->step;
+    const int32_t limit = record_offset(search->records, record);
+    for (unsigned bytes = 0; end != limit && end > 0 && bytes < SEARCH_BYTES; bytes++, end += step) {
+        const uint32_t scope = scope_of_branch(search, end);
         if (scope)
             return scope;
     }
-    const uint32_t scope = record_scope(search->records, scan->record);
-    scan->end = limit + scan->step;
-    scan->record += (uint32_t)scan->step;
-    return scope;
+    return record_scope(search->records, record);
 }
 
 static unsigned depth_of(const struct layout *layout, uintptr_t nmethod, uint32_t scope) {
@@ -110,9 +99,9 @@ struct shared_scope coarse_scope(const struct hotspot *vm, const struct blob *bl
     const uint32_t next = records_find(records, offset);
     if (next == 0 || next == records->count)
         return (struct shared_scope){0};
-    struct scan sides[] = {{-1, offset - 1, next - 1, SEARCH_BYTES}, {1, offset, next, SEARCH_BYTES}};
-    const uint32_t before = next_scope(&search, &sides[0]);
-    return shared_by(&vm->layout, blob->address, before, before ? next_scope(&search, &sides[1]) : 0);
+    const uint32_t before = nearest_scope(&search, offset - 1, next - 1, -1);
+    return shared_by(&vm->layout, blob->address, before,
+                     before ? nearest_scope(&search, offset, next, 1) : 0);
 }
 
 static bool are_same(const struct layout *layout, uintptr_t nmethod, uint32_t one, uint32_t other) {

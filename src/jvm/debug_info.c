@@ -73,12 +73,18 @@ static uintptr_t scope_address(const struct layout *layout, uintptr_t nmethod, u
 }
 
 /* After its caller, method and bci, a scope lists locals, operands and monitors, but only at a safepoint. A
- * rare safepoint has none of them. */
+ * static method may have none of them, so a few of its callers are read too. */
 bool scope_is_at_safepoint(const struct layout *layout, uintptr_t nmethod, uint32_t scope) {
-    uintptr_t at = scope_address(layout, nmethod, scope);
-    for (unsigned i = 0; i < 6; i++)
-        if (packed_read(layout, &at) && i >= 3)
-            return true;
+    enum { MOST_SCOPES = 4, LISTS = 3 };
+    for (unsigned depth = 0; scope && depth < MOST_SCOPES; depth++) {
+        uintptr_t at = scope_address(layout, nmethod, scope);
+        scope = packed_read(layout, &at);
+        packed_read(layout, &at);
+        packed_read(layout, &at);
+        for (unsigned i = 0; i < LISTS; i++)
+            if (packed_read(layout, &at))
+                return true;
+    }
     return false;
 }
 

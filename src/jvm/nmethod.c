@@ -61,7 +61,9 @@ static bool push_method(const struct layout *layout, enum raw_tag tag, struct sc
         return false;
     const uint16_t bci = scope.bci < 0 ? 0 : (uint16_t)scope.bci;
     trace_push(trace, raw_java(tag, name, flags & SCOPE_NO_LINE ? 0 : method_line(layout, &method, bci),
-                               flags & SCOPE_COARSE ? BCI_COARSE : bci));
+                               flags & SCOPE_COARSE    ? BCI_COARSE
+                               : flags & SCOPE_NO_LINE ? 0
+                                                       : bci));
     return true;
 }
 

@@ -77,8 +77,11 @@ static bool is_misplaced(struct sites *sites, const struct hotspot *vm, const st
     const struct site *known = site_of(sites, table_find(&sites->all, &key));
     if (known)
         return known->is_misplaced;
+    if (sites->is_full)
+        return false; /* the sample will hardly be kept with its stack */
     const struct site found = {.is_misplaced = records_are_misplaced(vm, blob)};
-    table_intern(&sites->all, &key, &found, sizeof found);
+    if (!table_intern(&sites->all, &key, &found, sizeof found))
+        sites->is_full = true;
     return found.is_misplaced;
 }
 

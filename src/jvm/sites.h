@@ -10,6 +10,7 @@ struct sites {
     struct table all; /* by compile id, which is never reused, and return address or scope */
     _Atomic uint64_t recent[1 << SITE_SLOT_BITS];
     _Atomic uint64_t misplaced_samples; /* see records_are_misplaced */
+    _Atomic bool is_full;
 };
 
 /* Like nmethod_push_frames, for any pc, and for one that follows a call. */

@@ -249,8 +249,11 @@ static void note_missing_labels(const struct resolver *resolver) {
 }
 
 static void note_misplaced_records(const struct resolver *resolver) {
-    if (resolver->names.recording->walker.sites.misplaced_samples >
-        resolver->store->totals[EVENT_CPU].samples / 100)
+    uint64_t interrupts = 0;
+    for (unsigned event = 0; event < EVENT_COUNT; event++)
+        if (event == EVENT_CPU || event == EVENT_WALL || event >= EVENT_PERF)
+            interrupts += resolver->store->totals[event].samples;
+    if (resolver->names.recording->walker.sites.misplaced_samples > interrupts / 100)
         profile_add_note(
             resolver->profile,
             "This JVM's records of inlining are false in some large methods (JDK-8201516). There, "

@@ -5,6 +5,7 @@
 #include "cli/terminal/display.h"
 #include "cli/terminal/interrupt.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +14,7 @@
 
 #define MAINTENANCE_PERIOD (50 * MILLISECOND)
 
-/* For the period of an attached JVM. One that comes later joins the next. */
+/* How long to wait for an attached JVM's profile. A late one goes into the next period. */
 #define ANSWER_TIMEOUT (3 * SECOND)
 
 enum { ROUNDS_PER_PROGRESS = 8 };
@@ -141,13 +142,16 @@ static void end_period(struct collection *collection, uint64_t now) {
     collection->delivery_due = now + wait_for_launched_agents(collection);
 }
 
+/* An answer that has arrived is not late, even if we were too busy to read it. */
 static bool period_is_complete(const struct collection *collection, uint64_t now) {
     if (now < collection->delivery_due)
         return false;
     for (uint32_t i = 0; i < collection->collectors.count; i++) {
         const struct collector *collector = collection->collectors.items[i];
-        if (collector && collector->owes_period)
-            return now - collection->delivery_due >= ANSWER_TIMEOUT;
+        if (collector && collector->owes_period &&
+            (now - collection->delivery_due < ANSWER_TIMEOUT ||
+             poll(&(struct pollfd){collector->descriptor, POLLIN, 0}, 1, 0) > 0))
+            return false;
     }
     return true;
 }
