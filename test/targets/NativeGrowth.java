@@ -83,6 +83,7 @@ public class NativeGrowth {
                 if (way.equals("mappings")) keepMapping(file);
                 if (way.equals("objects")) keepObjects();
                 if (way.equals("classes")) keepClasses(code);
+                if (way.equals("slowly")) Thread.sleep(2000 / STEPS);
             }
             decoy();
         }

@@ -26,6 +26,13 @@ load ../delays
     done
 }
 
+@test "waits are walked by .debug_frame" {
+    cc -O2 -g -fomit-frame-pointer -fno-asynchronous-unwind-tables -D_GNU_SOURCE -iquote "$ROOT/test" -pthread -o program \
+        "$ROOT/test/native/lock_waits.c"
+    launched -e nativelock --total -f out.collapsed -- ./program kinds
+    expect_stack out.collapsed '_start;.*;main;.*for_the_dead;pthread_mutex_lock_hook '
+}
+
 @test "a wait that never ends is in every file of a loop, with its holder" {
     preloaded 'nativelock,total,holders,loop=1,file=out-%n.collapsed' "$LOCK_WAITS" deadlock
     expect_near 10 "$(samples out-0.collapsed 'for_ever;for_mutex;pthread_mutex_lock_hook')" 1e9 "the first second"

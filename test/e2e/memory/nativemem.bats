@@ -341,6 +341,20 @@ IN_BUFFERS=';NativeGrowth.keepBuffers;.*Unsafe.allocateMemory0?;(Unsafe_Allocate
     done
 }
 
+@test "--leak sees the growth of a run that was resumed after a longer stop" {
+    start_java NativeGrowth buffers slowly
+    "$SONDE" start --nativemem 64k -f out.jfr "$PID"
+    "$SONDE" stop "$PID" >stopped.txt
+    sleep 3
+    "$SONDE" resume --nativemem 64k -f out.jfr "$PID"
+    touch go
+    await "the target to be done" grep -q '^done' target.out
+    "$SONDE" stop "$PID" >stopped.txt
+    "$ROOT/build/bin/sonde-convert" --nativemem --leak --tail 0 -o json out.jfr >out.json
+    node "$ROOT/test/formats/query_report.js" out.json 'JSON.stringify(findings)' >findings
+    expect_text findings 'keeps? growing.*NativeGrowth.keepBuffers'
+}
+
 @test "a launched JVM's blocks are followed from before it starts, JDK 8, 17, 25+" {
     touch go
     (await "the target to be done" grep -qs '^done' target.out && rm go) 3>&- &

@@ -51,6 +51,18 @@ planted() {
     [[ $(rules_in out.report.json) != *leak* ]]
 }
 
+@test "a native leak is found beside live objects that no collection has examined" {
+    start_java -XX:+UseSerialGC -Xms1g -Xmn800m NativeGrowth buffers slowly
+    "$SONDE" start --nativemem 64k --alloc 1k --live "$PID"
+    touch go
+    await "the target to be done" grep -q '^done' target.out
+    "$SONDE" stop -f out.report.json "$PID"
+    expect_finding out.report.json leak NativeGrowth.keepBuffers
+    "$SONDE" dump -f out.html "$PID"
+    "$ROOT/build/bin/sonde-convert" --live out.html out.collapsed
+    expect_stack out.collapsed 'not yet collected'
+}
+
 @test "javac is still warming up, and a short run is too thin" {
     use_jdk
     "$JAVA" -cp "$CLASSES" JavacSources sources 10
