@@ -2,7 +2,7 @@ import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.Random;
-import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * One JVM of the soak. Arguments: a seed, seconds, and the names of stresses. It prints its totals whenever the
@@ -45,8 +45,7 @@ public class Soak {
         try {
             Commands.run(random);
         } catch (OutOfMemoryError | Exception e) {
-            if (!wasFull && before == Stresses.exhaustions.get()) throw e;
-            while (Stresses.heapIsFull) Thread.sleep(10);
+            if (!wasFull && before == Stresses.exhaustions.get()) throw new IllegalStateException("the heap was not filled", e);
             HEAP.take(false);
             if (Ledger.PROFILER.execute("status").contains("running")) Ledger.PROFILER.execute("stop");
             HEAP.release();
@@ -60,7 +59,8 @@ public class Soak {
 
     public static void main(String[] args) throws Exception {
         Random random = new Random(Long.parseLong(args[0]));
-        AtomicIntegerArray stepped = new AtomicIntegerArray(args.length - 2);
+        // Used while the heap may be full. AtomicIntegerArray allocates when a method is first called.
+        AtomicInteger[] stepped = new AtomicInteger[args.length - 2];
         new ProcessBuilder("true").start().waitFor(); // its classes could not be initialised in a full heap
         Ledger.PROFILER.execute("start,loglevel=error," + Commands.EVERY_EVENT);
         Stresses.threads(random); // with the labels' board, which is kept for good
@@ -71,17 +71,17 @@ public class Soak {
         }
         long[] held = Ledger.read();
         Commands.end = System.nanoTime() + Long.parseLong(args[1]) * 1000000000;
-        for (int i = 0; i < stepped.length(); i++) {
-            int index = i;
+        for (int i = 0; i < stepped.length; i++) {
+            AtomicInteger flag = stepped[i] = new AtomicInteger();
             Method stress = Stresses.class.getDeclaredMethod(args[i + 2], Random.class);
             Random own = new Random(random.nextLong());
-            daemon(args[i + 2], () -> repeat(stress, own, () -> stepped.set(index, 1)));
+            daemon(args[i + 2], () -> repeat(stress, own, () -> flag.set(1)));
         }
         long resident = 0, growth = 0;
         for (int next = 0; Commands.inTime() || resident == 0 || next > 0 || !Commands.hasCountedRun; ) {
             command(random);
-            while (next < stepped.length() && stepped.getAndSet(next, 0) == 1) next++;
-            if (next < stepped.length()) continue;
+            while (next < stepped.length && stepped[next].getAndSet(0) == 1) next++;
+            if (next < stepped.length) continue;
             next = 0;
             HEAP.take(true); // the stresses rest, and hold no descriptors
             Ledger.checkFlat(held, "after " + Commands.runs + " runs");
